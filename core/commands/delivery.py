@@ -1,0 +1,45 @@
+"""thread card and thread delta: what the model is sent."""
+
+from contextlib import suppress
+
+from core.commands.drafts_note import drafts_note
+from core.commands.records import session_facts
+from core.commands.reply import Reply
+from core.config import find_setting
+from core.errors import BusyError, StoreError
+from core.memory.card import Card, build_card
+from core.memory.context import Context
+from core.memory.delta import change_as_json, start_delta, take_delta
+from core.project import link_advice
+from core.text.budget import Budget
+
+
+def card_within(ctx: Context, budget: Budget, *, after_compaction: bool) -> Card:
+    return build_card(ctx, budget, after_compaction=after_compaction, notes=drafts_note(ctx)[1])
+
+
+def card(ctx: Context, *, after_compaction: bool = False, budget: int | None = None) -> Reply:
+    chars = _chars(ctx, budget)
+    if ctx.store.exists:
+        with suppress(BusyError, StoreError):  # a card is still worth showing from a read-only store
+            start_delta(ctx)
+    made = card_within(ctx, Budget(chars), after_compaction=after_compaction)
+    advice = link_advice(ctx.home, ctx.project)
+    data = {"text": made.text, "shown": made.shown, "omitted": made.omitted} | session_facts(ctx)
+    return Reply(data, made.text, notes=(advice,) if advice else ())
+
+
+def delta(ctx: Context, *, budget: int | None = None) -> Reply:
+    made = take_delta(ctx, Budget(_chars(ctx, budget)))
+    data = {
+        "text": made.text,
+        "changes": [change_as_json(change) for change in made.changes],
+        "remaining": made.remaining,
+    }
+    quiet = "This session is isolated, so it gets no changes." if ctx.isolated else "No changes by other sessions."
+    return Reply(data | session_facts(ctx), made.text, notes=() if made.text else (quiet,))
+
+
+def _chars(ctx: Context, budget: int | None) -> int:
+    chars: int = ctx.settings["budget_chars"] if budget is None else find_setting("budget_chars").validate(budget)
+    return chars

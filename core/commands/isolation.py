@@ -1,0 +1,68 @@
+"""thread-iso, thread-uniso and thread-pub: keeping a session's work to itself, and sharing rows from it."""
+
+from core.commands.records import listing, receipt, said
+from core.commands.reply import Reply
+from core.errors import NotFoundError
+from core.memory.changes import log_session_change
+from core.memory.context import Context
+from core.memory.ids import SPELLING_OF, find_record, parse_kind, parse_references
+from core.memory.lifecycle import publish as publish_record
+from core.store import sessions
+from core.store.records import Record
+
+
+def isolate(ctx: Context) -> Reply:
+    with ctx.store.transaction():
+        if not sessions.is_isolated(ctx.store, ctx.session):
+            sessions.isolate(ctx.store, ctx.session, ctx.now())
+            log_session_change(ctx, "Isolated the session")
+    line = "Isolation is on: what this session says and records stays in it."
+    return receipt(ctx.but(isolated_then=None), [line], [], isolated=True)
+
+
+def unisolate(ctx: Context) -> Reply:
+    ctx.require_user("/thread-uniso")
+    with ctx.store.transaction():
+        if sessions.is_isolated(ctx.store, ctx.session):
+            sessions.unisolate(ctx.store, ctx.session, ctx.now())
+            log_session_change(ctx, "Ended the session's isolation")
+    lines = ["Isolation is off: new rows are shared."]
+    if _private_rows(ctx, ""):
+        lines.append("Rows from the isolated time stay private; thread-pub lists and shares them.")
+    return receipt(ctx.but(isolated_then=None), lines, [], isolated=False)
+
+
+def publish(ctx: Context, kind: str = "", ids: str = "") -> Reply:
+    kind, ids = kind and parse_kind(kind), ids.strip().lower()
+    if not ids:
+        rows = _private_rows(ctx, kind)
+        reply = listing(
+            ctx, rows, "This session has no isolated rows.", ["To share: thread-pub KIND ID"] if rows else []
+        )
+        lines = [f"{SPELLING_OF[row.kind]} {line}" for row, line in zip(rows, reply.text.split("\n"), strict=False)]
+        return reply._replace(text="\n".join(lines))
+    ctx.require_user(f"/thread-pub {SPELLING_OF[kind]} {ids}")
+    with ctx.store.transaction():
+        if ids in ("all", "last"):
+            named = [row for row in _private_rows(ctx, kind) if row.is_open or ids == "all"][
+                : 1 if ids == "last" else None
+            ]
+        else:
+            named = [find_record(ctx, reference, kind) for reference in parse_references(ids)]
+        if not named:
+            raise NotFoundError(f"This session has no isolated {kind} to share; `thread-pub` lists its isolated rows.")
+        sharable = sorted({row for row in named if row.private and row.status != "revoked"}, key=lambda row: row.number)
+        changed = [row for record in sharable for row in publish_record(ctx, record)]
+    shared = {row.uid for row in sharable}
+    lines = [said("Shared" if row.uid in shared or row.is_open else "Superseded", row) for row in changed]
+    lines += [
+        f"Skipped {row.name}: it is {'revoked' if row.private else 'shared already'}."
+        for row in named
+        if row not in sharable
+    ]
+    return receipt(ctx, lines, changed, ok=bool(changed))
+
+
+def _private_rows(ctx: Context, kind: str) -> list[Record]:
+    rows = ctx.records.select("private AND status != 'revoked'")
+    return [row for row in rows if row.kind in ([kind] if kind else SPELLING_OF)]

@@ -1,0 +1,93 @@
+"""thread-reg: record a decision, goal, preference or document, or list them."""
+
+from core.commands.records import listing, receipt, said, visible_rows
+from core.commands.reply import Reply
+from core.errors import UsageError
+from core.memory.context import USER, Context
+from core.memory.ids import SPELLING_OF, parse_kind, parse_references
+from core.memory.register import Registered, propose, register_decision, register_feedback, register_goal
+from core.project import remember
+from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL
+from core.text.escaping import one_line, plural
+
+
+def run(
+    ctx: Context,
+    kind: str = "",
+    text: str = "",
+    *,
+    supersedes: str = "",
+    propose: bool = False,
+    is_global: bool = False,
+) -> Reply:
+    if not kind:
+        raise UsageError("Name a kind: ast, dec, fdb or gol, as in `thread-reg dec use SQLite`.")
+    kind = parse_kind(kind)
+    if (supersedes or propose) and kind != DECISION:
+        raise UsageError("--supersedes and --propose go with dec only.")
+    if is_global and kind != FEEDBACK:
+        raise UsageError("--global goes with fdb only.")
+    if not text:
+        if supersedes or propose:
+            raise UsageError("The decision's text is missing; write it before the option.")
+        rows = [row for row in visible_rows(ctx, kind) if row.is_global or not is_global]
+        example = "PATH" if kind == ASSET else "TEXT"
+        return listing(ctx, rows, f"Nothing here yet. Add one with `thread-reg {SPELLING_OF[kind]} {example}`.")
+    if kind == ASSET:
+        return _register_assets(ctx, text.strip())
+    made = _register(ctx, kind, text, _predecessor(supersedes), propose, is_global)
+    if not is_global:
+        remember(ctx.project)
+    return describe_registered(ctx, made)
+
+
+def _predecessor(typed: str) -> int | None:
+    if not typed:
+        return None
+    references = parse_references(typed)
+    if len(references) != 1 or references[0].kind not in ("", DECISION):
+        raise UsageError("--supersedes takes the id of one decision, such as 3.")
+    return references[0].number
+
+
+def _register(
+    ctx: Context, kind: str, text: str, supersedes: int | None, is_proposal: bool, is_global: bool
+) -> Registered:
+    if kind == GOAL:
+        return register_goal(ctx, text)
+    if kind == DECISION:
+        return propose(ctx, text, DECISION, supersedes) if is_proposal else register_decision(ctx, text, supersedes)
+    return register_feedback(ctx, text, is_global=is_global) if ctx.actor == USER else propose(ctx, text, FEEDBACK)
+
+
+def describe_registered(ctx: Context, made: Registered, verb: str = "Recorded") -> Reply:
+    record = made.record
+    lines = [said(verb if made.is_new else "Already recorded as", record)]
+    if made.replaced:
+        private_only = record.private and not made.replaced.private
+        lines.append(
+            said("Supersedes", made.replaced) + (" (for this session only, until published)" if private_only else "")
+        )
+    if record.kind == CANDIDATE:
+        lines.append(f"It binds nothing until the user confirms it: thread-cfm do {record.short_id}")
+    elif record.kind == FEEDBACK:
+        names = " or ".join(f"`{name}`" for name in (record.bans or "").splitlines())
+        stops = f"Any tool or shell command named {names} will be stopped." if names else "It stops no tool."
+        lines.append(f"Kept as a {record.label}{' for every project' if record.is_global else ''}. {stops}")
+    if record.author == "agent":
+        lines.append("Labelled as the agent's own.")
+    return receipt(ctx, lines, [record], created=made.is_new)
+
+
+def _register_assets(ctx: Context, path: str) -> Reply:
+    from core.memory.assets import MAX_FOLDER_FILES, register_path
+
+    made, was_cut = register_path(ctx, path)
+    lines = [said("Recorded" if one.is_new else "Already recorded as", one.record) for one in made]
+    if len(made) > 1:
+        lines.insert(0, f"Registered {plural(len(made), 'file')} from {one_line(path)}")
+    if was_cut:
+        lines.append(
+            f"Stopped at the limit of {MAX_FOLDER_FILES} files; register the other files or subfolders by name."
+        )
+    return receipt(ctx, lines, [one.record for one in made], truncated=was_cut)

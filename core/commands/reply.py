@@ -1,0 +1,11 @@
+"""What every command returns."""
+
+from typing import Any, NamedTuple
+
+
+class Reply(NamedTuple):
+    data: dict[str, Any]  # what --json prints
+    text: str  # the same for a pipe, a harness or a model
+    ok: bool = True  # false exits 1: nothing was found, or a check failed
+    notes: tuple[str, ...] = ()  # for stderr
+    view: str = ""  # `module:function` under core.terminal that draws `data` on a terminal instead of `text`

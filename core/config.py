@@ -1,0 +1,184 @@
+"""Where things live, and every setting with its default and range."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from core.errors import ThreadError, UsageError
+from core.files import read_text
+
+APP_NAME = "thread-memory"
+
+
+class Home(NamedTuple):
+    data: str
+    config_file: str
+
+    @classmethod
+    def at(cls, folder: str) -> "Home":
+        folder = os.path.abspath(os.path.expanduser(folder))
+        return cls(folder, os.path.join(folder, "config.toml"))
+
+    @classmethod
+    def find(cls, installed: "Home | None" = None) -> "Home":
+        """THREAD_HOME, else the folders that a harness was wired with, else the platform's own."""
+        if folder := os.environ.get("THREAD_HOME"):
+            return cls.at(folder)
+        if installed:
+            return installed
+        import platformdirs
+
+        config = platformdirs.user_config_dir(APP_NAME, appauthor=False)
+        return cls(platformdirs.user_data_dir(APP_NAME, appauthor=False), os.path.join(config, "config.toml"))
+
+    def path(self, *parts: str) -> str:
+        return os.path.join(self.data, *parts)
+
+
+class Setting(NamedTuple):
+    name: str
+    default: Any
+    help: str
+    between: tuple[int, int] | None = None
+    choices: tuple[str, ...] = ()
+    variable: str = ""
+
+    @property
+    def allowed(self) -> str:
+        if self.between:
+            return "{}-{}".format(*self.between)
+        kinds = {bool: "true, false", list: "a list of folders", str: f"up to {_TEXT_LIMIT} characters"}
+        return ", ".join(self.choices) or kinds[type(self.default)]
+
+    def validate(self, value: object) -> Any:
+        """The value in its proper type. Text is accepted for every type, as a shell gives it."""
+        text = str(value).strip()
+        if isinstance(self.default, bool):
+            if text.lower() in _BOOLEANS:
+                return _BOOLEANS[text.lower()]
+        elif self.between:
+            if text.isdecimal() and len(text) < 20 and self.between[0] <= int(text) <= self.between[1]:
+                return int(text)
+        elif self.choices:
+            if text.lower() in self.choices:
+                return text.lower()
+        elif isinstance(self.default, list):
+            folders = [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+            if isinstance(folders, list) and all(isinstance(folder, str) and folder for folder in folders):
+                return folders
+        elif isinstance(value, str) and len(text) <= _TEXT_LIMIT:
+            return text
+        raise UsageError(f"{self.name} cannot be {text[:60]!r}; it takes {self.allowed}.")
+
+
+_TEXT_LIMIT = 200
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_MINUTE_TO_DAY = (60_000, 86_400_000)
+
+SETTINGS = (
+    Setting("budget_chars", 6000, "Characters in a card or a delta", (500, 50_000)),
+    Setting("budget_lines", 200, "Lines in a card", (10, 2000)),
+    Setting("feedback_rows", 50, "Feedback rows on a card", (1, 1000)),
+    Setting("busy_retries", 20, "Times a command retries a locked store, a second each", (0, 1000)),
+    Setting("busy_retry_delay_ms", 100, "Pause between those retries", (0, 10_000)),
+    Setting(
+        "candidate_ttl_days",
+        14,
+        "Days until a candidate expires; 0 is never",
+        (0, 3650),
+        (),
+        "THREAD_CANDIDATE_TTL_DAYS",
+    ),
+    Setting("auto_compact", False, "Ask dsh to compact under token pressure", variable="THREAD_AUTO_COMPACT"),
+    Setting(
+        "compact_pressure_tokens",
+        0,
+        "Tokens at which it does; 0 is 60% of the model's window",
+        (0, 10_000_000),
+        variable="THREAD_AUTO_COMPACT_TOKENS",
+    ),
+    Setting("exclude", [], "Folders whose sessions are never captured or imported"),
+    Setting("reranker", "", "Name of an installed reranker for search"),
+    Setting("improve.enabled", True, "Lessons, recipes, capture and the guard"),
+    Setting(
+        "improve.mode", "assist", "Inject relevant entries, all of them, or none", None, ("assist", "strict", "off")
+    ),
+    Setting("improve.max_lessons", 5, "Lessons in one injection", (1, 50)),
+    Setting("improve.max_recipes", 3, "Recipes in one injection", (0, 20)),
+    Setting("improve.max_chars", 6000, "Characters in one injection", (500, 50_000)),
+    Setting("enforcement.enabled", True, "Stop calls that keep failing"),
+    Setting("enforcement.threshold", 3, "Failures that make a rule", (2, 10)),
+    Setting("enforcement.max_rules", 20, "Rules kept", (1, 100)),
+    Setting("enforcement.default_mode", "warn", "Mode of a new rule", None, ("warn", "deny")),
+    Setting("enforcement.warn_cooldown_ms", 3_600_000, "Quiet time after a warning", _MINUTE_TO_DAY),
+    Setting("capture.enabled", True, "Queue corrections, repeated errors and fixes"),
+    Setting("capture.distill_enabled", True, "Distil the queue in the background"),
+    Setting("capture.min_interval_ms", 1_800_000, "Time between distillations", _MINUTE_TO_DAY),
+    Setting("capture.min_queue_size", 3, "Candidates needed to distil", (1, 50)),
+    Setting("capture.max_candidate_chars", 16_000, "Characters in one batch", (1000, 100_000)),
+    Setting("capture.provider", "", "dsh provider for distillation; empty is the turn's own"),
+    Setting("capture.model", "", "Model for distillation"),
+    Setting("capture.base_url", "", "OpenAI-compatible endpoint for distillation outside dsh"),
+    Setting("capture.api_key_env", "THREAD_API_KEY", "Environment variable that holds its key"),
+    Setting("graduation.enabled", True, "Propose proven entries as skills"),
+    Setting("graduation.min_hits", 3, "Uses needed for a proposal", (1, 100)),
+)
+
+Settings = Mapping[str, Any]
+
+
+def find_setting(name: str) -> Setting:
+    """Letter case, dashes and underscores do not matter, and `improve.` may be left out."""
+    wanted = _plain(name)
+    for setting in SETTINGS:
+        if _plain(setting.name) == wanted:
+            return setting
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, [setting.name for setting in SETTINGS], n=1)
+    advice = f"did you mean {close[0]}?" if close else "`thread config` lists them."
+    raise UsageError(f"There is no setting {name!r}; {advice}")
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "").removeprefix("improve.")
+
+
+def load_settings(home: Home) -> Settings:
+    values = {setting.name: setting.default for setting in SETTINGS} | saved_settings(home)
+    for setting in SETTINGS:
+        if setting.variable and (value := os.environ.get(setting.variable)):
+            try:
+                values[setting.name] = setting.validate(value)
+            except UsageError as error:
+                raise ThreadError(f"{setting.variable}: {error}") from None
+    return values
+
+
+def saved_settings(home: Home) -> dict[str, Any]:
+    text = read_text(home.config_file)
+    if not text:
+        return {}
+    import tomllib
+
+    try:
+        named = [(find_setting(name), value) for name, value in _flatten(tomllib.loads(text))]
+        return {setting.name: setting.validate(value) for setting, value in named}
+    except (tomllib.TOMLDecodeError, UsageError) as error:
+        raise ThreadError(f"{home.config_file}: {error}") from None
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def is_excluded(settings: Settings, *folders: str) -> bool:
+    for entry in settings["exclude"]:
+        excluded = os.path.join(os.path.normcase(os.path.realpath(os.path.expanduser(entry))), "")
+        if any(os.path.join(os.path.normcase(os.path.realpath(folder)), "").startswith(excluded) for folder in folders):
+            return True
+    return False

@@ -1,0 +1,85 @@
+"""Owner-only files, atomic writes and locks. Paths are strings: pathlib is too slow to import in a hook."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from core.errors import BusyError, ThreadError
+
+
+def make_private_folder(path: str) -> None:
+    if os.path.isdir(path):
+        return
+    make_private_folder(os.path.dirname(os.path.abspath(path)))
+    with suppress(FileExistsError):
+        os.mkdir(path, 0o700)
+
+
+def touch_private(path: str) -> None:
+    """Create an empty owner-only file. An existing one is not opened: closing it would drop SQLite's locks."""
+    make_private_folder(os.path.dirname(path))
+    with suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+
+
+def read_text(path: str) -> str | None:
+    """A text file as saved, without a byte-order mark; None if it does not exist."""
+    try:
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError as error:
+        raise ThreadError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8.") from None
+
+
+def write_atomically(path: str, text: str, *, mode: int = 0o600, durable: bool = True) -> None:
+    """Replace a file in one step, through a symbolic link if it is one."""
+    path = os.path.realpath(path)
+    make_private_folder(os.path.dirname(path))
+    temporary = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(text.encode("utf-8", "replace"))
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except BaseException:
+        remove(temporary)
+        raise
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.remove(path)
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+
+@contextmanager
+def locked(path: str, wait: float) -> Iterator[None]:
+    """Hold a lock between processes. SQLite's own is portable, dies with its holder, and costs a hook no import."""
+    touch_private(path)
+    lock = sqlite3.connect(path, timeout=wait, isolation_level=None)
+    try:
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if is_busy(error):
+                raise BusyError(f"Another process holds {path}; try again in a moment.") from None
+            raise ThreadError(f"Cannot lock {path}: {error}.") from None
+        yield
+    finally:
+        lock.close()

@@ -1,0 +1,95 @@
+"""JSON lines from a file or a pipe, within stated limits."""
+
+import io
+import json
+import os
+from collections.abc import Iterator
+from typing import IO, Any
+
+from core.errors import LimitError, ThreadError
+
+MAX_LINE_BYTES = 32 * 1024 * 1024
+_MAX_EXPANSION, _ALWAYS_ALLOWED_BYTES = 200, 64 * 1024 * 1024
+_BUFFER_BYTES = 256 * 1024
+_decoder = json.JSONDecoder(strict=False)
+
+
+class _Expanded(io.RawIOBase):
+    """A decompressing stream that can only move forward, and refuses to grow without bound."""
+
+    def __init__(self, stream: Any, compressed_bytes: int) -> None:
+        self._stream = stream
+        self._limit = self._left = max(_ALWAYS_ALLOWED_BYTES, compressed_bytes * _MAX_EXPANSION)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count: int = self._stream.readinto(buffer)
+        except Exception as error:  # zstandard, gzip and zlib each have their own
+            raise ThreadError(f"cannot be decompressed ({error})") from None
+        self._left -= count
+        if self._left < 0:
+            raise LimitError(
+                f"expands past the limit of {self._limit >> 20:,} MB for a file of its size; decompress it first"
+            )
+        return count
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+
+def is_compressed(path: str) -> bool:
+    return path.lower().endswith((".zst", ".zstd", ".gz"))
+
+
+def open_lines(path: str) -> IO[bytes]:
+    if not is_compressed(path):
+        return open(path, "rb", buffering=_BUFFER_BYTES)
+    if path.lower().endswith(".gz"):
+        import gzip
+
+        stream: Any = gzip.open(path)  # noqa: SIM115
+    else:
+        import zstandard
+
+        stream = zstandard.ZstdDecompressor().stream_reader(open(path, "rb"), read_across_frames=True)  # noqa: SIM115
+    return io.BufferedReader(_Expanded(stream, os.path.getsize(path)), _BUFFER_BYTES)
+
+
+def read_lines(stream: IO[bytes]) -> Iterator[tuple[bytes | None, int, bool]]:
+    """Each line (None if over the limit), its size, and whether a line break ended it."""
+    while line := stream.readline(MAX_LINE_BYTES):
+        size = len(line)
+        if size < MAX_LINE_BYTES or line[-1] == 10:
+            yield line, size, line[-1] == 10
+            continue
+        while (line := stream.readline(_BUFFER_BYTES * 4)) and (size := size + len(line)) and line[-1] != 10:
+            pass
+        yield None, size, bool(line)
+
+
+def parse_line(line: bytes | None) -> list[dict[str, Any]]:
+    """The objects on a line: usually one, two where a writer left out a line break."""
+    if line is None:
+        raise LimitError(f"longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+    try:
+        text = line.decode().strip("\ufeff \t\r\n\0")
+        records = []
+        while text:
+            record, end = _decoder.raw_decode(text)
+            if not isinstance(record, dict):
+                raise ThreadError("not a JSON object")
+            records.append(record)
+            text = text[end:].lstrip()
+            if len(records) > 100:
+                raise LimitError("holds more than 100 objects; put each on a line of its own")
+    except UnicodeDecodeError:
+        raise ThreadError("not UTF-8 text") from None
+    except ValueError as error:
+        raise ThreadError(f"not valid JSON ({str(getattr(error, 'msg', error))[:60].removesuffix(' at')})") from None
+    except RecursionError:
+        raise LimitError("nested too deeply") from None
+    return records

@@ -1,0 +1,100 @@
+"""What every transcript reader has in common."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from core import clock
+from core.hashing import digest
+from core.store.events import RAW, Event
+from core.text.masking import mask_json
+
+Json = dict[str, Any]
+
+
+class Reader:
+    """Turns one file's records into events. `state` is JSON, saved with the cursor, and never holds user text."""
+
+    harness: str | None = None
+
+    def __init__(self, path: str, state: Json | None = None) -> None:
+        self.path = path
+        self.state: Json = state or {}
+        self.dropped: Counter[str] = Counter()  # known duplicates and progress ticks, by name
+        self.kept_raw: Counter[str] = Counter()
+
+    @staticmethod
+    def recognises(record: Json) -> bool:
+        raise NotImplementedError
+
+    def read(self, record: Json, line: int) -> list[Event]:
+        raise NotImplementedError
+
+    def salvage(self, record: Json) -> list[Event]:
+        """What becomes of a record whose shape `read` did not expect."""
+        return self.raw(record, f"unexpected {str(record.get('type'))[:40]}")
+
+    def event(self, origin: str, kind: str, body: str = "", **fields: Any) -> Event:
+        state = self.state
+        ts = state.get("ts") or clock.now()
+        return Event(state["session"], origin, ts, kind, body, agent=state.get("agent"), cwd=state.get("cwd"), **fields)
+
+    def drop(self, name: str) -> list[Event]:
+        self.dropped[name] += 1
+        return []
+
+    def raw(self, record: Json, name: str, uid: str | None = None) -> list[Event]:
+        self.kept_raw[name] += 1
+        body = json.dumps(mask_json(record), ensure_ascii=False, separators=(",", ":"))
+        # Without a time of its own, or quoting our own output, it may hold what an isolated session saw.
+        undated = "<thread_memory" in body or not ("timestamp" in record or "time" in record or "ts" in record)
+        meta = {"type": name, "undated": True} if undated else {"type": name}
+        return [self.event(f"raw/{uid or digest(body)}", RAW, body, uid=uid, meta=meta)]
+
+
+def text_of(content: Any, images: list[tuple[str, bytes]]) -> str:
+    """The text of a string or of content blocks. Inline images are moved to `images`; unknown blocks stay as JSON."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join(filter(None, (text_of(block, images) for block in content)))
+    if isinstance(content, dict):
+        if isinstance(text := content.get("text"), str):
+            return text
+        if image := _image(content):
+            images.append(image)
+            return ""
+    return "" if content is None else json.dumps(content, ensure_ascii=False)
+
+
+def _image(block: Json) -> tuple[str, bytes] | None:
+    from binascii import Error, a2b_base64
+
+    source = block["source"] if isinstance(block.get("source"), dict) else block
+    media_type, data = source.get("media_type") or source.get("mimeType") or source.get("mediaType"), source.get("data")
+    if isinstance(address := block.get("image_url"), str) and address.startswith("data:"):
+        media_type, _, data = address.removeprefix("data:").partition(";base64,")
+    if not isinstance(data, str) or not data or not str(media_type).startswith(("image/", "application/pdf")):
+        return None
+    try:
+        return str(media_type), a2b_base64(data)
+    except (Error, ValueError):
+        return None
+
+
+def arguments_of(value: Any) -> Any:
+    """Arguments that a harness logged as a JSON string."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        try:
+            return json.loads(value)
+        except ValueError:
+            pass
+    return value
+
+
+def name_of(value: Any) -> str:
+    """An id or a tool name. Anything but short text means that the record has another shape than we know."""
+    if not isinstance(value, str) or not 0 < len(value) <= 512:
+        raise TypeError("not a name")
+    value.encode()
+    return value

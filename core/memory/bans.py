@@ -1,0 +1,67 @@
+"""Reading feedback: whether it corrects, and which tool or command it bans outright."""
+
+import re
+from typing import Any
+
+from core.memory.context import Context
+from core.store.records import Record
+from core.text.toolcalls import OWN_PROGRAMS, OWN_TOOLS, shell_command, simple_commands
+
+# 别 forbids, except as the end of a word such as 特别 or 分别, or the start of 别的 and 别人.
+_CHINESE_BAN = r"(?:不要|不许|不准|不得|禁止|禁用|严禁|勿|(?<![分特区个级类识性告差辨派道离])别(?![的人名处]))"
+_CORRECTION = rf"(?i)(?<![a-z])(?:don't|dont|do not|never|avoid|stop \w+ing|must not|mustn't|should not|shouldn't|no more)(?![a-z])|{_CHINESE_BAN}"
+_NAME = r"""[`'"“「]?[A-Za-z][A-Za-z0-9_.+-]{0,79}[`'"”」]?"""
+_ENGLISH_CLAUSE = (
+    r"(?i)(?:(?:please|and|but|so|you|we) )*"
+    r"(?:(?:(?:should |must )?never(?: ever)?|(?:don't|dont|do not|must not|should not)(?: ever)?) (?:use|call|run|invoke)"
+    r"|(?:avoid|stop) (?:using|calling|running)|avoid)"
+    rf" (?:the )?({_NAME}(?: n?or {_NAME})*)(?: (?:tool|command)s?)?"
+    r"(?: (?:again|ever|anymore|any more|at all|here|please|in this (?:project|repo|repository)))*(?: because .*)?"
+)
+_CHINESE_CLAUSE = (
+    rf"(?:请|以后|今后|永远|千万|绝对|一律|都|你)*{_CHINESE_BAN}再?(?:直接)?(?:使用|调用|运行|执行|用)?"
+    rf" ?({_NAME}(?: ?[或和、] ?{_NAME})*) ?(?:工具|命令)?了?"
+)
+_CONDITION = r"(?i)\b(?:if|when|whenever|unless|except|while|until|only)\b|如果|除非|除了|的话|时候|时[，,]"
+_SETTING_FIRST = r"(?i)(?:in|on|for|during|inside|before|after) (?!this (?:project|repo))|在(?!这个项目|本项目)"
+_NOT_NAMES = frozenset({"it", "that", "this", "them", "those", "these"})
+
+
+def classify_feedback(text: str) -> str:
+    return "correction" if re.search(_CORRECTION, text.replace("’", "'")) else "preference"
+
+
+def banned_names(text: str) -> list[str]:
+    """Names banned without any condition. "Don't use bash for reading files" bans nothing."""
+    names = []
+    for sentence in re.split(r"[.!](?:\s+|$)|[。！\n]", text.replace("’", "'")):
+        sentence = " ".join(sentence.split())
+        if re.search(_CONDITION, sentence) or re.match(_SETTING_FIRST, sentence):
+            continue
+        for clause in re.split(r"[,;:，；：—]| - ", sentence):
+            if ban := re.fullmatch(_ENGLISH_CLAUSE, clause.strip()) or re.fullmatch(_CHINESE_CLAUSE, clause.strip()):
+                names += [name.strip("`'\"“”「」 ") for name in re.split(r"(?i) n?or |[或和、]", ban[1])]
+    allowed = _NOT_NAMES | OWN_PROGRAMS
+    return [
+        name for name in dict.fromkeys(names) if name.lower() not in allowed and not name.lower().endswith(OWN_TOOLS)
+    ]
+
+
+def ban_against(ctx: Context, tool: str, arguments: Any) -> tuple[Record, str] | None:
+    """The feedback that stops this call, and the name that it bans."""
+    banning = "kind = 'feedback' AND status = 'active' AND bans IS NOT NULL"
+    rows = ctx.records.select(banning) + ctx.global_records.select(banning)
+    if not rows or tool.endswith(OWN_TOOLS):
+        return None
+    used = {_plain(tool), _plain(tool.rpartition("__")[2])}
+    programs = {words[0].lower() for words in simple_commands(shell_command(tool, arguments) or "")}
+    for row in rows:
+        for name in (row.bans or "").splitlines():
+            if _plain(name) in used or name.lower() in programs:
+                return row, name
+    return None
+
+
+def _plain(tool: str) -> str:
+    """WebFetch in one harness is web_fetch in another."""
+    return tool.lower().replace("_", "")

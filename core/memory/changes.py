@@ -1,0 +1,75 @@
+"""Every change to a record commits together with an event that says what changed."""
+
+from typing import Any
+
+from core.errors import LimitError, UsageError
+from core.memory.context import Context
+from core.store import sessions
+from core.store.database import Store
+from core.store.events import CHANGE, Event
+from core.store.log import Appender
+from core.store.records import CANDIDATE, TODO, Record, insert_record, new_uid, next_number, update_record
+from core.text.escaping import one_line
+from core.text.masking import mask
+
+MAX_TEXT_CHARS = 20_000
+
+
+def clean_text(text: str) -> str:
+    if len(text) > MAX_TEXT_CHARS:
+        raise LimitError(
+            f"The text has {len(text):,} characters, over the limit of {MAX_TEXT_CHARS:,}; register the file with `ast`."
+        )
+    if not one_line(text):
+        raise UsageError("The text is empty; write what should be remembered.")
+    return mask(text.strip().replace("\r\n", "\n"))
+
+
+def store_of(ctx: Context, record: Record) -> Store:
+    return ctx.global_store if record.is_global else ctx.store
+
+
+def draft_record(ctx: Context, kind: str, text: str, **fields: Any) -> Record:
+    """A record of this session that is not stored yet."""
+    now = ctx.now()
+    status = "pending" if kind in (TODO, CANDIDATE) else "active"
+    known = {"kind": kind, "number": 0, "session": ctx.session, "text": text, "status": status, "private": ctx.isolated}
+    known |= {"author": ctx.actor, "source_event": ctx.source_event, "created": now, "updated": now, "uid": new_uid()}
+    return Record(**dict.fromkeys(Record._fields) | known | {"is_global": False} | fields)  # type: ignore[arg-type]
+
+
+def create(ctx: Context, kind: str, text: str, **fields: Any) -> Record:
+    record = draft_record(ctx, kind, text, **fields)
+    store = store_of(ctx, record)
+    with store.transaction():
+        record = record._replace(number=next_number(store, kind))
+        event = log_change(ctx, record, "recorded")
+        record = record._replace(source_event=record.source_event or event)
+        insert_record(store, record)
+    return record
+
+
+def change(ctx: Context, record: Record, action: str, **fields: Any) -> Record:
+    with (store := store_of(ctx, record)).transaction():
+        record = update_record(store, record, updated=ctx.now(), **fields)
+        log_change(ctx, record, action)
+    return record
+
+
+def close(ctx: Context, record: Record, status: str) -> Record:
+    return change(ctx, record, status, status=status)
+
+
+def log_change(ctx: Context, record: Record, action: str) -> int:
+    """The event is as private as the record. It names no other record, which the viewer might not see."""
+    store = store_of(ctx, record)
+    body = f"{action.capitalize()} {record.name}: {record.text}" + (f" ({record.path})" if record.path else "")
+    event = Event(ctx.session, f"change/{new_uid()}", ctx.now(), CHANGE, body, private=record.private, searchable=False)
+    sessions.note_session(store, ctx.session, None)
+    Appender(store).insert(event)
+    store.db.execute("INSERT INTO changes VALUES (?, ?, ?, ?)", (event.id, record.kind, record.number, action))
+    return event.id
+
+
+def log_session_change(ctx: Context, body: str) -> None:
+    Appender(ctx.store).append(Event(ctx.session, f"change/{new_uid()}", ctx.now(), CHANGE, body))

@@ -1,0 +1,97 @@
+"""Who is acting, where and when. Every command takes one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from core import clock
+from core.config import Home, Settings
+from core.errors import ThreadError
+from core.project import Project, remember
+from core.store import sessions
+from core.store.database import Patience, Store
+from core.store.records import Records
+
+USER, AGENT = "user", "agent"
+UNKNOWN_SESSION = "unknown"
+
+
+class Context:
+    """Copies made with `but` share their open stores. Closing one closes them all."""
+
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        project: Project,
+        viewer: str | None = sessions.TERMINAL,
+        actor: str = USER,
+        now: Callable[[], str] = clock.now,
+        patience: Patience | None = None,
+    ) -> None:
+        self.home = home
+        self.settings = settings
+        self.project = project
+        self.viewer = viewer  # None when the host did not say who is asking
+        self.actor = actor
+        self.now = now
+        self.patience = patience or Patience(1.0, settings["busy_retries"], settings["busy_retry_delay_ms"] / 1000)
+        self.cwd = project.worktree
+        self.source_event: int | None = None  # the message or call that is being acted on
+        self.isolated_then: bool | None = None  # set when acting on a past event, whose own isolation counts
+        self._stores: dict[str, Store] = {}
+
+    def but(self, **changes: Any) -> "Context":
+        other = object.__new__(Context)
+        other.__dict__ = self.__dict__ | changes
+        return other
+
+    def in_project(self, project: Project) -> "Context":
+        if project.folder == self.project.folder:
+            return self
+        # Each project has a terminal session of its own, and an agent was only checked in its own project.
+        viewer = None if self.viewer == sessions.TERMINAL or self.actor == AGENT else self.viewer
+        return self.but(project=project, cwd=project.worktree, viewer=viewer)
+
+    @property
+    def session(self) -> str:
+        return self.viewer or UNKNOWN_SESSION
+
+    @property
+    def store(self) -> Store:
+        project = self.project
+        return self._store_in(project.folder, lambda: remember(project))
+
+    @property
+    def global_store(self) -> Store:
+        return self._store_in(self.home.path("global"))
+
+    def _store_in(self, folder: str, on_create: Callable[[], None] | None = None) -> Store:
+        if folder not in self._stores:
+            self._stores[folder] = Store(folder, self.patience, on_create)
+        return self._stores[folder]
+
+    @property
+    def records(self) -> Records:
+        days = self.settings["candidate_ttl_days"]
+        return Records(self.store, self.viewer, clock.shifted(self.now(), -days * 86_400) if days else "")
+
+    @property
+    def global_records(self) -> Records:
+        return Records(self.global_store, None, is_global=True)
+
+    @property
+    def isolated(self) -> bool:
+        return sessions.is_isolated(self.store, self.viewer) if self.isolated_then is None else self.isolated_then
+
+    def require_user(self, line: str) -> None:
+        """Refuse the agent anything that binds, shares or erases."""
+        if self.actor != USER:
+            raise ThreadError(f"Only the user may do this. Ask them to type: {line}")
+
+    def refresh(self) -> None:
+        for store in self._stores.values():
+            store.refresh()
+
+    def close(self) -> None:
+        for store in self._stores.values():
+            store.close()

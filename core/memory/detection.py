@@ -1,0 +1,53 @@
+"""State from conversation: goals, their completion, closing words and written documents."""
+
+from core.memory.changes import create
+from core.memory.context import AGENT, Context
+from core.memory.lifecycle import DETECTED, close_goal, leave_todos
+from core.store.events import Event, call_of
+from core.store.records import GOAL, Record
+from core.text.intent import agreement, completed_subject, is_goal
+from core.text.masking import mask
+from core.text.phrases import command_line, is_closing
+from core.text.words import fingerprint
+
+
+def has_intent(ctx: Context, message: str) -> bool:
+    """Whether `detect_in_message` has anything to act on."""
+    return is_closing(message) or is_goal(message) or _completed_goal(ctx, message) is not None
+
+
+def detect_in_message(ctx: Context, message: str) -> list[Record]:
+    """Act on something that the user typed. Returns the records that were made or closed."""
+    if command_line(message):
+        return []
+    if is_closing(message):
+        return leave_todos(ctx)
+    if is_goal(message):
+        text = mask(message.strip())
+        repeated = any(goal.is_open and goal.session == ctx.session for goal in ctx.records.alike(GOAL, text))
+        return [] if repeated else [create(ctx, GOAL, text, author=DETECTED)]
+    goal = _completed_goal(ctx, message)
+    return [close_goal(ctx, goal, "completed")] if goal else []
+
+
+def _completed_goal(ctx: Context, message: str) -> Record | None:
+    if not (subject := completed_subject(message)):
+        return None
+    isolated = ctx.isolated  # closing a shared goal would tell the others what was said
+    scored = [(agreement(subject, goal.text), goal) for goal in ctx.records.open(GOAL) if goal.private or not isolated]
+    best = max((score for score, _ in scored), default=0)
+    # A message that names one goal in full picks it. Otherwise it must fit a single goal.
+    fitting = [goal for score, goal in scored if score == 1 or 0 < score <= best < 1]
+    if len({fingerprint(goal.text) for goal in fitting}) != 1:
+        return None
+    return min(fitting, key=lambda goal: (goal.session != ctx.session, goal.number))
+
+
+def detect_in_result(ctx: Context, result: Event) -> list[Record]:
+    """Register what a call wrote, once its result shows that it succeeded."""
+    from core.memory.assets import recognise_outputs
+
+    if result.error or (call := call_of(ctx.store, ctx.viewer, result)) is None:
+        return []
+    writer = ctx.but(actor=AGENT, source_event=call.id, isolated_then=call.private)
+    return [registered.record for registered in recognise_outputs(writer, call)]

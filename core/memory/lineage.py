@@ -1,0 +1,74 @@
+"""Where a record came from, and what came of it."""
+
+from typing import Any
+
+from core.memory.context import Context
+from core.memory.lifecycle import basis_of
+from core.store.events import Event, get_event
+from core.store.records import DECISION, Record
+from core.text.escaping import shorten
+
+Node = dict[str, Any]
+_EVENT_CHARS = 160
+
+
+def node(
+    typed_id: str, kind: str, text: str, relation: str = "", children: list[Node] | None = None, **facts: Any
+) -> Node:
+    return {"id": typed_id, "kind": kind, "relation": relation, "text": text, **facts, "children": children or []}
+
+
+def record_tree(ctx: Context, record: Record) -> Node:
+    if record.is_global:
+        return _record_node(record)
+    children = _source(ctx, record)
+    if basis := basis_of(ctx, record):
+        children.append(_record_node(basis, "came from", _source(ctx, basis)))
+    if record.kind == DECISION:
+        children += [_record_node(old, "replaced", _source(ctx, old)) for old in _predecessors(ctx, record)]
+        children += [_record_node(new, "replaced by", _source(ctx, new)) for new in _successors(ctx, record)]
+    children += [_record_node(made, "led to") for made in ctx.records.select("basis = :id", id=record.typed_id)]
+    return _record_node(record, "", children)
+
+
+def event_tree(ctx: Context, event: Event) -> Node:
+    made = reversed(ctx.records.select("source_event = :event", event=event.id))
+    paths = ctx.store.db.execute("SELECT path FROM touches WHERE event = ?", (event.id,))
+    files = [node(path, "file", "", "touched") for (path,) in paths]
+    return event_node(
+        event, "", files + [record_tree(ctx, row._replace(source_event=None)) | {"relation": "led to"} for row in made]
+    )
+
+
+def event_node(event: Event, relation: str = "", children: list[Node] | None = None) -> Node:
+    text = shorten(f"{event.tool} {event.text}" if event.tool else event.text, _EVENT_CHARS)
+    return node(event.typed_id, event.kind, text, relation, children, session=event.session, ts=event.ts)
+
+
+def _record_node(record: Record, relation: str = "", children: list[Node] | None = None) -> Node:
+    text = record.text + (f" ({record.path})" if record.path else "")
+    facts = {"status": record.status, "session": record.session, "ts": record.created, "author": record.author}
+    return node(record.typed_id, record.kind, text, relation, children, **facts)
+
+
+def _source(ctx: Context, record: Record) -> list[Node]:
+    event = get_event(ctx.store, ctx.viewer, record.source_event or 0)
+    return [event_node(event, "source")] if event else []
+
+
+def _predecessors(ctx: Context, decision: Record) -> list[Record]:
+    """Nearest first. A chain can be long, so it is a list under the root and not a nest."""
+    chain = [decision]
+    where = "kind = 'decision' AND number < :this AND (number = :replaces OR replaced_by = :this)"
+    while earlier := ctx.records.select(where, 1, this=chain[-1].number, replaces=chain[-1].replaces):
+        chain += earlier
+    return chain[1:]
+
+
+def _successors(ctx: Context, decision: Record) -> list[Record]:
+    chain = [decision]
+    while (
+        (number := chain[-1].replaced_by) and number > chain[-1].number and (later := ctx.records.get(DECISION, number))
+    ):
+        chain.append(later)
+    return chain[1:]

@@ -1,0 +1,95 @@
+"""Making decisions, goals, feedback and candidates."""
+
+from typing import Any, NamedTuple
+
+from core.errors import ThreadError
+from core.memory.bans import banned_names, classify_feedback
+from core.memory.changes import change, clean_text, create
+from core.memory.context import USER, Context
+from core.memory.ids import Reference, find_record
+from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TYPED_PREFIXES, Record
+
+
+class Registered(NamedTuple):
+    record: Record
+    is_new: bool = True
+    replaced: Record | None = None
+
+
+def open_twin(ctx: Context, kind: str, text: str) -> Record | None:
+    """An open row that already says this, and is as private as a new one would be."""
+    isolated = ctx.isolated
+    return next((row for row in ctx.records.alike(kind, text) if row.is_open and row.private == isolated), None)
+
+
+def register_decision(ctx: Context, text: str, supersedes: int | None = None, **fields: Any) -> Registered:
+    text = clean_text(text)
+    with ctx.store.transaction():
+        if supersedes is None:
+            if not (twin := open_twin(ctx, DECISION, text)) or twin.private != fields.get("private", twin.private):
+                return Registered(create(ctx, DECISION, text, **fields))
+            if ctx.actor == USER and twin.author != USER:
+                twin = change(ctx, twin, "confirmed", author=USER)
+            return Registered(twin, is_new=False)
+        old = _replaceable(ctx, supersedes)
+        fields["private"] = fields.get("private") or ctx.isolated or old.private
+        if fields["private"]:
+            fields["session"] = ctx.session
+        new = create(ctx, DECISION, text, replaces=old.number, **fields)
+        if new.private == old.private:
+            old = change(ctx, old, "superseded", status="superseded", replaced_by=new.number)
+        return Registered(new, replaced=old)
+
+
+def _replaceable(ctx: Context, number: int) -> Record:
+    old = find_record(ctx, Reference(DECISION, number))
+    if not old.is_open:
+        current = ctx.records.current(old)
+        advice = f"supersede {current.short_id}, which holds now" if current else "record a new decision instead"
+        raise ThreadError(f"Decision {old.short_id} is already {old.status}; {advice}.")
+    return old
+
+
+def register_goal(ctx: Context, text: str) -> Registered:
+    return Registered(create(ctx, GOAL, clean_text(text)))
+
+
+def register_feedback(ctx: Context, text: str, *, is_global: bool = False, **fields: Any) -> Registered:
+    text = clean_text(text)
+    fields |= {"label": classify_feedback(text), "bans": "\n".join(banned_names(text)) or None}
+    if is_global:
+        if ctx.isolated:
+            raise ThreadError(
+                "This session is isolated, and every project sees global feedback; drop --global or run thread-uniso."
+            )
+        with ctx.global_store.transaction():
+            twin = next((row for row in ctx.global_records.alike(FEEDBACK, text) if row.is_open), None)
+            return Registered(
+                twin or create(ctx, FEEDBACK, text, is_global=True, source_event=None, **fields), not twin
+            )
+    with ctx.store.transaction():
+        twin = open_twin(ctx, FEEDBACK, text)
+        return Registered(twin or create(ctx, FEEDBACK, text, **fields), not twin)
+
+
+def propose(
+    ctx: Context, text: str, becomes: str = DECISION, supersedes: int | None = None, **fields: Any
+) -> Registered:
+    """A candidate decision or feedback row, which binds nothing until the user confirms it."""
+    text = clean_text(text)
+    with ctx.store.transaction():
+        if supersedes is not None:
+            old = _replaceable(ctx, supersedes)
+            fields |= {"basis": f"{TYPED_PREFIXES[DECISION]}-{old.number}", "private": old.private or ctx.isolated}
+        elif (twin := open_twin(ctx, CANDIDATE, text)) and twin.label == becomes:
+            return Registered(twin, is_new=False)
+        return Registered(create(ctx, CANDIDATE, text, label=becomes, **fields))
+
+
+def propose_once(ctx: Context, text: str, becomes: str, author: str) -> Record | None:
+    """For producers that run again and again: nothing that was ever proposed or recorded comes back."""
+    text = clean_text(text)
+    with ctx.store.transaction():
+        if ctx.records.alike(CANDIDATE, text) or ctx.records.alike(becomes, text):
+            return None
+        return create(ctx, CANDIDATE, text, label=becomes, author=author)

@@ -1,0 +1,177 @@
+"""Opening memory.db and writing to it in transactions."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from core.errors import BusyError, StoreError, ThreadError
+from core.files import is_busy, touch_private
+from core.store import migrations
+
+MEMORY_FILE = "memory.db"
+
+
+class Patience(NamedTuple):
+    """How long to wait for a lock: `wait` seconds, then that again `retries` times."""
+
+    wait: float = 1.0
+    retries: int = 20
+    pause: float = 0.1
+
+    @property
+    def total(self) -> float:
+        return self.wait + self.retries * (self.wait + self.pause)
+
+
+IN_A_HOOK = Patience(wait=0.3, retries=0)
+
+
+def explain(error: sqlite3.Error, path: str) -> ThreadError:
+    if is_busy(error):
+        return BusyError(f"Another process is writing to {path}; nothing was changed, so try again.")
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code == sqlite3.SQLITE_FULL:
+        return StoreError(f"The disk that holds {path} is full; nothing was changed. Free some space and try again.")
+    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+        return StoreError(f"Cannot write to {path} ({error}); check its permissions, or run outside the sandbox.")
+    if code == sqlite3.SQLITE_IOERR:
+        return StoreError(f"Cannot use {path} ({error}); check that the disk has room and is writable.")
+    return StoreError(f"{path} is damaged ({error}); run `thread doctor --repair`.")
+
+
+def is_writable(path: str) -> bool:
+    return os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)
+
+
+def connect_read_only(path: str) -> sqlite3.Connection:
+    """Open a WAL database without creating a file beside it."""
+    address = "file:" + path.replace("%", "%25").replace("?", "%3F").replace("#", "%23").replace(os.sep, "/")
+    # Without a write-ahead log the main file is complete, and SQLite could not create the log's index here.
+    options = "mode=ro" if os.path.exists(path + "-wal") else "immutable=1"
+    return sqlite3.connect(f"{address}?{options}", uri=True, isolation_level=None, check_same_thread=False)
+
+
+class Store:
+    """One memory.db. Until its first transaction a missing store reads as empty and leaves nothing on disk."""
+
+    def __init__(self, folder: str, patience: Patience, on_create: Callable[[], None] | None = None) -> None:
+        self.folder = folder
+        self.path = os.path.join(folder, MEMORY_FILE)
+        self.patience = patience
+        self._on_create = on_create
+        self._db: sqlite3.Connection | None = None
+        self._inode: int | None = None
+
+    @property
+    def exists(self) -> bool:
+        return os.path.exists(self.path)
+
+    @property
+    def writable(self) -> bool:
+        return not self.exists or is_writable(self.path)
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        if self._db is None:
+            self._retrying(self._open)
+        assert self._db is not None
+        return self._db
+
+    def _open(self) -> None:
+        self._inode = self._current_inode()
+        if self._inode is None:
+            db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        elif is_writable(self.path):
+            db = sqlite3.connect(self.path, self.patience.wait, isolation_level=None, check_same_thread=False)
+        else:
+            db = connect_read_only(self.path)
+        try:
+            self._prepare(db)
+        except BaseException:
+            db.close()
+            raise
+        self._db = db
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        found, newest = migrations.format_of(db), len(migrations.STEPS)
+        if found > newest:
+            raise StoreError(
+                f"{self.path} has format {found}, newer than this version's {newest}; upgrade thread-memory."
+            )
+        if found < newest:
+            db.execute("PRAGMA journal_mode = WAL")
+            db.execute("BEGIN IMMEDIATE")
+            migrations.migrate(db)
+            db.execute("COMMIT")
+
+    def _retrying(self, attempt: Callable[[], object]) -> None:
+        deadline = time.monotonic() + self.patience.total
+        while True:
+            try:
+                attempt()
+                return
+            except sqlite3.Error as error:
+                # Switching to WAL reports a lock at once, without waiting, so time is the measure here.
+                if not is_busy(error) or time.monotonic() >= deadline:
+                    raise explain(error, self.path) from None
+                time.sleep(min(self.patience.pause, self.patience.total / 20))
+
+    def _current_inode(self) -> int | None:
+        try:
+            return os.stat(self.path).st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def refresh(self) -> None:
+        """For long-lived processes: notice that the file was created, repaired or linked meanwhile."""
+        if self._db is not None and self._inode != self._current_inode():
+            self.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Take the write lock first, and commit all or nothing. Inside another transaction it is a savepoint."""
+        if self._db is None or self._inode is None:
+            self._create()
+        db = self.db
+        nested = db.in_transaction
+        self._retrying(lambda: db.execute("SAVEPOINT inner" if nested else "BEGIN IMMEDIATE"))
+        try:
+            yield db
+            db.execute("RELEASE inner" if nested else "COMMIT")
+        except BaseException as error:
+            if db.in_transaction:
+                db.execute("ROLLBACK TO inner" if nested else "ROLLBACK")
+                if nested:
+                    db.execute("RELEASE inner")
+            if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
+                assert isinstance(error, sqlite3.Error)
+                raise explain(error, self.path) from None
+            raise
+
+    def _create(self) -> None:
+        self.close()
+        if not self.exists:
+            try:
+                if self._on_create:
+                    self._on_create()
+                touch_private(self.path)
+            except OSError as error:
+                raise StoreError(f"Cannot create {self.path}: {error.strerror}.") from None
+
+    def value(self, sql: str, parameters: Any = ()) -> Any:
+        row = self.db.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    @property
+    def epoch(self) -> int:
+        """Changes whenever stored rows are erased or rewritten. An index from another epoch must be rebuilt."""
+        epoch: int = self.value("SELECT value FROM counters WHERE name = 'epoch'")
+        return epoch
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+            self._db = None

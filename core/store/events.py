@@ -1,0 +1,165 @@
+"""The event, and reading the log."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from core.store.database import Store
+from core.store.visibility import visible
+from core.text.toolcalls import describe_arguments
+
+USER_MESSAGE = "user_message"
+ASSISTANT_MESSAGE = "assistant_message"
+REASONING = "reasoning"
+TOOL_CALL = "tool_call"
+TOOL_RESULT = "tool_result"
+CHECKPOINT = "compact_checkpoint"
+NOTICE = "notice"  # text in the user's turn that the user did not type, a subagent's task included
+CHANGE = "change"  # what happened to a record
+RAW = "raw"  # a transcript record that we do not interpret
+
+SEARCHABLE_KINDS = (USER_MESSAGE, ASSISTANT_MESSAGE, REASONING, TOOL_CALL, TOOL_RESULT, CHECKPOINT, NOTICE)
+EVENT_KINDS = (*SEARCHABLE_KINDS, CHANGE, RAW)
+
+COLUMNS = "id, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body"
+_COMPRESS_FROM_CHARS = 1024
+
+
+class Event:
+    """One entry of the log. A subagent's events carry the parent's `session` and their own `agent`."""
+
+    def __init__(
+        self,
+        session: str,
+        origin: str,
+        ts: str,
+        kind: str,
+        body: str = "",
+        *,
+        uid: str | None = None,
+        agent: str | None = None,
+        tool: str | None = None,
+        call: str | None = None,
+        input: Any = None,
+        error: bool = False,
+        private: bool = False,
+        searchable: bool = True,
+        meta: dict[str, Any] | None = None,
+        images: list[tuple[str, bytes]] | None = None,
+        cwd: str | None = None,
+        id: int = 0,
+    ) -> None:
+        self.id = id
+        self.session = session
+        self.origin = origin  # identity within the session
+        self.uid = uid  # the harness's own uuid: identity across sessions
+        self.ts = ts
+        self.kind = kind
+        self.body = body
+        self.agent = agent
+        self.tool = tool
+        self.call = call
+        self.input = input  # a tool call's arguments
+        self.error = error
+        self.private = private
+        self.searchable = searchable  # false for raw records and for the echo of our own output
+        self.meta = meta
+        self.images = images  # media type and bytes, on the way in only
+        self.cwd = cwd  # on the way in only
+
+    @property
+    def text(self) -> str:
+        """What a person reads and what search indexes."""
+        if self.input is None:
+            return self.body
+        return "\n".join(filter(None, (self.body, describe_arguments(self.input))))
+
+    @property
+    def typed_id(self) -> str:
+        return f"event-{self.id}"
+
+
+@cache
+def _codec() -> tuple[Any, Any]:
+    import zstandard
+
+    return zstandard.ZstdCompressor(level=1), zstandard.ZstdDecompressor()
+
+
+def pack(event: Event) -> str | bytes:
+    """The `body` column: text, or zstd of long text. A tool call holds the JSON pair of its body and input."""
+    text = json.dumps([event.body, event.input], ensure_ascii=False) if event.kind == TOOL_CALL else event.body
+    packed: str | bytes = text if len(text) < _COMPRESS_FROM_CHARS else _codec()[0].compress(text.encode())
+    return packed
+
+
+def from_row(row: tuple[Any, ...]) -> Event:
+    number, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body = row
+    if isinstance(body, bytes):
+        body = _codec()[1].decompress(body).decode()
+    body, arguments = json.loads(body) if kind == TOOL_CALL else (body, None)
+    return Event(
+        session,
+        origin,
+        ts,
+        kind,
+        body,
+        id=number,
+        uid=uid,
+        agent=agent,
+        tool=tool,
+        call=call,
+        input=arguments,
+        error=bool(error),
+        private=bool(private),
+        searchable=bool(searchable),
+        meta=json.loads(meta) if meta else None,
+    )
+
+
+def select_events(
+    store: Store, viewer: str | None, where: str = "1", tail: str = "ORDER BY id", **values: Any
+) -> Iterator[Event]:
+    """The events that the viewer may see. `where` and `tail` are SQL over `events`, with named parameters."""
+    sql = f"SELECT {COLUMNS} FROM events WHERE {visible('events')} AND ({where}) {tail}"
+    return map(from_row, store.db.execute(sql, {"viewer": viewer, **values}))
+
+
+def get_event(store: Store, viewer: str | None, number: int) -> Event | None:
+    return next(select_events(store, viewer, "id = :id", id=number), None)
+
+
+def session_events(store: Store, session: str, after: int = 0) -> Iterator[Event]:
+    return select_events(store, session, "session = :viewer AND id > :after", after=after)
+
+
+def call_of(store: Store, viewer: str | None, result: Event) -> Event | None:
+    where = "session = :session AND id < :id AND kind = 'tool_call' AND call = :call AND agent IS :agent"
+    keys = {"session": result.session, "id": result.id, "call": result.call, "agent": result.agent}
+    return next(select_events(store, viewer, where, "ORDER BY id DESC LIMIT 1", **keys), None)
+
+
+def every_event(store: Store, after: int = 0, limit: int = -1) -> Iterator[Event]:
+    """Isolated events too. Only for code that copies, indexes or erases the log, never for an answer."""
+    sql = f"SELECT {COLUMNS} FROM events WHERE id > ? ORDER BY id LIMIT ?"
+    return map(from_row, store.db.execute(sql, (after, limit)))
+
+
+def last_event_id(store: Store) -> int:
+    return store.value("SELECT max(id) FROM events") or 0
+
+
+def images_of(store: Store, event: Event) -> list[tuple[str, str, bytes]]:
+    """Hash, media type and bytes of each image in an event."""
+    sql = "SELECT hash, media_type, data FROM event_images JOIN images USING (hash) WHERE event = ?"
+    return store.db.execute(sql, (event.id,)).fetchall()
+
+
+def is_applied(store: Store, event: int) -> bool:
+    return store.value("SELECT 1 FROM applied WHERE event = ?", (event,)) is not None
+
+
+def mark_applied(store: Store, event: int) -> bool:
+    """Note that the command in a message has run. False if it had already."""
+    return store.db.execute("INSERT OR IGNORE INTO applied VALUES (?)", (event,)).rowcount == 1

@@ -1,0 +1,176 @@
+"""Appending to the log: masked, stored once, and private when its session is isolated."""
+
+import json
+import os
+
+from core.hashing import digest
+from core.project import Project
+from core.store import sessions
+from core.store.database import Store
+from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, pack
+from core.text.escaping import OWN_TAGS
+from core.text.masking import mask, mask_json
+from core.text.phrases import command_line
+from core.text.toolcalls import is_own_call, touched_paths
+
+_OWN_OPENINGS = (*OWN_TAGS, '{"status": "found", "results"')
+_PROVISIONAL = "live/"
+_INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+
+
+def provisional_origin(body: str, suffix: str) -> str:
+    """The origin of a message that a hook saw first. The transcript's copy later takes over that same row."""
+    return f"{_PROVISIONAL}{digest(body.strip())}/{suffix}"
+
+
+def tombstones(event: Event) -> list[str]:
+    return [digest(f"{event.session}\n{event.origin}"), *([digest(event.uid)] if event.uid else [])]
+
+
+def session_tombstone(session: str) -> str:
+    return digest(f"{session}\n")
+
+
+class Appender:
+    """Appends events within one transaction, for whose length it caches what it looks up."""
+
+    def __init__(self, store: Store, project: Project | None = None, harness: str | None = None) -> None:
+        self._store = store
+        self._db = store.db
+        self._project = project
+        self._harness = harness
+        self._roots: dict[tuple[str, str | None], str] = {}
+        self._spans: dict[str, list[sessions.Span]] = {}
+        self._calls: dict[tuple[str, str | None], tuple[str | None, bool, bool]] = {}
+        self._paths: dict[tuple[str, str | None], str] = {}
+        self._has_tombstones = store.value("SELECT 1 FROM forgotten LIMIT 1") is not None
+
+    def append(self, event: Event) -> bool:
+        """Store an event unless it is known or was forgotten. Sets `event.id`, which stays 0 for a forgotten one."""
+        event.session = self._root(event)
+        if self._is_known(event) or (self._has_tombstones and self._is_forgotten(event)):
+            return False
+        if event.kind == USER_MESSAGE and self._adopt(event):
+            return False
+        event.body = mask(event.body)
+        event.input = mask_json(event.input)
+        event.meta = mask_json(event.meta)
+        self._classify(event)
+        self.insert(event)
+        return True
+
+    def insert(self, event: Event, number: int | None = None) -> None:
+        """Write an event exactly as given."""
+        meta = json.dumps(event.meta, ensure_ascii=False) if event.meta else None
+        identity = (number, event.session, event.origin, event.uid, event.ts, event.kind, event.agent)
+        facts = (event.tool, event.call, int(event.error), int(event.private), int(event.searchable), meta, pack(event))
+        event.id = self._db.execute(_INSERT, identity + facts).lastrowid or 0
+        for media_type, data in event.images or ():
+            self._db.execute("INSERT OR IGNORE INTO images VALUES (?, ?, ?)", (name := digest(data), media_type, data))
+            self._db.execute("INSERT OR IGNORE INTO event_images VALUES (?, ?)", (event.id, name))
+        if event.kind == TOOL_CALL and self._project:
+            for path in touched_paths(event.tool or "", event.input):
+                if (stored := self._paths.get((path, event.cwd))) is None:
+                    base = event.cwd if event.cwd and os.path.isabs(event.cwd) else None
+                    stored = self._paths[path, event.cwd] = self._project.relative(path, base)
+                self._db.execute("INSERT OR IGNORE INTO touches VALUES (?, ?)", (stored, event.id))
+
+    def _root(self, event: Event) -> str:
+        if (root := self._roots.get((event.session, event.agent))) is None:
+            root = self._roots[event.session, event.agent] = sessions.root_of(self._store, event.session)
+            sessions.note_session(self._store, root, self._harness)
+            if event.agent and event.agent != root:
+                sessions.note_session(self._store, event.agent, self._harness, parent=root)
+        return root
+
+    def _is_known(self, event: Event) -> bool:
+        row = self._db.execute(
+            """SELECT id, session, private, uid FROM events WHERE session = ? AND origin = ?
+               UNION ALL SELECT id, session, private, uid FROM events WHERE uid = ?""",
+            (event.session, event.origin, event.uid),
+        ).fetchone()
+        if row is None:
+            return False
+        event.id, first_session, was_private, uid = row
+        if first_session != event.session and was_private and not self._spans_of(event.session):
+            self.inherit_isolation(event.session, first_session, event.ts)
+        if event.uid and not uid:  # a hook saw it first, without the uuid that a fork will repeat
+            self._db.execute("UPDATE OR IGNORE events SET uid = ? WHERE id = ?", (event.uid, event.id))
+        return True
+
+    def inherit_isolation(self, fork: str, parent: str, ts: str) -> None:
+        """A fork that carries an isolated session's history starts isolated."""
+        if sessions.is_isolated(self._store, parent) and not self._spans_of(fork):
+            sessions.isolate(self._store, fork, ts)
+            del self._spans[fork]
+
+    def _is_forgotten(self, event: Event) -> bool:
+        sql = "SELECT ts FROM forgotten WHERE hash = ?"
+        if any(self._store.value(sql, (name,)) for name in tombstones(event)):
+            return True
+        session_forgotten_at = self._store.value(sql, (session_tombstone(event.session),))
+        return session_forgotten_at is not None and event.ts <= session_forgotten_at
+
+    def _adopt(self, event: Event) -> bool:
+        if event.origin.startswith(_PROVISIONAL):
+            return False
+        prefix = provisional_origin(mask(event.body), "")
+        sql = "SELECT min(id) FROM events WHERE session = ? AND origin > ? AND origin < ?"
+        if (number := self._store.value(sql, (event.session, prefix, prefix + "\x7f"))) is None:
+            return False
+        self._db.execute("UPDATE events SET origin = ?, uid = ? WHERE id = ?", (event.origin, event.uid, number))
+        for media_type, data in event.images or ():
+            self._db.execute("INSERT OR IGNORE INTO images VALUES (?, ?, ?)", (name := digest(data), media_type, data))
+            self._db.execute("INSERT OR IGNORE INTO event_images VALUES (?, ?)", (number, name))
+        event.id = number
+        return True
+
+    def _classify(self, event: Event) -> None:
+        """Decide whether an event is searchable and whether it is private."""
+        is_echo = event.body[:64].lstrip().startswith(_OWN_OPENINGS)
+        if event.kind == USER_MESSAGE and not event.agent:
+            self._follow_isolation_line(event)
+        elif event.kind == TOOL_CALL:
+            is_echo = is_own_call(event.tool or "", event.input)
+        elif event.kind == TOOL_RESULT and event.call:
+            tool, answers_us, call_was_private = self._call(event)
+            event.tool = event.tool or tool
+            event.private = event.private or call_was_private
+            is_echo = is_echo or answers_us
+        if spans := self._spans_of(event.session):
+            # What we told a session may quote its private rows, even after it has left isolation.
+            undated = bool(event.meta and event.meta.get("undated"))
+            event.private = event.private or is_echo or undated or any(_covers(span, event) for span in spans)
+        event.searchable = event.searchable and not is_echo and event.kind in SEARCHABLE_KINDS
+        if event.kind == TOOL_CALL:
+            self._calls[event.session, event.call] = (event.tool, is_echo, event.private)
+
+    def _follow_isolation_line(self, event: Event) -> None:
+        line = command_line(event.body)
+        if line and (line == "/thread-uniso" or line.split(None, 1)[0] == "/thread-iso"):
+            switch = sessions.unisolate if line == "/thread-uniso" else sessions.isolate
+            switch(self._store, event.session, event.ts, from_message=True)
+            self._spans.pop(event.session, None)
+
+    def _call(self, result: Event) -> tuple[str | None, bool, bool]:
+        if cached := self._calls.get((result.session, result.call)):
+            return cached
+        row = self._db.execute(
+            """SELECT tool, NOT searchable, private FROM (
+                   SELECT kind, call, tool, searchable, private FROM events WHERE session = ? ORDER BY id DESC LIMIT 500
+               ) WHERE kind = 'tool_call' AND call = ?""",
+            (result.session, result.call),
+        ).fetchone()
+        return (row[0], bool(row[1]), bool(row[2])) if row else (None, False, False)
+
+    def _spans_of(self, session: str) -> list[sessions.Span]:
+        if (spans := self._spans.get(session)) is None:
+            spans = self._spans[session] = sessions.spans(self._store, session)
+        return spans
+
+
+def _covers(span: sessions.Span, event: Event) -> bool:
+    if span.until is not None:
+        return span.since <= event.ts < span.until
+    # Times can step back, so the order of arrival decides. Only a subagent's file is read out of that order.
+    return not (event.agent and span.from_message and event.ts < span.since)

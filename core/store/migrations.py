@@ -1,0 +1,79 @@
+"""The format of memory.db. Add a step for each change; never edit one that has been released."""
+
+import sqlite3
+
+_FORMAT_1 = """
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    uid TEXT,
+    ts TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    agent TEXT,
+    tool TEXT,
+    call TEXT,
+    error INTEGER NOT NULL,
+    private INTEGER NOT NULL,
+    searchable INTEGER NOT NULL,
+    meta TEXT,
+    body NOT NULL,
+    UNIQUE (session, origin)
+);
+CREATE UNIQUE INDEX events_by_uid ON events (uid) WHERE uid IS NOT NULL;
+CREATE INDEX events_by_session ON events (session);
+CREATE TABLE images (hash TEXT PRIMARY KEY, media_type TEXT NOT NULL, data BLOB NOT NULL);
+CREATE TABLE event_images (event INTEGER NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (event, hash)) WITHOUT ROWID;
+CREATE TABLE touches (path TEXT NOT NULL, event INTEGER NOT NULL, PRIMARY KEY (path, event)) WITHOUT ROWID;
+CREATE TABLE applied (event INTEGER PRIMARY KEY);
+CREATE TABLE sessions (id TEXT PRIMARY KEY, harness TEXT, parent TEXT) WITHOUT ROWID;
+CREATE TABLE session_state (
+    session TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (name, session)
+) WITHOUT ROWID;
+CREATE TABLE isolation (
+    session TEXT NOT NULL, since TEXT NOT NULL, until TEXT, from_message INTEGER NOT NULL, PRIMARY KEY (session, since)
+) WITHOUT ROWID;
+CREATE TABLE records (
+    kind TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    session TEXT NOT NULL,
+    text TEXT NOT NULL,
+    status TEXT NOT NULL,
+    private INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    label TEXT,
+    path TEXT,
+    source_event INTEGER,
+    basis TEXT,
+    replaces INTEGER,
+    replaced_by INTEGER,
+    bans TEXT,
+    created TEXT NOT NULL,
+    updated TEXT NOT NULL,
+    uid TEXT NOT NULL UNIQUE,
+    fingerprint TEXT NOT NULL,
+    PRIMARY KEY (kind, number)
+);
+CREATE INDEX records_by_fingerprint ON records (kind, fingerprint);
+CREATE INDEX records_by_predecessor ON records (replaces) WHERE replaces IS NOT NULL;
+CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE changes (event INTEGER PRIMARY KEY, kind TEXT NOT NULL, number INTEGER NOT NULL, action TEXT NOT NULL);
+CREATE TABLE cursors (source TEXT PRIMARY KEY, position TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE forgotten (hash TEXT PRIMARY KEY, ts TEXT NOT NULL) WITHOUT ROWID;
+INSERT INTO counters VALUES ('epoch', abs(random() / 2))
+"""
+
+STEPS = (_FORMAT_1,)
+
+
+def format_of(db: sqlite3.Connection) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    return version
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Run the pending steps. The caller holds the write lock, so steps and version commit together."""
+    for version in range(format_of(db), len(STEPS)):
+        for statement in STEPS[version].split(";\n"):
+            db.execute(statement)
+        db.execute(f"PRAGMA user_version = {version + 1}")

@@ -1,0 +1,165 @@
+"""Decisions, goals, feedback, assets, todos and candidates: one table, numbered by kind."""
+
+import os
+from typing import Any, NamedTuple
+
+from core.hashing import digest
+from core.store.database import Store
+from core.store.visibility import visible
+from core.text.words import fingerprint
+
+DECISION, GOAL, FEEDBACK, ASSET, TODO, CANDIDATE = RECORD_KINDS = (
+    "decision",
+    "goal",
+    "feedback",
+    "asset",
+    "todo",
+    "candidate",
+)
+OPEN_STATUSES = ("active", "pending")
+TYPED_PREFIXES = {DECISION: "dec", GOAL: "gol", FEEDBACK: "fdb", ASSET: "asset", TODO: "todo", CANDIDATE: "cand"}
+
+
+class Record(NamedTuple):
+    kind: str
+    number: int
+    session: str
+    text: str  # an asset's title
+    status: str
+    private: bool
+    author: str  # user, agent, detected, distilled or teammate
+    label: str | None  # preference or correction; what a candidate would become
+    path: str | None
+    source_event: int | None
+    basis: str | None  # typed id of the goal behind a todo, or of the candidate behind a decision
+    replaces: int | None
+    replaced_by: int | None
+    bans: str | None  # the names that a feedback row stops, one to a line
+    created: str
+    updated: str
+    uid: str
+    is_global: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in OPEN_STATUSES
+
+    @property
+    def short_id(self) -> str:
+        """As typed after a kind: #3, t#3, c#3 or g#3."""
+        return f"{'g' if self.is_global else {TODO: 't', CANDIDATE: 'c'}.get(self.kind, '')}#{self.number}"
+
+    @property
+    def typed_id(self) -> str:
+        """As `cat`, `why` and `forget` take it."""
+        return f"{'global' if self.is_global else TYPED_PREFIXES[self.kind]}-{self.number}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} {self.short_id}"
+
+
+STORED_FIELDS = Record._fields[:-1]
+
+# A private successor supersedes a shared decision for its own session alone, until it is published.
+_AS_SEEN = f"""
+    WITH successors AS (
+        SELECT records.*, CASE WHEN kind = 'decision' AND status = 'active' THEN (
+            SELECT max(later.number) FROM records later WHERE later.replaces = records.number
+            AND later.kind = 'decision' AND later.status != 'revoked' AND {visible("later")}
+        ) END AS private_successor
+        FROM records WHERE {visible("records")}
+    ), seen AS (
+        SELECT kind, number, session, text, private, author, label, path, basis, bans, created, updated, uid, fingerprint,
+            CASE WHEN private_successor THEN 'superseded'
+                 WHEN kind = 'candidate' AND status = 'pending' AND created < :expire_before THEN 'expired'
+                 ELSE status END AS status,
+            coalesce(replaced_by, private_successor) AS replaced_by,
+            (SELECT id FROM events WHERE id = source_event AND {visible("events")}) AS source_event,
+            (SELECT number FROM records earlier WHERE earlier.kind = 'decision'
+             AND earlier.number = successors.replaces AND {visible("earlier")}) AS replaces
+        FROM successors
+    )
+"""
+
+
+class Records:
+    """The records of one store as one viewer sees them."""
+
+    def __init__(self, store: Store, viewer: str | None, expire_before: str = "", *, is_global: bool = False) -> None:
+        self.store = store
+        self.is_global = is_global
+        self._viewpoint = {"viewer": viewer, "expire_before": expire_before}
+
+    def select(self, where: str = "1", limit: int = -1, **values: Any) -> list[Record]:
+        """Newest first. `where` is SQL over the fields of Record, with named parameters."""
+        if self.is_global and not self.store.exists:
+            return []
+        sql = (
+            f"{_AS_SEEN} SELECT {', '.join(STORED_FIELDS)} FROM seen WHERE {where} ORDER BY number DESC LIMIT {limit:d}"
+        )
+        rows = self.store.db.execute(sql, self._viewpoint | values)
+        return [Record._make((*row[:5], bool(row[5]), *row[6:], self.is_global)) for row in rows]
+
+    def get(self, kind: str, number: int) -> Record | None:
+        return next(iter(self.select("kind = :kind AND number = :number", kind=kind, number=number)), None)
+
+    def open(self, kind: str) -> list[Record]:
+        return self.select("kind = :kind AND status IN ('active', 'pending')", kind=kind)
+
+    def alike(self, kind: str, text: str) -> list[Record]:
+        """Rows in any state that say the same thing. An asset is matched by its path."""
+        return self.select("kind = :kind AND fingerprint = :print", kind=kind, print=_fingerprint(kind, text))
+
+    def current(self, decision: Record) -> Record | None:
+        """The decision that holds now in this one's chain, if any does."""
+        found: Record | None = decision
+        seen = set()
+        while found and found.replaced_by and found.number not in seen:
+            seen.add(found.number)
+            found = self.get(DECISION, found.replaced_by)
+        return found if found and found.is_open else None
+
+
+def _fingerprint(kind: str, text: str) -> str:
+    return digest(text if kind == ASSET else fingerprint(text))
+
+
+def new_uid() -> str:
+    return os.urandom(12).hex()
+
+
+def next_number(store: Store, kind: str) -> int:
+    """Numbers are never used twice, even after `forget`."""
+    store.db.execute("INSERT INTO counters VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1", (kind,))
+    number: int = store.value("SELECT value FROM counters WHERE name = ?", (kind,))
+    return number
+
+
+def insert_record(store: Store, record: Record) -> None:
+    row = (*record[:-1], _fingerprint(record.kind, (record.path or "") if record.kind == ASSET else record.text))
+    store.db.execute(f"INSERT INTO records VALUES ({', '.join('?' * len(row))})", row)
+    store.db.execute(
+        "INSERT INTO counters VALUES (?, ?) ON CONFLICT DO UPDATE SET value = max(value, excluded.value)",
+        (record.kind, record.number),
+    )
+
+
+def update_record(store: Store, record: Record, **fields: Any) -> Record:
+    assignments = ", ".join(f"{field} = :{field}" for field in fields)
+    store.db.execute(
+        f"UPDATE records SET {assignments} WHERE kind = :kind AND number = :number",
+        {"kind": record.kind, "number": record.number, **fields},
+    )
+    return record._replace(**fields)
+
+
+def every_record(store: Store) -> list[Record]:
+    """Isolated records too, as stored. Only for code that copies, indexes or erases them, never for an answer."""
+    rows = store.db.execute(f"SELECT {', '.join(STORED_FIELDS)} FROM records ORDER BY kind, number")
+    return [Record._make((*row[:5], bool(row[5]), *row[6:], False)) for row in rows]
+
+
+def last_change(store: Store) -> int:
+    """The event of the latest change to any record."""
+    return store.value("SELECT max(event) FROM changes") or 0

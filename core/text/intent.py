@@ -1,0 +1,101 @@
+"""Whether a short message sets a task or reports one as done. When in doubt it does neither."""
+
+import re
+
+from core.text.words import content_terms
+
+_LONGEST_MESSAGE = 200
+
+_ENGLISH_OPENER = (
+    r"(?:(?:ok|okay|now|next|then|also|and|first|please|help me(?: to)?|let's|go ahead and|can you|could you"
+    r"|i(?: want| need|'d like)(?: you)? to|we (?:need|have) to),? )*"
+)
+_ENGLISH_VERBS = (
+    "implement|fix|refactor|add|finish|complete|build|create|delete|remove|optimi[sz]e|upgrade|update|integrate|verify"
+    "|design|plan|develop|set up|write|rewrite|tidy(?: up)?|clean up|deploy|migrate|split|merge|install|configure"
+    "|generate|rename|replace|port|debug"
+)
+_CHINESE_OPENER = r"(?:请你?|麻烦你?|帮我|帮忙|再|然后|接着|还要|现在|继续|先|给我)*"
+_CHINESE_VERBS = "实现|修复|重构|添加|新增|完成|构建|创建|删除|优化|升级|接入|验证|设计|规划|开发|搭建|编写|整理|部署|迁移|拆分|合并|安装|配置|生成"
+# "Build failed" and "Design docs are in the wiki" open with a noun that looks like one of the verbs.
+_ENGLISH_STATEMENT = (
+    r"(?:of|went|looks|works|worked|succeeded|passed|passes|complete|completed|done|finished|successful)\b"
+    r"|(?:failed|fails|broke)(?:$|[.,:!]| (?:with|on|in|at|again|because|after|for)\b)"
+    r"|(?:(?!(?:that|which|where|when|so|if|why|how|what|whether|who|because|all|the|an?) )[\w.'/-]+ ){0,3}"
+    r"(?:is|are|was|were|has|have|isn't|wasn't|didn't|doesn't|seems|still fails)\b"
+)
+_CHINESE_NOUN = r"配置(?:文件|项)|设计(?:文档|稿|图|师)|开发(?:环境|者|人员|文档)|验证码|安装包|生成的|完成度|.{2}的|.{2}(?:失败|成功|报错|出错)"
+_QUESTION = r"[?？]|[吗呢么][。.!！]*$|是什么|什么意思|在哪|为什么|怎么样|怎么办|是否|是不是|有没有|了没|能不能|要不要"
+_CHINESE_QUESTION_WORD = r"怎么|如何|什么|多久|多少|哪"
+_ENGLISH_QUESTION = r"(?:is|are|was|were|has|have|did|do|does|when|what|why|how|who|which|will|can|could|should)\b"
+_COMPLETION = (
+    r"\b(?:done|finished|completed|fixed|implemented|shipped|delivered|resolved|(?:is|are|now) complete)\b"
+    r"|完成|搞定|做完|做好|写完|修好|改好|修复了|已修复|交付|结束了|已结束"
+)
+_DOUBT = (
+    r"n't\b|\b(?:not|never|no|isnt|almost|nearly|half|partly|partially|mostly|yet|if|once|when|after|until|before|unless"
+    r"|should|will|would|must|needs?|to be|get|make sure|maybe|probably|hope|think|thought|wish|whether|but|except|soon"
+    r"|tomorrow|says?|said|claims?|wrong|badly|incorrectly)\b|%"
+    r"|没|未|不|别|等|如果|要是|一旦|的话|快|差不多|基本|一半|部分|几乎|可能|应该|需要|必须|希望|明天|将|会在|但|争取|才能|请|帮我"
+    r"|(?:完成|搞定|做完|做好|写完|修好|交付|结束)了?(?:之?后|以后|之?前|时|再|就|度|的)"
+)
+_FILLER = (
+    r"\b(?:ok|okay|great|good|thanks|finally|already|today|yesterday|work|task|successfully|fully|completely)\b"
+    r"|已经|已|终于|全部|都|我们|我|这个|那个|好了|好的|了|啦|的|把|一下|一个|也"
+)
+_GENERIC_TERMS = content_terms("page feature bug test code thing part issue file 功能 页面 问题 测试 代码")
+
+
+def _typed_line(message: str) -> str:
+    """The message in lower case, if it is one short line of the user's own and no question."""
+    line = message.strip()
+    if len(line) > _LONGEST_MESSAGE or "\n" in line or line[:1] in "<>`\"“'「[{#/$-*":
+        return ""
+    line = " ".join(line.lower().replace("’", "'").split())
+    return "" if re.search(r"[?？]" if line.isascii() else _QUESTION, line) else line
+
+
+def is_goal(message: str) -> bool:
+    line = _typed_line(message)
+    if task := re.match(rf"({_ENGLISH_OPENER})(?:{_ENGLISH_VERBS}) (.+)", line):
+        return bool(content_terms(task[2])) and not re.match(_ENGLISH_STATEMENT, task[2])
+    if line.isascii() or not (
+        task := re.match(rf"({_CHINESE_OPENER})(?:{_CHINESE_VERBS})(?![了过不得])(.{{2,}})", line)
+    ):
+        return False
+    if re.search(r"[请帮烦]", task[1]):
+        return True
+    is_report = re.search(r"(?:了|完成|完毕|失败|成功)[。.!！]*$", line) or re.match(
+        _CHINESE_NOUN, line[len(task[1]) :]
+    )
+    return not is_report and not re.search(_CHINESE_QUESTION_WORD, line)
+
+
+def completed_subject(message: str) -> set[str]:
+    """The content words of what the message reports as done; empty if it reports nothing."""
+    line = _typed_line(message)
+    if (
+        not re.search(_COMPLETION, line)
+        or re.search(_DOUBT, line)
+        or re.match(_ENGLISH_QUESTION, line)
+        or is_goal(line)
+    ):
+        return set()
+    clause = next(part for part in re.split(r"[,;，；。!！]|\.(?:\s|$)", line) if re.search(_COMPLETION, part))
+    return subject_terms(re.sub(_COMPLETION, " ", clause))
+
+
+def subject_terms(text: str) -> set[str]:
+    """Content words without the opener, the verbs and the filler that any two tasks share."""
+    text = re.sub(f"^{_ENGLISH_OPENER}{_CHINESE_OPENER}", "", text.lower().strip())
+    terms = content_terms(re.sub(f"{_CHINESE_VERBS}|{_FILLER}", " ", text))
+    return terms - content_terms(_ENGLISH_VERBS.replace("[sz]", "z").replace("(?: up)?", "") + " optimise")
+
+
+def agreement(subject: set[str], goal: str) -> float:
+    """How well a reported subject names a goal, from 0 (not at all) to 1."""
+    wanted = subject_terms(goal)
+    shared = subject & wanted
+    if not shared or len(shared) * 3 <= len(subject) * 2 or (shared <= _GENERIC_TERMS and shared != wanted):
+        return 0
+    return len(shared) / len(wanted) if len(shared) >= 2 or len(wanted) <= 3 else 0

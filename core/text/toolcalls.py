@@ -1,0 +1,117 @@
+"""What a tool call does, whichever harness made it."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+SHELL_TOOLS = frozenset({"bash", "shell", "exec_command", "shell_command", "local_shell", "powershell", "pwsh"})
+WRITING_TOOLS = frozenset(
+    {"write", "edit", "multiedit", "notebookedit", "apply_patch"}
+    | {"create_file", "write_to_file", "replace_in_file", "str_replace_editor", "str_replace_based_edit_tool"}
+)
+OWN_TOOLS = ("query_session_memory", "record_decision", "improve_record_recipe", "improve_review_drafts")
+OWN_PROGRAMS = frozenset(
+    {"thread", "improve"} | {f"thread-{name}" for name in ("reg", "rev", "cfm", "iso", "uniso", "pub")}
+)
+
+_WRAPPERS = frozenset({"sudo", "env", "time", "nohup", "exec", "command", "xargs", "timeout", "nice", "doas"})
+_WRAPPER_OPTIONS_WITH_VALUE = frozenset({"-u", "-g", "-n", "-I", "-P", "-s", "-k"})
+_KEYWORDS = frozenset({"if", "then", "else", "elif", "do", "while", "until", "!", "{"})
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
+_HEREDOC = r"""(?ms)<<-?[ \t]*(['"]?)(\w+)\1([^\n]*+)\n.*?(?:^[ \t]*\2$|\Z)"""
+_SHELL_TOKEN = r"""(?s)#[^\n]*+|\d?[<>]+&?|[;&|()`\n]|(?:[^\s;&|()`<>'"\\]++|\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++"""
+
+
+def shell_command(tool: str, arguments: Any) -> str | None:
+    """The command line of a shell call; None for any other tool."""
+    if tool.lower() not in SHELL_TOOLS or not isinstance(arguments, dict):
+        return None
+    command = arguments.get("command", arguments.get("cmd"))
+    if isinstance(command, list):
+        words = [str(word) for word in command]
+        return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(words)
+    return command if isinstance(command, str) else None
+
+
+def simple_commands(line: str, depth: int = 0) -> Iterator[list[str]]:
+    """The words of each program that a shell line runs. Quoted text and here-documents are data, not programs."""
+    if "<<" in line:
+        line = re.sub(_HEREDOC, r"\3", line)
+    words: list[str] = []
+    redirected = False
+    for token in (*re.findall(_SHELL_TOKEN, line.replace("\\\n", " ")), ";"):
+        if token in ";&|()`\n":
+            yield from _unwrapped(words, depth)
+            words = []
+        elif token[0] != "#":
+            if not (is_redirect := token.lstrip("0123456789")[:1] in ("<", ">")) and not redirected:
+                words.append(token[1:-1] if token[0] == token[-1] and token[0] in "'\"" else token.lstrip("\\"))
+            redirected = is_redirect
+            if '"' in token and "$(" in token and token[0] != "'" and depth < 3:
+                for inner in re.findall(r"\$\(([^()]*+)\)", token):
+                    yield from simple_commands(inner, depth + 1)
+
+
+def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
+    """A wrapper such as sudo is a program, and so is what it runs."""
+    wrapped, skip = False, False
+    for position, word in enumerate(words):
+        program = word.rpartition("/")[2]
+        if skip or word in _KEYWORDS or ("=" in word and word.partition("=")[0].isidentifier()):
+            skip = False
+        elif wrapped and (word.startswith("-") or word[:1].isdigit()):
+            if word in ("-v", "-V") and words[position - 1] == "command":
+                return
+            skip = word in _WRAPPER_OPTIONS_WITH_VALUE
+        elif program in _WRAPPERS:
+            wrapped = True
+            yield [program]
+        else:
+            rest = words[position + 1 :]
+            yield [program, *rest]
+            if program in _SHELLS and len(rest) > 1 and rest[0] in ("-c", "-lc") and depth < 3:
+                yield from simple_commands(rest[1], depth + 1)
+            return
+
+
+def is_own_call(tool: str, arguments: Any) -> bool:
+    """Whether a call asks this product, as a model tool or from a shell."""
+    if tool.endswith(OWN_TOOLS):
+        return True
+    command = shell_command(tool, arguments)
+    if not command or ("thread" not in command and "improve" not in command):
+        return False
+    return any(
+        words[0] in OWN_PROGRAMS or (words[0] in ("uv", "uvx", "pipx") and not OWN_PROGRAMS.isdisjoint(words[1:3]))
+        for words in simple_commands(command)
+    )
+
+
+def patch_text(arguments: Any) -> str:
+    if isinstance(arguments, dict):
+        arguments = arguments.get("command") or arguments.get("input") or arguments.get("patch")
+    return arguments if isinstance(arguments, str) else ""
+
+
+def touched_paths(tool: str, arguments: Any) -> list[str]:
+    """The files that a call names, as it names them."""
+    paths = []
+    if isinstance(arguments, dict):
+        paths = [arguments.get(field) for field in ("file_path", "path", "notebook_path")]
+        if isinstance(changes := arguments.get("changes"), dict):
+            paths += changes
+    if tool.lower() == "apply_patch":
+        paths += re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", patch_text(arguments))
+    return list(dict.fromkeys(path for path in paths if isinstance(path, str) and 0 < len(path) < 4096))
+
+
+def describe_arguments(arguments: Any) -> str:
+    """Arguments as a person reads them and as they are searched: `name: value` lines with real line breaks."""
+    if isinstance(arguments, str):
+        return arguments
+    if isinstance(arguments, dict):
+        return "\n".join(f"{name}: {describe_arguments(value)}" for name, value in arguments.items())
+    if isinstance(arguments, list):
+        return "\n".join(describe_arguments(item) for item in arguments)
+    return json.dumps(arguments)
