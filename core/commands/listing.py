@@ -1,0 +1,41 @@
+"""What search and navigation share: limits, and rows as lines of text."""
+
+from typing import Any
+
+from core.commands.reply import Reply
+from core.errors import UsageError
+from core.search.hits import Hit
+from core.store.sessions import short_name
+from core.text.escaping import one_line, plural
+
+
+def checked_limit(limit: int | None, default: int) -> int:
+    if limit is not None and limit < 1:
+        raise UsageError(f"--limit must be 1 or more, not {limit}.")
+    return min(limit or default, 10**9)
+
+
+def hits_reply(hits: list[Hit], has_more: bool, notes: list[str]) -> Reply:
+    data: dict[str, Any] = {"status": "found" if hits else "not-found", "results": hits, "more": has_more}
+    if notes:
+        data["note"] = " ".join(notes)
+    return Reply(data, "\n".join(map(row_line, hits)), bool(hits), tuple(notes), "hits:results" if hits else "")
+
+
+def remarks_on(hit: Hit) -> list[str]:
+    remarks = [hit["note"]] if "note" in hit else []
+    if not remarks and hit.get("status", "active") != "active":
+        remarks.append(hit["status"])
+    if hit.get("author") == "agent" and "path" not in hit:
+        remarks.append("recorded by the agent")
+    if "via" in hit:
+        remarks.append(f"matches only through its neighbour {hit['via']}")
+    return remarks + ["isolated"] * ("isolated" in hit)
+
+
+def row_line(row: Hit) -> str:
+    """Id, kind, session, time and text, with tabs between them. A session has its size in place of a session."""
+    body = f"{row['relation']}: {row['body']}" if "relation" in row else row["body"]
+    where = plural(row["events"], "event") if "events" in row else short_name(row["session"] or "-")
+    cells = (row["id"], row["kind"], where, row["ts"], body + "".join(f" [{remark}]" for remark in remarks_on(row)))
+    return "\t".join(map(one_line, cells))

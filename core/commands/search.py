@@ -1,0 +1,91 @@
+"""thread search: find something in curated memory and in the history."""
+
+import os
+
+from core.commands.listing import checked_limit, hits_reply
+from core.commands.reply import Reply
+from core.errors import UsageError
+from core.memory.context import Context
+from core.project import known_projects, link_advice
+from core.search.filters import Filters
+from core.search.find import Found, Request, find
+from core.search.hits import Hit, qualified
+from core.search.listing import count_rows, list_rows
+from core.search.query import parse_query
+from core.store.database import MEMORY_FILE
+from core.text.escaping import plural
+
+DEFAULT_LIMIT = 10
+
+
+def run(
+    ctx: Context,
+    query: str = "",
+    *,
+    limit: int | None = None,
+    kind: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    by: str | None = None,
+    all_projects: bool = False,
+) -> Reply:
+    filters = check_options(limit, kind, since, until, by)
+    if not query.strip() and not filters.narrows:
+        raise UsageError("Say what to find, as in `thread search connection pool`, or list by --kind or --since.")
+    parsed = parse_query(query)
+    by_session = (by or "").lower() == "session"
+    request = Request(parsed, filters.plus(parsed.conditions), checked_limit(limit, DEFAULT_LIMIT), by_session)
+    found = answer(ctx, request, all_projects=all_projects)
+    notes = found.notes if found.hits else [*found.notes, *_advice(ctx, request, all_projects)]
+    return hits_reply(found.hits, found.has_more, notes)
+
+
+def check_options(limit: int | None, kind: str | None, since: str | None, until: str | None, by: str | None) -> Filters:
+    checked_limit(limit, DEFAULT_LIMIT)
+    if by and by.lower() not in ("session", "event"):
+        raise UsageError(f"--by takes session or event, not {by[:40]!r}.")
+    return Filters.of(kind, since, until)
+
+
+def answer(ctx: Context, request: Request, *, all_projects: bool = False) -> Found:
+    """Rank what matches the query's words; with filters and no words, list what passes them."""
+    contexts = [ctx, *(_other_projects(ctx) if all_projects else ())]
+    if request.query.text:
+        return find(contexts, request, qualify=all_projects)
+    if request.counts:
+        return Found([], False, count_rows(ctx, request.filters), [])
+    end, oldest_first = request.offset + request.limit, request.order == "asc"
+    hits: list[Hit] = []
+    for one in contexts:
+        options = {"oldest_first": oldest_first, "by_session": request.by_session, "with_shared": one is ctx}
+        rows = list_rows(one, request.filters, end + 1, **options)
+        hits += [qualified(hit, one) for hit in rows] if all_projects else rows
+        if one is not ctx:
+            one.store.close()
+    if all_projects:
+        hits.sort(key=lambda hit: hit["ts"].removesuffix("Z"), reverse=not oldest_first)
+    return Found(hits[request.offset : end], len(hits) > end, None, [])
+
+
+def _other_projects(ctx: Context) -> list[Context]:
+    return [
+        ctx.in_project(project)
+        for project in known_projects(ctx.home)
+        if project.folder != ctx.project.folder and os.path.exists(os.path.join(project.folder, MEMORY_FILE))
+    ]
+
+
+def _advice(ctx: Context, request: Request, all_projects: bool) -> list[str]:
+    others = 0 if all_projects else len(_other_projects(ctx))
+    if not ctx.store.exists and not all_projects:
+        notes = ["Nothing found: this project has no memory yet. `thread import` brings in its history."]
+    elif request.query.text and not request.query.terms:
+        notes = ["Nothing found: the query has no words. `thread grep` finds punctuation."]
+    elif request.query.excluded:
+        notes = ['Nothing found. A leading - leaves a word out; put it in "quotes" to search for it.']
+    else:
+        loosen = "wider filters" if request.filters.narrows else "`thread grep` for part of a word"
+        notes = [f"Nothing found. Try other words, or {loosen}."]
+    if others:
+        notes.append(f"There is memory in {plural(others, 'other project')}; add --all-projects to search there too.")
+    return notes + list(filter(None, [link_advice(ctx.home, ctx.project)]))

@@ -1,0 +1,57 @@
+"""Segmenting a Chinese query with jieba, which is given only the dictionary entries that occur in it."""
+
+import mmap
+import os
+import warnings
+from bisect import bisect_left
+from functools import cache
+from typing import Any
+
+_LONGEST_WORD = 16
+_TOTAL_FREQUENCY = 60_101_967  # of jieba's whole dictionary
+
+STOP_WORDS = frozenset(
+    """的 了 是 在 和 与 或 及 吗 呢 吧 啊 呀 我 你 他 她 它 我们 你们 他们 这 那 这个 那个 这些 那些 有 被 把 对 为 于 从 都 也
+    就 还 又 而 之 其 个 些 过 着 会 要 请 一下 一个 一种 什么 怎么 怎样 怎么样 如何 为什么 为何 哪 哪个 哪些 哪里 哪儿 哪一
+    哪种 哪位 哪年 哪一年 哪几 哪国 谁 几 几个 多少 多久 何 何时 何处 啥 是否 时候 什么样""".split()  # noqa: SIM905
+)
+
+
+@cache
+def _jieba() -> tuple[Any, mmap.mmap]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import jieba
+
+    with open(os.path.join(os.path.dirname(jieba.__file__), jieba.DEFAULT_DICT_NAME), "rb") as file:
+        return jieba, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _entries_of(dictionary: mmap.mmap, character: str) -> bytes:
+    """The lines that start with a character, each after a line break. The file is sorted by first character."""
+    wanted = character.encode()
+
+    def first_character(position: int) -> bytes:
+        line = dictionary.rfind(b"\n", 0, position) + 1
+        return dictionary[line : line + len(wanted)]
+
+    positions = range(len(dictionary))
+    start = bisect_left(positions, wanted, key=first_character)
+    return b"\n" + dictionary[start : bisect_left(positions, wanted + b"\0", start, key=first_character)]
+
+
+def segment(run: str) -> list[str]:
+    """The words of a run of CJK characters, in order and with nothing left out."""
+    jieba, dictionary = _jieba()
+    frequencies = {}
+    for start, character in enumerate(run):
+        entries = _entries_of(dictionary, character)
+        for end in range(start + 1, min(len(run), start + _LONGEST_WORD) + 1):
+            prefix = b"\n" + run[start:end].encode()
+            if prefix not in entries:
+                break
+            line = entries.find(prefix + b" ")
+            frequencies[run[start:end]] = int(entries[line : line + 80].split()[1]) if line >= 0 else 0
+    tokenizer = jieba.Tokenizer()
+    tokenizer.FREQ, tokenizer.total, tokenizer.initialized = frequencies, _TOTAL_FREQUENCY, True
+    return list(tokenizer.cut(run, HMM=False))

@@ -1,0 +1,236 @@
+"""Ranking curated memory with Whoosh's BM25F, over an index that lives in memory and holds only visible rows.
+
+Whoosh's own writer takes about a second for 700 rows. FTS5 takes milliseconds and tokenizes as the log's index does,
+so it keeps the postings and Whoosh reads them.
+"""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterator
+from threading import Lock
+from typing import Any, NamedTuple
+
+from core.memory.context import Context
+from core.search.evidence import rarity
+from core.search.filters import Filters
+from core.search.items import Item, body_of, file_stamp, record_items, shared_items, stamp_of
+from core.search.query import Query
+from core.search.terms import Term
+from core.search.tokens import TOKENIZER, index_text, phrase, without_own_blocks
+from core.search.whoosh_parts import damerau_levenshtein, fields, matching, reading, scoring, searching
+from core.search.whoosh_parts import query as whoosh_query
+
+_BOOSTS = {"title": 2.0, "body": 1.0}
+_WELL = 0.6  # the share of a query's weight that a row must hold to go before the history
+_PAST = 0.5  # a row that no longer holds
+_SHORTEST_TYPO = 5
+_SCORED = 40
+
+Postings = dict[str, dict[int, int]]  # field, row, count
+
+
+class MemoryHit(NamedTuple):
+    item: Item
+    score: float
+    is_strong: bool
+    corrections: tuple[str, ...]  # the words that mistyped ones were taken for
+
+
+class _Shelf:
+    """The index of one viewer's items. A long-lived process keeps it, and adds only what changed."""
+
+    def __init__(self) -> None:
+        self.db = sqlite3.connect(":memory:", check_same_thread=False)
+        self.db.execute(f"CREATE VIRTUAL TABLE words USING fts5(title, body, columnsize=0, tokenize='{TOKENIZER}')")
+        self.db.execute("CREATE VIRTUAL TABLE instances USING fts5vocab(words, instance)")
+        self.db.execute("CREATE VIRTUAL TABLE lexicon USING fts5vocab(words, row)")
+        self.items: dict[int, Item] = {}
+        self.lengths: dict[str, dict[int, int]] = {field: {} for field in _BOOSTS}
+        self._files: dict[int, tuple[int, ...]] = {}
+        self._stamp: object = None
+        self._rows = 0
+
+    def refresh(self, ctx: Context, with_shared: bool) -> None:
+        edited = [row for row, stamp in self._files.items() if stamp != file_stamp(ctx, self.items[row])]
+        if (stamp := stamp_of(ctx)) == self._stamp and not edited:
+            return
+        wanted = dict.fromkeys(record_items(ctx) + (shared_items(ctx) if with_shared else []))
+        for row, item in list(self.items.items()):
+            if item in wanted and row not in edited:
+                del wanted[item]
+            else:
+                self._remove(row)
+        for item in reversed(wanted):
+            self._add(ctx, item)
+        self.db.commit()
+        self._stamp = stamp
+
+    def _add(self, ctx: Context, item: Item) -> None:
+        row = self._rows = self._rows + 1
+        if item.path:
+            self._files[row] = file_stamp(ctx, item)
+        title, body = index_text(item.heading), index_text(without_own_blocks(body_of(ctx, item)))
+        sql = "INSERT INTO words (rowid, title, body) VALUES (?, CAST(? AS TEXT), CAST(? AS TEXT))"
+        self.db.execute(sql, (row, title, body))
+        self.items[row], self.lengths["title"][row] = item, len(title)
+        if body:
+            self.lengths["body"][row] = len(body)
+
+    def _remove(self, row: int) -> None:
+        self.db.execute("DELETE FROM words WHERE rowid = ?", (row,))
+        for table in (self.items, self._files, *self.lengths.values()):
+            table.pop(row, None)
+
+    def holding(self, expression: str) -> set[int]:
+        return {row for (row,) in self.db.execute("SELECT rowid FROM words WHERE words MATCH ?", (expression,))}
+
+    def postings(self, stems: list[str], phrases: list[str], rows: Collection[int]) -> Postings:
+        found: dict[str, Counter[int]] = {field: Counter() for field in _BOOSTS}
+        for stem in stems:
+            sql = f"SELECT col, doc FROM instances WHERE term = ? AND doc IN ({','.join(map(str, rows))})"
+            for field, row in self.db.execute(sql, (stem,)):
+                found[field][row] += 1
+        for words in phrases:
+            for field, counts in found.items():
+                counts.update(self.holding(f"{field}: {phrase(words)}").intersection(rows))
+        return {field: dict(counts) for field, counts in found.items()}
+
+    def near(self, word: str, stem: str) -> Iterator[str]:
+        """Indexed stems that are one slip away from a word, or from that word less an ending."""
+        sql = "SELECT term FROM lexicon WHERE term >= ? AND term < ? AND length(term) BETWEEN ? AND ?"
+        bounds = (word[0], chr(ord(word[0]) + 1), max(4, len(word) - 4), len(word) + 1)
+        for (known,) in self.db.execute(sql, bounds).fetchall():
+            if len(set(known) - set(word)) <= 1:
+                spellings = {stem, word} | (
+                    {word[: len(known) + extra] for extra in (-1, 0, 1)} if len(known) > 5 else set()
+                )
+                if any(
+                    damerau_levenshtein(known, typed, 1) <= 1
+                    for typed in spellings
+                    if abs(len(typed) - len(known)) <= 1
+                ):
+                    yield known
+
+
+class _Reader(reading.IndexReader):  # type: ignore[misc]
+    """What Whoosh's searcher needs of an index. A term's text is its position in the query."""
+
+    schema = fields.Schema(title=fields.TEXT, body=fields.TEXT)
+
+    def __init__(self, shelf: _Shelf, postings: list[Postings], holders: list[int]) -> None:
+        self._shelf, self._postings, self._holders = shelf, postings, holders
+        self._totals = {field: sum(lengths.values()) for field, lengths in shelf.lengths.items()}
+
+    def __contains__(self, term: tuple[str, bytes]) -> bool:
+        return bool(self._postings[int(term[1])][term[0]])
+
+    def doc_count_all(self) -> int:
+        return len(self._shelf.items)
+
+    def doc_frequency(self, fieldname: str, text: bytes) -> int:
+        return self._holders[int(text)]
+
+    def field_length(self, fieldname: str) -> int:
+        """Whoosh divides this by the number of rows, but most rows have no body."""
+        return self._totals[fieldname] * self.doc_count_all() // len(self._shelf.lengths[fieldname])
+
+    def doc_field_length(self, docnum: int, fieldname: str, default: int = 0) -> int:
+        return self._shelf.lengths[fieldname].get(docnum, default)
+
+    def term_info(self, fieldname: str, text: bytes) -> Any:
+        return reading.TermInfo(maxweight=max(self._postings[int(text)][fieldname].values()), minlength=1)
+
+    def postings(self, fieldname: str, text: bytes, scorer: Any = None) -> Any:
+        rows, counts = zip(*sorted(self._postings[int(text)][fieldname].items()), strict=True)
+        return matching.ListMatcher(rows, counts, scorer=scorer)
+
+
+_shelves: dict[tuple[object, ...], _Shelf] = {}
+_shelves_lock = Lock()
+_MOST_SHELVES = 8
+
+
+def rank_memory(
+    ctx: Context, query: Query, filters: Filters, known: set[Term], count: int, *, with_shared: bool = True
+) -> list[MemoryHit]:
+    """Every item that holds a word of the query, the best `count` of them scored and first.
+
+    `known` are the terms that the log holds. Only the others can be typos.
+    """
+    with _shelves_lock:
+        key = (ctx.project, ctx.viewer, with_shared)
+        if key not in _shelves and len(_shelves) >= _MOST_SHELVES:
+            _shelves.pop(next(iter(_shelves))).db.close()
+        shelf = _shelves.get(key) or _shelves.setdefault(key, _Shelf())
+        shelf.refresh(ctx, with_shared)
+        return _rank(shelf, query, filters, known, count) if shelf.items else []
+
+
+def _rank(shelf: _Shelf, query: Query, filters: Filters, known: set[Term], count: int) -> list[MemoryHit]:
+    holders = [shelf.holding(term.expression) for term in query.terms]
+    corrections: list[list[str]] = [[] for _ in query.terms]
+    for position, term in enumerate(query.terms):
+        word, stems = term.forms[0]
+        if not holders[position] and term not in known and _may_be_mistyped(term):
+            corrections[position] = list(shelf.near(word.lower(), stems[0]))
+            sql = "SELECT doc FROM instances WHERE term = ?"
+            holders[position] = {row for stem in corrections[position] for (row,) in shelf.db.execute(sql, (stem,))}
+    rows = set().union(*(held for term, held in zip(query.terms, holders, strict=True) if term.suffices))
+    for term in query.required:
+        rows &= shelf.holding(term.expression)
+    for term in query.excluded:
+        rows -= shelf.holding(term.expression)
+    if filters.narrows:
+        rows = {row for row in rows if shelf.items[row].passes(filters)}
+    shares = _shares(query.terms, holders, rows, len(shelf.items))
+    ranked = sorted(shares, key=lambda row: (shares[row], row), reverse=True)
+    scores = _bm25f(shelf, query.terms, holders, corrections, ranked[: max(count, _SCORED)])
+    corrected = tuple(stem for stems in corrections for stem in stems)
+    hits = []
+    for row in ranked:
+        item = shelf.items[row]
+        score = scores.get(row, 0.0) * shares[row] * (_PAST if item.record and not item.record.is_open else 1)
+        hits.append(MemoryHit(item, score, shares[row] >= _WELL, corrected))
+    return sorted(hits, key=lambda hit: (hit.is_strong, hit.score), reverse=True)
+
+
+def _may_be_mistyped(term: Term) -> bool:
+    word = term.forms[0].words
+    return term.weight == 1 and len(word) >= _SHORTEST_TYPO and word.isascii() and word.isalpha() and not term.is_name
+
+
+def _shares(terms: list[Term], holders: list[set[int]], rows: set[int], total: int) -> dict[int, float]:
+    """How much of the query each row holds. A word that most rows hold says less, but never nothing."""
+    shares = dict.fromkeys(rows, 0.0)
+    counted = [
+        (term.weight * (1 + rarity(max(1, len(held)), total)), held)
+        for term, held in zip(terms, holders, strict=True)
+        if term.suffices
+    ]
+    whole = sum(weight for weight, _ in counted)
+    for weight, held in counted:
+        for row in held & rows:
+            shares[row] += weight / whole
+    return shares
+
+
+def _bm25f(
+    shelf: _Shelf, terms: list[Term], holders: list[set[int]], corrections: list[list[str]], rows: list[int]
+) -> dict[int, float]:
+    if not rows:
+        return {}
+    postings = []
+    for term, corrected in zip(terms, corrections, strict=True):
+        stems = [form.stems[0] for form in term.forms if len(form.stems) == 1]
+        postings.append(
+            shelf.postings(stems + corrected, [form.words for form in term.forms if len(form.stems) > 1], rows)
+        )
+    searcher = searching.Searcher(_Reader(shelf, postings, [len(held) for held in holders]), scoring.BM25F())
+    scores = dict.fromkeys(rows, 0.0)
+    for position, term in enumerate(terms):
+        for field, boost in _BOOSTS.items():
+            matcher = whoosh_query.Term(field, str(position)).matcher(searcher)
+            while matcher.is_active():
+                scores[matcher.id()] += matcher.score() * boost * term.weight
+                matcher.next()
+    return scores

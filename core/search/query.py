@@ -1,0 +1,85 @@
+"""What a query asks for. Whoosh finds its syntax; everything else is plain words."""
+
+import re
+from functools import cache
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+from core.errors import LimitError
+from core.search.filters import Condition, kind_named
+from core.search.terms import Term, is_cjk, literal_term, terms_of
+from core.search.whoosh_parts import qparser
+from core.text.escaping import one_line
+
+MAX_QUERY_CHARS = 10_000
+
+
+class Query(NamedTuple):
+    text: str  # the words and phrases, without what only narrows
+    terms: list[Term]
+    required: list[Term]  # quoted phrases
+    excluded: list[Term]
+    conditions: list[Condition]
+    literals: list[str]  # spellings that the index cannot tell from similar ones, such as a::b
+
+
+@cache
+def _parser() -> Any:
+    # Each piece of syntax counts only at the start of a word, so that pve-01, a::b and C++ stay words.
+    plugins = [
+        qparser.PhrasePlugin(r'(?<![^\s:-])"(?P<text>[^"]+)"(?P<slop>(?!))?(?![A-Za-z0-9])'),
+        qparser.FieldsPlugin(r"(?:(?<!\S)|(?<=(?<!\S)-))(?P<text>kind|tool|file):(?![\s:]|//|$)"),
+        qparser.PlusMinusPlugin(plusexpr="(?!)", minusexpr=r'(?<!\S)-(?=[^\W\d]|")'),
+    ]
+    return qparser.QueryParser(None, None, plugins=plugins, group=qparser.OrGroup)
+
+
+def parse_query(text: str) -> Query:
+    if len(text) > MAX_QUERY_CHARS:
+        raise LimitError(f"The query has {len(text):,} characters, over the limit of {MAX_QUERY_CHARS:,}; shorten it.")
+    text = one_line(normalize("NFKC", text.encode("utf-8", "replace").decode()))
+    query = Query("", [], [], [], [], [])
+    words: list[str] = []
+    unwanted: list[str] = []
+    for field, value, is_phrase, is_negated in _clauses(text):
+        if field and (named := kind_named(value) if field == "kind" else value):
+            query.conditions.append(Condition(field, named, is_negated))
+        elif is_negated:
+            unwanted.append(value)
+        else:
+            words += f"{field}:{value}".split() if field else value.split()
+            if is_phrase and (term := literal_term(value)):
+                query.required.append(term)
+                query.literals.append(value)
+    if not words and not query.conditions:  # `-rf` alone can only be something to find
+        words, unwanted = [f"-{word}" for word in unwanted], []
+    query.excluded.extend(filter(None, map(literal_term, unwanted)))
+    query.terms.extend(terms_of(words))
+    query.terms.extend(term for term in query.required if all(term.forms != known.forms for known in query.terms))
+    query.literals.extend(word for word in map(_trimmed, words) if _is_spelling(word))
+    return query._replace(text=" ".join(words))
+
+
+def _clauses(text: str) -> list[tuple[str, str, bool, bool]]:
+    """Field, text, whether it was quoted and whether it was negated."""
+    clauses = []
+    field, is_negated = "", False
+    for node in _parser().tag(text):
+        if isinstance(node, qparser.PlusMinusPlugin.Minus):
+            is_negated = True
+        elif isinstance(node, qparser.FieldnameNode):
+            field = node.fieldname
+        elif node.has_text:
+            clauses.append((field, node.text, isinstance(node, qparser.PhrasePlugin.PhraseNode), is_negated))
+            field, is_negated = "", False
+    return clauses
+
+
+def _trimmed(word: str) -> str:
+    return word.strip("\"'`()[]{}<>,;?!。、“”").rstrip(".:")
+
+
+def _is_spelling(word: str) -> bool:
+    if is_cjk(word) or not word.isascii():
+        return False
+    return any(map(str.isalnum, word)) and re.search(r"[^A-Za-z0-9']|[a-z][A-Z]", word) is not None

@@ -1,0 +1,119 @@
+"""What a word typed after ls, cd or cat names. A row that the viewer may not see is the same as no row."""
+
+import json
+import os
+from typing import NamedTuple
+
+from core.errors import NotFoundError, UsageError
+from core.memory.context import Context
+from core.memory.ids import EVENT, Reference, context_for, find_record, parse_reference
+from core.project import known_projects
+from core.search.items import Item, entry_items
+from core.store import sessions
+from core.store.events import Event, get_event
+from core.store.records import ASSET, RECORD_KINDS, Record
+from core.store.visibility import visible
+
+_NAMED = 5
+
+
+class Session(NamedTuple):
+    id: str
+
+
+class File(NamedTuple):
+    """Paths that sessions touched or that are registered, found by one name."""
+
+    name: str
+    paths: list[str]
+    assets: list[Record]
+
+
+class Image(NamedTuple):
+    id: str
+    media_type: str
+    data: bytes
+    events: list[int]
+
+
+Target = Event | Record | Item | Session | File | Image
+
+
+def resolve(ctx: Context, typed: str) -> tuple[Context, Target]:
+    """The thing, and the context of the project that holds it."""
+    typed = typed.strip().encode("utf-8", "replace").decode()
+    if len(typed) > 1 and typed[0] == typed[-1] and typed[0] in "'\"":
+        typed = typed[1:-1]
+    matching = sessions.matching(ctx.store, ctx.viewer, typed)
+    reference = parse_reference(typed)
+    if reference and (reference.kind or typed not in matching):
+        try:
+            home = context_for(ctx, reference)
+            return home, _by_reference(home, reference)
+        except NotFoundError:
+            if not matching:
+                raise
+    name, _, tag = typed.rpartition("@")
+    if not matching and name and any(project.tag == tag for project in known_projects(ctx.home)):
+        return resolve(context_for(ctx, Reference("", 0, tag)), name)
+    if typed in matching:
+        return ctx, Session(typed)
+    if found := _image(ctx, typed) or _file(ctx, typed) or _entry(ctx, typed):
+        return ctx, found
+    if len(matching) > 1:
+        raise UsageError(
+            f"{typed} starts {len(matching)} session ids; type more of one: {', '.join(matching[:_NAMED])}."
+        )
+    if matching:
+        return ctx, Session(matching[0])
+    raise NotFoundError(
+        f"Nothing here is called {typed[:200]!r}; give an id such as event-12 or dec-3, a session from `thread ls`, "
+        "or a path that is registered or that a session touched."
+    )
+
+
+def _by_reference(ctx: Context, reference: Reference) -> Event | Record:
+    if reference.kind == EVENT:
+        if event := get_event(ctx.store, ctx.viewer, reference.number):
+            return event
+        raise NotFoundError(f"There is no event-{reference.number} here; `thread search` prints ids.")
+    if reference.kind:
+        return find_record(ctx, reference)
+    rows = [ctx.records.get(kind, reference.number) for kind in RECORD_KINDS]
+    named: list[Event | Record] = [row for row in (*rows, get_event(ctx.store, ctx.viewer, reference.number)) if row]
+    if len(named) > 1:
+        raise UsageError(f"{reference.number} could be {' or '.join(row.typed_id for row in named)}; say which.")
+    if not named:
+        raise NotFoundError(f"Nothing here has the number {reference.number}; `thread search` prints ids.")
+    return named[0]
+
+
+def _image(ctx: Context, typed: str) -> Image | None:
+    if not typed.startswith("image-"):
+        return None
+    values = {"hash": typed.removeprefix("image-"), "viewer": ctx.viewer}
+    sql = f"SELECT id FROM event_images JOIN events ON id = event WHERE hash = :hash AND {visible('events')}"
+    if not (events := [event for (event,) in ctx.store.db.execute(sql, values)]):
+        return None
+    media_type, data = ctx.store.db.execute("SELECT media_type, data FROM images WHERE hash = :hash", values).fetchone()
+    return Image(typed, media_type, data, events)
+
+
+def _entry(ctx: Context, typed: str) -> Item | None:
+    return next((item for item in entry_items(ctx) if item.id.lower() == typed.lower()), None)
+
+
+def _file(ctx: Context, typed: str) -> File | None:
+    """The path as it stands, else those that end in it, else those in the folder of that name."""
+    assets = ctx.records.select("kind = :kind AND status != 'revoked'", kind=ASSET)
+    exact = [ctx.project.relative(os.path.expanduser(typed), base) for base in (ctx.cwd, None)]
+    tests = [("path = :name", name) for name in dict.fromkeys(exact)]
+    tests.append(("substr(path, -length(:name)) = :name", "/" + typed.removeprefix("./")))
+    tests += [("instr(path, :name) = 1", name.rstrip("/") + "/") for name in dict.fromkeys(exact)]
+    for test, name in tests:
+        sql = f"""SELECT path FROM touches JOIN events ON id = event WHERE {test} AND {visible("events")}
+                  UNION SELECT path FROM (SELECT value AS path FROM json_each(:assets)) WHERE {test}"""
+        values = {"name": name, "viewer": ctx.viewer, "assets": json.dumps([asset.path for asset in assets])}
+        if paths := [path for (path,) in ctx.store.db.execute(sql, values)]:
+            return File(typed, paths, [asset for asset in assets if asset.path in paths])
+    return None

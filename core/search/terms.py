@@ -1,0 +1,134 @@
+"""The weighted terms that a query's words stand for."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from core.search.english import other_forms
+from core.search.tokens import parts_of, phrase, spelt_out, stems_of
+from core.text.words import CJK, ENGLISH_STOP_WORDS
+
+_MOST_TERMS = 96
+_PART = 0.6  # of a name that is also searched whole
+_CHARACTER, _STRADDLING_PAIR = 0.4, 0.3
+
+
+class Form(NamedTuple):
+    words: str  # one token or a phrase, as FTS5 is asked for it
+    stems: tuple[str, ...]  # the same as the index holds it
+
+
+class Term(NamedTuple):
+    forms: tuple[Form, ...]  # any of them counts
+    weight: float
+    suffices: bool  # an event that holds nothing else is still a hit
+    is_name: bool  # an identifier, path or number rather than a word of prose
+
+    @property
+    def expression(self) -> str:
+        return "(" + " OR ".join(phrase(form.words) for form in self.forms) + ")"
+
+
+class _Wanted(NamedTuple):
+    forms: tuple[str, ...]
+    weight: float = 1.0
+    suffices: bool = True
+    is_name: bool = False
+
+
+def is_cjk(text: str) -> bool:
+    return not text.isascii() and re.match(f"[{CJK}]", text) is not None
+
+
+def _pieces(word: str) -> list[str]:
+    return [word] if word.isascii() else [piece for piece in re.split(f"([{CJK}]+)", word) if piece]
+
+
+def _tokens(text: str) -> list[str]:
+    return re.findall(r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e])+", text)
+
+
+def literal_term(text: str) -> Term | None:
+    """A phrase, or a word to leave out: its tokens in order, stop words included."""
+    pieces = [" ".join(piece) if is_cjk(piece) else piece for piece in _pieces(text)]
+    tokens = _tokens(" ".join(pieces))
+    forms = (" ".join(tokens), " ".join(part for token in tokens for part in parts_of(token)))
+    return next(iter(_resolve([_Wanted((spelt_out(text),) if len(text) <= 3 and spelt_out(text) else forms)])), None)
+
+
+def terms_of(words: list[str]) -> list[Term]:
+    """Stop words count only in a query that has nothing else."""
+    pieces = [piece for word in words for piece in _pieces(word)]
+    for stop_words in (True, False):
+        wanted = [
+            one
+            for piece in pieces
+            for one in (_of_run(piece, stop_words) if is_cjk(piece) else _of_word(piece, stop_words, len(pieces) == 1))
+        ]
+        if any(one.suffices for one in wanted):
+            return _resolve(wanted)
+    return []
+
+
+def _of_word(word: str, skip_stop_words: bool, is_alone: bool) -> list[_Wanted]:
+    if sign := re.fullmatch(r"\W*([A-Za-z](?:\+\+|#))(?:\d*)\W*", word):
+        return [_Wanted((spelt_out(sign[1]),), is_name=True)]
+    if skip_stop_words:
+        word = re.sub(r"(?i)^\W*\w+n['’]t\W*$|(?<=\w)['’](?:s|m|d|re|ve|ll)\b", "", word)
+    tokens = _tokens(word)
+    parts = [part for token in tokens for part in parts_of(token)]
+    kept = [part for part in parts if not skip_stop_words or not _is_stop_word(part)]
+    if len(parts) <= 1:
+        return [_Wanted((part, *other_forms(part)), is_name=not part.isalpha() or part.isupper()) for part in kept]
+    whole = _Wanted((" ".join(tokens), " ".join(parts)), is_name=True)
+    names = [_Wanted((token,), _PART, not is_alone) for token in tokens if token not in parts and len(tokens) > 1]
+    # Someone who asks for one name, such as pve-01, does not want everything that holds 01.
+    return [whole, *names, *(_Wanted((part,), _PART if len(tokens) > 1 else _PART / 2, not is_alone) for part in kept)]
+
+
+def _is_stop_word(word: str) -> bool:
+    return word.lower() in ENGLISH_STOP_WORDS
+
+
+def _of_run(run: str, skip_stop_words: bool) -> list[_Wanted]:
+    """jieba says which pairs lie inside a word. The others, and single characters, only add to a score."""
+    from core.search.chinese import STOP_WORDS, segment
+
+    words = segment(run)
+    is_chinese = re.search("[\u3040-\u30ff\uac00-\ud7af]", run) is None
+    kept = [not (skip_stop_words and word in STOP_WORDS) for word in words]
+    has_long_word = any(keep and len(word) > 1 for word, keep in zip(words, kept, strict=True))
+    wanted = []
+    for word in (word for word, keep in zip(words, kept, strict=True) if keep):
+        wanted += [_Wanted((left + right,), 1 / (len(word) - 1) ** 0.5) for left, right in pairwise(word)]
+        if len(word) == 1:
+            wanted.append(
+                _Wanted((word,), 2 * _CHARACTER, len(run) == 1 or (is_chinese and not has_long_word and len(run) > 3))
+            )
+        else:
+            wanted += [_Wanted((character,), _CHARACTER, False) for character in word]
+    for (left, right), keeps in zip(pairwise(words), pairwise(kept), strict=True):
+        is_unknown_word = all(keeps) and len(left) == len(right) == 1
+        if any(keeps):
+            wanted.append(
+                _Wanted(
+                    (left[-1] + right[0],),
+                    2 * _STRADDLING_PAIR if is_unknown_word else _STRADDLING_PAIR,
+                    is_unknown_word or not has_long_word,
+                )
+            )
+    return wanted
+
+
+def _resolve(wanted: list[_Wanted]) -> list[Term]:
+    stems = stems_of(words for one in wanted for words in one.forms)
+    terms: dict[frozenset[tuple[str, ...]], Term] = {}
+    for one in wanted:
+        forms = {tuple(stems[words]): words for words in reversed(one.forms) if stems[words]}
+        term = Term(tuple(Form(words, key) for key, words in reversed(forms.items())), *one[1:])
+        if twin := terms.get(frozenset(forms)):
+            term = twin._replace(weight=max(term.weight, twin.weight), suffices=term.suffices or twin.suffices)
+        if forms:
+            terms[frozenset(forms)] = term
+    kept = set(sorted(terms.values(), key=lambda term: (not term.suffices, -term.weight))[:_MOST_TERMS])
+    return [term for term in terms.values() if term in kept]

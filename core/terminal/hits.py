@@ -1,0 +1,95 @@
+"""Rich views of search results and navigation."""
+
+import os
+from typing import Any
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from core import clock
+from core.commands.listing import remarks_on
+from core.store.sessions import short_name
+from core.text.escaping import one_line, plural, printable
+
+Row = dict[str, Any]
+
+_SHORT_KINDS = {"user_message": "user", "assistant_message": "assistant", "compact_checkpoint": "summary"}
+
+
+def results(console: Console, data: dict[str, Any]) -> None:
+    for position, hit in enumerate(data["results"]):
+        if position:
+            console.print()
+        _show(console, hit)
+
+
+def node(console: Console, data: dict[str, Any]) -> None:
+    _show(console, data["results"][0])
+    if data["links"]:
+        console.print()
+        console.print(_table(data["links"]))
+
+
+def rows(console: Console, data: dict[str, Any]) -> None:
+    sessions = [row for row in data["results"] if row["kind"] == "session"]
+    others = [row for row in data["results"] if row["kind"] != "session"]
+    for position, group in enumerate(filter(None, (sessions, others))):
+        if position:
+            console.print()
+        console.print(_table(group))
+
+
+def _show(console: Console, hit: Row) -> None:
+    facts = [_kind(hit) + " failed" * ("error" in hit)]
+    facts += [os.path.basename(hit["project"])] if hit.get("project") else []
+    facts += (
+        [short_name(hit["session"]) + " (subagent)" * ("agent" in hit)]
+        if hit["session"] not in (None, hit["id"])
+        else []
+    )
+    facts += [plural(hit["events"], "event")] if "events" in hit else []
+    facts += [clock.local(hit["ts"])] if hit["ts"] else []
+    facts += [plural(hit["matches"], "time")] if hit.get("matches", 1) > 1 else []
+    console.print(Text.assemble((one_line(hit["id"]), "bold cyan"), "  ", (one_line(" · ".join(facts)), "dim")))
+    body = Text(printable(hit["body"]))
+    for start, end in hit.get("marks", ()):
+        body.stylize("bold yellow", start, end)
+    for line in (body, *(Text(one_line(remark), "magenta") for remark in remarks_on(hit))):
+        if line:
+            console.print(Padding(line, (0, 0, 0, 2), expand=False))
+
+
+def _kind(row: Row) -> str:
+    if row.get("tool"):
+        return f"{row['tool']} {row['kind'].removeprefix('tool_')}"
+    return str(_SHORT_KINDS.get(row["kind"], row["kind"]))
+
+
+def _table(listed: list[Row]) -> Table:
+    """One line a row. A column that would say nothing is left out, and the text gets the width that remains."""
+    are_sessions = listed[0]["kind"] == "session"
+    cells = {
+        "link": [row.get("relation", "") for row in listed],
+        "id": [short_name(row["id"]) if are_sessions and "@" not in row["id"] else row["id"] for row in listed],
+        "events": [f"{row['events']:,}" if are_sessions else "" for row in listed],
+        "kind": ["" if are_sessions or "calls" in row else _kind(row)[:16] for row in listed],
+        "session": [short_name(row["session"]) if "calls" in row else "" for row in listed],
+        "time": [clock.local(row["ts"]) if row["ts"] and "relation" not in row else "" for row in listed],
+    }
+    shown = {heading: list(map(one_line, column)) for heading, column in cells.items() if any(column)}
+    table = Table(box=None, pad_edge=False, header_style="dim", expand=True)
+    for heading in shown:
+        style = {"id": "cyan", "link": "yellow"}.get(heading, "dim")
+        table.add_column(
+            heading, style=style, overflow="fold", max_width=32, justify="right" if heading == "events" else "left"
+        )
+    table.add_column("opening" if are_sessions else "text", ratio=1, no_wrap="calls" not in listed[-1])
+    for position, row in enumerate(listed):
+        remarks = "".join(f"[{one_line(remark.partition(':')[0])}] " for remark in remarks_on(row))
+        table.add_row(
+            *(Text(column[position]) for column in shown.values()),
+            Text.assemble((remarks, "magenta"), one_line(row["body"])),
+        )
+    return table
