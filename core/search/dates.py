@@ -24,6 +24,10 @@ _DAYS_AGO = {"today": 0, "今天": 0, "yesterday": 1, "昨天": 1, "前天": 2}
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30}
 _NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _YEARS_BACK = 10
+_TIME_WORDS = (
+    r"(?i)\b(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|since|weekend|week|month|years?"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:19|20)\d\d)\b|[年月日]|[昨今明]天|[上下]周"
+)
 
 Period = tuple[int, int]  # hours since 1970, the end excluded
 
@@ -42,6 +46,10 @@ def periods_in(text: str, now: str) -> list[Period]:
             periods += filter(None, (_period(year, named.get("month"), named.get("day")) for year in years))
         text = re.sub(spelling, " ", text)
     return periods
+
+
+def mentions_a_time(text: str) -> bool:
+    return re.search(_TIME_WORDS, text) is not None
 
 
 def _relative(text: str, today: datetime) -> list[Period]:

@@ -1,5 +1,6 @@
 """Gathering BM25 evidence for a query from the index, at a cost that does not grow with the log."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from math import log
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from core.search.postings import Index
 from core.search.query import Query
 from core.search.terms import Term
 
-K1, B = 1.2, 0.5
+K1, B = 0.6, 0.75  # a low K1: holding more of the words matters more than repeating one
 _BUDGET = 12_000  # events whose counts are read in full, the rarest terms first
 _SAMPLE = 1000
 
@@ -89,44 +90,48 @@ class Evidence:
         terms = [match.term for match in self.matches if match.term.suffices]
         return self.allowed(self._index.holding(_joined(terms, "OR"))) if terms else []
 
-    def best(self, count: int) -> list[int]:
+    def best(self, count: int, boost: Callable[[int], float] | None, per_thread: int | None) -> list[int]:
         """The hits with the highest plain BM25 scores. Common terms are left for `complete` to fill in."""
         spent = 0
         for match in sorted(self.matches, key=lambda match: match.holders / match.term.weight):
             if (spent := spent + match.holders) <= _BUDGET:
                 match.read_all()
-        found = self._top(self._holders(), count)
+        found = self._first_allowed(self._by_score(boost), count, per_thread)
         common = [match for match in self.matches if not match.is_complete and match.term.suffices]
         if len(found) < count and common:
-            found = list(dict.fromkeys(found + self._holding_most(common, count)))
+            found = list(dict.fromkeys(found + self._holding_most(common, count, per_thread)))
         return found
 
-    def _holders(self) -> set[int]:
-        return set().union(*(match.strengths for match in self.matches if match.term.suffices))
-
-    def _top(self, events: set[int], count: int) -> list[int]:
-        scores = dict.fromkeys(sorted(events, reverse=True), 0.0)
+    def _by_score(self, boost: Callable[[int], float] | None) -> list[int]:
+        """Among equals, the newest first."""
+        holders = set().union(*(match.strengths for match in self.matches if match.term.suffices))
+        scores = dict.fromkeys(sorted(holders, reverse=True), 0.0)
         for match in self.matches:
             weight = match.weight
             for event, strength in match.strengths.items():
                 if event in scores:
                     scores[event] += weight * strength
-        return self._first_allowed(sorted(scores, key=scores.__getitem__, reverse=True), count)
+        if boost:
+            scores = {event: score * boost(event) for event, score in scores.items()}
+        return sorted(scores, key=scores.__getitem__, reverse=True)
 
-    def _first_allowed(self, ranked: list[int], count: int) -> list[int]:
+    def _first_allowed(self, ranked: list[int], count: int, per_thread: int | None) -> list[int]:
         found: list[int] = []
+        taken: Counter[int] = Counter()
         start, size = 0, count
         while start < len(ranked) and len(found) < count:
             batch = ranked[start : start + size]
-            allowed = set(self.allowed(batch))
-            found += [event for event in batch if event in allowed]
+            for event in filter(set(self.allowed(batch)).__contains__, batch):
+                taken[thread := self._index.threads[event - 1]] += 1
+                if per_thread is None or taken[thread] <= per_thread:
+                    found.append(event)
             start, size = start + size, size * 4
         return found[:count]
 
-    def _holding_most(self, common: list[Match], count: int) -> list[int]:
+    def _holding_most(self, common: list[Match], count: int, per_thread: int | None) -> list[int]:
         """When every term is common: the newest events that hold them all, then all but the commonest, and so on."""
         terms = [match.term for match in sorted(common, key=lambda match: match.holders)]
-        is_narrowed = self._narrow or self._query.required or self._query.excluded
+        is_narrowed = per_thread or self._narrow or self._query.required or self._query.excluded
         tiers = [
             _joined(terms[:size], "AND")
             for size in dict.fromkeys((len(terms), min(3, len(terms)), min(2, len(terms)), 1))
@@ -134,7 +139,7 @@ class Evidence:
         found: dict[int, None] = {}
         for expression in (*tiers, _joined(terms, "OR")):
             events = self._index.holding(expression, -1 if is_narrowed else count)
-            found |= dict.fromkeys(self._first_allowed(sorted(events, reverse=True), count))
+            found |= dict.fromkeys(self._first_allowed(sorted(events, reverse=True), count, per_thread))
             if len(found) >= count:
                 break
         return list(found)

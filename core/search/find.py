@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from core.errors import ThreadError
 from core.memory.context import Context
 from core.search.curated import MemoryHit, rank_memory
-from core.search.dates import periods_in
+from core.search.dates import mentions_a_time, periods_in
 from core.search.evidence import Evidence, Scale
 from core.search.filters import Filters
 from core.search.history import searchable_text
@@ -26,8 +26,10 @@ from core.store.events import Event, select_events
 
 Kept = TypeVar("Kept")
 
-_READ_FOR_SPELLING = 40
-_EXACT = 1.0  # what holding every literal spelling adds to a score, as a share of it
+_READ_CLOSELY = 30
+_LOOK_FOR_TIME = 2000  # characters
+# What a text gains, as a share of its score, for holding the query as typed, its spellings, or the time that it asks for.
+_VERBATIM, _SPELLING, _TIME = 0.5, 0.25, 0.5
 
 
 class Request(NamedTuple):
@@ -125,7 +127,7 @@ def _search_project(
         if request.order or request.counts:
             return [], evidence.all_hits(), known
         periods = periods_in(query.text, ctx.now())
-        return rank_events(index, evidence, periods, wanted, by_session=request.by_session), [], known
+        return rank_events(index, evidence, query, periods, wanted, by_session=request.by_session), [], known
 
     ranked, matching, known = ask_index(ctx, search_history)
     memory = rank_memory(ctx, query, filters, known, wanted, with_shared=with_shared)
@@ -138,7 +140,7 @@ def _search_project(
         memory = memory[:wanted]
     if request.by_session:
         ranked = list(_first_of_each((one, one.session) for one in ranked))
-    read = max(wanted, _READ_FOR_SPELLING if query.literals else 0, RERANKED if ctx.settings["reranker"] else 0)
+    read = max(wanted, _READ_CLOSELY if _needs_text(query) else 0, RERANKED if ctx.settings["reranker"] else 0)
     items = [hit.item for hit in memory]
     events = ((one, event) for one, event in _loaded(ctx, ranked, read) if not repeats_a_record(event, items))
     candidates = [_Candidate(ctx, one.score, None, event, one.via) for one, event in islice(events, read)]
@@ -163,8 +165,8 @@ def _first_of_each(keyed: Iterable[tuple[Kept, object]]) -> Iterator[Kept]:
 
 
 def _merged(candidates: list[_Candidate], request: Request, reranker: str, notes: list[str]) -> list[_Candidate]:
-    if literals := request.query.literals:
-        candidates = [one._replace(score=one.score * (1 + _EXACT * _spelt(one, literals))) for one in candidates]
+    if _needs_text(request.query):
+        candidates = [one._replace(score=one.score * _closeness(one, request.query)) for one in candidates]
     candidates.sort(key=lambda one: one.score, reverse=True)
     events = [one for one in candidates if one.event]
     if reranker and events:
@@ -182,12 +184,25 @@ def _merged(candidates: list[_Candidate], request: Request, reranker: str, notes
     return strong[:first] + events[:first] + strong[first:] + events[first:] + weak
 
 
-def _spelt(candidate: _Candidate, literals: list[str]) -> float:
-    """The share of the literal spellings that a text holds. Other letter case counts half."""
+def _needs_text(query: Query) -> bool:
+    return bool(query.literals) or " " in query.text or query.asks_when
+
+
+def _closeness(candidate: _Candidate, query: Query) -> float:
+    """What the index cannot see: spelling, and the order of words. Other letter case counts half."""
+    if candidate.via:
+        return 1
     text = candidate.text
-    missing = [literal for literal in literals if literal not in text]
-    lower = lowered(text) if missing else ""
-    return (len(literals) - len(missing) + sum(literal.lower() in lower for literal in missing) / 2) / len(literals)
+    lower = lowered(text)
+
+    def held(literal: str) -> float:
+        return 0 if literal.lower() not in lower else 1 if literal in text else 0.5
+
+    spelt = sum(map(held, query.literals)) / len(query.literals) if query.literals else 0
+    if query.literals == [query.text]:  # the one thing asked for, so its exact form goes first
+        return 1 + 2 * spelt
+    is_dated = query.asks_when and mentions_a_time(text[:_LOOK_FOR_TIME])
+    return (1 + _SPELLING * spelt) * (1 + _VERBATIM * bool(held(query.text))) * (1 + _TIME * is_dated)
 
 
 def _described(candidates: list[_Candidate], query: Query, qualify: bool) -> list[Hit]:

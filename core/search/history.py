@@ -4,26 +4,29 @@ Hooks import this module, so it must stay light.
 """
 
 import os
+import re
 import sqlite3
 import time
 from array import array
 from contextlib import closing
 from typing import NamedTuple
+from zlib import crc32
 
 from core.clock import epoch_ms
 from core.files import is_busy, remove, touch_private
 from core.memory.context import Context
 from core.search.tokens import TOKENIZER, index_text, without_own_blocks
 from core.store.database import Store, connect_read_only, explain
-from core.store.events import COLUMNS, SEARCHABLE_KINDS, TOOL_CALL, Event, from_row, last_event_id
+from core.store.events import COLUMNS, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, from_row, last_event_id
 
 INDEX_FILE = "index.db"
-FORMAT = 1
+FORMAT = 2
 
 # What ranking needs to know of every event is packed into `facts`, as this many unsigned integers for each id:
 # its thread (0 if it is not searchable), its length, its hour since 1970, and its traits.
 FACTS = 4
-KIND_BITS, ASKS = 0b0111, 0b1000
+KIND_BITS, ASKS, ONLY_ASKS = 0b00111, 0b01000, 0b10000
+OPENING_SHIFT = 8  # the bits above these hold a hash of the first word
 
 # A thread is what one agent did in one session, either shared or in isolation. It is named by its first event.
 _SCHEMA = f"""
@@ -40,6 +43,8 @@ INSERT INTO words (words, rank) VALUES ('automerge', 8);
 PRAGMA user_version = {FORMAT}
 """
 _BATCH_BYTES, _BATCH_EVENTS = 24 * 1024 * 1024, 100_000
+_SHORT_TURN = 300
+_WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]+")
 _KIND_CODES = {kind: code for code, kind in enumerate(SEARCHABLE_KINDS)}
 
 
@@ -176,7 +181,7 @@ def add_batch(db: sqlite3.Connection, store: Store, progress: Progress, deadline
             db.execute("INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))", (event.id, words))
             if skipped := (event.id - first) * FACTS - len(facts):
                 facts.frombytes(bytes(skipped * facts.itemsize))
-            traits = _KIND_CODES.get(event.kind, 0) | (ASKS if text.endswith(("?", "？")) else 0)
+            traits = _traits(event, text, words)
             facts.extend((threads.add(event, len(words)), len(words), threads.hour_of(event.ts), traits))
             events, length = events + 1, length + len(words)
             if length > _BATCH_BYTES or (deadline and time.monotonic() > deadline):
@@ -190,6 +195,18 @@ def add_batch(db: sqlite3.Connection, store: Store, progress: Progress, deadline
     progress = Progress(progress.build, last, seal, *totals)
     db.execute("UPDATE progress SET (build, last, seal, events, length, threads) = (?, ?, ?, ?, ?, ?)", progress)
     return progress
+
+
+def opening_of(words: bytes) -> int:
+    first = _WORD.search(words, 0, 64)
+    return crc32(first[0].lower()) >> OPENING_SHIFT if first else 0
+
+
+def _traits(event: Event, text: str, words: bytes) -> int:
+    traits = _KIND_CODES.get(event.kind, 0) | opening_of(words) << OPENING_SHIFT
+    if event.kind not in (TOOL_CALL, TOOL_RESULT) and b"?" in words:
+        traits |= ASKS | ONLY_ASKS * (len(words) < _SHORT_TURN and text.endswith(("?", "？")))
+    return traits
 
 
 class _Threads:

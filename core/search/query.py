@@ -22,6 +22,17 @@ class Query(NamedTuple):
     conditions: list[Condition]
     literals: list[str]  # spellings that the index cannot tell from similar ones, such as a::b
 
+    @property
+    def asks_why(self) -> bool:
+        return re.search(r"(?i)^why\b|为什么|为何", self.text) is not None
+
+    @property
+    def asks_when(self) -> bool:
+        return (
+            re.search(r"(?i)^(when|how long|wh\w+ (year|month|date|day))\b|什么时[候间]|何时|哪一?[年天]", self.text)
+            is not None
+        )
+
 
 @cache
 def _parser() -> Any:
@@ -56,6 +67,8 @@ def parse_query(text: str) -> Query:
     query.excluded.extend(filter(None, map(literal_term, unwanted)))
     query.terms.extend(terms_of(words))
     query.terms.extend(term for term in query.required if all(term.forms != known.forms for known in query.terms))
+    if text.endswith("?"):  # a question quotes a title, which its answer need not repeat
+        query.required.clear()
     query.literals.extend(word for word in map(_trimmed, words) if _is_spelling(word))
     return query._replace(text=" ".join(words))
 

@@ -1,19 +1,35 @@
 """Ranking events. A conversation is not a bag of documents: a turn is read with its neighbours and its session."""
 
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from core.search.dates import Period
-from core.search.evidence import Evidence
-from core.search.history import KIND_BITS
-from core.search.postings import Index
-from core.store.events import SEARCHABLE_KINDS
+from core.search.evidence import Evidence, rarity
+from core.search.history import ASKS, KIND_BITS, ONLY_ASKS, OPENING_SHIFT, opening_of
+from core.search.postings import Index, Thread
+from core.search.query import Query
+from core.store.events import NOTICE, REASONING, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, USER_MESSAGE
 
-POOL = 100
+_POOL = 80  # events chosen by plain BM25; they and their neighbours are what gets ranked
+_PER_SESSION = 8  # of them, when each session is to show once
 _REACH = 64  # ids between two turns of one thread, when sessions interleave
-BEFORE, AFTER = (0.6, 0.4), (0.4, 0.3)
-SESSION = 0.5
-DATE = 1.0
-_KIND_WEIGHTS = {"tool_call": 0.8, "tool_result": 0.8, "reasoning": 0.9, "notice": 0.8}
+
+# A word counts for this much when it is in a nearby turn instead, the nearest first.
+_BEFORE, _AFTER = (0.5, 0.4, 0.3), (0.4, 0.3)
+_AFTER_A_QUESTION = (0.8, *_BEFORE[1:])
+_SESSION = 0.4  # what the best session adds, where the best event has 1
+_SESSION_K1, _SESSION_B = 1.2, 0.5
+
+_KINDS = {USER_MESSAGE: 1.1, REASONING: 0.9, TOOL_CALL: 0.9, TOOL_RESULT: 0.8, NOTICE: 0.8}
+_TOOL_FOR_WHY = 0.8  # reasons are in messages
+_TOPICAL = 1.15  # a text that opens with a word of the query, or the turn that opens a session
+_MERE_QUESTION = 0.85
+_DAYS_LATER = 7  # things are often told in the days after they happened
+
+_RARE = 20
+_TERMS_FOR_NEIGHBOURS = 3  # a shorter query is a look-up, and wants only what holds its words
 
 
 class Ranked(NamedTuple):
@@ -23,35 +39,139 @@ class Ranked(NamedTuple):
     via: int | None  # the neighbour through which an event with no word of the query matched
 
 
-def neighbours(index: Index, event: int, step: int) -> list[int]:
-    """The two nearest turns of the same thread in one direction."""
+class _Turn(NamedTuple):
+    before: list[int]
+    after: list[int]
+
+
+def rank_events(
+    index: Index, evidence: Evidence, query: Query, periods: list[Period], count: int, *, by_session: bool
+) -> list[Ranked]:
+    def timely(event: int) -> float:
+        return in_period(index.hours[event - 1])
+
+    @cache
+    def in_period(hour: int) -> float:
+        # A day of slack, since the asker's day is not UTC's.
+        late = min((hour - end for start, end in periods if hour >= start - 24), default=None)
+        return 1 if late is None or late >= 24 * _DAYS_LATER else 3 if late < 0 else 2
+
+    size, per_thread = (count * _PER_SESSION, _PER_SESSION) if by_session else (count, None)
+    seeds = evidence.best(max(_POOL, size), timely if periods else None, per_thread)
+    turns = {event: _turn(index, event) for event in seeds}
+    near = {other for turn in turns.values() for other in turn.before[:2] + turn.after}
+    turns |= {event: _turn(index, event) for event in evidence.allowed(near - turns.keys())}
+    if not turns:
+        return []
+    evidence.complete(turns)
+    held = _held_terms(
+        evidence, {other for turn in turns.values() for other in turn.before + turn.after} | turns.keys()
+    )
+    threads = index.describe({index.threads[event - 1] for event in turns})
+    in_context = _scaled({event: _in_context(index, held, event, turn) for event, turn in turns.items()})
+    of_thread = _scaled(_thread_scores(index, evidence, threads))
+    top = max(sum(terms.values()) for terms in held.values())
+    prior = _Prior(index, query)
+    sufficient = {position for position, match in enumerate(evidence.matches) if match.term.suffices}
+    takes_neighbours = sum(term.suffices and term.weight > 0.6 for term in query.terms) >= _TERMS_FOR_NEIGHBOURS
+    ranked = []
+    for event, turn in turns.items():
+        via = None
+        if sufficient.isdisjoint(held.get(event, ())):
+            via = max(turn.before + turn.after, key=lambda other: sum(held.get(other, {}).values()))
+            if not takes_neighbours or len(sufficient.intersection(held.get(via, ()))) < 2:
+                continue
+        thread = index.threads[event - 1]
+        score = (in_context[event] + _SESSION * of_thread[thread]) * top * prior.of(event, thread)
+        ranked.append(Ranked(event, score * timely(event) if periods else score, threads[thread].session, via))
+    return sorted(_below_rare_names(ranked, evidence), key=lambda one: (-one.score, one.via is not None, -one.event))
+
+
+def _turn(index: Index, event: int) -> _Turn:
+    earlier = range(event - 1, max(0, event - _REACH, index.threads[event - 1] - 1), -1)
+    later = range(event + 1, min(len(index.threads) + 1, event + _REACH))
+    return _Turn(_same_thread(index, event, earlier, len(_BEFORE)), _same_thread(index, event, later, len(_AFTER)))
+
+
+def _same_thread(index: Index, event: int, others: range, count: int) -> list[int]:
     threads, found = index.threads, []
     thread = threads[event - 1]
-    end = min(len(threads) + 1, event + _REACH) if step > 0 else max(0, event - _REACH)
-    for other in range(event + step, end, step):
+    for other in others:
         if threads[other - 1] == thread:
             found.append(other)
-            if len(found) == 2:
+            if len(found) == count:
                 break
     return found
 
 
-def rank_events(
-    index: Index, evidence: Evidence, periods: list[Period], count: int, *, by_session: bool
-) -> list[Ranked]:
-    seeds = evidence.best(max(POOL, count))
-    around = {event: (neighbours(index, event, -1), neighbours(index, event, 1)) for event in seeds}
-    for event in evidence.allowed({other for a, b in around.values() for other in a + b} - around.keys()):
-        around[event] = (neighbours(index, event, -1), neighbours(index, event, 1))
-    evidence.complete(around)
-    threads = index.describe({index.threads[event - 1] for event in around})
-    matches = [(m.weight, m.strengths) for m in evidence.matches]
-    ranked = []
-    for event, (before, after) in around.items():
-        shares = [(event, 1.0), *zip(before, BEFORE), *zip(after, AFTER)]
-        score = sum(w * max(s.get(e, 0) * share for e, share in shares) for w, s in matches)
-        own = any(event in m.strengths for m in evidence.matches if m.term.suffices)
-        if own:
-            score *= _KIND_WEIGHTS.get(SEARCHABLE_KINDS[index.traits[event - 1] & KIND_BITS], 1)
-            ranked.append(Ranked(event, score, threads[index.threads[event - 1]].session, None))
-    return sorted(ranked, key=lambda one: (-one.score, -one.event))
+def _held_terms(evidence: Evidence, events: set[int]) -> dict[int, dict[int, float]]:
+    """For each event, the BM25 score of each term that it holds, by the term's position."""
+    held: dict[int, dict[int, float]] = {}
+    for position, match in enumerate(evidence.matches):
+        weight, strengths = match.weight, match.strengths
+        for event in strengths.keys() & events:
+            held.setdefault(event, {})[position] = weight * strengths[event]
+    return held
+
+
+def _in_context(index: Index, held: dict[int, dict[int, float]], event: int, turn: _Turn) -> float:
+    """Each term counts once, where it counts most, so nearby turns add only what this one lacks."""
+    best = dict(held.get(event, ()))
+    is_answer = turn.before and index.traits[turn.before[0] - 1] & ASKS
+    for others, shares in ((turn.before, _AFTER_A_QUESTION if is_answer else _BEFORE), (turn.after, _AFTER)):
+        for other, share in zip(others, shares, strict=False):
+            if terms := held.get(other):
+                for position, score in terms.items():
+                    if score * share > best.get(position, 0):
+                        best[position] = score * share
+    return sum(best.values())
+
+
+def _thread_scores(index: Index, evidence: Evidence, threads: dict[int, Thread]) -> dict[int, float]:
+    """BM25 with a thread as the document. Its length counts against it, so a giant does not win by size."""
+    scores = dict.fromkeys(threads, 0.0)
+    thread_of, average = index.threads, max(1, index.length) / index.thread_count
+    for match in evidence.matches:
+        counts = Counter([thread_of[event - 1] for event in match.strengths])
+        holders = len(counts) if match.is_complete else max(len(counts), match.holders // 2)
+        weight = match.term.weight * rarity(holders, index.thread_count)
+        for thread in counts.keys() & threads.keys():
+            damping = _SESSION_K1 * (1 - _SESSION_B + _SESSION_B * threads[thread].length / average)
+            scores[thread] += weight * counts[thread] / (counts[thread] + damping)
+    return scores
+
+
+def _scaled(scores: dict[int, float]) -> dict[int, float]:
+    top = max(scores.values()) or 1
+    return {key: score / top for key, score in scores.items()}
+
+
+class _Prior:
+    """How likely an event is to be an answer, whatever its score."""
+
+    def __init__(self, index: Index, query: Query) -> None:
+        self._traits = index.traits
+        self._openings = {
+            opening_of(term.forms[0].words.encode()) for term in query.terms if len(term.forms[0].stems) == 1
+        }
+        tool = _TOOL_FOR_WHY if query.asks_why else 1
+        self._kinds = [
+            _KINDS.get(kind, 1) * (tool if kind in (TOOL_CALL, TOOL_RESULT) else 1) for kind in SEARCHABLE_KINDS
+        ]
+
+    def of(self, event: int, thread: int) -> float:
+        traits = self._traits[event - 1]
+        return (
+            self._kinds[traits & KIND_BITS]
+            * (_TOPICAL if traits >> OPENING_SHIFT in self._openings else 1)
+            * (_TOPICAL if event == thread else 1)
+            * (_MERE_QUESTION if traits & ONLY_ASKS else 1)
+        )
+
+
+def _below_rare_names(ranked: list[Ranked], evidence: Evidence) -> Iterable[Ranked]:
+    """Standing next to the words never beats holding a rare identifier."""
+    rare = [match for match in evidence.matches if match.term.is_name and match.holders <= _RARE]
+    holders = {event for match in rare for event in match.strengths}
+    ceiling = min((one.score for one in ranked if one.event in holders and not one.via), default=float("inf"))
+    return (one._replace(score=ceiling) if one.via and one.score > ceiling else one for one in ranked)

@@ -103,7 +103,7 @@ def _of_run(run: str, skip_stop_words: bool) -> list[_Wanted]:
         wanted += [_Wanted((left + right,), 1 / (len(word) - 1) ** 0.5) for left, right in pairwise(word)]
         if len(word) == 1:
             wanted.append(
-                _Wanted((word,), 2 * _CHARACTER, len(run) == 1 or (is_chinese and not has_long_word and len(run) > 3))
+                _Wanted((word,), _CHARACTER, len(run) == 1 or (is_chinese and not has_long_word and len(run) > 3))
             )
         else:
             wanted += [_Wanted((character,), _CHARACTER, False) for character in word]
