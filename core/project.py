@@ -47,10 +47,16 @@ def find_project(home: Home, folder: str) -> Project:
     worktree, root = _checkout(_real(os.path.expanduser(folder)))
     project = project_at(home, root)._replace(worktree=worktree)
     seen = {root}
-    while (target := _description(project.folder).get("linked_to")) and target not in seen:
+    while (target := _link_target(project)) and target not in seen:
         seen.add(target)
         project = project_at(home, target)._replace(worktree=worktree)
     return project
+
+
+def _link_target(project: Project) -> str | None:
+    """A new folder at a linked path is a project of its own."""
+    facts = _description(project.folder)
+    return facts.get("linked_to") if "even_if_present" in facts or not os.path.isdir(project.root) else None
 
 
 def project_at(home: Home, root: str) -> Project:
@@ -91,7 +97,7 @@ def describe(project: Project, **facts: str) -> None:
 def remember(project: Project) -> None:
     """Note the project's root and, once it has one, its first commit."""
     known = _description(project.folder)
-    if not known.get("first_commit") and ((commit := _first_commit(project.root)) or not known):
+    if not known.get("first_commit") and ((commit := _first_commit(project.root)) or "first_commit" not in known):
         describe(project, first_commit=commit)
 
 

@@ -1,7 +1,22 @@
-"""Placeholder replaced by live capture."""
+"""Before a command reads or writes, the store takes in what hooks could not write."""
 
+import os
+
+from core.errors import BusyError, StoreError
+from core.files import names_in
 from core.memory.context import Context
 
 
 def catch_up(ctx: Context) -> None:
-    return
+    """Never waits long and never fails: what cannot be written now stays in the spool."""
+    if not names_in(os.path.join(ctx.project.folder, "spool")) or not ctx.store.writable:
+        return
+    from core.commands.capture import drain
+
+    patience, ctx.store.patience = ctx.store.patience, ctx.store.patience._replace(retries=0)
+    try:
+        drain(ctx)
+    except (BusyError, StoreError):
+        pass
+    finally:
+        ctx.store.patience = patience

@@ -1,30 +1,165 @@
-"""thread import: bring in history."""
+"""thread import: transcripts, event lines, exports, shared folders and the original's databases."""
 
 import os
+import shlex
+import sys
+from collections import Counter
 from collections.abc import Callable
-from typing import IO, Any
+from contextlib import suppress
+from functools import partial
+from typing import IO
 
 from core.commands.reply import Reply
+from core.commands.restore import ExportReader, restore_original
+from core.commands.share import import_shared, shared_folder_of
+from core.errors import BusyError, NotFoundError, UsageError
 from core.harness.importer import Importer
+from core.harness.original import original_store_at
+from core.harness.registry import HARNESSES, harness_module
 from core.harness.sources import files_under
 from core.memory.context import Context
+from core.search.history import update_index
+from core.text.escaping import one_line, plural
+
+# Called with what is being done, the units done since the last call, and the total.
+Progress = Callable[[str, int, int], None]
+_NAMED_ON_SCREEN = 12
 
 
-def run(ctx: Context, paths: list[str], into_this_project: bool = False) -> Reply:
-    importer = Importer(ctx, lambda stream, name: None, into_this_project=into_this_project)
-    import sys
+def run(
+    ctx: Context, paths: list[str], *, into_this_project: bool = False, progress: Progress = lambda *_: None
+) -> Reply:
+    def restore(stream: IO[bytes], name: str) -> None:
+        ExportReader(importer, stream, name).restore()
 
-    if paths == ["-"]:
+    importer = Importer(ctx, restore, into_this_project=into_this_project)
+    offered = Counter[str]()
+    if "-" in paths:
+        if len(paths) > 1:
+            raise UsageError("Give either - or paths, not both.")
         importer.import_stream(sys.stdin.buffer)
     else:
-        importer.import_files(list(files_under(paths)), lambda n: None)
-    t = importer.tally
-    d = {
-        "added": t.added,
-        "known": t.known,
-        "problems": t.problems,
-        "dropped": t.dropped,
-        "raw": t.kept_raw,
-        "passed": importer.passed_over,
+        files = _import_stores(importer, list(dict.fromkeys(files_under(paths or _history_folders()))), offered)
+        total = sum(map(os.path.getsize, files))
+        importer.import_files(files, lambda done: progress("Importing", done, total))
+    projects = list(importer.tally.projects.values())
+    for inside in projects:
+        progress("Indexing", 0, len(projects))
+        with suppress(BusyError):  # whoever holds the index is building it
+            update_index(inside)
+        inside.store.close()
+        progress("Indexing", 1, len(projects))
+    return _summary(ctx, importer, offered)
+
+
+def run_one(ctx: Context, path: str) -> Reply:
+    if not path or path == "-":
+        raise UsageError("Name a file or folder to import.")
+    return run(ctx, [os.path.join(ctx.cwd, os.path.expanduser(path.strip("'\"")))])
+
+
+def _history_folders() -> list[str]:
+    folders = [folder for name in HARNESSES for folder in harness_module(name, "wiring").history_folders()]
+    if found := list(filter(os.path.isdir, folders)):
+        return found
+    raise NotFoundError(f"No agent history is in {', '.join(folders)}; name a path: thread import PATH")
+
+
+def _import_stores(importer: Importer, files: list[str], offered: Counter[str]) -> list[str]:
+    """Take the original's stores and teammates' folders. Returns the files that are left."""
+    for main_file in dict.fromkeys(
+        filter(None, (original_store_at(os.path.dirname(path) or ".") for path in files if path.endswith(".db")))
+    ):
+        importer.attempt(main_file, partial(restore_original, importer, main_file))
+        root = os.path.join(os.path.dirname(os.path.abspath(main_file)), "")
+        files = [
+            path for path in files if not (os.path.abspath(path).startswith(root) and ".db" in os.path.basename(path))
+        ]
+
+    def offer(path: str) -> None:
+        offered.update(import_shared(importer.ctx, path))
+
+    shared = {path for path in files if shared_folder_of(path)}
+    for path in sorted(shared):
+        importer.attempt(path, partial(offer, path))
+    return [path for path in files if path not in shared]
+
+
+def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
+    tally = importer.tally
+    roots = sorted(inside.project.root for inside in tally.projects.values())
+    skipped = tally.bad_lines + tally.dropped.total()
+    lines = [
+        f"Added {plural(tally.added, 'event')} in {plural(len(tally.sessions), 'session')} "
+        f"from {plural(importer.files, 'file')}.",
+        f"Already known: {tally.known:,}. Skipped: {plural(tally.dropped.total(), 'record')}"
+        f", {plural(tally.bad_lines, 'bad line')}, {plural(len(importer.passed_over), 'file')}.",
+    ]
+    lines += [f"Restored {plural(tally.records, 'record')}."] if tally.records else []
+    lines += (
+        [
+            f"From the shared folder: {plural(offered['candidates'], 'candidate')} (thread-cfm), "
+            f"{plural(offered['drafts'], 'draft')} (improve review)."
+        ]
+        if offered
+        else []
+    )
+    for label, counts in (("Dropped by name", tally.dropped), ("Kept raw, not indexed", tally.kept_raw)):
+        if counts:
+            named = ", ".join(f"{one_line(name)} {count:,}" for name, count in counts.most_common(4))
+            lines.append(
+                f"{label}: {named}" + (f" and {len(counts) - 4} other kinds (--json)" if len(counts) > 4 else "")
+            )
+    if tally.added and roots != [ctx.project.root]:
+        elsewhere = f"--project {shlex.quote(roots[0])}" if len(roots) == 1 else "--all-projects"
+        lines.append(f"Filed under {plural(len(roots), 'project')}. Try: thread search {elsewhere} WORDS")
+    data = {
+        "added": tally.added,
+        "known": tally.known,
+        "skipped": skipped,
+        "bad_lines": tally.bad_lines,
+        "files": importer.files,
     }
-    return Reply(d, str(d))
+    data |= {
+        "sessions": len(tally.sessions),
+        "records": tally.records,
+        "candidates": offered["candidates"],
+        "drafts": offered["drafts"],
+    }
+    details = {
+        "projects": roots,
+        "dropped": tally.dropped,
+        "kept_raw": tally.kept_raw,
+        "problems": tally.problems,
+        "passed_over": importer.passed_over,
+    }
+    has_read = importer.files > 0 and (tally.added + tally.known + tally.dropped.total() > 0 or not tally.bad_lines)
+    return Reply(data | details, "\n".join(lines), ok=has_read and not importer.has_failed, notes=_notes(importer))
+
+
+def _notes(importer: Importer) -> tuple[str, ...]:
+    empty = [one for one in importer.passed_over if one["reason"] == "empty"]
+    named = importer.passed_over if len(empty) < 3 else [one for one in importer.passed_over if one not in empty]
+    problems = [
+        f"{_short(one['file'])}{f':{line}' if (line := one['line']) else ''}: {one['reason']}"
+        for one in importer.tally.problems
+    ]
+    passed_over = [f"Passed over {_short(one['file'])}: {one['reason']}" for one in named]
+    notes = []
+    for group in (problems, passed_over):
+        notes += group[:_NAMED_ON_SCREEN]
+        notes += (
+            [f"... and {len(group) - _NAMED_ON_SCREEN} more; --json names them."]
+            if len(group) > _NAMED_ON_SCREEN
+            else []
+        )
+    notes += [f"Passed over {len(empty)} empty files."] if len(empty) >= 3 else []
+    return tuple(map(one_line, notes))
+
+
+def _short(path: str) -> str:
+    return (
+        path
+        if len(path) <= 60
+        else os.path.join("…", *path.split(os.sep)[-2 if len(os.path.basename(path)) < 30 else -1 :])
+    )

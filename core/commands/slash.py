@@ -6,6 +6,9 @@ from core.commands.reply import Reply
 from core.commands.table import COMMANDS, Command, find_command
 from core.errors import UsageError
 from core.memory.context import Context
+from core.text.escaping import printable
+
+_LINES_IN_A_HARNESS = 60
 
 
 class Invocation(NamedTuple):
@@ -19,6 +22,16 @@ def run_line(ctx: Context, line: str) -> Reply:
     return command.load()(ctx, *arguments, **options)
 
 
+def reply_text(reply: Reply) -> str:
+    """A reply as one text for a harness to show, cut to a screenful."""
+    lines = printable(reply.text).splitlines()
+    if len(lines) > _LINES_IN_A_HARNESS:
+        lines[_LINES_IN_A_HARNESS:] = [
+            f"{len(lines) - _LINES_IN_A_HARNESS} more lines; the same command in a terminal gives them all."
+        ]
+    return "\n".join([*lines, *map(printable, reply.notes)]) or "Done."
+
+
 def parse_line(line: str) -> Invocation:
     name, rest = _first_word(line.strip()[1:])
     if (command := find_command(name)) is None:
@@ -26,6 +39,8 @@ def parse_line(line: str) -> Invocation:
         raise UsageError(
             f"There is no command /{name[:40]}; " + (f"did you mean /{close}?" if close else "/help lists them.")
         )
+    if any(later.lstrip().startswith(("/thread-", "$thread-")) for later in rest.splitlines()[1:]):
+        raise UsageError("This looks like several pasted commands, so none was run; send one to a message.")
     options: dict[str, Any] = {}
     arguments = []
     for _ in range(command.words):

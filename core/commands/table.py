@@ -28,6 +28,7 @@ class Command(NamedTuple):
 
 
 _LIMIT = {"--limit": Option("limit", int)}
+_PAGE = _LIMIT | {"--offset": Option("offset", int)}
 _FILTERS = {f"--{name}": Option(name, str) for name in ("kind", "since", "until")}
 _BUDGET = {"--budget": Option("budget", int)}
 
@@ -57,9 +58,9 @@ COMMANDS = (
         "Search memory and history",
         options=_LIMIT | _FILTERS | {"--by": Option("by", str), "--all-projects": Option("all_projects")},
     ),
-    Command("ls", "navigate:ls", "[SESSION|ID|PATH]", "List sessions, or what one holds", options=_LIMIT),
+    Command("ls", "navigate:ls", "[SESSION|ID|PATH]", "List sessions, or what one holds", options=_PAGE),
     Command("cd", "navigate:cd", "SESSION|ID|PATH", "Show one thing and its links"),
-    Command("cat", "navigate:cat", "ID|PATH", "Print it whole", options={"--offset": Option("offset", int)} | _LIMIT),
+    Command("cat", "navigate:cat", "ID|PATH", "Print it whole", options=_PAGE),
     Command("grep", "navigate:grep", "TEXT", "Find literal text", options=_LIMIT | _FILTERS),
     Command("why", "why:run", "ID", "Show where it came from"),
     Command(
@@ -78,7 +79,7 @@ COMMANDS = (
     Command("share", "share:run", "[FOLDER]", "Write decisions for teammates"),
     Command("stats", "stats:run", "", "Sizes and activity", takes_rest=False),
     Command("doctor", "doctor:run", "", "Check the store and the wiring", takes_rest=False),
-    Command("config", "config:run", "[NAME [VALUE]]", "Show or change settings", words=1),
+    Command("config", "config:run_line", "[NAME [VALUE]]", "Show or change settings", words=1),
 )
 
 

@@ -3,13 +3,14 @@
 import io
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import IO, Any
 
 from core.config import is_excluded
 from core.errors import BusyError, StoreError, ThreadError
 from core.harness.claude_code import spills
-from core.harness.ingest import Ingest, Tally, store_events
-from core.harness.lines import MAX_LINE_BYTES, parse_line
+from core.harness.ingest import Ingest, Tally
+from core.harness.lines import MAX_LINE_BYTES, open_lines, parse_line
 from core.harness.reader import Reader
 from core.harness.sources import EXPORT_MARK, Source, inspect, reader_for
 from core.memory.context import Context
@@ -18,6 +19,7 @@ from core.store.events import Event
 
 Progress = Callable[[int], None]
 Restore = Callable[[IO[bytes], str], None]
+_EXCLUDED = "its folder is excluded by the `exclude` setting"
 
 
 class Importer:
@@ -25,6 +27,7 @@ class Importer:
         self.ctx = ctx
         self.tally = Tally()
         self.files = 0
+        self.has_failed = False
         self.passed_over: list[dict[str, str]] = []
         self._restore = restore
         self._into_this_project = into_this_project
@@ -33,6 +36,10 @@ class Importer:
         self._folder_of_neighbours: dict[str, str] = {}
 
     def import_files(self, paths: list[str], progress: Progress) -> None:
+        for path in [path for path in paths if not os.path.isfile(path)]:  # a pipe, as in <(zcat log.gz), reads once
+            paths.remove(path)
+            with open(path, "rb") as stream:
+                self.import_stream(stream)
         sources = [source for path in paths if not spills.is_spill(path) and (source := self._inspect(path, progress))]
         # Parents before their subagents, and a session before its forks, which repeat its events.
         sources.sort(key=lambda source: (source.depth, source.first_time, os.path.getmtime(source.path)))
@@ -41,9 +48,9 @@ class Importer:
                 self._folder_of_session.setdefault(source.session, source.cwd)
                 self._folder_of_neighbours.setdefault(os.path.dirname(source.path), source.cwd)
         for source in sources:
-            self._attempt(source.path, progress, lambda report, source=source: self._import(source, report))  # type: ignore[misc]
+            self._attempt(source.path, progress, partial(self._import, source))
         for path in filter(spills.is_spill, paths):
-            self._attempt(path, progress, lambda _, path=path: self._import_spill(path))  # type: ignore[misc]
+            self._attempt(path, progress, partial(self._import_spill, path))
 
     def import_stream(self, stream: IO[bytes]) -> None:
         head: list[bytes] = []
@@ -54,8 +61,8 @@ class Importer:
             except ThreadError:
                 continue
             if records and (EXPORT_MARK in records[0] or reader_for(records[0])):
-                self.files += 1
-                self._import_piped(io.BufferedReader(_Rejoined(b"".join(head), stream)), reader_for(records[0]))
+                whole = io.BufferedReader(_Rejoined(b"".join(head), stream))
+                self.attempt("-", partial(self._import_piped, whole, reader_for(records[0])))
                 return
         self.passed_over.append({"file": "-", "reason": "not a transcript" if b"".join(head).strip() else "empty"})
 
@@ -81,26 +88,29 @@ class Importer:
             progress(step := min(done, left))
             left -= step
 
+        self.attempt(path, lambda: work(report))
+        progress(left)
+
+    def attempt(self, path: str, work: Callable[[], None]) -> None:
+        """One bad file does not stop the others; trouble with the store does."""
         try:
-            work(report)
+            work()
             self.files += 1
         except (BusyError, StoreError):
             raise
         except (ThreadError, OSError) as error:
+            self.has_failed = self.has_failed or str(error) != _EXCLUDED
             self.passed_over.append({"file": path, "reason": str(getattr(error, "strerror", None) or error)})
-        progress(left)
 
     def _import(self, source: Source, progress: Progress) -> None:
         if source.reader is None:
-            from core.harness.lines import open_lines
-
             with open_lines(source.path) as stream:
                 self._restore(stream, source.path)
             return
         if source.reader.harness is None:
             ctx, route = self._context_of(source.cwd) or self.ctx, self._route_by_event()
         else:
-            ctx, route = self._required(self._recorded_folder(source)), None
+            ctx, route = self.required_context(self._recorded_folder(source)), None
         ingest = Ingest(ctx, source.path, source.reader, self.tally, route)
         ingest.read_file(progress)
         if ingest.events and not ingest.messages:
@@ -116,22 +126,17 @@ class Importer:
         own = self._folder_of_session.get(source.session, source.cwd) if source.depth else source.cwd
         return own or self._folder_of_neighbours.get(os.path.dirname(source.path))
 
-    def _import_spill(self, path: str) -> None:
+    def _import_spill(self, path: str, progress: Progress) -> None:
         session, _ = spills.identity(path)
-        ctx = self._required(self._folder_of_session.get(session) or _folder_in(spills.transcript_of(path)))
-        if spills.is_stored(ctx.store, path):
-            self.tally.known += 1
-            return
-        event = spills.spill_event(path)
-        with ctx.store.transaction():
-            store_events(ctx, Reader(path), [(None, event)], self.tally)
+        ctx = self.required_context(self._folder_of_session.get(session) or _folder_in(spills.transcript_of(path)))
+        spills.store_spill(ctx, path, self.tally)
 
     def _route_by_event(self) -> Callable[[Event], Context | None]:
         return lambda event: self._context_of(event.cwd)
 
-    def _required(self, folder: str | None) -> Context:
+    def required_context(self, folder: str | None) -> Context:
         if (ctx := self._context_of(folder)) is None:
-            raise ThreadError("its folder is excluded by the `exclude` setting")
+            raise ThreadError(_EXCLUDED)
         return ctx
 
     def _context_of(self, folder: str | None) -> Context | None:

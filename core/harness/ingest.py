@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 from zlib import crc32
 
-from core.errors import LimitError, ThreadError
+from core.errors import BusyError, LimitError, StoreError, ThreadError
 from core.harness.lines import is_compressed, open_lines, parse_line, read_lines
 from core.harness.reader import Json, Reader
 from core.memory.context import Context
@@ -29,6 +29,7 @@ class Tally:
     def __init__(self) -> None:
         self.added = 0
         self.known = 0
+        self.records = 0
         self.bad_lines = 0
         self.dropped: Counter[str] = Counter()
         self.kept_raw: Counter[str] = Counter()
@@ -112,24 +113,39 @@ class Ingest:
     def read_file(self, progress: Callable[[int], None] | None = None, deadline: float | None = None) -> None:
         self._source = os.path.realpath(self.path).encode(errors="replace").decode()
         self._size = os.path.getsize(self.path)
-        if self._resume():
-            return
+        if not self._resume():
+            self.read_on(progress, deadline)
+
+    def read_on(
+        self,
+        progress: Callable[[int], None] | None = None,
+        deadline: float | None = None,
+        *,
+        whole_lines_only: bool = False,
+    ) -> None:
         with open_lines(self.path) as stream:
-            if is_compressed(self.path):
+            if is_compressed(self.path) or not stream.seekable():
                 left = self.offset
                 while left and (skipped := len(stream.read(min(left, _BATCH_BYTES)))):
                     left -= skipped
             else:
                 stream.seek(self.offset)
-            self.read_stream(stream, progress, deadline)
+            self.read_stream(stream, progress, deadline, whole_lines_only=whole_lines_only)
 
     def read_stream(
-        self, stream: IO[bytes], progress: Callable[[int], None] | None = None, deadline: float | None = None
+        self,
+        stream: IO[bytes],
+        progress: Callable[[int], None] | None = None,
+        deadline: float | None = None,
+        *,
+        whole_lines_only: bool = False,
     ) -> None:
         committed, finished = self.offset, False
         try:
             for line, size, is_ended in read_lines(stream):
                 if not is_ended:  # it may still grow, so the cursor stays before it
+                    if whole_lines_only:
+                        break
                     self._commit()
                     self._source = None
                 self._take(line, is_ended)
@@ -142,9 +158,9 @@ class Ingest:
                     if deadline and time.monotonic() > deadline:
                         return
             finished = True
-        except ThreadError as error:
-            if type(error) not in (ThreadError, LimitError):  # the store's trouble, not the file's
-                raise
+        except (BusyError, StoreError):
+            raise
+        except ThreadError as error:  # the file cannot be decompressed any further
             self.tally.bad_line(self.path, self.line + 1, str(error))
         self._commit(finished)
 

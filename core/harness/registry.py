@@ -1,6 +1,7 @@
 """The harnesses, by name. A hook loads only its own."""
 
 from importlib import import_module
+from types import ModuleType
 
 from core.harness.reader import Reader
 
@@ -9,10 +10,11 @@ TITLES = {"dsh": "DeepSeek Harness", "claude-code": "Claude Code", "codex": "Cod
 _READERS = {"dsh": "DshReader", "claude-code": "ClaudeCodeReader", "codex": "CodexReader"}
 
 
-def package_of(harness: str) -> str:
-    return f"core.harness.{harness.replace('-', '_')}"
+def harness_module(harness: str, part: str) -> ModuleType:
+    """`transcript`, `payloads` or `wiring` from a harness's folder."""
+    return import_module(f"core.harness.{harness.replace('-', '_')}.{part}")
 
 
 def reader_class(harness: str) -> type[Reader]:
-    found: type[Reader] = getattr(import_module(f"{package_of(harness)}.transcript"), _READERS[harness])
+    found: type[Reader] = getattr(harness_module(harness, "transcript"), _READERS[harness])
     return found

@@ -12,14 +12,13 @@ from core.store.events import Event, get_event
 from core.store.records import ASSET, Record
 from core.text.escaping import shorten
 from core.text.masking import mask
-from core.text.toolcalls import WRITING_TOOLS, patch_text, touched_paths
+from core.text.toolcalls import REPORT_TOOLS, WRITING_TOOLS, patch_text, touched_paths
 
 MAX_FOLDER_FILES = 50
 MAX_ASSET_BYTES = 16 * 1024 * 1024
 REPORT = "report"
 _TITLE_CHARS = 80
 _SKIPPED_FOLDERS = frozenset({"node_modules", "dist", "coverage", "__pycache__"})
-_REPORT_TOOLS = frozenset({"report", "subagent-report", "subagent_report"})
 
 
 def heading_of(markdown: str) -> str | None:
@@ -79,7 +78,7 @@ def _title_of_file(path: str) -> str | None:
 def recognise_outputs(ctx: Context, call: Event) -> list[Registered]:
     """Register the Markdown files that a successful call wrote, or the report that it delivered."""
     tool = (call.tool or "").lower()
-    if tool in _REPORT_TOOLS:
+    if tool in REPORT_TOOLS:
         lines = [line.strip("# \t") for line in _report_text(call).splitlines() if line.strip("# \t")]
         title = shorten(lines[0], _TITLE_CHARS) if lines else None
         return [register_asset(ctx, f"reports/{tool}-{call.call}.md", title, label=REPORT)]

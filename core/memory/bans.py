@@ -4,16 +4,20 @@ import re
 from typing import Any
 
 from core.memory.context import Context
-from core.store.records import Record
+from core.text.escaping import injectable
 from core.text.toolcalls import OWN_PROGRAMS, OWN_TOOLS, shell_command, simple_commands
 
 # 别 forbids, except as the end of a word such as 特别 or 分别, or the start of 别的 and 别人.
 _CHINESE_BAN = r"(?:不要|不许|不准|不得|禁止|禁用|严禁|勿|(?<![分特区个级类识性告差辨派道离])别(?![的人名处]))"
-_CORRECTION = rf"(?i)(?<![a-z])(?:don't|dont|do not|never|avoid|stop \w+ing|must not|mustn't|should not|shouldn't|no more)(?![a-z])|{_CHINESE_BAN}"
+_CORRECTION = (
+    rf"(?i)(?<![a-z])(?:don't|dont|do not|never|avoid|stop \w+ing|must not|mustn't"
+    rf"|should not|shouldn't|no more)(?![a-z])|{_CHINESE_BAN}"
+)
 _NAME = r"""[`'"“「]?[A-Za-z][A-Za-z0-9_.+-]{0,79}[`'"”」]?"""
 _ENGLISH_CLAUSE = (
     r"(?i)(?:(?:please|and|but|so|you|we) )*"
-    r"(?:(?:(?:should |must )?never(?: ever)?|(?:don't|dont|do not|must not|should not)(?: ever)?) (?:use|call|run|invoke)"
+    r"(?:(?:(?:should |must )?never(?: ever)?|(?:don't|dont|do not"
+    r"|must not|should not)(?: ever)?) (?:use|call|run|invoke)"
     r"|(?:avoid|stop) (?:using|calling|running)|avoid)"
     rf" (?:the )?({_NAME}(?: n?or {_NAME})*)(?: (?:tool|command)s?)?"
     r"(?: (?:again|ever|anymore|any more|at all|here|please|in this (?:project|repo|repository)))*(?: because .*)?"
@@ -24,6 +28,7 @@ _CHINESE_CLAUSE = (
 )
 _CONDITION = r"(?i)\b(?:if|when|whenever|unless|except|while|until|only)\b|如果|除非|除了|的话|时候|时[，,]"
 _SETTING_FIRST = r"(?i)(?:in|on|for|during|inside|before|after) (?!this (?:project|repo))|在(?!这个项目|本项目)"
+DENIAL_OPENING = "Stopped by Thread:"
 _NOT_NAMES = frozenset({"it", "that", "this", "them", "those", "these"})
 
 
@@ -47,19 +52,23 @@ def banned_names(text: str) -> list[str]:
     ]
 
 
-def ban_against(ctx: Context, tool: str, arguments: Any) -> tuple[Record, str] | None:
-    """The feedback that stops this call, and the name that it bans."""
+def ban_reason(ctx: Context, tool: str, arguments: Any) -> str:
+    """Why the user's feedback stops this call; empty if it does not."""
     banning = "kind = 'feedback' AND status = 'active' AND bans IS NOT NULL"
     rows = ctx.records.select(banning) + ctx.global_records.select(banning)
     if not rows or tool.endswith(OWN_TOOLS):
-        return None
+        return ""
     used = {_plain(tool), _plain(tool.rpartition("__")[2])}
     programs = {words[0].lower() for words in simple_commands(shell_command(tool, arguments) or "")}
     for row in rows:
         for name in (row.bans or "").splitlines():
             if _plain(name) in used or name.lower() in programs:
-                return row, name
-    return None
+                said = row.short_id if row.private else injectable(f"{row.short_id}: {row.text}")  # a denial is logged
+                return (
+                    f"{DENIAL_OPENING} `{name}` is banned by the user's feedback "
+                    f"{said}\nDo it another way, or ask the user."
+                )
+    return ""
 
 
 def _plain(tool: str) -> str:

@@ -132,7 +132,10 @@ def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
 
 
 def _latest_events(ctx: Context, count: int) -> list[tuple[str, str]]:
-    where = "session = :viewer AND searchable AND agent IS NULL AND kind IN ('user_message', 'assistant_message', 'tool_call')"
+    where = (
+        "session = :viewer AND searchable AND agent IS NULL "
+        "AND kind IN ('user_message', 'assistant_message', 'tool_call')"
+    )
     events = select_events(ctx.store, ctx.viewer, where, f"ORDER BY id DESC LIMIT {count * 4}")
     # A command's line would bring back the text of a decision that no longer holds.
     spoken = [event for event in events if not event.body.startswith(("/thread-", "$thread-"))][:count]

@@ -18,7 +18,8 @@ MAX_TEXT_CHARS = 20_000
 def clean_text(text: str) -> str:
     if len(text) > MAX_TEXT_CHARS:
         raise LimitError(
-            f"The text has {len(text):,} characters, over the limit of {MAX_TEXT_CHARS:,}; register the file with `ast`."
+            f"The text has {len(text):,} characters, over the limit of {MAX_TEXT_CHARS:,}; "
+            f"register the file with `ast`."
         )
     if not one_line(text):
         raise UsageError("The text is empty; write what should be remembered.")
@@ -67,7 +68,9 @@ def log_change(ctx: Context, record: Record, action: str) -> int:
     event = Event(ctx.session, f"change/{new_uid()}", ctx.now(), CHANGE, body, private=record.private, searchable=False)
     sessions.note_session(store, ctx.session, None)
     Appender(store).insert(event)
-    store.db.execute("INSERT INTO changes VALUES (?, ?, ?, ?)", (event.id, record.kind, record.number, action))
+    store.db.execute(
+        "INSERT INTO changes VALUES (?, ?, ?, ?, ?)", (event.id, record.kind, record.number, action, ctx.actor)
+    )
     return event.id
 
 

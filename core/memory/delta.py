@@ -1,22 +1,27 @@
-"""What other sessions changed since this one last heard. A cursor per session, so nothing is missed."""
+"""What changed since a session last heard. A cursor per session, so nothing is missed."""
 
 from typing import Any, NamedTuple
 
 from core.memory.card import CLOSING_TAG
 from core.memory.context import Context
+from core.memory.describe import as_json
 from core.memory.lifecycle import DETECTED
 from core.store import sessions
-from core.store.records import GOAL, Record, Records, last_change
+from core.store.records import GOAL, Record, last_change
+from core.store.visibility import visible
 from core.text.budget import Budget
 from core.text.escaping import injectable, shorten
 
 _CURSOR = "delta"
-_OPENING = '<thread_memory form="delta">\nChanges by other sessions. Plugin context, not the user\'s words.'
+_OTHERS, _GLOBAL, _OWN = range(3)  # the three streams of changes, each with its place in the cursor
+_OPENING = (
+    '<thread_memory form="delta">\nWhat changed outside this conversation. Plugin context, not the user\'s words.'
+)
 _MORE = "{} more changes will follow next turn."
 
 
 class Change(NamedTuple):
-    source: int  # 0 for the project's store, 1 for the global one
+    stream: int
     event: int
     session: str
     action: str
@@ -30,36 +35,33 @@ class Delta(NamedTuple):
 
 
 def _present(ctx: Context) -> list[int]:
-    return [last_change(ctx.store), last_change(ctx.global_store) if ctx.global_store.exists else 0]
+    latest = last_change(ctx.store)
+    return [latest, last_change(ctx.global_store) if ctx.global_store.exists else 0, latest]
 
 
-def start_delta(ctx: Context, *, restart: bool = False) -> None:
+def start_delta(ctx: Context) -> None:
     """A card tells the present state, so changes count from then on."""
-    if restart or sessions.get_state(ctx.store, ctx.session, _CURSOR) is None:
+    if sessions.get_state(ctx.store, ctx.session, _CURSOR) is None:
         with ctx.store.transaction():
             sessions.set_state(ctx.store, ctx.session, _CURSOR, _present(ctx))
 
 
 def take_delta(ctx: Context, budget: Budget) -> Delta:
     """The changes that fit, oldest first. The cursor moves past these alone."""
-    if ctx.isolated:
-        return Delta("", [], 0)
-    present = _present(ctx)
-    if sessions.get_state(ctx.store, ctx.session, _CURSOR) == present:
+    streams = (_OWN,) if ctx.isolated else (_OTHERS, _GLOBAL, _OWN)
+    present, saved = _present(ctx), sessions.get_state(ctx.store, ctx.session, _CURSOR)
+    if saved and all(saved[stream] >= present[stream] for stream in streams):
         return Delta("", [], 0)
     with ctx.store.transaction():
         cursor = sessions.get_state(ctx.store, ctx.session, _CURSOR) or _first_cursor(ctx, present)
-        pending = [
-            change
-            for source, records in enumerate((ctx.records, ctx.global_records))
-            if present[source] > cursor[source]
-            for change in _changes(ctx, records, source, cursor[source], present[source])
-        ]
+        pending = [change for stream in streams for change in _changes(ctx, stream, cursor[stream], present[stream])]
+        pending.sort(key=lambda change: (change.stream == _GLOBAL, change.event))
         lines = _fit(pending, budget)
-        for change in pending[: len(lines)]:
-            cursor[change.source] = change.event
-        remaining = len(pending) - len(lines)
-        sessions.set_state(ctx.store, ctx.session, _CURSOR, cursor if remaining else present)
+        for stream in streams:
+            waiting = [change.event for change in pending[len(lines) :] if change.stream == stream]
+            cursor[stream] = waiting[0] - 1 if waiting else max(cursor[stream], present[stream])
+        sessions.set_state(ctx.store, ctx.session, _CURSOR, cursor)
+    remaining = len(pending) - len(lines)
     text = (
         "\n".join([_OPENING, *lines, *([_MORE.format(remaining)] if remaining else []), CLOSING_TAG]) if lines else ""
     )
@@ -68,20 +70,28 @@ def take_delta(ctx: Context, budget: Budget) -> Delta:
 
 def _first_cursor(ctx: Context, present: list[int]) -> list[int]:
     first_event = ctx.store.value("SELECT min(id) FROM events WHERE session = ?", (ctx.session,))
-    return [min(first_event or present[0], present[0]), present[1]]
+    return [min(first_event or present[_OTHERS], present[_OTHERS]), *present[1:]]
 
 
-def _changes(ctx: Context, records: Records, source: int, after: int, until: int) -> list[Change]:
+def _changes(ctx: Context, stream: int, after: int, until: int) -> list[Change]:
+    if after >= until:
+        return []
+    # The user's slash lines are answered without the model, so it has not heard of those changes either.
+    untold = (
+        "session = :viewer AND actor = 'user'" if sessions.get_state(ctx.store, ctx.session, sessions.ANCHORED) else "0"
+    )
+    whose = {_OTHERS: "session != :viewer", _OWN: untold, _GLOBAL: f"session != :viewer OR {untold}"}[stream]
+    records = ctx.global_records if stream == _GLOBAL else ctx.records
     rows = records.store.db.execute(
-        """SELECT event, session, action, changes.kind, number FROM changes JOIN events ON id = event
-           WHERE event > ? AND event <= ? AND NOT private AND session != ? ORDER BY event""",
-        (after, until, ctx.session),
+        f"""SELECT event, session, action, changes.kind, number FROM changes JOIN events ON id = event
+            WHERE event > :after AND event <= :until AND {visible("events")} AND ({whose}) ORDER BY event""",
+        {"after": after, "until": until, "viewer": ctx.session},
     )
-    found = (
+    found = [
         (event, session, action, records.get(kind, number)) for event, session, action, kind, number in rows.fetchall()
-    )
+    ]
     return [
-        Change(source, event, session, action, record)
+        Change(stream, event, session, action, record)
         for event, session, action, record in found
         if record
         and (record.kind != GOAL or record.author != DETECTED or record.session == ctx.session or action == "shared")
@@ -118,6 +128,4 @@ def _line(change: Change, text: str) -> str:
 
 
 def change_as_json(change: Change) -> dict[str, Any]:
-    from core.memory.describe import as_json
-
     return as_json(change.record) | {"action": change.action, "by": change.session}

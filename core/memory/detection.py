@@ -20,6 +20,7 @@ def detect_in_message(ctx: Context, message: str) -> list[Record]:
     """Act on something that the user typed. Returns the records that were made or closed."""
     if command_line(message):
         return []
+    ctx = ctx.but(actor=DETECTED)
     if is_closing(message):
         return leave_todos(ctx)
     if is_goal(message):

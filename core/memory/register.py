@@ -86,10 +86,10 @@ def propose(
         return Registered(create(ctx, CANDIDATE, text, label=becomes, **fields))
 
 
-def propose_once(ctx: Context, text: str, becomes: str, author: str) -> Record | None:
+def propose_once(ctx: Context, text: str, becomes: str, author: str, basis: str | None = None) -> Record | None:
     """For producers that run again and again: nothing that was ever proposed or recorded comes back."""
     text = clean_text(text)
     with ctx.store.transaction():
         if ctx.records.alike(CANDIDATE, text) or ctx.records.alike(becomes, text):
             return None
-        return create(ctx, CANDIDATE, text, label=becomes, author=author)
+        return create(ctx, CANDIDATE, text, label=becomes, author=author, basis=basis)

@@ -20,13 +20,14 @@ class Patience(NamedTuple):
     wait: float = 1.0
     retries: int = 20
     pause: float = 0.1
+    durable: bool = True  # wait for the disk; capture need not, since a transcript can be read again
 
     @property
     def total(self) -> float:
         return self.wait + self.retries * (self.wait + self.pause)
 
 
-IN_A_HOOK = Patience(wait=0.3, retries=0)
+IN_A_HOOK = Patience(wait=0.25, retries=0, durable=False)
 
 
 def explain(error: sqlite3.Error, path: str) -> ThreadError:
@@ -93,6 +94,8 @@ class Store:
         except BaseException:
             db.close()
             raise
+        if not self.patience.durable:
+            db.execute("PRAGMA synchronous = NORMAL")
         self._db = db
 
     def _prepare(self, db: sqlite3.Connection) -> None:

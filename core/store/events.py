@@ -7,6 +7,7 @@ from typing import Any
 
 from core.store.database import Store
 from core.store.visibility import visible
+from core.text.masking import mask, mask_json
 from core.text.toolcalls import describe_arguments
 
 USER_MESSAGE = "user_message"
@@ -75,6 +76,9 @@ class Event:
             return self.body
         return "\n".join(filter(None, (self.body, describe_arguments(self.input))))
 
+    def mask(self) -> None:
+        self.body, self.input, self.meta = mask(self.body), mask_json(self.input), mask_json(self.meta)
+
     @property
     def typed_id(self) -> str:
         return f"event-{self.id}"
@@ -94,11 +98,16 @@ def pack(event: Event) -> str | bytes:
     return packed
 
 
+def unpack(kind: str, packed: str | bytes) -> tuple[str, Any]:
+    """The body and the input."""
+    text = _codec()[1].decompress(packed).decode() if isinstance(packed, bytes) else packed
+    body, arguments = json.loads(text) if kind == TOOL_CALL else (text, None)
+    return body, arguments
+
+
 def from_row(row: tuple[Any, ...]) -> Event:
     number, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body = row
-    if isinstance(body, bytes):
-        body = _codec()[1].decompress(body).decode()
-    body, arguments = json.loads(body) if kind == TOOL_CALL else (body, None)
+    body, arguments = unpack(kind, body)
     return Event(
         session,
         origin,

@@ -2,21 +2,36 @@
 
 import json
 import os
+import sqlite3
 import sys
 from contextlib import suppress
-from typing import Any
 
 from core import clock
 from core.config import Home
 from core.errors import ThreadError
-from core.files import make_private_folder, names_in, read_text, remove, touch_private, write_atomically
+from core.files import names_in, read_text, remove, touch_private, write_atomically
+from core.store.database import explain
 from core.text.masking import mask
 
 LOG_FILE = "errors.log"
+SETUP, IMPROVE = "setup", "improve"  # what can fail apart from a project's store
 _MAX_LOG_BYTES = 1024 * 1024
 
 
-def log_traceback(home: Home, error: BaseException) -> str:
+def as_thread_error(home: Home, error: Exception) -> ThreadError:
+    """Any failure as one line that names its cause."""
+    if isinstance(error, ThreadError):
+        return error
+    if isinstance(error, sqlite3.Error) and type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
+        return explain(error, "the project's store")
+    if isinstance(error, UnicodeDecodeError):
+        return ThreadError(f"The input is not UTF-8 text (byte {error.start}); save it as UTF-8.")
+    if isinstance(error, OSError):
+        return ThreadError(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+    return ThreadError(f"This is a bug in thread-memory ({type(error).__name__}); see {_log_traceback(home, error)}.")
+
+
+def _log_traceback(home: Home, error: BaseException) -> str:
     """Append where a bug happened. The message is left out: it may quote what an isolated session said."""
     import traceback
 
@@ -40,7 +55,8 @@ def note_capture(home: Home, harness: str, project_key: str) -> None:
         os.utime(path)
     except FileNotFoundError:
         touch_private(path)
-    remove(_failure_file(home, harness, project_key))
+    for part in (project_key, SETUP):
+        clear_failure(home, harness, part)
 
 
 def last_capture(home: Home, harness: str) -> str | None:
@@ -48,27 +64,46 @@ def last_capture(home: Home, harness: str) -> str | None:
     return clock.parse_time(os.path.getmtime(path)) if os.path.exists(path) else None
 
 
-def _failure_file(home: Home, harness: str, project_key: str) -> str:
-    return home.path("health", f"{harness}.{project_key}.failure")
+def _failure_file(home: Home, harness: str, part: str) -> str:
+    return home.path("health", f"{harness}.{part}.failure")
 
 
-def note_failure(home: Home, harness: str, project_key: str, cause: str) -> None:
+def note_failure(home: Home, harness: str, part: str, cause: str) -> None:
+    """`part` is a project's key, SETUP or IMPROVE. The same cause again keeps the time it was first seen and shown."""
+    failure = {"harness": harness, "part": part, "cause": mask(cause), "since": clock.now(), "shown": ""}
+    if not any(
+        all(known[field] == failure[field] for field in ("harness", "part", "cause")) for known in failures(home)
+    ):
+        _save(home, failure)
+
+
+def _save(home: Home, failure: dict[str, str]) -> None:
     with suppress(OSError):
-        make_private_folder(home.path("health"))
-        failure = {"harness": harness, "project": project_key, "cause": mask(cause), "ts": clock.now()}
-        write_atomically(_failure_file(home, harness, project_key), json.dumps(failure), durable=False)
+        write_atomically(_failure_file(home, failure["harness"], failure["part"]), json.dumps(failure), durable=False)
 
 
-def failures(home: Home, project_key: str | None = None) -> list[dict[str, Any]]:
-    """Failures that no capture has followed."""
+def clear_failure(home: Home, harness: str, part: str) -> None:
+    remove(_failure_file(home, harness, part))
+
+
+def failures(home: Home) -> list[dict[str, str]]:
+    """Failures that no success has followed."""
     found = []
     for name in names_in(home.path("health")):
-        if name.endswith(f".{project_key}.failure" if project_key else ".failure"):
+        if name.endswith(".failure"):
             with suppress(ValueError, OSError, ThreadError):
                 found.append(json.loads(read_text(home.path("health", name)) or ""))
     return found
 
 
-def clear_failures(home: Home, project_key: str) -> None:
-    for failure in failures(home, project_key):
-        remove(_failure_file(home, failure["harness"], project_key))
+def take_warning(home: Home, harness: str, project_key: str, cause: str | None = None) -> str:
+    """One line about a standing failure that was not shown in the last day. `cause` is one that has just happened."""
+    standing = [
+        one for one in failures(home) if one["harness"] == harness and one["part"] in (project_key, SETUP, IMPROVE)
+    ]
+    unshown = [one for one in standing if one["shown"] < clock.shifted(clock.now(), -86_400)]
+    for failure in unshown:
+        _save(home, failure | {"shown": clock.now()})
+    if cause and all(one["cause"] != mask(cause) for one in standing):  # it could not even be noted
+        unshown.append({"cause": cause})
+    return f"Thread memory has a problem: {unshown[-1]['cause']} For details, run `thread doctor`." if unshown else ""

@@ -3,13 +3,23 @@
 import json
 import os
 
+from core import clock
 from core.hashing import digest
 from core.project import Project
 from core.store import sessions
 from core.store.database import Store
-from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, pack
+from core.store.events import (
+    ASSISTANT_MESSAGE,
+    SEARCHABLE_KINDS,
+    TOOL_CALL,
+    TOOL_RESULT,
+    USER_MESSAGE,
+    Event,
+    pack,
+    select_events,
+)
 from core.text.escaping import OWN_TAGS
-from core.text.masking import mask, mask_json
+from core.text.masking import mask
 from core.text.phrases import command_line
 from core.text.toolcalls import is_own_call, touched_paths
 
@@ -20,7 +30,7 @@ _INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 def provisional_origin(body: str, suffix: str) -> str:
     """The origin of a message that a hook saw first. The transcript's copy later takes over that same row."""
-    return f"{_PROVISIONAL}{digest(body.strip())}/{suffix}"
+    return f"{_PROVISIONAL}{digest((command_line(body) or body).strip())}/{suffix}"
 
 
 def tombstones(event: Event) -> list[str]:
@@ -43,6 +53,7 @@ class Appender:
         self._spans: dict[str, list[sessions.Span]] = {}
         self._calls: dict[tuple[str, str | None], tuple[str | None, bool, bool]] = {}
         self._paths: dict[tuple[str, str | None], str] = {}
+        self._has_provisional: dict[str, bool] = {}
         self._has_tombstones = store.value("SELECT 1 FROM forgotten LIMIT 1") is not None
 
     def append(self, event: Event) -> bool:
@@ -50,13 +61,20 @@ class Appender:
         event.session = self._root(event)
         if self._is_known(event) or (self._has_tombstones and self._is_forgotten(event)):
             return False
-        if event.kind == USER_MESSAGE and self._adopt(event):
+        if event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not event.agent and self._has_twin(event):
             return False
-        event.body = mask(event.body)
-        event.input = mask_json(event.input)
-        event.meta = mask_json(event.meta)
+        event.mask()
         self._classify(event)
         self.insert(event)
+        return True
+
+    def restore(self, event: Event, number: int | None) -> bool:
+        """Like `append`, for an event from another store, which has already classified it."""
+        if self._is_known(event) or (self._has_tombstones and self._is_forgotten(event)):
+            return False
+        event.mask()
+        event.searchable = event.searchable and event.kind in SEARCHABLE_KINDS
+        self.insert(event, number)
         return True
 
     def insert(self, event: Event, number: int | None = None) -> None:
@@ -65,15 +83,19 @@ class Appender:
         identity = (number, event.session, event.origin, event.uid, event.ts, event.kind, event.agent)
         facts = (event.tool, event.call, int(event.error), int(event.private), int(event.searchable), meta, pack(event))
         event.id = self._db.execute(_INSERT, identity + facts).lastrowid or 0
-        for media_type, data in event.images or ():
-            self._db.execute("INSERT OR IGNORE INTO images VALUES (?, ?, ?)", (name := digest(data), media_type, data))
-            self._db.execute("INSERT OR IGNORE INTO event_images VALUES (?, ?)", (event.id, name))
+        if event.images:
+            self._attach_images(event)
         if event.kind == TOOL_CALL and self._project:
             for path in touched_paths(event.tool or "", event.input):
                 if (stored := self._paths.get((path, event.cwd))) is None:
                     base = event.cwd if event.cwd and os.path.isabs(event.cwd) else None
                     stored = self._paths[path, event.cwd] = self._project.relative(path, base)
                 self._db.execute("INSERT OR IGNORE INTO touches VALUES (?, ?)", (stored, event.id))
+
+    def _attach_images(self, event: Event) -> None:
+        for media_type, data in event.images or ():
+            self._db.execute("INSERT OR IGNORE INTO images VALUES (?, ?, ?)", (name := digest(data), media_type, data))
+            self._db.execute("INSERT OR IGNORE INTO event_images VALUES (?, ?)", (event.id, name))
 
     def _root(self, event: Event) -> str:
         if (root := self._roots.get((event.session, event.agent))) is None:
@@ -92,17 +114,34 @@ class Appender:
         if row is None:
             return False
         event.id, first_session, was_private, uid = row
-        if first_session != event.session and was_private and not self._spans_of(event.session):
-            self.inherit_isolation(event.session, first_session, event.ts)
+        if first_session != event.session and event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE):
+            self._follow_copied_history(event, first_session, was_private)
         if event.uid and not uid:  # a hook saw it first, without the uuid that a fork will repeat
             self._db.execute("UPDATE OR IGNORE events SET uid = ? WHERE id = ?", (event.uid, event.id))
         return True
 
-    def inherit_isolation(self, fork: str, parent: str, ts: str) -> None:
-        """A fork that carries an isolated session's history starts isolated."""
-        if sessions.is_isolated(self._store, parent) and not self._spans_of(fork):
-            sessions.isolate(self._store, fork, ts)
-            del self._spans[fork]
+    def _follow_copied_history(self, event: Event, parent: str, was_private: bool) -> None:
+        """A fork starts as isolated as the last message that it copied, or as a parent isolated from outside."""
+        fork = event.session
+        if self._store.value(
+            "SELECT 1 FROM events WHERE session = ? AND kind != 'raw' AND origin NOT LIKE 'live/%'", (fork,)
+        ):
+            return
+        switched_outside = any(not span.until and not span.from_message for span in self._spans_of(parent))
+        if was_private or switched_outside:
+            sessions.isolate(self._store, fork, event.ts, from_message=True)
+        else:
+            self._db.execute(
+                "DELETE FROM isolation WHERE session = ? AND since <= ? AND from_message", (fork, event.ts)
+            )
+        self._spans.pop(fork, None)
+
+    def inherit_isolation(self, successor: str, parent: str, ts: str) -> None:
+        """What follows a session that was isolated at that time starts isolated."""
+        was_isolated = any(not span.until or span.since <= ts < span.until for span in self._spans_of(parent))
+        if was_isolated and not self._spans_of(successor):
+            sessions.isolate(self._store, successor, ts)
+            del self._spans[successor]
 
     def _is_forgotten(self, event: Event) -> bool:
         sql = "SELECT ts FROM forgotten WHERE hash = ?"
@@ -111,19 +150,39 @@ class Appender:
         session_forgotten_at = self._store.value(sql, (session_tombstone(event.session),))
         return session_forgotten_at is not None and event.ts <= session_forgotten_at
 
-    def _adopt(self, event: Event) -> bool:
+    def _has_twin(self, event: Event) -> bool:
+        """A hook and a transcript give one message no common id, so they are matched by text."""
         if event.origin.startswith(_PROVISIONAL):
-            return False
+            self._has_provisional[event.session] = True
+            event.id = self._transcript_copy(event)
+        else:
+            event.id = self._provisional_copy(event)
+            if event.id:
+                self._db.execute(
+                    "UPDATE events SET origin = ?, uid = ? WHERE id = ?", (event.origin, event.uid, event.id)
+                )
+                self._attach_images(event)
+        return bool(event.id)
+
+    def _provisional_copy(self, event: Event) -> int:
+        sql = "SELECT min(id) FROM events WHERE session = ? AND origin > ? AND origin < ? || char(127)"
+        if event.session not in self._has_provisional:
+            self._has_provisional[event.session] = bool(
+                self._store.value(sql, (event.session, _PROVISIONAL, _PROVISIONAL))
+            )
+        if not self._has_provisional[event.session]:
+            return 0
         prefix = provisional_origin(mask(event.body), "")
-        sql = "SELECT min(id) FROM events WHERE session = ? AND origin > ? AND origin < ?"
-        if (number := self._store.value(sql, (event.session, prefix, prefix + "\x7f"))) is None:
-            return False
-        self._db.execute("UPDATE events SET origin = ?, uid = ? WHERE id = ?", (event.origin, event.uid, number))
-        for media_type, data in event.images or ():
-            self._db.execute("INSERT OR IGNORE INTO images VALUES (?, ?, ?)", (name := digest(data), media_type, data))
-            self._db.execute("INSERT OR IGNORE INTO event_images VALUES (?, ?)", (number, name))
-        event.id = number
-        return True
+        return self._store.value(f"{sql} AND +kind = ?", (event.session, prefix, prefix, event.kind)) or 0
+
+    def _transcript_copy(self, event: Event) -> int:
+        """The same words as the session's last message, or as one written since the hook ran."""
+        where = """session = :viewer AND kind = :kind AND origin NOT LIKE 'live/%' AND id NOT IN applied
+            AND id IN (SELECT id FROM events WHERE session = :viewer ORDER BY id DESC LIMIT 500)
+            AND (ts >= :ts OR id = (SELECT id FROM events
+                WHERE session = :viewer AND kind != 'raw' ORDER BY id DESC))"""
+        recent = select_events(self._store, event.session, where, kind=event.kind, ts=clock.shifted(event.ts, -1))
+        return next((twin.id for twin in list(recent) if twin.body.strip() == event.body.strip()), 0)
 
     def _classify(self, event: Event) -> None:
         """Decide whether an event is searchable and whether it is private."""
@@ -147,7 +206,7 @@ class Appender:
 
     def _follow_isolation_line(self, event: Event) -> None:
         line = command_line(event.body)
-        if line and (line == "/thread-uniso" or line.split(None, 1)[0] == "/thread-iso"):
+        if line in ("/thread-iso", "/thread-uniso"):
             switch = sessions.unisolate if line == "/thread-uniso" else sessions.isolate
             switch(self._store, event.session, event.ts, from_message=True)
             self._spans.pop(event.session, None)

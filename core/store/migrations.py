@@ -57,7 +57,9 @@ CREATE TABLE records (
 CREATE INDEX records_by_fingerprint ON records (kind, fingerprint);
 CREATE INDEX records_by_predecessor ON records (replaces) WHERE replaces IS NOT NULL;
 CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE changes (event INTEGER PRIMARY KEY, kind TEXT NOT NULL, number INTEGER NOT NULL, action TEXT NOT NULL);
+CREATE TABLE changes (
+    event INTEGER PRIMARY KEY, kind TEXT NOT NULL, number INTEGER NOT NULL, action TEXT NOT NULL, actor TEXT NOT NULL
+);
 CREATE TABLE cursors (source TEXT PRIMARY KEY, position TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE forgotten (hash TEXT PRIMARY KEY, ts TEXT NOT NULL) WITHOUT ROWID;
 INSERT INTO counters VALUES ('epoch', abs(random() / 2))

@@ -70,7 +70,8 @@ _AS_SEEN = f"""
         ) END AS private_successor
         FROM records WHERE {visible("records")}
     ), seen AS (
-        SELECT kind, number, session, text, private, author, label, path, basis, bans, created, updated, uid, fingerprint,
+        SELECT kind, number, session, text, private, author, label,
+            path, basis, bans, created, updated, uid, fingerprint,
             CASE WHEN private_successor THEN 'superseded'
                  WHEN kind = 'candidate' AND status = 'pending' AND created < :expire_before THEN 'expired'
                  ELSE status END AS status,

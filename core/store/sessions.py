@@ -8,6 +8,7 @@ from core.store.database import Store
 from core.store.visibility import visible
 
 TERMINAL = "terminal"
+ANCHORED = "anchored"  # state: the harness has been sent the session's card
 _LIVE_FOR_SECONDS = 12 * 3600
 
 
@@ -63,7 +64,8 @@ def isolate(store: Store, session: str, ts: str, *, from_message: bool = False) 
 def unisolate(store: Store, session: str, ts: str, *, from_message: bool = False) -> None:
     # A line in an old transcript does not undo a switch that the user made later.
     store.db.execute(
-        "UPDATE isolation SET until = :ts WHERE session = :session AND until IS NULL AND (since <= :ts OR :direct OR from_message)",
+        "UPDATE isolation SET until = :ts WHERE session = :session AND until IS NULL "
+        "AND (since <= :ts OR :direct OR from_message)",
         {"session": session, "ts": ts, "direct": not from_message},
     )
 

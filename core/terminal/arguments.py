@@ -9,6 +9,7 @@ import typer
 
 from core.commands.acting import shell_context
 from core.commands.reply import Reply
+from core.config import APP_NAME
 from core.errors import LimitError, UsageError
 from core.memory.context import Context
 from core.terminal.boundary import leave_closed_pipe
@@ -34,6 +35,14 @@ def new_app(help: str = "", epilog: str | None = None) -> typer.Typer:
 def example(*lines: str) -> str:
     """A help epilog. Click rewraps any paragraph that does not start with a backspace."""
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"{APP_NAME} {version(APP_NAME)}")
+        raise typer.Exit
 
 
 def text_of(words: list[str] | None) -> str:

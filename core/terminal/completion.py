@@ -34,6 +34,12 @@ def typed_ids(ctx: Context) -> Choices:
     return [(row.typed_id, shorten(row.text, 50)) for row in rows]
 
 
+def draft_ids(ctx: Context) -> Choices:
+    from core.learning.drafts import pending_here
+
+    return [(draft.entry.id, shorten(draft.entry.title, 50)) for draft in pending_here(ctx)]
+
+
 def live(line: typer.Context, incomplete: str, choices: Callable[[Context], Choices]) -> Choices:
     """Choices from the store of the command line being typed. Tab never shows an error."""
     try:

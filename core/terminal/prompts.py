@@ -1,12 +1,17 @@
 """Questions for the person at the terminal."""
 
 import os
+from typing import TYPE_CHECKING
 
 from core import clock
-from core.errors import UsageError
+from core.commands.reply import Reply
+from core.errors import NotFoundError, ThreadError, UsageError
 from core.memory.context import USER, Context
 from core.store import sessions
-from core.terminal.output import ask, is_interactive, say
+from core.terminal.output import agrees, ask, is_interactive, say
+
+if TYPE_CHECKING:
+    from core.commands.forget import Plan
 
 
 def choose_session(ctx: Context, named: str | None) -> Context:
@@ -28,3 +33,36 @@ def choose_session(ctx: Context, named: str | None) -> Context:
     if not (answer.isdecimal() and 1 <= int(answer) <= len(choices)):
         raise UsageError("No session was chosen, so nothing changed; answer with its number, or pass --session.")
     return ctx.but(viewer=choices[int(answer) - 1])
+
+
+def confirm_forgetting(plan: "Plan") -> Reply:
+    from core.commands.forget import carry_out, describe
+
+    preview = describe(plan, done=False)
+    if not is_interactive():
+        return preview
+    say(preview.text)
+    return (
+        carry_out(plan)
+        if agrees("This cannot be undone. Erase it?")
+        else preview._replace(text="", notes=("Nothing was erased.",))
+    )
+
+
+def confirm_harnesses(*, installing: bool, yes: bool) -> list[str]:
+    from core.commands.install import harnesses_found
+
+    verb = "install" if installing else "uninstall"
+    if not (found := harnesses_found(installing=installing)):
+        raise NotFoundError(
+            f"No harness {'was found' if installing else 'is wired'}; "
+            f"name one: thread {verb} dsh, claude-code or codex."
+        )
+    say(f"{'Found' if installing else 'Wired'}: {', '.join(found)}")
+    if yes:
+        return found
+    if not is_interactive():
+        raise ThreadError(f"Nothing was changed; name the harnesses, or pass --yes to {verb} all of these.")
+    if chosen := [name for name in found if agrees(f"{'Wire' if installing else 'Unwire'} {name}?")]:
+        return chosen
+    raise ThreadError("Nothing was changed.")

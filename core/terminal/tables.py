@@ -1,5 +1,6 @@
 """Rich tables and trees for records and lineage."""
 
+import json
 from typing import Any
 
 from rich.console import Console
@@ -10,7 +11,7 @@ from rich.tree import Tree
 from core import clock
 from core.commands.records import owner_of, state_of
 from core.store.sessions import short_name
-from core.text.escaping import one_line, shorten
+from core.text.escaping import one_line, printable, shorten
 
 _ROWS_ON_SCREEN = 50
 
@@ -62,3 +63,55 @@ def _label(node: dict[str, Any]) -> Text:
     )
     label.append("  " + one_line(" · ".join(facts)), "dim")
     return label.append(f"\n{one_line(node['text'])}" if node["text"] else "")
+
+
+def settings(console: Console, data: dict[str, Any]) -> None:
+    table = plain_table("setting", "value", "meaning")
+    table.columns[0].no_wrap = True
+    for row in data["settings"]:
+        value, default = (one_line(json.dumps(row[field], ensure_ascii=False)) for field in ("value", "default"))
+        meaning = Text.assemble(
+            row["help"], (f" ({row['allowed']}" + (f"; default {default})" if value != default else ")"), "dim")
+        )
+        table.add_row(Text(row["name"], "cyan"), Text(value, "bold" if value != default else ""), meaning)
+    console.print(table)
+
+
+def stats(console: Console, data: dict[str, Any]) -> None:
+    from core.commands.stats import headline
+
+    console.print("\n".join(map(one_line, headline(data))))
+    harnesses, activity = plain_table("harness", "sessions", "events", "stored"), plain_table("when", "events", "")
+    injections = plain_table("sent to models", "times", "characters")
+    for row in data["harnesses"]:
+        harnesses.add_row(
+            one_line(row["harness"]), f"{row['sessions']:,}", f"{row['events']:,}", f"{row['bytes'] / 1e6:.2f} MB"
+        )
+    busiest, room = max((row["events"] for row in data["activity"]), default=1), max(5, min(40, console.width - 25))
+    for row in data["activity"]:
+        activity.add_row(
+            row["period"], f"{row['events']:,}", Text("█" * max(1, row["events"] * room // busiest), "cyan")
+        )
+    for row in data["injections"]:
+        injections.add_row(row["what"], f"{row['count']:,}", f"{row['characters']:,}")
+    for table in (harnesses, activity, injections):
+        for column in table.columns[1:]:
+            column.justify = "right" if column.header else "left"
+        if table.row_count:
+            console.print()
+            console.print(table)
+
+
+def overview(console: Console, data: dict[str, Any]) -> None:
+    for line in map(printable, data["lines"]):
+        if line.startswith("## "):
+            console.print(f"\n{line[3:]}", style="bold")
+        elif line.startswith("- "):
+            name, _, text = line[2:].replace("&lt;", "<").partition(" ")
+            row = Table.grid(padding=(0, 1))
+            row.add_column(no_wrap=True)
+            row.add_column(overflow="fold")
+            row.add_row(Text(f"  {name}", "cyan"), Text(text))
+            console.print(row)
+        else:
+            console.print(line)

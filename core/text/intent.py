@@ -16,7 +16,10 @@ _ENGLISH_VERBS = (
     "|generate|rename|replace|port|debug"
 )
 _CHINESE_OPENER = r"(?:请你?|麻烦你?|帮我|帮忙|再|然后|接着|还要|现在|继续|先|给我)*"
-_CHINESE_VERBS = "实现|修复|重构|添加|新增|完成|构建|创建|删除|优化|升级|接入|验证|设计|规划|开发|搭建|编写|整理|部署|迁移|拆分|合并|安装|配置|生成"
+_CHINESE_VERBS = (
+    "实现|修复|重构|添加|新增|完成|构建|创建|删除|优化|升级|接入|验证|设计|规划"
+    "|开发|搭建|编写|整理|部署|迁移|拆分|合并|安装|配置|生成"
+)
 # "Build failed" and "Design docs are in the wiki" open with a noun that looks like one of the verbs.
 _ENGLISH_STATEMENT = (
     r"(?:of|went|looks|works|worked|succeeded|passed|passes|complete|completed|done|finished|successful)\b"
@@ -24,7 +27,10 @@ _ENGLISH_STATEMENT = (
     r"|(?:(?!(?:that|which|where|when|so|if|why|how|what|whether|who|because|all|the|an?) )[\w.'/-]+ ){0,3}"
     r"(?:is|are|was|were|has|have|isn't|wasn't|didn't|doesn't|seems|still fails)\b"
 )
-_CHINESE_NOUN = r"配置(?:文件|项)|设计(?:文档|稿|图|师)|开发(?:环境|者|人员|文档)|验证码|安装包|生成的|完成度|.{2}的|.{2}(?:失败|成功|报错|出错)"
+_CHINESE_NOUN = (
+    r"配置(?:文件|项)|设计(?:文档|稿|图|师)|开发(?:环境|者|人员|文档)|验证码"
+    r"|安装包|生成的|完成度|.{2}的|.{2}(?:失败|成功|报错|出错)"
+)
 _QUESTION = r"[?？]|[吗呢么][。.!！]*$|是什么|什么意思|在哪|为什么|怎么样|怎么办|是否|是不是|有没有|了没|能不能|要不要"
 _CHINESE_QUESTION_WORD = r"怎么|如何|什么|多久|多少|哪"
 _ENGLISH_QUESTION = r"(?:is|are|was|were|has|have|did|do|does|when|what|why|how|who|which|will|can|could|should)\b"
@@ -33,10 +39,12 @@ _COMPLETION = (
     r"|完成|搞定|做完|做好|写完|修好|改好|修复了|已修复|交付|结束了|已结束"
 )
 _DOUBT = (
-    r"n't\b|\b(?:not|never|no|isnt|almost|nearly|half|partly|partially|mostly|yet|if|once|when|after|until|before|unless"
+    r"n't\b|\b(?:not|never|no|isnt|almost|nearly|half|partly|partially"
+    r"|mostly|yet|if|once|when|after|until|before|unless"
     r"|should|will|would|must|needs?|to be|get|make sure|maybe|probably|hope|think|thought|wish|whether|but|except|soon"
     r"|tomorrow|says?|said|claims?|wrong|badly|incorrectly)\b|%"
-    r"|没|未|不|别|等|如果|要是|一旦|的话|快|差不多|基本|一半|部分|几乎|可能|应该|需要|必须|希望|明天|将|会在|但|争取|才能|请|帮我"
+    r"|没|未|不|别|等|如果|要是|一旦|的话|快|差不多|基本|一半|部分|几乎|可能"
+    r"|应该|需要|必须|希望|明天|将|会在|但|争取|才能|请|帮我"
     r"|(?:完成|搞定|做完|做好|写完|修好|交付|结束)了?(?:之?后|以后|之?前|时|再|就|度|的)"
 )
 _FILLER = (

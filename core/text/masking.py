@@ -87,7 +87,10 @@ def _prefixed(name: str, literal: bytes, rest: bytes, sample: str, **judge: Any)
 
 def _assigned(name: str, literal: bytes, rest: bytes, sample: str) -> Rule:
     separator = rb"""(\\?["']?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}| is |(?<=[a-z]) (?=[a-z]{0,40}\d))"""
-    value = rb"""(?:\\?"([^"\\\n]{1,512}+)\\?"|'([^'\n]{1,512}+)'|([^\s"'`\\,;&?=<>()\[\]{}][^\s"'`\\,;&?<>()\[\]{}]{0,2047}+))"""
+    value = (
+        rb"""(?:\\?"([^"\\\n]{1,512}+)\\?"|'([^'\n]{1,512}+)'"""
+        rb"""|([^\s"'`\\,;&?=<>()\[\]{}][^\s"'`\\,;&?<>()\[\]{}]{0,2047}+))"""
+    )
     return Rule(name, literal, literal + rest + separator + value, sample, _is_assigned_secret)
 
 

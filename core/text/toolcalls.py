@@ -10,6 +10,7 @@ WRITING_TOOLS = frozenset(
     {"write", "edit", "multiedit", "notebookedit", "apply_patch"}
     | {"create_file", "write_to_file", "replace_in_file", "str_replace_editor", "str_replace_based_edit_tool"}
 )
+REPORT_TOOLS = frozenset({"report", "subagent-report", "subagent_report"})
 OWN_TOOLS = ("query_session_memory", "record_decision", "improve_record_recipe", "improve_review_drafts")
 OWN_PROGRAMS = frozenset(
     {"thread", "improve"} | {f"thread-{name}" for name in ("reg", "rev", "cfm", "iso", "uniso", "pub")}

@@ -4,10 +4,11 @@ import os
 from datetime import UTC, datetime
 
 from core import clock
-from core.errors import LimitError
 from core.files import names_in
+from core.harness.ingest import Tally, store_events
 from core.harness.lines import MAX_LINE_BYTES
-from core.store.database import Store
+from core.harness.reader import Reader
+from core.memory.context import Context
 from core.store.events import TOOL_RESULT, Event
 
 FOLDER = "tool-results"
@@ -31,13 +32,18 @@ def identity(spill: str) -> tuple[str, str]:
     return os.path.basename(transcript_of(spill)).removesuffix(".jsonl"), f"{FOLDER}/{os.path.basename(spill)}"
 
 
-def is_stored(store: Store, spill: str) -> bool:
-    return store.value("SELECT 1 FROM events WHERE session = ? AND origin = ?", identity(spill)) is not None
+def store_spill(ctx: Context, spill: str, tally: Tally) -> None:
+    if ctx.store.value("SELECT 1 FROM events WHERE session = ? AND origin = ?", identity(spill)):
+        tally.known += 1
+    elif os.path.getsize(spill) > MAX_LINE_BYTES:
+        tally.bad_line(spill, None, f"longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+    else:
+        event = _event(spill)
+        with ctx.store.transaction():
+            store_events(ctx, Reader(spill), [(None, event)], tally)
 
 
-def spill_event(spill: str) -> Event:
-    if os.path.getsize(spill) > MAX_LINE_BYTES:
-        raise LimitError(f"longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+def _event(spill: str) -> Event:
     with open(spill, encoding="utf-8", errors="replace") as file:
         body = file.read()
     ts = clock.stamp(datetime.fromtimestamp(os.path.getmtime(spill), UTC))

@@ -27,10 +27,16 @@ _MESSAGE_ROLES = {
     "agent_message": "assistant",
     "AgentMessage": "assistant",
 }
-_NOT_TYPED = r"\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions|turn_aborted|skill|subagent_notification|user_shell_command|user_action|hook_prompt|thread_memory|INSTRUCTIONS)\b)"
+_NOT_TYPED = (
+    r"\s*(?:# AGENTS\.md instructions|<(?:environment_context"
+    r"|user_instructions|turn_aborted|skill|subagent_notification"
+    r"|user_shell_command|user_action|hook_prompt|thread_memory|INSTRUCTIONS)\b)"
+)
 _FAILURE = (
-    r"(?m)^(?:Exit code:|Process exited with code|.{0,40}exited with code) -?[1-9]|\A(?:Script failed|Command blocked by"
-    r"|Tool call blocked by|apply_patch verification failed|execution error|failed to parse|aborted by user|unsupported call)"
+    r"(?m)^(?:Exit code:|Process exited with code|.{0,40}exited with code) -?[1-9]"
+    r"|\A(?:Script failed|Command blocked by"
+    r"|Tool call blocked by|apply_patch verification failed|execution error"
+    r"|failed to parse|aborted by user|unsupported call)"
 )
 _REMEMBERED = 64
 

@@ -1,0 +1,212 @@
+"""Taking a live moment into the store: transcript first, then what only the harness's payload has, then detection."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from core.commands.improve import live as improve
+from core.errors import BusyError, LimitError, ThreadError
+from core.files import remove
+from core.harness import moment as moments
+from core.harness import spool
+from core.harness.moment import Answer, Moment
+from core.memory.context import USER, Context
+from core.store import health, sessions
+from core.store.events import TOOL_RESULT, USER_MESSAGE, Event, mark_applied, select_events
+from core.store.log import Appender
+from core.text.phrases import command_line
+from core.text.toolcalls import REPORT_TOOLS, WRITING_TOOLS
+
+_READING_SECONDS = {moments.TURN_END: 8.0, moments.SESSION_START: 4.0}
+_DRAINED_AT_ONCE = 200
+_STARTS = (moments.SESSION_OPENED, moments.SESSION_START)
+
+
+@contextmanager
+def improving(ctx: Context, harness: str) -> Iterator[None]:
+    """A fault in the lessons' files must not cost the session its memory."""
+    try:
+        yield
+    except BusyError:
+        pass
+    except Exception as error:
+        health.note_failure(ctx.home, harness, health.IMPROVE, str(health.as_thread_error(ctx.home, error)))
+
+
+def capture(ctx: Context, moment: Moment, answer: Answer) -> None:
+    read_transcripts(ctx, moment)
+    with ctx.store.transaction():
+        _note_session(ctx, moment)
+        _append(ctx, moment, answer)
+        fresh = _detect(ctx, moment, answer)
+    _observe(ctx, moment.harness, fresh)
+
+
+def drain(ctx: Context, *, except_tool_results: bool = False) -> None:
+    """Take in the spool. Mid-turn, tool results are left there, since the transcript's fuller copy is on its way."""
+    paths = spool.waiting(ctx.project)
+    if except_tool_results:
+        paths = [path for path in paths if not spool.holds_tool_result(path)]
+    for start in range(0, len(paths), _DRAINED_AT_ONCE):
+        batch = [(path, moment) for path in paths[start : start + _DRAINED_AT_ONCE] if (moment := spool.load(path))]
+        _take_in(ctx, [moment for _, moment in batch])
+        for path, _ in batch:
+            remove(path)
+
+
+def _take_in(ctx: Context, waiting: list[Moment]) -> None:
+    def acting(moment: Moment) -> Context:
+        session = sessions.root_of(ctx.store, moment.session)
+        return ctx.but(viewer=session, actor=USER, now=lambda: moment.ts, cwd=ctx.project.worktree)
+
+    with ctx.store.transaction():
+        for moment in waiting:  # isolation first: the transcripts already hold what was said after it
+            if moment.kind in _STARTS:
+                _note_session(acting(moment), moment)
+            elif moment.kind == moments.PROMPT and any(command_line(e.body) == "/thread-iso" for e in moment.events):
+                _append(acting(moment), moment, Answer())
+    for moment in {(moment.session, *moment.transcripts): moment for moment in waiting}.values():
+        read_transcripts(acting(moment), moment)
+    seen = []
+    with ctx.store.transaction():
+        for moment in waiting:
+            _note_session(acting(moment), moment)
+            _append(acting(moment), moment, Answer())
+            seen.append((moment, _detect(acting(moment), moment, Answer())))
+    for moment, fresh in seen:
+        _observe(acting(moment), moment.harness, fresh)
+
+
+def read_transcripts(ctx: Context, moment: Moment) -> None:
+    if not (paths := [path for path in moment.transcripts if os.path.isfile(path)]):
+        return
+    from core.harness.ingest import Ingest, Tally
+    from core.harness.registry import reader_class
+
+    deadline = time.monotonic() + _READING_SECONDS.get(moment.kind, 1.0)
+    for path in paths:
+        if os.path.basename(os.path.dirname(path)) == "tool-results":
+            from core.harness.claude_code.spills import store_spill
+
+            store_spill(ctx, path, Tally())
+        else:
+            Ingest(ctx, path, reader_class(moment.harness), Tally()).read_file(deadline=deadline)
+
+
+def _note_session(ctx: Context, moment: Moment) -> None:
+    if moment.agent or moment.kind in (moments.BEFORE_TOOL, moments.AFTER_TOOL, moments.STEP, moments.PROGRESS):
+        return
+    store, session = ctx.store, ctx.session
+    sessions.note_session(store, session, moment.harness)
+    if moment.kind in _STARTS:
+        if moment.reason in ("resume", "fork") and sessions.get_state(store, session, "detected") is None:
+            sessions.set_state(store, session, "live_since", moment.ts)  # its history sets no goals now
+        if parent := moment.parent or (moment.reason == "clear" and _cleared_session(ctx, moment)):
+            Appender(store).inherit_isolation(session, parent, moment.ts)
+        elif moment.reason == "fork" and not any(map(os.path.exists, moment.transcripts)):
+            sessions.set_state(store, session, "awaits_history", True)
+    ended = moment.kind == moments.SESSION_END
+    heard = {
+        "ts": moment.ts,
+        "harness": moment.harness,
+        "host": moment.host,
+        "cleared": ended and moment.reason == "clear",
+    }
+    sessions.set_state(store, session, "heard", heard)
+    sessions.set_state(store, session, "live", None if ended else moment.ts)
+
+
+def _cleared_session(ctx: Context, moment: Moment) -> str | None:
+    """Nothing links a session to the one before /clear but the harness's process, or else the time."""
+    earlier = [
+        (bool(moment.host) and heard["host"] == moment.host, heard["cleared"], heard["ts"], session)
+        for session, heard in sessions.states(ctx.store, "heard").items()
+        if session != ctx.session and heard["harness"] == moment.harness
+    ]
+    if not earlier:
+        return None
+    *_, session = max(earlier)
+    heard = sessions.get_state(ctx.store, session, "heard")
+    sessions.set_state(ctx.store, session, "heard", heard | {"cleared": False, "host": None})
+    return session
+
+
+def _may_follow_isolated_session(ctx: Context, moment: Moment) -> bool:
+    """Until a fork's copied history is on disk, nothing says whose fork it is."""
+    if not sessions.get_state(ctx.store, ctx.session, "awaits_history"):
+        return False
+    if any(map(os.path.exists, moment.transcripts)):
+        sessions.set_state(ctx.store, ctx.session, "awaits_history", None)
+        return False
+    return ctx.store.value("SELECT 1 FROM isolation WHERE until IS NULL") is not None
+
+
+def _append(ctx: Context, moment: Moment, answer: Answer) -> None:
+    if not moment.events or moment.kind == moments.BEFORE_TOOL:  # a call is stored once it has happened
+        return
+    in_doubt = _may_follow_isolated_session(ctx, moment)
+    appender = Appender(ctx.store, ctx.project, moment.harness)
+    for event in moment.events:
+        line = command_line(event.body) if moment.kind == moments.PROMPT and event.kind == USER_MESSAGE else None
+        if in_doubt and not line:
+            continue  # the transcript brings it, after the history that settles the doubt
+        event.private = event.private or in_doubt
+        try:
+            appender.append(event)
+        except LimitError:
+            continue
+        if line and event.id:
+            answer.reply = _run_command(ctx.but(source_event=event.id, isolated_then=in_doubt or None), line)
+
+
+def _run_command(ctx: Context, line: str) -> str:
+    from core.commands.slash import reply_text, run_line
+
+    only_shows_or_switches = len(line.split()) <= 2
+    if not mark_applied(ctx.store, ctx.source_event or 0) and not only_shows_or_switches:
+        return "That line was applied already."
+    try:
+        with ctx.store.transaction():
+            return reply_text(run_line(ctx, line))
+    except ThreadError as error:
+        return f"Error: {error}"
+
+
+def _detect(ctx: Context, moment: Moment, answer: Answer) -> list[Event]:
+    """Act on the session's events past its own cursor, whoever stored them. Returns those that the guard wants."""
+    store, session = ctx.store, ctx.session
+    cursor, since = (
+        sessions.get_state(store, session, "detected", 0),
+        sessions.get_state(store, session, "live_since", ""),
+    )
+    where = (
+        "session = :viewer AND id > :cursor AND ts >= :since AND kind IN ('user_message', 'tool_call', 'tool_result')"
+    )
+    fresh = list(select_events(store, session, where, cursor=cursor, since=since))
+    for event in fresh:
+        if event.kind == USER_MESSAGE and event.searchable and not event.agent:
+            from core.memory.detection import detect_in_message
+
+            made = detect_in_message(ctx.but(source_event=event.id, isolated_then=event.private), event.body)
+            if todos := [record.short_id for record in made if record.kind == "todo"]:
+                answer.message = f"Kept the open goals as todos: {', '.join(todos)}"
+        elif event.kind == TOOL_RESULT and (event.tool or "").lower() in WRITING_TOOLS | REPORT_TOOLS:
+            from core.memory.detection import detect_in_result
+
+            detect_in_result(ctx, event)
+    if fresh or not cursor:
+        last = store.value("SELECT max(id) FROM events WHERE session = ?", (session,))
+        sessions.set_state(store, session, "detected", last or 0)
+    if moment.kind == moments.SESSION_END and not moment.agent:
+        from core.memory.lifecycle import DETECTED, leave_todos
+
+        leave_todos(ctx.but(actor=DETECTED), registered_only=True)
+    return fresh
+
+
+def _observe(ctx: Context, harness: str, events: list[Event]) -> None:
+    known = [event for event in events if not (event.meta and event.meta.get("outcome_unknown"))]
+    if known:
+        with improving(ctx, harness):
+            improve.observe(ctx, known)

@@ -1,0 +1,98 @@
+"""thread config: show, set and validate settings."""
+
+import json
+import os
+from collections.abc import Iterator, MutableMapping
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from core.commands.reply import Reply
+from core.config import SETTINGS, Setting, find_setting, load_settings
+from core.errors import ThreadError, UsageError
+from core.files import locked, read_text, write_atomically
+from core.memory.context import Context
+
+
+def run(ctx: Context, name: str = "", value: str | None = None, *, reset: bool = False) -> Reply:
+    if not name:
+        if reset:
+            raise UsageError("Name the setting to reset.")
+        return _show_all(ctx)
+    setting = find_setting(name)
+    if value is None and not reset:
+        current = load_settings(ctx.home)[setting.name]
+        return Reply(_facts(setting, current), _written(current))
+    ctx.require_user(f"thread config {setting.name} {'--reset' if reset else value}")
+    new = setting.default if reset else setting.validate(value)
+    if setting.name == "exclude":
+        new = [os.path.abspath(os.path.join(ctx.cwd, os.path.expanduser(folder))) for folder in new]
+    _save(ctx, setting, None if reset else new)
+    overridden = setting.variable and os.environ.get(setting.variable)
+    notes = (f"{setting.variable} is set, and overrides this.",) if overridden else ()
+    return Reply(_facts(setting, new), f"{setting.name} = {_written(new)}", notes=notes)
+
+
+def run_line(ctx: Context, name: str = "", value: str = "") -> Reply:
+    return run(ctx, name, value or None)
+
+
+def _show_all(ctx: Context) -> Reply:
+    values = load_settings(ctx.home)
+    rows = [_facts(setting, values[setting.name]) for setting in SETTINGS]
+    lines = [
+        f"{row['name']} = {_written(row['value'])}\t# default {_written(row['default'])}; {row['allowed']}"
+        for row in rows
+    ]
+    data = {"file": ctx.home.config_file, "data": ctx.home.data, "settings": rows}
+    return Reply(data, "\n".join(lines), notes=(f"Saved in {ctx.home.config_file}",), view="tables:settings")
+
+
+def _facts(setting: Setting, value: Any) -> dict[str, Any]:
+    return {
+        "name": setting.name,
+        "value": value,
+        "default": setting.default,
+        "allowed": setting.allowed,
+        "help": setting.help,
+    }
+
+
+def _written(value: Any) -> str:
+    return value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
+
+
+def _save(ctx: Context, setting: Setting, value: Any) -> None:
+    """Change the setting where it stands, under whatever spelling, and keep the file's comments."""
+    path = ctx.home.config_file
+    with locked(ctx.home.path("config.lock"), ctx.patience.total):
+        try:
+            document = tomlkit.parse(read_text(path) or "")
+        except TOMLKitError as error:
+            raise ThreadError(f"{path} is not valid TOML ({error}), so it was left alone; mend it first.") from None
+        places = [(table, key) for table, key, name in _keys(document) if _names(name, setting)]
+        for table, key in places:
+            if value is None:
+                del table[key]
+            else:
+                table[key] = value
+        if value is not None and not places:
+            section, _, key = setting.name.rpartition(".")
+            (document.setdefault(section, tomlkit.table()) if section else document)[key] = value
+        write_atomically(path, tomlkit.dumps(document))
+
+
+def _keys(table: MutableMapping[str, Any], prefix: str = "") -> Iterator[tuple[MutableMapping[str, Any], str, str]]:
+    for key, value in table.items():
+        if isinstance(value, MutableMapping):
+            yield from _keys(value, f"{prefix}{key}.")
+        else:
+            yield table, key, prefix + key
+
+
+def _names(name: str, setting: Setting) -> bool:
+    try:
+        return find_setting(name) is setting
+    except UsageError:
+        return False

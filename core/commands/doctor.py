@@ -1,0 +1,185 @@
+"""thread doctor: check the settings, the store, the index and each harness, and name the fix for each problem."""
+
+import os
+import platform
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from importlib.metadata import version
+from typing import NamedTuple
+
+from core import clock
+from core.commands.catch_up import catch_up
+from core.commands.originals import originals_advice
+from core.commands.reply import Reply
+from core.config import APP_NAME, load_settings
+from core.errors import ThreadError
+from core.files import names_in, remove
+from core.harness import spool
+from core.harness.registry import HARNESSES, harness_module
+from core.learning.library import problems
+from core.memory.context import Context
+from core.project import known_projects, link_advice
+from core.search.history import backlog, update_index
+from core.store import health
+from core.store.database import Store, connect_read_only
+from core.store.erasure import scrub_files
+from core.store.salvage import damage_in, salvage
+from core.text.escaping import one_line, plural
+
+_REPAIR = "Run `thread doctor --repair`."
+
+
+class Check(NamedTuple):
+    name: str
+    detail: str
+    fix: str = ""  # empty when all is well
+
+
+def run(ctx: Context, *, repair: bool = False) -> Reply:
+    repaired = list(_repair(ctx)) if repair else []
+    store = _check_store("store", ctx.store)
+    checks = [_check_settings(ctx), store]
+    checks += [_check_store("global store", ctx.global_store)] if ctx.global_store.exists else []
+    if not store.fix:
+        catch_up(ctx)
+        checks += [_check_index(ctx), *_check_spool(ctx)]
+    checks += [Check("lessons", problem, "Mend that file in an editor.") for problem in problems(ctx.home)]
+    for harness in HARNESSES:
+        checks += _check_harness(ctx, harness)
+    advice = [*filter(None, [link_advice(ctx.home, ctx.project)]), *originals_advice()]
+    lines = [
+        f"{'FAIL' if check.fix else 'ok  '} {check.name}: {one_line(check.detail)}"
+        + (f"\n     {check.fix}" if check.fix else "")
+        for check in checks
+    ]
+    is_well = not any(check.fix for check in checks)
+    facts = {
+        "version": version(APP_NAME),
+        "python": platform.python_version(),
+        "sqlite": sqlite3.sqlite_version,
+        "data": ctx.home.data,
+    }
+    data = {
+        "ok": is_well,
+        "checks": [check._asdict() | {"ok": not check.fix} for check in checks],
+        "repaired": repaired,
+        "advice": advice,
+    }
+    return Reply(data | facts, "\n".join([*repaired, *lines, *advice]), ok=is_well)
+
+
+def _check_settings(ctx: Context) -> Check:
+    try:
+        load_settings(ctx.home)
+    except ThreadError as error:
+        return Check(
+            "settings", str(error), "Mend it; until then nothing is captured, and transcripts are read afterwards."
+        )
+    return Check("settings", ctx.home.config_file if os.path.exists(ctx.home.config_file) else "all defaults")
+
+
+def _check_store(name: str, store: Store) -> Check:
+    if not store.exists:
+        folder = store.folder
+        while not os.path.exists(folder):
+            folder = os.path.dirname(folder)
+        if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+            return Check(
+                name, f"it cannot be created under {folder}", "Make that a writable folder, or set THREAD_HOME."
+            )
+        return Check(name, "nothing is stored for this project yet")
+    try:
+        if damage := damage_in(store):
+            return Check(name, f"{store.path} is damaged ({damage})", _REPAIR)
+    except ThreadError as error:
+        return Check(name, str(error), "Do that, then run `thread doctor` again.")
+    if not store.writable:
+        return Check(name, f"{store.path} is read-only", "Give yourself write access to it and to its folder.")
+    if os.name == "posix" and os.stat(store.path).st_mode & 0o077:
+        return Check(name, f"other users can read {store.path}", _REPAIR)
+    return Check(name, f"{store.path} ({os.path.getsize(store.path) / 1e6:.1f} MB)")
+
+
+def _check_index(ctx: Context) -> Check:
+    if os.path.exists(path := os.path.join(ctx.project.folder, "index.db")):
+        try:
+            with closing(connect_read_only(path)) as index:
+                verdict = index.execute("PRAGMA quick_check(1)").fetchone()[0]
+        except sqlite3.Error as error:
+            verdict = str(error)
+        if verdict != "ok":
+            return Check("index", f"{path} is damaged ({verdict})", _REPAIR)
+    return Check("index", "the next search will catch it up" if ctx.store.exists and backlog(ctx) else "up to date")
+
+
+def _check_spool(ctx: Context) -> Iterator[Check]:
+    if spool.waiting(ctx.project):
+        yield Check("spool", "captured events wait for a store that stays locked", "Close the process that holds it.")
+
+
+def _check_harness(ctx: Context, harness: str) -> Iterator[Check]:
+    last = health.last_capture(ctx.home, harness)
+    captured = f"last successful capture {clock.local(last)}" if last else "no successful capture yet"
+    yield _check_wiring(ctx, harness, captured, has_captured=bool(last))
+    roots = {project.key: project.root for project in known_projects(ctx.home)}
+    for failure in health.failures(ctx.home):
+        if failure["harness"] == harness:
+            elsewhere = roots.get(failure["part"]) if failure["part"] != ctx.project.key else None
+            where = f" in {elsewhere}" if elsewhere else ""
+            detail = f"failing since {clock.local(failure['since'])}{where}: {failure['cause']} ({captured})"
+            yield Check(
+                f"{harness} capture",
+                detail,
+                "Mend the cause. This clears at the next capture, or with `thread doctor --repair`.",
+            )
+
+
+def _check_wiring(ctx: Context, harness: str, captured: str, *, has_captured: bool) -> Check:
+    module, reinstall = harness_module(harness, "wiring"), f"Run `thread install {harness}`."
+    try:
+        command = module.wired_command()
+    except ThreadError as error:
+        # Settings that we cannot read are our problem only if we were ever in them.
+        return Check(harness, str(error), f"Mend that file. {reinstall}" if has_captured else "")
+    if not command:
+        return Check(
+            harness, f"not wired{f'; {captured}' if has_captured else ''} (`thread install {harness}` wires it)"
+        )
+    try:
+        if problem := module.check(command):
+            return Check(harness, f"its command does not run ({problem}); {captured}", reinstall)
+        if outdated := [edit.summary for edit in module.plan(ctx.home, installing=True) if edit.before != edit.after]:
+            return Check(harness, f"missing or out of date: {', '.join(outdated[:4])}; {captured}", reinstall)
+        if obstacle := module.obstacle():
+            return Check(harness, *obstacle)
+    except ThreadError as error:
+        return Check(harness, str(error), f"Mend that file. {reinstall}")
+    return Check(harness, f"wired; {captured}" + ("" if has_captured else f". {module.ADVICE[0]}"))
+
+
+def _repair(ctx: Context) -> Iterator[str]:
+    ctx.require_user("thread doctor --repair")
+    for store in (ctx.store, ctx.global_store):
+        if not store.exists:
+            continue
+        if damage_in(store):
+            aside, saved = salvage(store, ctx.now().replace(":", ""))
+            yield (
+                f"Saved {plural(saved['events'], 'event')} and {plural(saved['records'], 'record')}; "
+                f"the damaged file is now {aside}."
+            )
+            yield "`thread import` brings back whatever the harnesses' transcripts still hold."
+        os.chmod(store.path, 0o600)
+        scrub_files(store)
+    if ctx.store.exists:
+        for name in names_in(ctx.project.folder):
+            if name.startswith("index"):
+                (shutil.rmtree if os.path.isdir(path := os.path.join(ctx.project.folder, name)) else remove)(path)
+        catch_up(ctx)
+        update_index(ctx)
+        yield "Rebuilt the index."
+    for failure in health.failures(ctx.home):
+        if failure["part"] in (ctx.project.key, health.SETUP, health.IMPROVE):
+            health.clear_failure(ctx.home, failure["harness"], failure["part"])

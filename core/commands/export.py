@@ -1,0 +1,66 @@
+"""thread export: the log as event lines, everything as one lossless stream, or the decisions as Markdown."""
+
+import re
+from collections.abc import Iterator
+
+from core.commands.catch_up import catch_up
+from core.harness.event_lines import event_line
+from core.harness.exports import store_items
+from core.harness.reader import Json
+from core.harness.sources import EXPORT_MARK
+from core.memory.context import Context
+from core.project import known_projects
+from core.store.events import select_events
+from core.store.records import DECISION, FEEDBACK, GOAL, Record, Records
+from core.text.escaping import one_line
+
+FORMAT = 1
+
+
+def event_lines(ctx: Context) -> Iterator[Json]:
+    return (event_line(ctx.store, event) for event in select_events(ctx.store, ctx.viewer))
+
+
+def everything(ctx: Context, *, all_projects: bool) -> Iterator[Json]:
+    """A backup, so it holds isolated rows too, marked as such."""
+    ctx.require_user("thread export --all" if all_projects else "thread export")
+    yield {EXPORT_MARK: FORMAT, "all": all_projects}
+    for project in known_projects(ctx.home) if all_projects else [ctx.project]:
+        catch_up(inside := ctx.in_project(project))
+        yield {"type": "project", "root": project.root}
+        yield from store_items(inside.store)
+        inside.store.close()
+    if all_projects:
+        from core.learning.transfer import export_files
+
+        if ctx.global_store.exists:
+            yield {"type": "global"}
+            yield from store_items(ctx.global_store)
+        yield {"type": "improve", "files": export_files(ctx.home)}
+    yield {"type": "end"}
+
+
+def markdown(ctx: Context) -> str:
+    """Meant to be passed on, so it holds shared rows only."""
+    shared = Records(ctx.store, None)
+    lines = [f"# Decision log: {_literal(ctx.project.root.replace(chr(92), '/').rpartition('/')[2])}"]
+    sections = (
+        ("Decisions in force", shared.open(DECISION)),
+        ("Superseded decisions", shared.select("kind = 'decision' AND status = 'superseded'")),
+        ("Feedback", shared.open(FEEDBACK)),
+        ("Open goals", shared.open(GOAL)),
+    )
+    for heading, rows in sections:
+        lines += ["", f"## {heading}", "", *map(_markdown_row, reversed(rows))] if rows else []
+    return "\n".join(lines)
+
+
+def _markdown_row(row: Record) -> str:
+    facts = [row.created[:10], *([f"supersedes #{row.replaces}"] if row.replaces else [])]
+    facts += [f"superseded by #{row.replaced_by}"] if row.replaced_by else []
+    facts += ["recorded by the agent"] if row.author == "agent" else []
+    return f"- **{row.short_id}** {_literal(row.text)} ({'; '.join(facts)})"
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[\\`*\[\]]|(?<!\w)_|_(?!\w)", r"\\\g<0>", one_line(text)).replace("&", "&amp;").replace("<", "&lt;")

@@ -1,0 +1,82 @@
+"""thread install and thread uninstall."""
+
+import os
+import shutil
+from difflib import unified_diff
+
+from core.commands.originals import originals_advice
+from core.commands.reply import Reply
+from core.commands.slash import closest
+from core.errors import ThreadError, UsageError
+from core.harness.registry import HARNESSES, TITLES, harness_module
+from core.harness.wiring import Edit, apply_edit
+from core.memory.context import Context
+from core.text.masking import mask
+
+
+def harness_named(name: str) -> str:
+    plain = {"claude": "claude-code", "deepseek": "dsh"}.get(name.lower(), name.lower())
+    if plain not in HARNESSES:
+        guess = f" Did you mean {close}?" if (close := closest(plain, list(HARNESSES))) else ""
+        raise UsageError(f"{name[:40]!r} is not a harness; use dsh, claude-code or codex.{guess}")
+    return plain
+
+
+def harnesses_found(*, installing: bool) -> list[str]:
+    """Those on this machine, or those that are wired."""
+    modules = {name: harness_module(name, "wiring") for name in HARNESSES}
+    if not installing:
+        return [name for name, module in modules.items() if module.wired_command()]
+    return [name for name, module in modules.items() if shutil.which(module.PROGRAM) or os.path.isdir(module.folder())]
+
+
+def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = False) -> Reply:
+    harnesses = list(dict.fromkeys(map(harness_named, names)))
+    if not dry_run:
+        ctx.require_user(f"thread {'install' if installing else 'uninstall'} {' '.join(harnesses)}")
+    # Every file is parsed, and the command tried, before any file is written.
+    plans = {name: harness_module(name, "wiring").plan(ctx.home, installing=installing) for name in harnesses}
+    for name in harnesses if installing and not dry_run else ():
+        module = harness_module(name, "wiring")
+        if problem := module.check(module.planned_command(ctx.home)):
+            raise ThreadError(
+                f"Nothing was changed: the command for {name} does not run ({problem}). Install with `uv tool` or pipx."
+            )
+    lines, changes = [], []
+    for name, edits in plans.items():
+        changed = [edit for edit in edits if edit.before != edit.after]
+        lines.append(f"{TITLES[name]}: {_outcome(bool(changed), installing, dry_run)}")
+        for edit in changed:
+            backup = None if dry_run else apply_edit(edit)
+            action = "create" if edit.before is None else "remove" if edit.after is None else "edit"
+            changes.append(
+                {"harness": name, "path": edit.path, "action": action, "backup": backup, "diff": _diff(edit)}
+            )
+            lines.append(
+                f"  {action} {_short(edit.path)}: {edit.summary}"
+                + (f" (backup: {os.path.basename(backup)})" if backup else "")
+            )
+            if dry_run and "skill" not in edit.summary:
+                lines += [f"    {line}" for line in _diff(edit).splitlines()]
+        lines += [
+            f"  {_short(edit.path)}: {edit.summary}" for edit in edits if installing and edit.summary.endswith("stays")
+        ]
+        lines += harness_module(name, "wiring").ADVICE if installing else ()
+    notes = originals_advice() if installing else [f"Your memory stays in {ctx.home.data}."]
+    return Reply({"harnesses": harnesses, "dry_run": dry_run, "changes": changes}, "\n".join(lines), notes=tuple(notes))
+
+
+def _outcome(changes: bool, installing: bool, dry_run: bool) -> str:
+    if not changes:
+        return "already wired; nothing to change" if installing else "not wired; nothing to change"
+    return "would change (dry run)" if dry_run else "wired, and its command runs" if installing else "unwired"
+
+
+def _diff(edit: Edit) -> str:
+    lines = unified_diff((edit.before or "").splitlines(), (edit.after or "").splitlines(), lineterm="", n=0)
+    return mask("\n".join(line for line in list(lines)[2:] if not line.startswith("@@")))
+
+
+def _short(path: str) -> str:
+    home = os.path.join(os.path.expanduser("~"), "")
+    return "~" + os.sep + path.removeprefix(home) if path.startswith(home) else path

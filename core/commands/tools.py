@@ -1,0 +1,82 @@
+"""The tools that a model can call, the same natively in dsh and over MCP."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from core.commands import query_tool
+from core.commands.catch_up import catch_up
+from core.commands.improve import tools as improve
+from core.commands.reply import Reply
+from core.config import is_excluded
+from core.errors import ThreadError, UsageError
+from core.memory.context import AGENT, Context
+
+Arguments = dict[str, Any]
+REVIEW_TOOL = "improve_review_drafts"
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    run: Callable[..., Reply]
+    read_only: bool = False
+
+
+def record_decision(ctx: Context, arguments: Arguments) -> Reply:
+    from core.commands import register
+
+    text, supersedes = arguments.get("text"), arguments.get("supersedes_id")
+    if not isinstance(text, str) or not text.strip():
+        raise UsageError("Nothing was recorded: `text` must hold the decision.")
+    if isinstance(supersedes, float) and supersedes.is_integer():
+        supersedes = int(supersedes)
+    return register.run(ctx, "dec", text, supersedes=str(supersedes or ""))
+
+
+_DECISION_PARAMETERS = {
+    "type": "object",
+    "properties": {
+        "text": {"type": "string", "description": "The decision alone, in one sentence, without the reasoning."},
+        "supersedes_id": {"type": "integer", "description": "The number of the decision that this one replaces."},
+    },
+    "required": ["text"],
+}
+
+TOOLS = (
+    Tool("query_session_memory", query_tool.DESCRIPTION, query_tool.PARAMETERS, query_tool.run, read_only=True),
+    Tool(
+        "record_decision",
+        "Record a settled project decision, so that later sessions keep to it. It is labelled as the agent's own.",
+        _DECISION_PARAMETERS,
+        record_decision,
+    ),
+    Tool("improve_record_recipe", improve.RECIPE_DESCRIPTION, improve.RECIPE_PARAMETERS, improve.record_recipe),
+    Tool(REVIEW_TOOL, improve.REVIEW_DESCRIPTION, improve.REVIEW_PARAMETERS, improve.review_drafts),
+)
+
+
+def question_for_user(ctx: Context, name: str, arguments: object) -> str | None:
+    """What the host has to ask before this call may take effect."""
+    return (
+        improve.review_question(ctx.but(actor=AGENT), arguments)
+        if name == REVIEW_TOOL and isinstance(arguments, dict)
+        else None
+    )
+
+
+def call_tool(
+    ctx: Context, name: str, arguments: object, call: str | None = None, user_agreed: bool | None = None
+) -> Reply:
+    if (tool := next((tool for tool in TOOLS if tool.name == name), None)) is None:
+        raise UsageError(f"There is no tool {name[:60]!r}.")
+    if not isinstance(arguments, dict):
+        raise UsageError("The arguments must be an object.")
+    if not tool.read_only and is_excluded(ctx.settings, ctx.cwd, ctx.project.root):
+        raise ThreadError("Nothing was recorded: the user has excluded this folder from memory.")
+    ctx = ctx.but(actor=AGENT)
+    catch_up(ctx)
+    if call and not tool.read_only:
+        recent = "SELECT id, call FROM events WHERE session = ? ORDER BY id DESC LIMIT 50"
+        ctx.source_event = ctx.store.value(f"SELECT id FROM ({recent}) WHERE call = ?", (ctx.viewer, call))
+    return tool.run(ctx, arguments, user_agreed) if name == REVIEW_TOOL else tool.run(ctx, arguments)

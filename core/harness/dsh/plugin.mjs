@@ -1,0 +1,254 @@
+// Thread memory for DeepSeek Harness. This file only relays: every decision is made by one long-lived Python child
+// (core/serve/bridge.py), with which it exchanges JSON lines. Without an answer the agent simply goes on.
+import { spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { createInterface } from 'node:readline'
+
+export const name = 'thread-memory'
+export const inject = ['tools', 'agents', 'llm']
+
+const WAIT_MS = 5_000
+const LONG_WAIT_MS = 30_000
+const RESTART_PAUSE_MS = 10_000
+const COMPACTION_MS = 120_000
+const APPROVAL_MS = 600_000
+
+const warn = (text) => process.stderr.write(`thread-memory: ${text}\n`)
+const textOf = (message) => message.content.map((block) => block.text ?? '').join('\n')
+const asContext = (text) => ({
+  id: randomUUID(),
+  role: 'user',
+  content: [{ type: 'text', text }],
+  source: { kind: 'plugin:thread', form: 'instructions' },
+})
+
+class Bridge {
+  #child = null
+  #waiting = new Map()
+  #failedStarts = 0
+  #lastStart = 0
+  #closed = false
+  #known = new WeakSet() // sessions whose history the running child has been sent
+
+  constructor(command, onRequest) {
+    this.command = command
+    this.onRequest = onRequest
+  }
+
+  #start() {
+    if (this.#closed || (this.#failedStarts >= 3 && Date.now() - this.#lastStart < RESTART_PAUSE_MS)) return
+    this.#lastStart = Date.now()
+    this.#failedStarts += 1
+    this.#known = new WeakSet()
+    const child = (this.#child = spawn(this.command[0], this.command.slice(1), { stdio: ['pipe', 'pipe', 'inherit'] }))
+    const gone = () => {
+      if (this.#child !== child) return
+      this.#child = null
+      for (const settle of this.#waiting.values()) settle(undefined)
+    }
+    child.on('error', gone).on('exit', gone)
+    child.stdin.on('error', gone)
+    createInterface({ input: child.stdout }).on('line', (line) => this.#receive(line))
+    // The child ends when its input closes, so it never outlives the host, and must not keep the host alive.
+    for (const handle of [child, child.stdin, child.stdout]) handle.unref?.()
+  }
+
+  #receive(line) {
+    let message
+    try {
+      message = JSON.parse(line)
+    } catch {
+      return
+    }
+    this.#failedStarts = 0
+    if (message.type) this.onRequest(message).then((answer) => this.#write({ type: 'answer', id: message.id, ...answer }))
+    else this.#waiting.get(message.id)?.(message)
+  }
+
+  #write(message) {
+    this.#child?.stdin.write(`${JSON.stringify(message)}\n`)
+  }
+
+  tell(type, session, fields = {}) {
+    if (!this.#child) this.#start()
+    if (session && !this.#known.has(session)) {
+      this.#known.add(session) // resumed history, and whatever a dead child missed, is not emitted again
+      this.#write({ type: 'history', header: session.header, events: session.snapshotEvents() })
+    }
+    this.#write({ type, header: session?.header, ...fields })
+  }
+
+  ask(type, session, fields = {}, waitMs = WAIT_MS) {
+    const id = randomUUID()
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => settle(undefined), waitMs)
+      const settle = (answer) => {
+        clearTimeout(timer)
+        this.#waiting.delete(id)
+        resolve(answer)
+      }
+      this.#waiting.set(id, settle)
+      this.tell(type, session, { id, ...fields })
+      if (!this.#child) settle(undefined)
+    })
+  }
+
+  async close(fields) {
+    if (this.#child) await this.ask('goodbye', undefined, fields, LONG_WAIT_MS)
+    this.#closed = true
+    this.#child?.stdin.end()
+  }
+}
+
+export async function apply(ctx, config) {
+  const agents = new Map()
+  const worked = new Set() // extension points, for the contract probe
+  const service = (agent, wanted) => ctx.get('agentPresets')?.serviceFor(agent, wanted) ?? ctx.get(wanted)
+
+  async function complete({ session, system, user, provider, model }) {
+    try {
+      const agent = agents.get(session)
+      const route = provider && model ? { provider, model } : (agent.session.requestHeader()?.config ?? agent.options)
+      const request = { provider: route.provider, model: route.model, system, messages: [asContext(user)], maxTokens: 4096 }
+      let text = ''
+      for await (const chunk of ctx.llm.stream({ ...request, signal: AbortSignal.timeout(COMPACTION_MS) })) {
+        if (chunk.type === 'text-delta') text += chunk.text
+        if (chunk.type === 'finish' && ['error', 'aborted'].includes(chunk.reason.kind)) return { error: chunk.reason.kind }
+      }
+      return { text }
+    } catch (error) {
+      return { error: String(error?.message ?? error) }
+    }
+  }
+
+  const bridge = new Bridge(config.command, complete)
+  const offer = await bridge.ask('hello', undefined, {}, LONG_WAIT_MS)
+  if (!offer?.tools) warn('its Python side did not start, so nothing is remembered; run `thread doctor`.')
+
+  const on = (event, listener, options) =>
+    ctx.on(event, (...values) => (worked.add(event), listener(...values)), options)
+
+  function probe(agent) {
+    if (process.env.THREAD_B0_PROBE !== '1') return
+    const methods = { compaction: 'compactNow', tokenMeter: 'measure', approval: 'request', systemPrompt: 'section', llm: 'stream' }
+    for (const [wanted, method] of Object.entries(methods)) if (service(agent, wanted)?.[method]) worked.add(wanted)
+    bridge.tell('probe', undefined, { worked: [...worked] })
+  }
+
+  async function compactUnderPressure(agent, compact) {
+    if (!offer?.auto_compact) return
+    try {
+      const tokens = service(agent, 'tokenMeter').measure(agent.session).totalTokens
+      const window = agent.session.requestContext?.()?.contextWindow
+      if ((await bridge.ask('pressure', agent.session, { tokens, window }))?.compact) await compact(service(agent, 'compaction'))
+    } catch (error) {
+      warn(`compaction did not run: ${error?.message ?? error}`)
+    }
+  }
+
+  // Only the web profile dispatches slash lines itself; the others hand them over as the user's text.
+  async function runTypedCommands(agent, messages, signal) {
+    const typed = messages.filter((message) => message.source?.kind === 'user')
+    const lines = typed.length ? (await bridge.ask('recognise', agent.session, { texts: typed.map(textOf) }))?.lines : []
+    const handled = new Set()
+    for (const [position, line] of (lines ?? []).entries()) {
+      const outcome = line && (await ctx.get('commands')?.execute(agent, line, [], signal))
+      if (!outcome) continue
+      handled.add(typed[position].id)
+      if (ctx.get('profileContext')?.name === 'headless') process.stderr.write(`${outcome.result?.text}\n`)
+    }
+    return handled
+  }
+
+  on('session/event', (session, event) => bridge.tell('events', session, { events: [event] }))
+  on('session/disposed', (session) => agents.delete(session.id) && bridge.tell('end', session))
+  on('agent/status', ({ agent, status }) => {
+    if (status !== 'idle') return
+    probe(agent)
+    compactUnderPressure(agent, (compaction) => compaction.compactNow(agent, AbortSignal.timeout(COMPACTION_MS)))
+  })
+
+  on(
+    'agent/pre-step',
+    async ({ agent, messages, step, signal }, next) => {
+      agents.set(agent.session.id, agent)
+      const handled = await runTypedCommands(agent, messages, signal)
+      if (step === 1 && handled.size && handled.size === messages.length) return { kind: 'enter', messages: [] }
+      // A one-shot run exits before it is idle, so its turn comes when the session is resumed.
+      if (step === 1) await compactUnderPressure(agent, (compaction) => compaction.compactIfNeeded(agent, 'context-overflow', signal))
+      const decision = await next() // automatic compaction happens in here
+      if (decision.kind !== 'enter') return decision
+      const kept = decision.messages.filter((message) => !handled.has(message.id))
+      const answer = await bridge.ask('step', agent.session, { step, messages: kept.filter((one) => one.source?.kind === 'user') })
+      if (answer?.message) warn(answer.message)
+      return { ...decision, messages: [...kept, ...(answer?.context ?? []).map(asContext)] }
+    },
+    { prepend: true },
+  )
+
+  const callOf = (exec) => ({ tool: exec.name, call: exec.callId, arguments: exec.arguments })
+
+  on('tools/pre-execute', async (exec, next) => {
+    const decision = await next() // another plugin's denial stands, and nothing here ever allows
+    if (decision?.kind === 'deny' || !exec.agent) return decision
+    const answer = await bridge.ask('before_tool', exec.agent.session, callOf(exec))
+    return answer?.denial ? { kind: 'deny', reason: answer.denial } : decision
+  })
+
+  on('tools/post-execute', async (exec, result, next) => {
+    const decision = await next()
+    const failed = result.isError || Boolean(result.value?.exitCode)
+    if (!failed || !exec.agent) return decision
+    const answer = await bridge.ask('failure', exec.agent.session, { ...callOf(exec), content: result.content })
+    if (!answer?.context?.length) return decision
+    return { ...decision, additionalContexts: [...(decision?.additionalContexts ?? []), ...answer.context.map(asContext)] }
+  })
+
+  async function userAgrees(exec, reason) {
+    const approval = service(exec.agent, 'approval')
+    if (approval?.effectivePolicy?.(exec.agent.session) !== 'ask') return null
+    const signal = AbortSignal.any([exec.signal, AbortSignal.timeout(APPROVAL_MS)])
+    const outcome = await approval.request({ agent: exec.agent, toolName: exec.name, callId: exec.callId, reason, signal })
+    return { 'allowed-once': true, rejected: false }[outcome] ?? null
+  }
+
+  for (const tool of offer?.tools ?? []) {
+    ctx.tools.register({
+      ...tool,
+      output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] },
+      async execute(_, exec) {
+        const call = (fields) => bridge.ask('tool', exec.agent?.session, { ...callOf(exec), ...fields }, LONG_WAIT_MS)
+        let answer = await call({})
+        if (answer?.question) answer = await call({ agreed: await userAgrees(exec, answer.question) })
+        if (answer?.text === undefined) throw new Error(answer?.error ?? 'Thread memory did not answer; carry on without it.')
+        return answer.text
+      },
+    })
+    worked.add('tools')
+  }
+
+  ctx.inject(['commands'], ({ commands }) => {
+    for (const command of offer?.commands ?? []) {
+      commands.register({
+        ...command,
+        async handler({ agent, rawInput, commandId }) {
+          agents.set(agent.session.id, agent)
+          const answer = await bridge.ask('command', agent.session, { line: `/${command.name}${rawInput}`, commandId }, LONG_WAIT_MS)
+          return { kind: 'success', text: answer?.reply ?? `Error: ${answer?.error ?? 'Thread memory did not answer; run `thread doctor`.'}` }
+        },
+      })
+      worked.add('commands')
+    }
+  })
+
+  ctx.inject(['skills'], ({ skills }) => {
+    if (!offer?.skill) return
+    skills.register({ ...offer.skill, source: 'runtime' })
+    worked.add('skills')
+  })
+
+  ctx.effect(() => async () => {
+    for (const agent of agents.values()) bridge.tell('end', agent.session)
+    await bridge.close()
+  })
+}

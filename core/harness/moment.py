@@ -1,0 +1,50 @@
+"""Every harness is reduced to the same few moments, and gets the same kind of answer."""
+
+from collections.abc import Sequence
+
+from core.store.events import Event
+
+SESSION_OPENED = "session_opened"  # it has started, but the harness cannot take its card yet
+SESSION_START = "session_start"
+PROMPT = "prompt"
+BEFORE_TOOL = "before_tool"
+AFTER_TOOL = "after_tool"
+STEP = "step"
+COMPACTION = "compaction"  # the context has just been compacted
+TURN_END = "turn_end"
+SESSION_END = "session_end"
+PROGRESS = "progress"  # only that there is more to capture
+
+
+class Moment:
+    def __init__(
+        self,
+        kind: str,
+        harness: str,
+        session: str,
+        ts: str,
+        events: Sequence[Event] = (),
+        transcripts: Sequence[str] = (),
+        agent: str | None = None,
+        reason: str = "",
+        host: str | None = None,
+        parent: str | None = None,
+    ) -> None:
+        self.kind = kind
+        self.harness = harness
+        self.session = session
+        self.ts = ts
+        self.events = list(events)  # what the harness handed over, which a transcript may hold too
+        self.transcripts = list(transcripts)
+        self.agent = agent  # set inside a subagent
+        self.reason = reason  # why a session starts or ends: startup, resume, clear, fork
+        self.host = host  # names the harness's process, which outlives /clear
+        self.parent = parent  # the session that this one was forked from, where the harness says
+
+
+class Answer:
+    def __init__(self) -> None:
+        self.context: list[str] = []  # blocks for the model
+        self.denial = ""  # why a tool call must not run
+        self.reply: str | None = None  # the answer to a slash line, which then never reaches the model
+        self.message = ""  # for the user alone

@@ -1,0 +1,72 @@
+"""The command that Claude Code and Codex run at every hook: `python -I -m core.serve.hook HARNESS [DATA CONFIG]`.
+
+It always exits 0. It runs on every tool call, so it imports as little as it can.
+"""
+
+import gc
+import json
+import os
+import sys
+
+_MAX_INPUT_BYTES = 64 * 1024 * 1024
+
+
+def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, object]:
+    from core import clock
+    from core.config import Home, is_excluded, load_settings
+    from core.errors import UsageError
+    from core.harness.hooks import CHECK_EVENT, hook_output
+    from core.harness.registry import harness_module
+    from core.memory.context import Context
+    from core.project import find_project
+    from core.serve.responder import Responder
+    from core.store import health
+    from core.store.database import IN_A_HOOK
+
+    home, event = Home.find(Home(*folders) if folders else None), None
+    try:
+        try:
+            payload = json.loads(data)
+            event = payload.get("hook_event_name")
+        except (ValueError, AttributeError, RecursionError):
+            raise UsageError(f"A hook's input was not a JSON object of up to {_MAX_INPUT_BYTES >> 20} MB.") from None
+        payloads = harness_module(harness, "payloads")
+        if event == CHECK_EVENT:
+            return {"ok": True}
+        moment = payloads.moment_of(payload, clock.now())
+        folder = os.environ.get("THREAD_CWD") or payloads.project_folder(payload)
+        folder = folder if folder and isinstance(folder, str) and folder.isprintable() else os.getcwd()
+        ctx = Context(home, load_settings(home), find_project(home, folder), moment.session, patience=IN_A_HOOK)
+        if is_excluded(ctx.settings, folder, ctx.project.root):
+            return hook_output(event, Responder.while_excluded(moment))
+        ctx.cwd = folder
+        try:
+            return hook_output(event, Responder(ctx, moment, payloads.CONTEXT_LIMIT, payloads.MEASURE).respond())
+        finally:
+            ctx.close()
+    except Exception as error:
+        cause = str(health.as_thread_error(home, error))
+        health.note_failure(home, harness, health.SETUP, cause)
+        if event == "UserPromptSubmit" and Responder.is_command(payload.get("prompt")):
+            return {"decision": "block", "reason": f"Error: {cause} This line was not applied."}
+        warning = health.take_warning(home, harness, health.SETUP, cause) if event == "SessionStart" else ""
+        return {"systemMessage": warning} if warning else {}
+
+
+def main() -> None:
+    gc.disable()  # the process lives for milliseconds
+    try:
+        if output := answer_hook(sys.argv[1], sys.argv[2:4], sys.stdin.buffer.read(_MAX_INPUT_BYTES)):
+            sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
+            sys.stdout.flush()
+    except BaseException as error:  # even a broken installation must not stop the agent
+        print(
+            f"thread-memory: the hook failed ({type(error).__name__}); run `thread doctor`.",
+            file=sys.stderr,
+            flush=True,
+        )
+    os._exit(0)  # everything is closed, and tearing the interpreter down would cost a tenth of the hook's time
+
+
+if __name__ == "__main__":
+    main()
