@@ -1,0 +1,74 @@
+"""What `improve` does at each moment of a live session. Hooks import this, so everything else loads on first use."""
+
+from collections.abc import Callable
+
+from core.memory.context import Context
+from core.store.events import Event
+from core.text.budget import Budget
+
+
+def _is_on(ctx: Context, part: str) -> bool:
+    return bool(ctx.settings["improve.enabled"] and ctx.settings[part])
+
+
+def _injects(ctx: Context) -> bool:
+    return bool(ctx.settings["improve.enabled"] and ctx.settings["improve.mode"] != "off")
+
+
+def observe(ctx: Context, events: list[Event]) -> None:
+    if _is_on(ctx, "enforcement.enabled"):
+        from core.learning import watch
+
+        watch.observe(ctx, events)
+
+
+def before_tool(ctx: Context, call: Event) -> str | None:
+    if not _is_on(ctx, "enforcement.enabled"):
+        return None
+    from core.learning import watch
+
+    return watch.denial(ctx, call)
+
+
+def after_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> str:
+    if not _injects(ctx) or call.agent or result.agent:
+        return ""
+    from core.learning import failures, injection
+    from core.text.toolcalls import is_own_call
+
+    if not failures.is_failure(result) or is_own_call(call.tool or "", call.input):
+        return ""
+    return injection.for_failure(ctx, call, result, budget)
+
+
+def inject(ctx: Context, prompt: str | None, budget: Budget) -> str:
+    if not _injects(ctx):
+        return ""
+    from core.learning import injection
+
+    return injection.for_prompt(ctx, prompt, budget)
+
+
+def new_window(ctx: Context) -> None:
+    from core.learning import injection
+
+    injection.new_window(ctx)
+
+
+def turn_ended(ctx: Context) -> None:
+    from core.learning import turns
+
+    turns.end_turn(ctx)
+
+
+def distillation_due(ctx: Context) -> bool:
+    from core.learning import gates
+
+    return gates.refusal(ctx) is None
+
+
+def distil_in_background(ctx: Context, complete: Callable[[str, str], str] | None) -> None:
+    from core.learning import distillation, endpoint
+
+    if complete := complete or endpoint.configured(ctx.settings):
+        distillation.distil(ctx, complete, gated=True)

@@ -1,0 +1,129 @@
+"""The model's two tools. A server imports this to list them, so the work is imported on first use."""
+
+from typing import Any
+
+from core.commands.reply import Reply
+from core.errors import ThreadError, UsageError
+from core.memory.context import AGENT, USER, Context
+from core.text.escaping import one_line, tag_safe
+
+RECIPE_DESCRIPTION = (
+    "Record a fix that you have verified and that will be needed again in this project. It is labelled as your own "
+    "note, and comes back when a request or an error matches it. Not for one-off edits, and never for secrets."
+)
+RECIPE_PARAMETERS: dict[str, Any] = {
+    "type": "object",
+    "properties": {
+        "title": {"type": "string", "description": "What the fix does, in a few words."},
+        "problem": {"type": "string", "description": "The symptom, with the exact error if there was one."},
+        "solution": {"type": "string", "description": "The steps or commands that worked."},
+        "scope": {"type": "string", "description": "When it applies."},
+        "keywords": {"type": "string", "description": "Words that a matching request or error would hold."},
+    },
+    "required": ["title", "problem", "solution"],
+}
+REVIEW_DESCRIPTION = (
+    "List the lessons, recipes and skills that wait for the user's review, or pass on the user's wish to approve or "
+    "reject one. The user is asked to confirm; nothing takes effect without their yes."
+)
+_ACTIONS = ("list", "approve", "reject")
+REVIEW_PARAMETERS: dict[str, Any] = {
+    "type": "object",
+    "properties": {
+        "action": {"type": "string", "enum": list(_ACTIONS)},
+        "id": {"type": "string", "description": "The draft, for approve and reject."},
+        "reason": {"type": "string", "description": "Why it is rejected."},
+    },
+    "required": ["action"],
+}
+_MOST_LISTED = 20
+
+
+def _texts(arguments: dict[str, Any], schema: dict[str, Any]) -> dict[str, str]:
+    found = {}
+    for name in schema["properties"]:
+        value = arguments.get(name)
+        if name == "keywords" and isinstance(value, list) and all(isinstance(word, str) for word in value):
+            value = " ".join(value)
+        if value is not None and not isinstance(value, str):
+            raise UsageError(f"{name} must be a string.")
+        found[name] = (value or "").strip()
+    return found
+
+
+def record_recipe(ctx: Context, arguments: dict[str, Any]) -> Reply:
+    from core.learning import authoring
+    from core.learning.entries import Entry
+    from core.learning.layout import RECIPE
+
+    try:
+        if not ctx.settings["improve.enabled"]:
+            raise ThreadError("The user has switched lessons and recipes off.")
+        if ctx.viewer is None and ctx.store.value("SELECT 1 FROM isolation WHERE until IS NULL"):
+            raise ThreadError("The host did not say which session this is, and one here is isolated.")
+        wording = _texts(arguments, RECIPE_PARAMETERS)
+        recipe = Entry("", kind=RECIPE, applies_when=wording.pop("scope")).but(**wording)
+        entry, is_new, _ = authoring.add(ctx.but(actor=AGENT), recipe)
+    except ThreadError as error:
+        return Reply({"id": "", "message": (message := f"NOT RECORDED. {error}")}, message, ok=False)
+    message = (
+        f"Recorded {entry.id} as your own note for this project." if is_new else f"Already recorded as {entry.id}."
+    )
+    return Reply({"id": entry.id, "message": message}, message)
+
+
+def _request(arguments: dict[str, Any]) -> tuple[str, str, str]:
+    found = _texts(arguments, REVIEW_PARAMETERS)
+    action = found["action"].lower() or "list"
+    if action not in _ACTIONS:
+        raise UsageError("action must be list, approve or reject.")
+    if action != "list" and not found["id"]:
+        raise UsageError(f"{action} needs the id of a draft.")
+    return action, found["id"], one_line(found["reason"])[:300]
+
+
+def review_question(ctx: Context, arguments: dict[str, Any]) -> str | None:
+    from core.commands.improve.describe import draft_data, in_full
+    from core.learning import drafts, library
+
+    try:
+        action, typed, reason = _request(arguments)
+        if action == "list":
+            return None
+        data = draft_data(ctx, drafts.find(ctx.but(actor=AGENT), typed), library.all_entries(ctx.home))
+    except ThreadError:  # the call itself will say what is wrong
+        return None
+    question = f"{action.capitalize()} this draft?\n{in_full(data | {'events': []})}"
+    return f"{question}\n  reason: {reason}" if reason and action == "reject" else question
+
+
+def review_drafts(ctx: Context, arguments: dict[str, Any], user_agreed: bool | None) -> Reply:
+    try:
+        reply = _review(ctx.but(actor=AGENT), *_request(arguments), user_agreed)
+    except ThreadError as error:
+        reply = Reply({"status": "error"}, str(error), ok=False)
+    message = tag_safe(reply.text)
+    return Reply(reply.data | {"message": message}, message, reply.ok)
+
+
+def _review(ctx: Context, action: str, typed: str, reason: str, user_agreed: bool | None) -> Reply:
+    from core.commands.improve import review
+    from core.learning import drafts
+    from core.text.escaping import plural
+
+    if action == "list":
+        found = review.waiting(ctx)
+        lines = [one_line(f"- {one.id} ({one.entry.kind}, from {one.origin}): {one.entry.title}") for one in found]
+        first = f"{plural(len(found), 'draft')} waiting. A draft binds nothing until the user approves it."
+        return Reply({"count": len(found)}, "\n".join([first, *lines[:_MOST_LISTED]]))
+    draft = drafts.find(ctx, typed)
+    if user_agreed is None:
+        line = f"/improve-review {action} {draft.id} {reason if action == 'reject' else ''}".rstrip()
+        return Reply(
+            {"status": "needs_user"}, f"Nothing has changed: only the user may do this. Ask them to type: {line}"
+        )
+    if not user_agreed:
+        return Reply({"status": "declined"}, f"The user said no, so {draft.id} still waits.")
+    if action == "approve":
+        return review.approve(ctx.but(actor=USER), draft.id)
+    return review.reject(ctx.but(actor=USER), draft.id, reason, by="user, at the agent's request")

@@ -1,0 +1,116 @@
+"""Approving and rejecting drafts.
+
+Each takes effect in one atomic write of a memory file. What follows that write (the skill's files, deleting
+the draft) is repeated by `finish_interrupted` if the process dies first.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from core.errors import ThreadError
+from core.files import remove
+from core.learning import drafts, layout, library, skills
+from core.learning.drafts import Draft
+from core.learning.entries import BY_USER, Entry, checked
+from core.learning.known import REJECTED_TITLE
+from core.learning.relevance import resembles
+from core.memory.context import Context
+from core.text.masking import mask
+
+_REASON_CHARS = 300
+
+
+class Approved(NamedTuple):
+    entry: Entry
+    replaced: Entry | None = None
+    skill_files: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def predecessor(draft: Draft, entries: list[Entry]) -> Entry | None:
+    return next((entry for entry in entries if entry.id == draft.entry.supersedes), None)
+
+
+def warnings(draft: Draft, entries: list[Entry]) -> list[str]:
+    """What the user should know before saying yes."""
+    new = draft.entry
+    others = [old for old in entries if old.is_live and old.id not in (new.supersedes, draft.graduates)]
+    twins = [old for old in others if old.project in ("", new.project) and resembles(new, old)]
+    found = [f"Possible duplicate of {old.id}: {old.title}" for old in twins[:3]]
+    if draft.graduates:
+        wanted = skills.slug(new, draft.graduates)
+        if (name := skills.free_name(wanted)) != wanted:
+            found.append(f"A skill named {wanted} exists and stays as it is; this one is named {name}.")
+        found += [f"Possible duplicate of the skill {other}." for other in skills.similar(new)[:3]]
+        if new.project:
+            found.append("The entry is limited to one project, but a skill is listed in all of them.")
+    return found
+
+
+def approve(ctx: Context, typed: str, *, everywhere: bool = False, as_seen: Entry | None = None) -> Approved:
+    """`as_seen` is the wording that the user was shown."""
+    with layout.memory_lock(ctx):
+        draft, entries = drafts.find(ctx, typed), library.all_entries(ctx.home)
+        if as_seen and as_seen != draft.entry:
+            raise ThreadError(f"{draft.id} has changed since it was shown; look at it again.")
+        noted = tuple(warnings(draft, entries))
+        done = _graduate(ctx, draft, entries) if draft.graduates else _confirm(ctx, draft, entries, everywhere)
+        remove(draft.path)
+    return done._replace(warnings=noted)
+
+
+def _confirm(ctx: Context, draft: Draft, entries: list[Entry], everywhere: bool) -> Approved:
+    entry = checked(draft.entry, draft.entry).but(confirmed=True, enabled=True, updated=ctx.now())
+    if entry.attributed_to.startswith("agent"):
+        entry = entry.but(attributed_to=f"{BY_USER}, proposed by the agent")
+    if everywhere:
+        entry = entry.but(project="")
+    # One that applies more widely stays enabled: `supersedes` alone takes it out of force in this project.
+    old = predecessor(draft, entries)
+    if old and entry.project in ("", old.project):
+        library.save(ctx.home, entry, old := old.but(enabled=False, updated=ctx.now()))
+    else:
+        library.save(ctx.home, entry)
+    return Approved(entry, old)
+
+
+def _graduate(ctx: Context, draft: Draft, entries: list[Entry]) -> Approved:
+    if not (source := next((entry for entry in entries if entry.id == draft.graduates), None)):
+        raise ThreadError(f"The entry behind {draft.id} is gone; reject the draft.")
+    name = skills.free_name(skills.slug(draft.entry, source.id))
+    graduated = source.but(maturity="core", graduation=draft.id, skill=name, updated=ctx.now())
+    library.save(ctx.home, graduated)
+    try:
+        return Approved(graduated, skill_files=tuple(_publish(draft, graduated)))
+    except ThreadError:
+        library.save(ctx.home, source)
+        raise
+
+
+def _publish(draft: Draft, source: Entry) -> list[str]:
+    return skills.publish(source.skill, skills.render(draft.entry.but(hits=source.hits), source.skill, source.id))
+
+
+def reject(ctx: Context, typed: str, reason: str = "", by: str = BY_USER) -> Draft:
+    with layout.memory_lock(ctx):
+        draft, now = drafts.find(ctx, typed), ctx.now()
+        kept = {
+            name: getattr(draft.entry, name)
+            for name in ("prevention", "solution", "keywords", "project", "sources", "seeds")
+        }
+        decision = Entry(drafts.REJECTION + draft.id, REJECTED_TITLE + draft.entry.title, layout.DECISION, **kept)
+        decision = decision.but(confirmed=True, created=now, updated=now, attributed_to=by, supersedes=draft.graduates)
+        library.save(ctx.home, decision.but(evidence=mask(reason.strip())[:_REASON_CHARS]))
+        remove(draft.path)
+    return draft
+
+
+def finish_interrupted(ctx: Context) -> None:
+    if not drafts.split(ctx.home)[1]:
+        return
+    with suppress(ThreadError, OSError), layout.memory_lock(ctx):
+        graduated = {entry.graduation: entry for entry in library.all_entries(ctx.home)}
+        for draft in drafts.split(ctx.home)[1]:
+            if (source := graduated.get(draft.id)) and drafts.is_safe_id(source.skill):
+                _publish(draft, source)
+            remove(draft.path)

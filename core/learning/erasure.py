@@ -1,0 +1,158 @@
+"""`thread forget`, for the files under improve/."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from core.files import remove, write_atomically
+from core.learning import citations, drafts, layout, library, queue, state
+from core.learning.entries import LIMITS, Entry
+from core.learning.layout import DECISION, ENTRY_KINDS
+from core.learning.markdown import Document, escape
+from core.memory.context import Context
+from core.store.events import Event
+from core.text.escaping import one_line
+
+FORGOTTEN = "[forgotten]"
+_SHORTEST_QUOTE, _QUOTE_CHARS = 12, 60
+_TEXT_FIELDS = (*LIMITS, "evidence", "error")
+
+
+class _Target:
+    def __init__(
+        self,
+        ctx: Context,
+        texts: Iterable[str],
+        events: Iterable[Event],
+        sessions: Iterable[str] = (),
+        whole_project: bool = False,
+    ) -> None:
+        self.ctx, self.sessions, self.whole_project = ctx, set(sessions), whole_project
+        self.events: dict[str, list[Event]] = {}
+        for event in events:
+            self.events.setdefault(event.session, []).append(event)
+        # A quotation is often cut short, so its opening stands for it. A very short text would match anything.
+        openings = (one_line(text[: _QUOTE_CHARS * 8]).lower()[:_QUOTE_CHARS] for text in texts)
+        self.quotes = {opening for opening in openings if len(opening) >= _SHORTEST_QUOTE}
+
+    def is_source_of(self, project: str, cited: Any) -> bool:
+        if self.whole_project and project and layout.applies_here(self.ctx, project):
+            return True
+        return any(
+            any(citations.names(one, event) for event in self.events.get(one[1], ()))
+            or ((self.whole_project or one[1] in self.sessions) and layout.applies_here(self.ctx, one[0]))
+            for one in citations.valid(cited)
+        )
+
+    def is_quoted_in(self, project: str, *texts: str) -> bool:
+        text = one_line(" ".join(texts)).lower()
+        return any(quote in text for quote in self.quotes) and layout.applies_here(self.ctx, project)
+
+    def made(self, entry: Entry) -> bool:
+        cited = citations.from_text(entry.sources)
+        return self.is_source_of(entry.project, cited) or self.is_quoted_in(entry.project, *_texts(entry))
+
+
+def _texts(entry: Entry) -> list[str]:
+    return [getattr(entry, name) for name in _TEXT_FIELDS]
+
+
+def entries_quoting(ctx: Context, texts: list[str], events: list[Event]) -> list[Entry]:
+    target = _Target(ctx, texts, events)
+    short = [text.strip().lower() for text in texts[:1] if len(texts) == 1 and not events and text.strip()]
+    return [
+        entry
+        for entry in library.all_entries(ctx.home)
+        if entry.confirmed and (target.made(entry) or any(text in " ".join(_texts(entry)).lower() for text in short))
+    ]
+
+
+def erase(
+    ctx: Context,
+    *,
+    texts: list[str],
+    events: list[Event],
+    sessions: list[str],
+    whole_project: bool,
+    literal: str | None,
+) -> None:
+    """Confirmed entries keep their wording, which the user approved, unless it holds the literal."""
+    if not os.path.isdir(layout.folder(ctx.home)):
+        return
+    target = _Target(ctx, texts, events, sessions, whole_project)
+    pattern = (
+        re.compile(r"\s+".join(map(re.escape, literal.split())), re.IGNORECASE) if literal and literal.strip() else None
+    )
+
+    def is_erased(project: str, cited: Any, *fields: str) -> bool:
+        holds_literal = pattern is not None and any(map(pattern.search, fields))
+        return holds_literal or target.is_source_of(project, cited) or target.is_quoted_in(project, *fields)
+
+    with layout.memory_lock(ctx):
+        for kind in (*ENTRY_KINDS, DECISION):
+            _clean_file(layout.memory_file(ctx.home, kind), kind, target, pattern, literal)
+        for path in drafts.paths(ctx.home):
+            text = _any_text(path)
+            draft = drafts.parse(text)
+            if target.made(draft.entry) if draft else is_erased("", (), text):
+                remove(path)
+            elif draft:
+                _clean_file(path, draft.entry.kind, target, pattern, literal)
+        if os.path.exists(layout.queue_file(ctx.home)):
+            queued = queue.load(ctx.home)
+            fields = ((one, (one.text, one.detail, one.call, one.error, one.remedy)) for one in queued)
+            queue.store(ctx.home, [one for one, own in fields if not is_erased(one.cwd, one.sources, *own)])
+        with state.changing(ctx) as found:
+
+            def stays(streak: dict[str, Any]) -> bool:
+                own = (streak["signature"], streak["tool"], streak.get("argsHint", ""), streak.get("sample", ""))
+                return not is_erased(streak["project"], streak.get("sources"), *own)
+
+            found["errors"] = {key: streak for key, streak in found["errors"].items() if stays(streak)}
+            found["promotions"] = list(filter(stays, found["promotions"]))
+            _remove_leftovers(ctx)
+
+
+def _any_text(path: str) -> str:
+    with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
+        return file.read()
+
+
+def _clean_file(path: str, kind: str, target: _Target, pattern: re.Pattern[str] | None, literal: str | None) -> None:
+    if (before := library.read(path)) is None:
+        return
+    document = Document(before, kind)
+    made = [entry for entry in document.entries.values() if target.made(entry)]
+    if kind == DECISION:
+        document.drop(*(entry.id for entry in made))
+    elif made:
+        document.put(*(entry.but(evidence="", sources="") for entry in made))
+    text = document.text
+    if pattern and literal:
+        holding = [entry for entry in document.entries.values() if any(map(pattern.search, _texts(entry)))]
+        cleaned = ({name: pattern.sub(FORGOTTEN, getattr(entry, name)) for name in _TEXT_FIELDS} for entry in holding)
+        if holding:
+            document.put(*(entry.but(**fields) for entry, fields in zip(holding, cleaned, strict=True)))
+        text = "".join(_clean_line(line, pattern, literal) for line in document.text.splitlines(keepends=True))
+    if text != before:
+        write_atomically(path, text)
+
+
+def _clean_line(line: str, pattern: re.Pattern[str], literal: str) -> str:
+    """Comments, headings and unknown keys. The format's own words stay, even if the literal is one of them."""
+    key = re.match(r"- (\w+): ", line)
+    if line.startswith(("# dsh-error-improvement", "<!-- format:", "<!-- draft-kind:")):
+        return line
+    if key and key[1] in Entry._fields and key[1] not in ("project", "sources", "supersedes", "skill"):
+        return line
+    return pattern.sub(FORGOTTEN, line).replace(escape(literal), FORGOTTEN)
+
+
+def _remove_leftovers(ctx: Context) -> None:
+    """The cache, and what a crash or a damaged file left behind. Under both locks no write is in flight."""
+    remove(layout.index_file(ctx.home))
+    for parent, _, names in os.walk(layout.folder(ctx.home)):
+        for name in names:
+            if name.endswith(".tmp") or name.startswith((state.SET_ASIDE, "editing-")):
+                remove(os.path.join(parent, name))

@@ -1,0 +1,15 @@
+"""When distillation may run by itself."""
+
+from core import clock
+from core.learning import queue, state
+from core.memory.context import Context
+
+
+def refusal(ctx: Context) -> str | None:
+    settings = ctx.settings
+    if not (settings["improve.enabled"] and settings["capture.enabled"] and settings["capture.distill_enabled"]):
+        return "disabled"
+    last = state.load(ctx.home)["distill"].get("lastRunAt", 0)
+    if 0 <= clock.epoch_ms(ctx.now()) - last < settings["capture.min_interval_ms"]:
+        return "interval"
+    return "queue-too-small" if queue.size(ctx.home) < settings["capture.min_queue_size"] else None

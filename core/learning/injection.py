@@ -1,0 +1,92 @@
+"""Sending each entry once per context window, and noting which ones bore on the turn."""
+
+from typing import TYPE_CHECKING, Any
+
+from core.hashing import digest
+from core.learning import layout
+from core.memory.context import Context
+from core.store import sessions
+from core.store.events import Event, get_event
+from core.text.budget import Budget
+from core.text.escaping import OWN_TAGS
+
+if TYPE_CHECKING:
+    from core.learning.entries import Entry
+
+_WINDOW = "lessons"
+_LATEST_MESSAGE = """SELECT id FROM events WHERE session = ? AND kind = 'user_message' AND agent IS NULL AND searchable
+                     ORDER BY id DESC LIMIT 1"""
+
+
+def key_of(entry: "Entry") -> str:
+    """Session state holds no user text, and a heading that was typed by hand is such."""
+    return digest(entry.id)[:12]
+
+
+def _version(entry: "Entry") -> str:
+    return digest(f"{entry.id}\n{entry.title}\n{entry.body_text}")[:12]
+
+
+def _window(ctx: Context) -> dict[str, Any]:
+    return {"sent": [], "matched": [], "checked": "", **sessions.get_state(ctx.store, ctx.session, _WINDOW, {})}
+
+
+def for_prompt(ctx: Context, prompt: str | None, budget: Budget) -> str:
+    latest = ctx.store.value(_LATEST_MESSAGE, (ctx.session,)) or 0
+    mode = ctx.settings["improve.mode"]
+    checked, is_new_turn = f"{latest} {mode} {layout.signature(ctx.home)}", prompt is not None
+    if prompt is None:
+        if _window(ctx)["checked"] == checked:
+            return ""
+        message = get_event(ctx.store, ctx.viewer, latest)
+        prompt = message.body if message else ""
+    from core.learning.index import Index
+
+    ranked = Index(ctx).for_prompt("" if prompt.lstrip().startswith(OWN_TAGS) else prompt, strict=mode == "strict")
+    relevant = {entry.id for entry, is_relevant in ranked if is_relevant}
+    return _send(ctx, [entry for entry, _ in ranked], relevant, budget, checked, is_new_turn)
+
+
+def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> str:
+    from core.learning.index import Index
+
+    known = Index(ctx).for_error(result.body, call)
+    return _send(ctx, known, {entry.id for entry in known}, budget) if known else ""
+
+
+def _send(
+    ctx: Context,
+    ranked: "list[Entry]",
+    relevant: set[str],
+    budget: Budget,
+    checked: str = "",
+    is_new_turn: bool = False,
+) -> str:
+    from core.learning.blocks import compose
+
+    with ctx.store.transaction():  # parallel hooks must not both send an entry
+        window = _window(ctx)
+        blocks = compose(ranked, ctx.settings, budget, lambda entry: _version(entry) in window["sent"])
+        matched = {key_of(entry) for entry in blocks.held if entry.id in relevant}
+        window["sent"] += map(_version, blocks.new)
+        window["matched"] = sorted(matched.union(() if is_new_turn else window["matched"]))
+        if checked:  # what had no room beside the card gets another try at the first step
+            window["checked"] = "" if is_new_turn and blocks.did_not_fit else checked
+        sessions.set_state(ctx.store, ctx.session, _WINDOW, window)
+    if blocks.text:
+        budget.spend(blocks.text)
+    return blocks.text
+
+
+def new_window(ctx: Context) -> None:
+    with ctx.store.transaction():
+        sessions.set_state(ctx.store, ctx.session, _WINDOW, _window(ctx) | {"sent": [], "checked": ""})
+
+
+def take_matched(ctx: Context) -> list[str]:
+    """The keys of the entries that were in context and bore on the turn that has just ended."""
+    with ctx.store.transaction():
+        matched: list[str] = (window := _window(ctx))["matched"]
+        if matched:
+            sessions.set_state(ctx.store, ctx.session, _WINDOW, window | {"matched": []})
+    return matched

@@ -1,0 +1,33 @@
+"""What has been offered already, so that no idea is offered twice and a rejected one does not return."""
+
+from core.config import Home
+from core.learning import drafts, library
+from core.learning.entries import Entry
+from core.learning.relevance import resembles, says_the_same
+
+REJECTED_TITLE = "Rejected draft: "
+
+
+class Known:
+    def __init__(self, home: Home) -> None:
+        self.entries = library.all_entries(home)
+        self.waiting = [draft.entry for draft in drafts.pending(home) if not draft.graduates]
+        self.rejected = [
+            decision.but(title=decision.title.removeprefix(REJECTED_TITLE))
+            for decision in library.decisions(home)
+            if decision.id.startswith(drafts.REJECTION) and not decision.id.startswith(f"{drafts.REJECTION}graduate-")
+        ]
+
+    def has_seed(self, seed: str, project: str) -> bool:
+        every = (*self.entries, *self.waiting, *self.rejected)
+        return any(seed in entry.seeds and entry.project in ("", project) for entry in every)
+
+    def covers(self, new: Entry) -> bool:
+        """An entry in force is matched strictly: a draft that only resembles it may well reverse it."""
+
+        def near(entries: list[Entry]) -> list[Entry]:
+            return [entry for entry in entries if entry.project in ("", new.project) or not new.project]
+
+        if any(says_the_same(new, entry) for entry in near(self.entries)):
+            return True
+        return any(resembles(new, entry) for entry in near(self.waiting + self.rejected))

@@ -1,0 +1,55 @@
+"""Where the files of `improve` live, and the lock that guards the Markdown and the queue."""
+
+import os
+from contextlib import AbstractContextManager
+
+from core.config import Home
+from core.files import locked
+from core.memory.context import Context
+from core.project import find_project
+
+LESSON, RECIPE, DECISION = "lesson", "recipe", "decision"
+ENTRY_KINDS = (LESSON, RECIPE)
+
+
+def folder(home: Home, *parts: str) -> str:
+    return home.path("improve", *parts)
+
+
+def memory_file(home: Home, kind: str) -> str:
+    return folder(home, "memory", f"{kind}s.md")
+
+
+def drafts_folder(home: Home) -> str:
+    return folder(home, "memory", "drafts")
+
+
+def queue_file(home: Home) -> str:
+    return folder(home, "memory", "candidates.jsonl")
+
+
+def index_file(home: Home) -> str:
+    return folder(home, "index.json")
+
+
+def memory_lock(ctx: Context, *, wait: bool = True) -> AbstractContextManager[None]:
+    """Not reentrant. Whoever needs the state's lock too takes this one first."""
+    return locked(folder(ctx.home, "memory.lock"), ctx.patience.total if wait else 0)
+
+
+def signature(home: Home) -> str:
+    """Changes whenever a lesson or a recipe does."""
+    return "/".join(_stamp(memory_file(home, kind)) for kind in ENTRY_KINDS)
+
+
+def _stamp(path: str) -> str:
+    try:
+        found = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return f"{found.st_ino}-{found.st_size}-{found.st_mtime_ns}-{found.st_ctime_ns}"
+
+
+def applies_here(ctx: Context, project: str) -> bool:
+    """Whether something limited to this folder (empty: to none) belongs to the context's project, links included."""
+    return project in ("", ctx.project.root) or find_project(ctx.home, project).folder == ctx.project.folder

@@ -1,0 +1,73 @@
+"""Rules as the agent and the user meet them: their reasons, their lessons, and changing them."""
+
+from contextlib import suppress
+
+from core import clock
+from core.errors import NotFoundError, ThreadError, UsageError
+from core.learning import state
+from core.learning.failures import GUARD_MARK
+from core.learning.guard import DENY, WARN, Guard, Streak
+from core.learning.index import Index
+from core.learning.layout import applies_here
+from core.memory.context import USER, Context
+from core.store.events import Event
+from core.text.escaping import injectable
+
+
+def lesson_for(ctx: Context, call: Event, error: str) -> str | None:
+    with suppress(ThreadError):  # the guard works on while a lesson file is unreadable
+        return next((entry.id for entry in Index(ctx).for_error(error, call)), None)
+    return None
+
+
+def reason(ctx: Context, rule: Streak, call: Event) -> str:
+    error = f": {injectable(rule['sample'])}" if rule.get("sample") else ""
+    lines = [f"{GUARD_MARK} This same call has failed {rule['count']} times{error}"]
+    with suppress(ThreadError):
+        index = Index(ctx)
+        if entry := index.get(rule.get("lessonId", "")) or next(
+            iter(index.for_error(rule.get("sample", ""), call)), None
+        ):
+            lines.append(f"Known {entry.kind}, {injectable(entry.title)}: {injectable(entry.advice)}")
+    if rule.get("pinned"):
+        lines.append(
+            f"The user has forbidden it. Take another approach, or ask them to run: improve rules remove {rule['id']}"
+        )
+    elif rule["mode"] == DENY:
+        lines.append("It stays stopped until something changes that could fix it. Address the cause first.")
+    else:
+        lines.append(
+            "Nothing has changed since, so address the cause first. If you must, an immediate retry will pass."
+        )
+    return "\n".join(lines)
+
+
+def current(ctx: Context, *, all_projects: bool = False) -> list[Streak]:
+    guard = Guard(state.load(ctx.home), ctx.settings, ctx.project.root, clock.epoch_ms(ctx.now()))
+    everywhere = all_projects and ctx.actor == USER
+    rules = filter(guard.is_current, guard.state["promotions"])
+    return [rule for rule in rules if everywhere or applies_here(ctx, rule["project"])]
+
+
+def remove(ctx: Context, typed: str) -> Streak:
+    with state.changing(ctx) as found:
+        found["promotions"].remove(rule := _find(found, typed))
+    return rule
+
+
+def set_mode(ctx: Context, typed: str, mode: str) -> Streak:
+    if mode not in (WARN, DENY):
+        raise UsageError(f"A rule's mode is warn or deny, not {mode[:40]!r}.")
+    with state.changing(ctx) as found:
+        rule = _find(found, typed)
+        rule |= {"mode": mode, "pinned": mode == DENY, "lastAt": clock.epoch_ms(ctx.now())}
+        rule.pop("warnedAt", None)
+    return rule
+
+
+def _find(found: state.State, typed: str) -> Streak:
+    rules: list[Streak] = found["promotions"]
+    for rule in rules:
+        if typed.lower() in (rule["id"], rule["id"].removeprefix("rule-")):
+            return rule
+    raise NotFoundError(f"There is no rule {typed[:60]!r}; `improve rules` lists them.")

@@ -1,0 +1,140 @@
+"""Entries on their way to a teammate or to another machine."""
+
+import os
+from collections.abc import Mapping
+
+from core.config import Home
+from core.errors import ThreadError, UsageError
+from core.hashing import digest
+from core.learning import citations, drafts, layout, library, queue, state
+from core.learning.entries import LIMITS, Entry, checked
+from core.learning.known import Known
+from core.learning.layout import DECISION, ENTRY_KINDS, LESSON, RECIPE
+from core.learning.markdown import Document, header, render
+from core.learning.relevance import says_the_same
+from core.memory.context import Context
+from core.text.masking import mask
+
+_QUEUE, _STATE, _DRAFTS = "memory/candidates.jsonl", "state.json", "memory/drafts/"
+_MEMORY_FILES = {f"memory/{kind}s.md": kind for kind in (*ENTRY_KINDS, DECISION)}
+
+
+def _portable(ctx: Context, entry: Entry) -> Entry:
+    """The wording alone, with this machine's folders taken out of it."""
+
+    def placeless(text: str) -> str:
+        for folder, short in ((ctx.project.worktree, "."), (ctx.project.root, "."), (os.path.expanduser("~"), "~")):
+            text = text.replace(folder + os.sep, short + os.sep) if len(folder) > 1 else text
+        return mask(text)
+
+    wording = {name: placeless(getattr(entry, name)) for name in (*LIMITS, "error")}
+    return Entry(entry.id, kind=entry.kind).but(**wording)
+
+
+def shared_entries(ctx: Context) -> dict[str, str]:
+    files = {}
+    for entry in library.searchable_entries(ctx):
+        is_plain = drafts.is_safe_id(entry.id) and entry.id.startswith(f"{entry.kind}-") and entry.id.islower()
+        name = entry.id if is_plain else f"{entry.kind}-{digest(entry.id)[:12]}"
+        files[f"{name}.md"] = (header(entry.kind) + render(_portable(ctx, entry))).removesuffix("\n")
+    return files
+
+
+def offer_shared(ctx: Context, text: str, path: str) -> int:
+    """Make drafts of the entries in a teammate's file. Only their wording is taken. Returns how many are new."""
+    kind = RECIPE if os.path.basename(path).lower().startswith(RECIPE) else LESSON
+    offered = [entry for entry in Document(text, kind).entries.values() if entry.kind != DECISION]
+    if not offered:
+        raise UsageError("it holds no lesson or recipe")
+    offered = [checked(_portable(ctx, entry), entry) for entry in offered]
+    made = 0
+    with layout.memory_lock(ctx):
+        known, root = Known(ctx.home), ctx.project.root
+        for entry in offered:
+            seed = digest(f"{entry.title}\n{entry.body_text}")[:12]
+            own = library.here(ctx, known.entries + known.waiting)
+            if known.has_seed(seed, root) or any(says_the_same(entry, _portable(ctx, old)) for old in own):
+                continue
+            # It keeps its id where it can, so that sharing it again writes the same file.
+            taken = {
+                old.id.removeprefix(drafts.REJECTION).lower()
+                for old in (*known.entries, *known.waiting, *known.rejected)
+            }
+            name = entry.id
+            if name.lower() in taken or not drafts.is_safe_id(name):
+                name = f"{entry.kind}-shared-{digest(seed + root)[:12]}"
+            older = next((old.id for old in own if old.id == entry.id and old.is_live), "")
+            entry = entry.but(id=name, project=root, seeds=seed, supersedes=older, attributed_to="teammate")
+            evidence = f"Shared by a teammate in {mask(os.path.basename(path))}"
+            known.waiting.append(drafts.write(ctx.home, entry.but(evidence=evidence), "teammate", ctx.now()).entry)
+            made += 1
+    return made
+
+
+def export_files(home: Home) -> dict[str, str]:
+    names = [
+        *_MEMORY_FILES,
+        _QUEUE,
+        _STATE,
+        *(_DRAFTS + os.path.basename(draft.path) for draft in drafts.pending(home)),
+    ]
+    found = {name: library.read(layout.folder(home, *name.split("/"))) for name in names}
+    return {name: text for name, text in found.items() if text is not None}
+
+
+def restore_files(ctx: Context, files: Mapping[str, str], roots: Mapping[str, str] | None = None) -> None:
+    """Add what is missing, by id. `roots` maps the folders that projects had to those that they have now."""
+    ctx.require_user("thread import FILE")
+    for name in files:
+        is_draft = name.startswith(_DRAFTS) and name.endswith(".md") and drafts.is_safe_id(name.removeprefix(_DRAFTS))
+        if not is_draft and name not in (*_MEMORY_FILES, _QUEUE, _STATE):
+            raise ThreadError(f"{name[:80]!r} is not a file that improve keeps; none of its files were restored.")
+    roots = roots or {}
+    with layout.memory_lock(ctx):
+        for name, kind in _MEMORY_FILES.items():
+            if name in files:
+                merge_document(ctx.home, Document(files[name], kind), roots)
+        found = (drafts.parse(text) for name, text in files.items() if name.startswith(_DRAFTS))
+        merge_drafts(ctx, [draft._replace(entry=_moved(draft.entry, roots)) for draft in found if draft])
+        queue.add(
+            ctx.home, (one._replace(cwd=roots.get(one.cwd, one.cwd)) for one in queue.parse(files.get(_QUEUE, "")))
+        )
+    if rules := (state.parse(files.get(_STATE, "{}")) or state.empty())["promotions"]:
+        with state.changing(ctx) as own:
+            present = {rule["id"] for rule in own["promotions"]}
+            missing = (rule for rule in rules if rule["id"] not in present)
+            own["promotions"] += [rule | {"project": roots.get(rule["project"], rule["project"])} for rule in missing]
+
+
+def _moved(entry: Entry, roots: Mapping[str, str]) -> Entry:
+    cited = citations.from_text(entry.sources)
+    if any(root in roots for root, *_ in cited):
+        entry = entry.but(sources=citations.as_text([roots.get(root, root), *rest] for root, *rest in cited))
+    wording = {name: mask(getattr(entry, name)) for name in (*LIMITS, "evidence", "error")}
+    return entry.but(project=roots.get(entry.project, entry.project), **wording)
+
+
+def merge_document(home: Home, incoming: Document, roots: Mapping[str, str] | None = None) -> list[Entry]:
+    """Add the entries whose ids are new. A file that we lack is taken whole, with its comments. Needs the lock."""
+    entries = [_moved(entry, roots or {}) for entry in incoming.entries.values()]
+    own = library.load(home, incoming.kind)
+    new = [entry for entry in entries if entry.id not in own.entries]
+    if not os.path.exists(layout.memory_file(home, incoming.kind)):
+        incoming.put(*entries)
+        library.store(home, incoming)
+    elif new:
+        own.put(*new)
+        library.store(home, own)
+    return new
+
+
+def merge_drafts(ctx: Context, incoming: list[drafts.Draft]) -> int:
+    """Add those that are neither waiting nor settled. Needs the lock."""
+    entries = library.all_entries(ctx.home)
+    taken = {entry.id for entry in entries} | {entry.graduation for entry in entries}
+    taken |= {decision.id.removeprefix(drafts.REJECTION) for decision in library.decisions(ctx.home)}
+    taken |= {draft.id for draft in drafts.on_disk(ctx.home)}
+    new = [draft for draft in incoming if draft.id not in taken]
+    for draft in new:
+        drafts.write(ctx.home, _moved(draft.entry, {}), draft.origin, draft.created or ctx.now())
+    return len(new)
