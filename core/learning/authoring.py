@@ -83,7 +83,7 @@ def change(ctx: Context, typed: str, **changes: Any) -> Entry:
         old, draft = find_any(ctx, typed)
         if (new := old.but(**changes)) == old:
             return old
-        new = (new if changes.keys() <= {"enabled"} else checked(new, old)).but(updated=ctx.now())
+        new = (new if changes.keys() <= {"enabled", "confirmed"} else checked(new, old)).but(updated=ctx.now())
         if draft:
             drafts.rewrite(draft, new)
         else:

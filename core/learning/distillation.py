@@ -32,6 +32,7 @@ class Outcome:
         self.drafts: list[Draft] = []
         self.decisions: list[str] = []
         self.consumed = 0
+        self.is_complete = False  # every candidate of the batch was dealt with
 
 
 def distil_plainly(ctx: Context) -> Outcome:
@@ -93,6 +94,7 @@ class _Run:
             _commit(self.ctx, [], self.done, [], self.outcome)
             raise
         passed = [group for group in self.batch if group not in self.done]
+        self.outcome.is_complete = not passed
         # What a model keeps leaving out would be paid for again and again, so in the end the user gets it as it is.
         stale = [group for group in passed if group[0].passes + 1 >= _MOST_PASSES]
         self.written += [(plain.draft_of(group, self.ctx.now()), group) for group in stale]
@@ -125,7 +127,11 @@ class _Run:
             if verdict in ("new", "update"):
                 old = (entry for entry in entries if entry.id == target and entry.project in ("", group[0].cwd))
                 survivors.append((group, next(old, None)))
-            elif verdict == "reject" or (verdict == "duplicate" and target in ids) or (verdict == "decision" and self._propose(group, prompts.text_in(action, "decision"))):
+            elif (
+                verdict == "reject"
+                or (verdict == "duplicate" and target in ids)
+                or (verdict == "decision" and self._propose(group, prompts.text_in(action, "decision")))
+            ):
                 self.done.append(group)
         return survivors
 

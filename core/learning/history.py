@@ -1,0 +1,53 @@
+"""Reading stored sessions for what they can teach. Subagents and isolated events are never read."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from core.learning.failures import error_line, error_signature, is_failure
+from core.learning.fixes import Fix, fix_for, steps_in
+from core.learning.relevance import telling_terms
+from core.memory.context import Context
+from core.store.events import Event, select_events
+
+_SHARED = "agent IS NULL AND NOT private AND kind IN ('user_message', 'assistant_message', 'tool_call', 'tool_result')"
+_KEPT_CHARS = 6000
+_FAILURES_SEARCHED, _FAILURES_FOLLOWED, _EVENTS_AHEAD = 5000, 200, 60
+
+
+def sessions_of(ctx: Context) -> Iterator[list[Event]]:
+    """Each session's events, without the bulk of what its tools wrote and read."""
+    events = select_events(ctx.store, None, _SHARED, "ORDER BY session, id")
+    for _, own in groupby(events, key=lambda event: event.session):
+        yield [_light(event) for event in own]
+
+
+def _light(event: Event) -> Event:
+    if len(event.body) > 2 * _KEPT_CHARS:
+        event.body = f"{event.body[:_KEPT_CHARS]}\n{event.body[-_KEPT_CHARS:]}"
+    return event
+
+
+def past_fixes(ctx: Context, error: str) -> tuple[int, list[Fix]]:
+    """How often this error was seen, and what was done before it went away, the latest first."""
+    line = error_line(error)
+    signature, words = error_signature(line), telling_terms(line)
+
+    def is_it(result: Event) -> bool:
+        if not line or not is_failure(result):
+            return False
+        stated = error_line(result.body)
+        is_part = line.lower() in result.body.lower() or (len(words) > 1 and words <= telling_terms(stated))
+        return is_part or error_signature(stated) == signature
+
+    where = f"{_SHARED} AND error AND searchable AND kind = 'tool_result'"
+    results = list(filter(is_it, select_events(ctx.store, None, where, f"ORDER BY id DESC LIMIT {_FAILURES_SEARCHED}")))
+    return len(results), [fix for result in results[:_FAILURES_FOLLOWED] if (fix := _fix_after(ctx, result))]
+
+
+def _fix_after(ctx: Context, result: Event) -> Fix | None:
+    where = f"session = :session AND {_SHARED} AND kind LIKE 'tool%' AND id"
+    place = {"session": result.session, "id": result.id}
+    before = list(select_events(ctx.store, None, f"{where} <= :id", "ORDER BY id DESC LIMIT 20", **place))
+    after = list(select_events(ctx.store, None, f"{where} > :id", f"ORDER BY id LIMIT {_EVENTS_AHEAD}", **place))
+    steps = [step for step in steps_in(before[::-1] + after) if step.result.id >= result.id]
+    return fix_for(steps[0], steps[1:]) if steps and steps[0].result.id == result.id else None

@@ -1,0 +1,100 @@
+"""Entries, drafts and rules on a terminal."""
+
+import re
+from difflib import SequenceMatcher
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from core.commands.improve.describe import facts, heading, wording
+from core.terminal.tables import plain_table
+from core.text.escaping import one_line, plural, shorten
+
+Data = dict[str, Any]
+_WIDE = 110
+_FACT_STYLES = {"warning": "yellow", "applies in": "", "would write": ""}
+
+
+def _id(console: Console, name: str, others: list[Data]) -> Text:
+    """On a narrow screen a made-up id is shown by its last part, which every command accepts."""
+    end = re.search(r"-\d{14}-(\w{6})$", name)
+    is_enough = end and sum(other["id"].endswith(end[1]) for other in others) == 1
+    return Text(end[1] if end and is_enough and console.width < _WIDE else one_line(name), "cyan")
+
+
+def _table(*headings: str) -> Table:
+    table = plain_table(*headings)
+    table.columns[0].no_wrap = True
+    return table
+
+
+def entries(console: Console, data: Data) -> None:
+    table = _table("id", "kind", "state", "uses", "title")
+    for one in data["entries"]:
+        title = Text(shorten(one["title"], 200))
+        title.append("  (the agent's own)" if one["attributed_to"].startswith("agent") else "", "dim")
+        # The first maturity is called draft in the files, which here would read as not yet approved.
+        state = "new" if one["status"] == "draft" else one["status"]
+        cells = (_id(console, one["id"], data["entries"]), one["kind"], state, str(one["hits"]), title)
+        table.add_row(*cells, style=None if one["enabled"] and one["confirmed"] else "dim")
+    console.print(table)
+
+
+def drafts(console: Console, data: Data) -> None:
+    table = _table("id", "kind", "from", "title")
+    for one in data["drafts"]:
+        title = Text(shorten(one["title"], 200))
+        title.append("".join(f"\n{one_line(warning)}" for warning in one["warnings"]), "yellow")
+        kind = "skill" if one["graduates"] else one["kind"]
+        table.add_row(_id(console, one["id"], data["drafts"]), kind, Text(one_line(one["from"])), title)
+    console.print(table)
+    console.print(f"{plural(data['count'], 'draft')} waiting; `improve review` steps through them.", style="dim")
+
+
+def rules(console: Console, data: Data) -> None:
+    table = _table("id", "mode", "state", "failed", "call and error")
+    for rule in data["rules"]:
+        what = Text.assemble(one_line(f"{rule['tool']} {rule['call']}"), (f"\n{one_line(rule['error'])}", "dim"))
+        what.append(f"\nsee {one_line(rule['lesson'])}" if rule["lesson"] else "", "cyan")
+        table.add_row(
+            Text(one_line(rule["id"]), "cyan"), Text(one_line(rule["mode"])), rule["state"], str(rule["count"]), what
+        )
+    console.print(table)
+
+
+def entry(console: Console, data: Data) -> None:
+    console.print(Text.assemble((one_line(data["id"]), "cyan"), ("  " + one_line(heading(data)), "dim")))
+    grid = _grid()
+    for label, text in wording(data):
+        grid.add_row(label, Text(text, "bold" if label == "title" else ""))
+    grid.add_row()
+    for label, text in facts(data):
+        grid.add_row(label, Text(text, _FACT_STYLES.get(label, "dim")))
+    console.print(grid)
+    if data.get("replaces"):
+        console.print(Text.assemble("\nChanges from ", (one_line(data["replaces"]["id"]), "cyan")))
+        console.print(_difference(dict(wording(data["replaces"])), dict(wording(data))))
+
+
+def _grid() -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True, min_width=12)
+    grid.add_column(overflow="fold")
+    return grid
+
+
+def _difference(old: dict[str, str], new: dict[str, str]) -> Table:
+    """Signs carry the meaning where there is no colour; bold marks the words that differ."""
+    grid = _grid()
+    for label in new | old:
+        before, after = old.get(label, "").split(), new.get(label, "").split()
+        if before == after:
+            continue
+        removed, added = Text("-", "red"), Text("+", "green")
+        for action, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+            for line, words in ((removed, before[start:end]), (added, after[new_start:new_end])):
+                line.append("".join(f" {word}" for word in words), "" if action == "equal" else "bold")
+        grid.add_row(label, Text("\n").join(line for line, words in ((removed, before), (added, after)) if words))
+    return grid

@@ -1,0 +1,109 @@
+"""Stepping through the drafts on single keys, and editing an entry in the user's editor."""
+
+import os
+import shlex
+import subprocess
+from collections import Counter
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from core.commands.improve import entries
+from core.commands.improve import review as commands
+from core.commands.improve.describe import draft_data
+from core.commands.reply import Reply
+from core.errors import LimitError, ThreadError, UsageError
+from core.files import read_text, remove, write_atomically
+from core.learning import authoring, drafts, layout, library
+from core.memory.context import Context
+from core.terminal import improve_views
+from core.terminal.output import agrees, ask, console, is_interactive, say
+from core.text.escaping import plural, printable
+
+_KEYS = {"a": "approve", "g": "approve globally", "e": "edit", "r": "reject", "s": "skip", "q": "quit"}
+
+
+def review(ctx: Context, *, all_projects: bool = False) -> None:
+    ctx.require_user("improve review")
+    screen, names = console(), [draft.id for draft in commands.waiting(ctx, all_projects=all_projects)]
+    if not names:
+        screen.print("No drafts are waiting.")
+        return
+    done: Counter[str] = Counter()
+    for place, name in enumerate(names, 1):
+        done[outcome := _settle(ctx, screen, name, f"{place} of {len(names)}")] += 1
+        if outcome == "quit":
+            break
+    left = len(commands.waiting(ctx, all_projects=all_projects))
+    screen.print(f"\n{done['approved']} approved, {done['rejected']} rejected, {plural(left, 'draft')} waiting.")
+
+
+def _settle(ctx: Context, screen: Console, name: str, place: str) -> str:
+    while draft := drafts.lookup(ctx, name):  # another terminal may have settled it
+        screen.print()
+        screen.rule(f"Draft {place}", align="left", style="dim")
+        improve_views.entry(screen, draft_data(ctx, draft, library.all_entries(ctx.home)))
+        key = _key(screen, "agersq" if draft.entry.project and not draft.graduates else "aersq")
+        try:
+            if key in "sq":
+                return _KEYS[key]
+            if key == "e":
+                edit_in_editor(ctx, name)
+                continue
+            if key == "r":
+                reply = commands.reject(ctx, name, ask("Why? (Enter for no reason)"))
+            else:
+                reply = commands.approve(ctx, name, everywhere=key == "g", as_seen=draft.entry)
+            screen.print(printable(reply.text), style="green" if key != "r" else None)
+            return str(reply.data["status"])
+        except ThreadError as error:
+            screen.print(printable(f"Error: {error}"), style="red")
+    return "skip"
+
+
+def _key(screen: Console, offered: str) -> str:
+    choices = (Text.assemble((f"[{key}]", "bold cyan"), f" {_KEYS[key]}") for key in offered)
+    screen.print(Text("\n") + Text("  ").join(choices), end=" ")
+    while True:
+        try:
+            key = click.getchar().lower()
+        except (EOFError, KeyboardInterrupt):
+            key = "q"
+        key = "q" if key in ("", "\x1b") else key
+        if len(key) == 1 and key in offered:  # an arrow key arrives as several characters, one of them an A
+            screen.print(key)
+            return key
+
+
+def edit_in_editor(ctx: Context, typed: str) -> Reply:
+    entries.check_may_edit(ctx, typed)
+    entry, _ = authoring.find_any(ctx, typed)
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not editor and not is_interactive():
+        raise UsageError("There is no terminal and no $EDITOR; pass the new wording, as in --title TEXT.")
+    # Beside the other files, where it is owner-only and `thread forget` finds it.
+    path = layout.folder(ctx.home, f"editing-{os.urandom(4).hex()}.md")
+    write_atomically(path, entries.text_to_edit(entry), durable=False)
+    try:
+        while True:
+            _open(editor or ("notepad" if os.name == "nt" else "vi"), path)
+            try:
+                return entries.edit(ctx, entry.id, entries.changes_in(read_text(path) or "", entry))
+            except (UsageError, LimitError) as error:
+                if not is_interactive():
+                    raise
+                say(str(error))
+                if not agrees("Open it again?"):
+                    raise ThreadError("Nothing was changed.") from None
+    finally:
+        remove(path)
+
+
+def _open(editor: str, path: str) -> None:
+    try:
+        code = subprocess.run([*shlex.split(editor, posix=os.name != "nt"), path]).returncode
+    except (OSError, ValueError) as error:
+        raise ThreadError(f"Cannot start the editor {editor!r} ({error}); set $EDITOR.") from None
+    if code:
+        raise ThreadError(f"The editor ended with code {code}, so nothing was changed.")
