@@ -7,6 +7,7 @@ import json
 import re
 from bisect import bisect_left
 from typing import Any
+from unicodedata import normalize
 
 from core.commands.reply import Reply
 from core.errors import UsageError
@@ -49,7 +50,7 @@ _PROPERTIES: dict[str, dict[str, Any]] = {
 PARAMETERS: dict[str, Any] = {"type": "object", "properties": _PROPERTIES}
 
 _NOT_FOUND = "Nothing found. Try other or fewer words, wider filters, or nav=grep for part of a word."
-_ESSENTIAL = ("id", "kind", "body", "status", "current")
+_ESSENTIAL = ("id", "status", "current")
 
 Answer = dict[str, Any]
 
@@ -57,13 +58,13 @@ Answer = dict[str, Any]
 def run(ctx: Context, arguments: dict[str, Any]) -> Reply:
     given = _validated(arguments)
     budget = given.get("token_budget", _DEFAULT_BUDGET)
-    if "@" in given.get("target", "") and _names_another_project(ctx, given["target"]):
+    if _names_another_project(ctx, given.get("target", "")):
         raise UsageError("That id belongs to another project; this tool reads only the current one.")
     nav = given.get("nav") or ("cat" if "target" in given and "query" not in given else "")
     answer = _navigate(ctx, nav, given, budget) if nav in ("ls", "cd", "cat") else _search(ctx, given, nav == "grep")
-    for row in (*answer["results"], *answer.get("links", ())):
-        row.pop("marks", None)
-    answer = _within(answer | {"session_isolation": ctx.isolated if ctx.viewer else None}, budget, given, nav)
+    marks = [row.pop("marks", None) for row in answer["results"]]
+    answer["session_isolation"] = ctx.isolated if ctx.viewer else None
+    answer = _within(answer, budget, given.get("offset", 0), nav, marks[0][0][0] if marks and marks[0] else 0)
     return Reply(answer, _dumps(answer), answer["status"] == "found")
 
 
@@ -107,8 +108,6 @@ def _typed(name: str, value: object, schema: dict[str, Any]) -> Any:
 
 
 def _names_another_project(ctx: Context, target: str) -> bool:
-    from unicodedata import normalize
-
     tags = re.findall(r"@([0-9a-f]{8})(?![\w./-])", normalize("NFKC", target).lower())
     return any(tag != ctx.project.tag for tag in tags)
 
@@ -151,10 +150,10 @@ def _search(ctx: Context, given: dict[str, Any], is_literal: bool) -> Answer:
         found = answer(
             ctx, Request(query, filters.plus(query.conditions), limit, False, given.get("order", ""), offset, counts)
         )
-    is_found = bool(found.hits or found.count)
+    is_found = bool(found.hits or found.total)
     result: Answer = {"status": "found" if is_found else "not-found", "results": found.hits}
     if counts:
-        result["count"] = found.count
+        result["count"] = found.total
     elif found.has_more:
         result["next_offset"] = offset + len(found.hits)
     notes = found.notes if is_found else [*found.notes, _NOT_FOUND]
@@ -173,13 +172,13 @@ def _scope(ctx: Context, target: str) -> Condition:
     raise UsageError("With a query, target must be a session id or a path; use nav=cat to read one thing.")
 
 
-def _within(answer: Answer, budget: int, given: dict[str, Any], nav: str) -> Answer:
-    """Leave out rows from the end, then shorten the one that is left. `next_offset` says where to go on."""
+def _within(answer: Answer, budget: int, start: int, nav: str, match: int) -> Answer:
+    """Leave out rows from the end, then shorten the one that is left to the part around `match`."""
 
     def fits(candidate: Answer) -> bool:
         return estimate_tokens(_dumps(_with_advice(candidate))) <= budget
 
-    start, rows = given.get("offset", 0), "links" if nav == "cd" else "results"
+    rows = "links" if nav == "cd" else "results"
     while not fits(answer) and len(answer[rows]) > (nav != "cd"):
         answer[rows].pop()
         answer |= {"truncated": True} if nav == "cd" else {"next_offset": start + len(answer[rows])}
@@ -191,7 +190,8 @@ def _within(answer: Answer, budget: int, given: dict[str, Any], nav: str) -> Ans
 
     def cut(frame: Answer, facts: Answer, size: int) -> Answer:
         if nav != "cat":
-            return frame | {"results": [facts | {"body": row["body"][:size]}], "truncated": True}
+            first = max(0, min(match - size // 4, len(row["body"]) - size))
+            return frame | {"results": [facts | {"body": row["body"][first : first + size]}], "truncated": True}
         rest = {"next_offset": start + size} if size < len(row["body"]) else {}
         return frame | {"results": [facts | {"body": row["body"][:size]}]} | rest
 

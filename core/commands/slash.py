@@ -70,8 +70,8 @@ def _take_leading(command: Command, text: str, options: dict[str, Any]) -> str:
         word, rest = _first_word(text)
         name, has_value, value = word.partition("=")
         if (option := command.options.get(name)) is None:
+            _refuse_misspelt(command, name)
             if command.name == "thread-reg" and name.startswith("--"):
-                _refuse_misspelt(command, name)
                 raise UsageError(f"{name[:40]} is not an option, and the text may not start with --; reword it.")
             return text
         if option.kind is not bool and not has_value:

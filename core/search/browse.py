@@ -71,7 +71,8 @@ def _session_contents(ctx: Context, session: str, start: int, count: int) -> tup
 
 def _file_contents(ctx: Context, file: File) -> list[Hit]:
     """Each session that touched the file, as its last such call."""
-    sql = f"""SELECT max(id), session, ts, path, count(*), group_concat(DISTINCT tool) FROM touches JOIN events ON id = event
+    sql = f"""SELECT max(id), session, ts, path, count(*), group_concat(DISTINCT tool)
+              FROM touches JOIN events ON id = event
               WHERE path IN (SELECT value FROM json_each(:paths)) AND {visible("events")}
               GROUP BY session, path ORDER BY ts DESC"""
     rows = [_record_row(ctx, asset) for asset in file.assets]

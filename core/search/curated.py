@@ -21,7 +21,7 @@ from core.search.whoosh_parts import damerau_levenshtein, fields, matching, read
 from core.search.whoosh_parts import query as whoosh_query
 
 _BOOSTS = {"title": 2.0, "body": 1.0}
-_WELL = 0.6  # the share of a query's weight that a row must hold to go before the history
+_COMMONEST = 0.25
 _PAST = 0.5  # a row that no longer holds
 _SHORTEST_TYPO = 5
 _SCORED = 40
@@ -32,7 +32,7 @@ Postings = dict[str, dict[int, int]]  # field, row, count
 class MemoryHit(NamedTuple):
     item: Item
     score: float
-    is_strong: bool
+    share: float  # of the query's weight
     corrections: tuple[str, ...]  # the words that mistyped ones were taken for
 
 
@@ -78,8 +78,10 @@ class _Shelf:
 
     def _remove(self, row: int) -> None:
         self.db.execute("DELETE FROM words WHERE rowid = ?", (row,))
-        for table in (self.items, self._files, *self.lengths.values()):
-            table.pop(row, None)
+        del self.items[row]
+        self._files.pop(row, None)
+        for lengths in self.lengths.values():
+            lengths.pop(row, None)
 
     def holding(self, expression: str) -> set[int]:
         return {row for (row,) in self.db.execute("SELECT rowid FROM words WHERE words MATCH ?", (expression,))}
@@ -98,18 +100,14 @@ class _Shelf:
     def near(self, word: str, stem: str) -> Iterator[str]:
         """Indexed stems that are one slip away from a word, or from that word less an ending."""
         sql = "SELECT term FROM lexicon WHERE term >= ? AND term < ? AND length(term) BETWEEN ? AND ?"
-        bounds = (word[0], chr(ord(word[0]) + 1), max(4, len(word) - 4), len(word) + 1)
+        bounds = (word[0], chr(ord(word[0]) + 1), max(4, min(len(stem) - 1, len(word) - 4)), len(word) + 1)
         for (known,) in self.db.execute(sql, bounds).fetchall():
-            if len(set(known) - set(word)) <= 1:
-                spellings = {stem, word} | (
-                    {word[: len(known) + extra] for extra in (-1, 0, 1)} if len(known) > 5 else set()
-                )
-                if any(
-                    damerau_levenshtein(known, typed, 1) <= 1
-                    for typed in spellings
-                    if abs(len(typed) - len(known)) <= 1
-                ):
-                    yield known
+            if len(set(known) - set(word)) > 1:  # far cheaper than the distance
+                continue
+            beginnings = [word[: len(known) + extra] for extra in (-1, 0, 1)] if len(known) > _SHORTEST_TYPO else []
+            spellings = (typed for typed in {stem, word, *beginnings} if abs(len(typed) - len(known)) <= 1)
+            if any(damerau_levenshtein(known, typed, 1) <= 1 for typed in spellings):
+                yield known
 
 
 class _Reader(reading.IndexReader):  # type: ignore[misc]
@@ -151,11 +149,11 @@ _MOST_SHELVES = 8
 
 
 def rank_memory(
-    ctx: Context, query: Query, filters: Filters, known: set[Term], count: int, *, with_shared: bool = True
+    ctx: Context, query: Query, filters: Filters, known: dict[Term, float], count: int, *, with_shared: bool = True
 ) -> list[MemoryHit]:
     """Every item that holds a word of the query, the best `count` of them scored and first.
 
-    `known` are the terms that the log holds. Only the others can be typos.
+    `known` says how rare, from 0 to 1, each term is that the log holds. Only the others can be typos.
     """
     with _shelves_lock:
         key = (ctx.project, ctx.viewer, with_shared)
@@ -166,7 +164,7 @@ def rank_memory(
         return _rank(shelf, query, filters, known, count) if shelf.items else []
 
 
-def _rank(shelf: _Shelf, query: Query, filters: Filters, known: set[Term], count: int) -> list[MemoryHit]:
+def _rank(shelf: _Shelf, query: Query, filters: Filters, known: dict[Term, float], count: int) -> list[MemoryHit]:
     holders = [shelf.holding(term.expression) for term in query.terms]
     corrections: list[list[str]] = [[] for _ in query.terms]
     for position, term in enumerate(query.terms):
@@ -182,7 +180,7 @@ def _rank(shelf: _Shelf, query: Query, filters: Filters, known: set[Term], count
         rows -= shelf.holding(term.expression)
     if filters.narrows:
         rows = {row for row in rows if shelf.items[row].passes(filters)}
-    shares = _shares(query.terms, holders, rows, len(shelf.items))
+    shares = _shares(query.terms, holders, rows, known, len(shelf.items))
     ranked = sorted(shares, key=lambda row: (shares[row], row), reverse=True)
     scores = _bm25f(shelf, query.terms, holders, corrections, ranked[: max(count, _SCORED)])
     corrected = tuple(stem for stems in corrections for stem in stems)
@@ -190,8 +188,8 @@ def _rank(shelf: _Shelf, query: Query, filters: Filters, known: set[Term], count
     for row in ranked:
         item = shelf.items[row]
         score = scores.get(row, 0.0) * shares[row] * (_PAST if item.record and not item.record.is_open else 1)
-        hits.append(MemoryHit(item, score, shares[row] >= _WELL, corrected))
-    return sorted(hits, key=lambda hit: (hit.is_strong, hit.score), reverse=True)
+        hits.append(MemoryHit(item, score, shares[row], corrected))
+    return sorted(hits, key=lambda hit: hit.score, reverse=True)
 
 
 def _may_be_mistyped(term: Term) -> bool:
@@ -199,11 +197,16 @@ def _may_be_mistyped(term: Term) -> bool:
     return term.weight == 1 and len(word) >= _SHORTEST_TYPO and word.isascii() and word.isalpha() and not term.is_name
 
 
-def _shares(terms: list[Term], holders: list[set[int]], rows: set[int], total: int) -> dict[int, float]:
-    """How much of the query each row holds. A word that most rows hold says less, but never nothing."""
+def _shares(
+    terms: list[Term], holders: list[set[int]], rows: set[int], known: dict[Term, float], total: int
+) -> dict[int, float]:
+    """How much of the query each row holds. A word that is common here or in the log says less, but never nothing."""
     shares = dict.fromkeys(rows, 0.0)
     counted = [
-        (term.weight * (1 + rarity(max(1, len(held)), total)), held)
+        (
+            term.weight * (_COMMONEST + min(known.get(term, 1), rarity(max(1, len(held)), total) / rarity(1, total))),
+            held,
+        )
         for term, held in zip(terms, holders, strict=True)
         if term.suffices
     ]

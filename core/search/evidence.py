@@ -10,8 +10,10 @@ from core.search.query import Query
 from core.search.terms import Term
 
 K1, B = 0.6, 0.75  # a low K1: holding more of the words matters more than repeating one
+# BM25+, with a floor: a word at the end of a huge tool result still counts for half as much as it can anywhere.
+_PRESENCE, _LEAST = 0.5, 0.5
 _BUDGET = 12_000  # events whose counts are read in full, the rarest terms first
-_SAMPLE = 1000
+_COMMON_TERMS = 6  # of the rest, this many are looked for beside the rare ones
 
 Narrow = Callable[[Collection[int]], list[int]]
 
@@ -29,7 +31,7 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, index: Index, query: Query) -> "Scale":
-        return cls(index.events, index.length, {term: index.estimate(term, _SAMPLE) for term in query.terms})
+        return cls(index.events, index.length, {term: index.estimate(term, _BUDGET + 1) for term in query.terms})
 
     def plus(self, other: "Scale") -> "Scale":
         holders = {term: count + other.holders[term] for term, count in self.holders.items()}
@@ -37,7 +39,7 @@ class Scale(NamedTuple):
 
 
 class Match:
-    """One term, and how strongly each event holds it: 1 for once in a text of average length."""
+    """One term, and how strongly each event holds it."""
 
     def __init__(self, index: Index, term: Term, holders: int, scale: Scale | None) -> None:
         self._index = index
@@ -60,12 +62,15 @@ class Match:
     def read_among(self, events: Collection[int]) -> None:
         self._add(dict.fromkeys(self._index.among(self.term.expression, events, self.holders), 1))
 
+    def read_beside(self, expression: str) -> None:
+        self._add(dict.fromkeys(self._index.holding(f"({expression}) AND {self.term.expression}"), 1))
+
     def _add(self, counts: dict[int, int]) -> None:
         lengths, whole = self._index.lengths, self._scale or self._index
         base, slope = K1 * (1 - B), K1 * B * whole.events / max(1, whole.length)
-        self.strengths.update(
-            {event: (K1 + 1) * count / (count + base + slope * lengths[event - 1]) for event, count in counts.items()}
-        )
+        for event, count in counts.items():
+            strength = (K1 + 1) * count / (count + base + slope * lengths[event - 1])
+            self.strengths[event] = _PRESENCE + (strength if strength > _LEAST else _LEAST)
 
 
 class Evidence:
@@ -75,6 +80,7 @@ class Evidence:
         self._index = index
         self._query = query
         self._narrow = narrow
+        self._needs_common_terms = False
         self._required = set(index.holding(_joined(query.required, "AND"))) if query.required else None
         self._excluded = set(index.holding(_joined(query.excluded, "OR"))) if query.excluded else set()
         self.matches = [
@@ -91,15 +97,20 @@ class Evidence:
         return self.allowed(self._index.holding(_joined(terms, "OR"))) if terms else []
 
     def best(self, count: int, boost: Callable[[int], float] | None, per_thread: int | None) -> list[int]:
-        """The hits with the highest plain BM25 scores. Common terms are left for `complete` to fill in."""
+        """The hits with the highest plain BM25 scores. A common term is read only where a rare one is too."""
         spent = 0
         for match in sorted(self.matches, key=lambda match: match.holders / match.term.weight):
             if (spent := spent + match.holders) <= _BUDGET:
                 match.read_all()
+        if rare := [match.term for match in self.matches if match.is_complete and match.term.suffices]:
+            unread = (match for match in self.matches if not match.is_complete)
+            for match in sorted(unread, key=lambda match: match.weight, reverse=True)[:_COMMON_TERMS]:
+                match.read_beside(_joined(rare, "OR"))
         found = self._first_allowed(self._by_score(boost), count, per_thread)
         common = [match for match in self.matches if not match.is_complete and match.term.suffices]
         if len(found) < count and common:
             found = list(dict.fromkeys(found + self._holding_most(common, count, per_thread)))
+            self._needs_common_terms = True
         return found
 
     def _by_score(self, boost: Callable[[int], float] | None) -> list[int]:
@@ -145,8 +156,9 @@ class Evidence:
         return list(found)
 
     def complete(self, events: Collection[int]) -> None:
+        """Look for the common terms in these events. The commonest cost much and say little, so may be left out."""
         for match in self.matches:
-            if not match.is_complete:
+            if not match.is_complete and (self._needs_common_terms or match.holders <= 3 * _BUDGET):
                 match.read_among(events)
 
 

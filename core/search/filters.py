@@ -83,7 +83,7 @@ class Filters(NamedTuple):
             self.allows_kind(kind)
             and self.since <= ts <= (self.until or ts)
             and not self.values("tool")
-            and session in (self.values("session") or [session])
+            and (not self.values("session") or session in self.values("session"))
             and (not self.values("file") or any(map(is_file, self.values("file"))))
             and not any(map(is_file, self.values("file", negated=True)))
         )

@@ -10,9 +10,8 @@ from core.errors import ThreadError
 from core.memory.context import Context
 from core.search.curated import MemoryHit, rank_memory
 from core.search.dates import mentions_a_time, periods_in
-from core.search.evidence import Evidence, Scale
+from core.search.evidence import Evidence, Scale, rarity
 from core.search.filters import Filters
-from core.search.history import searchable_text
 from core.search.hits import Hit, event_facts, item_facts, outdated_sources, qualified, repeats_a_record
 from core.search.items import body_of
 from core.search.postings import Index, ask_index
@@ -26,9 +25,11 @@ from core.store.events import Event, select_events
 
 Kept = TypeVar("Kept")
 
+# The share of a query that memory must hold to go before the history, and to go among it.
+_WELL, _FAIRLY = 0.6, 0.3
 _READ_CLOSELY = 30
 _LOOK_FOR_TIME = 2000  # characters
-# What a text gains, as a share of its score, for holding the query as typed, its spellings, or the time that it asks for.
+# The share of its score that a text gains for holding the query as typed, its spellings, or a time when asked for one.
 _VERBATIM, _SPELLING, _TIME = 0.5, 0.25, 0.5
 
 
@@ -45,7 +46,7 @@ class Request(NamedTuple):
 class Found(NamedTuple):
     hits: list[Hit]
     has_more: bool
-    count: int | None  # only when it was asked for
+    total: int | None  # only when it was asked for
     notes: list[str]
 
 
@@ -68,7 +69,7 @@ class _Candidate(NamedTuple):
     def text(self) -> str:
         if self.memory:
             return "\n".join(filter(None, (self.memory.item.heading, body_of(self.ctx, self.memory.item))))
-        return searchable_text(self.event) if self.event else ""
+        return without_own_blocks(self.event.text) if self.event else ""
 
 
 def find(contexts: Sequence[Context], request: Request, *, qualify: bool = False) -> Found:
@@ -119,9 +120,11 @@ def _search_project(
     def narrow(events: Collection[int]) -> list[int]:
         return filters.passing(ctx, events)
 
-    def search_history(index: Index) -> tuple[list[Ranked], list[int], set[Term]]:
+    def search_history(index: Index) -> tuple[list[Ranked], list[int], dict[Term, float]]:
         evidence = Evidence(index, query, narrow if filters.narrows else None, scale)
-        known = {match.term for match in evidence.matches}
+        known = {
+            match.term: rarity(match.holders, index.events) / rarity(1, index.events) for match in evidence.matches
+        }
         if not filters.allows_events:
             return [], [], known
         if request.order or request.counts:
@@ -144,7 +147,9 @@ def _search_project(
     items = [hit.item for hit in memory]
     events = ((one, event) for one, event in _loaded(ctx, ranked, read) if not repeats_a_record(event, items))
     candidates = [_Candidate(ctx, one.score, None, event, one.via) for one, event in islice(events, read)]
-    return [_Candidate(ctx, hit.score, hit) for hit in memory] + candidates, count
+    return _read_closely([_Candidate(ctx, hit.score, hit) for hit in memory], query) + _read_closely(
+        candidates, query
+    ), count
 
 
 def _loaded(ctx: Context, ranked: list[Ranked], batch: int) -> Iterator[tuple[Ranked, Event]]:
@@ -165,8 +170,6 @@ def _first_of_each(keyed: Iterable[tuple[Kept, object]]) -> Iterator[Kept]:
 
 
 def _merged(candidates: list[_Candidate], request: Request, reranker: str, notes: list[str]) -> list[_Candidate]:
-    if _needs_text(request.query):
-        candidates = [one._replace(score=one.score * _closeness(one, request.query)) for one in candidates]
     candidates.sort(key=lambda one: one.score, reverse=True)
     events = [one for one in candidates if one.event]
     if reranker and events:
@@ -177,15 +180,23 @@ def _merged(candidates: list[_Candidate], request: Request, reranker: str, notes
             events[:RERANKED] = sorted((one._replace(score=new) for one, new in rescored), key=lambda one: -one.score)
         except ThreadError as error:
             notes.append(str(error))
-    strong = [one for one in candidates if one.memory and one.memory.is_strong]
-    weak = [one for one in candidates if one.memory and not one.memory.is_strong]
+    memory = [(one, one.memory.share) for one in candidates if one.memory]
+    strong = [one for one, share in memory if share >= _WELL]
+    fair = [one for one, share in memory if _FAIRLY <= share < _WELL]
+    weak = [one for one, share in memory if share < _FAIRLY]
     # Many rows about one word must not crowd out the history.
     first = max(3, request.limit // 2)
-    return strong[:first] + events[:first] + strong[first:] + events[first:] + weak
+    return strong[:first] + events[:first] + strong[first:] + fair[:1] + events[first:] + fair[1:] + weak
 
 
 def _needs_text(query: Query) -> bool:
     return bool(query.literals) or " " in query.text or query.asks_when
+
+
+def _read_closely(candidates: list[_Candidate], query: Query) -> list[_Candidate]:
+    """Always the same number of them, so that pages of one search fit together."""
+    best = candidates[: _READ_CLOSELY if _needs_text(query) else 0]
+    return [one._replace(score=one.score * _closeness(one, query)) for one in best] + candidates[len(best) :]
 
 
 def _closeness(candidate: _Candidate, query: Query) -> float:

@@ -4,29 +4,20 @@ Hooks import this module, so it must stay light.
 """
 
 import os
-import re
 import sqlite3
 import time
-from array import array
 from contextlib import closing
 from typing import NamedTuple
-from zlib import crc32
 
-from core.clock import epoch_ms
 from core.files import is_busy, remove, touch_private
 from core.memory.context import Context
-from core.search.tokens import TOKENIZER, index_text, without_own_blocks
+from core.search.batch import Batch
+from core.search.tokens import TOKENIZER
 from core.store.database import Store, connect_read_only, explain
-from core.store.events import COLUMNS, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, from_row, last_event_id
+from core.store.events import last_event_id
 
 INDEX_FILE = "index.db"
-FORMAT = 2
-
-# What ranking needs to know of every event is packed into `facts`, as this many unsigned integers for each id:
-# its thread (0 if it is not searchable), its length, its hour since 1970, and its traits.
-FACTS = 4
-KIND_BITS, ASKS, ONLY_ASKS = 0b00111, 0b01000, 0b10000
-OPENING_SHIFT = 8  # the bits above these hold a hash of the first word
+FORMAT = 3
 
 # A thread is what one agent did in one session, either shared or in isolation. It is named by its first event.
 _SCHEMA = f"""
@@ -42,10 +33,7 @@ INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
 INSERT INTO words (words, rank) VALUES ('automerge', 8);
 PRAGMA user_version = {FORMAT}
 """
-_BATCH_BYTES, _BATCH_EVENTS = 24 * 1024 * 1024, 100_000
-_SHORT_TURN = 300
-_WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]+")
-_KIND_CODES = {kind: code for code, kind in enumerate(SEARCHABLE_KINDS)}
+_BATCH_EVENTS = 100_000
 
 
 class Progress(NamedTuple):
@@ -159,81 +147,16 @@ def _use_wal(db: sqlite3.Connection, wait: float) -> None:
             time.sleep(0.01)
 
 
-def searchable_text(event: Event) -> str:
-    text = without_own_blocks(event.text)
-    return f"{event.tool} {text}" if event.kind == TOOL_CALL and event.tool else text
-
-
 def add_batch(db: sqlite3.Connection, store: Store, progress: Progress, deadline: float | None = None) -> Progress:
     """Index the next events. The caller holds the transaction."""
     epoch = store.epoch
     first, last = progress.last + 1, min(last_event_id(store), progress.last + _BATCH_EVENTS)
     if last < first:
         return progress
-    facts, threads = array("I"), _Threads(db)
-    length = events = 0
-    columns = COLUMNS.replace("meta", "NULL")
-    sql = f"SELECT {columns} FROM events WHERE id BETWEEN ? AND ? AND searchable ORDER BY id"
-    with closing(store.db.execute(sql, (first, last))) as rows:
-        for event in map(from_row, rows):
-            text = searchable_text(event)
-            words = index_text(text)
-            db.execute("INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))", (event.id, words))
-            if skipped := (event.id - first) * FACTS - len(facts):
-                facts.frombytes(bytes(skipped * facts.itemsize))
-            traits = _traits(event, text, words)
-            facts.extend((threads.add(event, len(words)), len(words), threads.hour_of(event.ts), traits))
-            events, length = events + 1, length + len(words)
-            if length > _BATCH_BYTES or (deadline and time.monotonic() > deadline):
-                last = event.id
-                break
-    facts.frombytes(bytes(((last + 1 - first) * FACTS - len(facts)) * facts.itemsize))
-    db.execute("INSERT INTO facts VALUES (?, ?)", (first, facts.tobytes()))
-    threads.save()
-    seal = _seal(store, last) if store.epoch == epoch else ""  # rows were erased while we read them
-    totals = (progress.events + events, progress.length + length, progress.threads + threads.new)
-    progress = Progress(progress.build, last, seal, *totals)
+    batch = Batch(db, first, last)
+    batch.read(store, deadline)
+    seal = _seal(store, batch.last) if store.epoch == epoch else ""  # rows were erased while we read them
+    totals = (progress.events + batch.events, progress.length + batch.length, progress.threads + batch.new_threads)
+    progress = Progress(progress.build, batch.last, seal, *totals)
     db.execute("UPDATE progress SET (build, last, seal, events, length, threads) = (?, ?, ?, ?, ?, ?)", progress)
     return progress
-
-
-def opening_of(words: bytes) -> int:
-    first = _WORD.search(words, 0, 64)
-    return crc32(first[0].lower()) >> OPENING_SHIFT if first else 0
-
-
-def _traits(event: Event, text: str, words: bytes) -> int:
-    traits = _KIND_CODES.get(event.kind, 0) | opening_of(words) << OPENING_SHIFT
-    if event.kind not in (TOOL_CALL, TOOL_RESULT) and b"?" in words:
-        traits |= ASKS | ONLY_ASKS * (len(words) < _SHORT_TURN and text.endswith(("?", "？")))
-    return traits
-
-
-class _Threads:
-    """The threads that one batch adds to."""
-
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-        self._rows: dict[tuple[bool, str, str], list[int]] = {}
-        self._hours: dict[str, int] = {}
-        self.new = 0
-
-    def add(self, event: Event, length: int) -> int:
-        key = (event.private, event.session, event.agent or "")
-        if (row := self._rows.get(key)) is None:
-            sql = "SELECT id, events, length FROM threads WHERE private = ? AND session = ? AND agent = ?"
-            known = self._db.execute(sql, key).fetchone()
-            row = self._rows[key] = list(known or (event.id, 0, 0))
-            self.new += known is None
-        row[1] += 1
-        row[2] += length
-        return row[0]
-
-    def hour_of(self, ts: str) -> int:
-        if (hour := self._hours.get(ts[:13])) is None:
-            hour = self._hours[ts[:13]] = max(0, epoch_ms(ts) // 3_600_000)
-        return hour
-
-    def save(self) -> None:
-        sql = "INSERT OR REPLACE INTO threads (private, session, agent, id, events, length) VALUES (?, ?, ?, ?, ?, ?)"
-        self._db.executemany(sql, [(*key, *row) for key, row in self._rows.items()])

@@ -1,5 +1,6 @@
 """A hit as every caller prints it."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -67,4 +68,6 @@ def qualified(hit: Hit, ctx: Context) -> Hit:
     if hit["session"] is None:  # lessons and global feedback belong to no project
         return hit | {"project": None}
     ids = {name: f"{hit[name]}@{ctx.project.tag}" for name in ("id", "source", "current", "via") if hit.get(name)}
+    if "note" in hit:
+        ids["note"] = re.sub(r"(?:^|(?<=; ))dec-\d+", rf"\g<0>@{ctx.project.tag}", hit["note"], count=2)
     return hit | ids | {"project": ctx.project.root}

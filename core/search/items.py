@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from core.errors import ThreadError
+from core.learning import library
 from core.memory.assets import read_asset
 from core.memory.context import Context
 from core.search.filters import Filters
@@ -55,13 +56,18 @@ def shared_items(ctx: Context) -> list[Item]:
 
 
 def entry_items(ctx: Context) -> list[Item]:
-    return []
+    """A Markdown file that cannot be read is for `thread doctor` to report; the history can still be searched."""
+    try:
+        entries = library.searchable_entries(ctx)
+    except ThreadError:
+        return []
+    return [Item(entry.id, entry.kind, entry.title, entry.body_text, entry.updated) for entry in entries]
 
 
 def stamp_of(ctx: Context) -> tuple[object, ...]:
     """Changes whenever the items may have. The hour is there because candidates expire."""
     stores = [(store.epoch, last_change(store)) for store in (ctx.store, ctx.global_store) if store.exists]
-    return (*stores, ctx.now()[:13])
+    return (*stores, library.signature(ctx.home), ctx.settings["improve.enabled"], ctx.now()[:13])
 
 
 def file_stamp(ctx: Context, item: Item) -> tuple[int, ...]:

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 from core.errors import ThreadError
 from core.memory.context import Context
 from core.search import history
-from core.search.history import FACTS, Progress
+from core.search.batch import FACTS
+from core.search.history import Progress
 from core.search.terms import Term
 from core.search.tokens import phrase
 from core.store.database import Patience, connect_read_only, is_writable
@@ -96,13 +97,16 @@ class Index:
         return self._ids(f"SELECT rowid AS id FROM words WHERE words MATCH ? {order}", expression, newest)
 
     def estimate(self, term: Term, sample: int) -> int:
-        """How many events hold a term: exact below `sample`, else judged by how soon that many were met."""
-        total, after = 0, 0
-        for db, progress in self._parts:
-            sql = "SELECT count(*), max(rowid) FROM (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?)"
-            count, reached = db.execute(sql, (term.expression, sample)).fetchone()
-            total += count if count < sample else count * (progress.last - after) // (reached - after)
-            after = progress.last
+        """How many events hold a term: exact below `sample`, else judged by how densely the first of them lie."""
+        total = 0
+        holders = "SELECT rowid FROM words WHERE words MATCH ?"
+        for db, _ in self._parts:
+            sql = f"SELECT count(*), min(rowid), max(rowid) FROM ({holders} LIMIT ?)"
+            count, first, reached = db.execute(sql, (term.expression, sample)).fetchone()
+            if count == sample:
+                (last,) = db.execute(f"{holders} ORDER BY rowid DESC LIMIT 1", (term.expression,)).fetchone()
+                count = count * (last + 1 - first) // (reached + 1 - first)
+            total += count
         return total
 
     def counts(self, term: Term) -> dict[int, int]:

@@ -12,6 +12,7 @@ from core.search.whoosh_parts import qparser
 from core.text.escaping import one_line
 
 MAX_QUERY_CHARS = 10_000
+_LONGEST_PHRASE = 16
 
 
 class Query(NamedTuple):
@@ -69,6 +70,8 @@ def parse_query(text: str) -> Query:
     query.terms.extend(term for term in query.required if all(term.forms != known.forms for known in query.terms))
     if text.endswith("?"):  # a question quotes a title, which its answer need not repeat
         query.required.clear()
+    elif whole := _whole_phrase(words, query.terms):
+        query.terms.append(whole)
     query.literals.extend(word for word in map(_trimmed, words) if _is_spelling(word))
     return query._replace(text=" ".join(words))
 
@@ -86,6 +89,15 @@ def _clauses(text: str) -> list[tuple[str, str, bool, bool]]:
             clauses.append((field, node.text, isinstance(node, qparser.PhrasePlugin.PhraseNode), is_negated))
             field, is_negated = "", False
     return clauses
+
+
+def _whole_phrase(words: list[str], terms: list[Term]) -> Term | None:
+    """The words in their order, as when an error was pasted. It adds to a score and makes no hit of its own."""
+    whole = literal_term(" ".join(words)) if len(terms) > 1 else None
+    if not whole or not 1 < len(whole.forms[0].stems) <= _LONGEST_PHRASE:
+        return None
+    is_known = any(term.forms[0].stems == whole.forms[0].stems for term in terms)
+    return None if is_known else whole._replace(suffices=False)
 
 
 def _trimmed(word: str) -> str:

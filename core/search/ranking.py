@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
+from core.search.batch import ASKS, KIND_BITS, ONLY_ASKS, OPENING_SHIFT, opening_of
 from core.search.dates import Period
 from core.search.evidence import Evidence, rarity
-from core.search.history import ASKS, KIND_BITS, ONLY_ASKS, OPENING_SHIFT, opening_of
 from core.search.postings import Index, Thread
 from core.search.query import Query
 from core.store.events import NOTICE, REASONING, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, USER_MESSAGE
@@ -19,7 +19,7 @@ _REACH = 64  # ids between two turns of one thread, when sessions interleave
 # A word counts for this much when it is in a nearby turn instead, the nearest first.
 _BEFORE, _AFTER = (0.5, 0.4, 0.3), (0.4, 0.3)
 _AFTER_A_QUESTION = (0.8, *_BEFORE[1:])
-_SESSION = 0.4  # what the best session adds, where the best event has 1
+_SESSION = 0.6  # what the best session adds, where the best event has 1
 _SESSION_K1, _SESSION_B = 1.2, 0.5
 
 _KINDS = {USER_MESSAGE: 1.1, REASONING: 0.9, TOOL_CALL: 0.9, TOOL_RESULT: 0.8, NOTICE: 0.8}

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -39,7 +38,9 @@ def needles_of(query: Query, corrections: Sequence[str] = ()) -> list[Needle]:
                 needles.append(Needle(words.replace(" ", ""), term.weight, None))
             elif len(stems) == 1:
                 plain = _folded(words.lower())
-                root = commonprefix([plain, stems[0]]) or plain
+                root = next(
+                    (plain[:size] for size in range(len(plain), 0, -1) if stems[0].startswith(plain[:size])), plain
+                )
                 needles.append(Needle(root, term.weight, len(plain) - len(root) + _LONGEST_ENDING * (len(root) > 2)))
             else:
                 needles += [Needle(joint.join(words.lower().split()), 2.0, None) for joint in ("", " ", "_")]

@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from math import sqrt
 from typing import NamedTuple
 
 from core.search.english import other_forms
@@ -10,7 +11,7 @@ from core.text.words import CJK, ENGLISH_STOP_WORDS
 
 _MOST_TERMS = 96
 _PART = 0.6  # of a name that is also searched whole
-_CHARACTER, _STRADDLING_PAIR = 0.4, 0.3
+_CHARACTER, _UNKNOWN_WORD, _STRADDLING_PAIR = 0.4, 0.6, 0.3
 
 
 class Form(NamedTuple):
@@ -45,6 +46,7 @@ def _pieces(word: str) -> list[str]:
 
 
 def _tokens(text: str) -> list[str]:
+    """Words, with the combining accents and Indic and Thai vowel signs that `\\w` leaves out."""
     return re.findall(r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e])+", text)
 
 
@@ -91,32 +93,21 @@ def _is_stop_word(word: str) -> bool:
 
 
 def _of_run(run: str, skip_stop_words: bool) -> list[_Wanted]:
-    """jieba says which pairs lie inside a word. The others, and single characters, only add to a score."""
+    """jieba says which pairs lie inside a word. The other pairs, and single characters, mostly just add to a score."""
     from core.search.chinese import STOP_WORDS, segment
 
     words = segment(run)
-    is_chinese = re.search("[\u3040-\u30ff\uac00-\ud7af]", run) is None
-    kept = [not (skip_stop_words and word in STOP_WORDS) for word in words]
-    has_long_word = any(keep and len(word) > 1 for word, keep in zip(words, kept, strict=True))
+    kept = [word for word in words if not (skip_stop_words and word in STOP_WORDS)]
+    has_long_word = any(len(word) > 1 for word in kept)
     wanted = []
-    for word in (word for word, keep in zip(words, kept, strict=True) if keep):
-        wanted += [_Wanted((left + right,), 1 / (len(word) - 1) ** 0.5) for left, right in pairwise(word)]
-        if len(word) == 1:
-            wanted.append(
-                _Wanted((word,), _CHARACTER, len(run) == 1 or (is_chinese and not has_long_word and len(run) > 3))
-            )
-        else:
-            wanted += [_Wanted((character,), _CHARACTER, False) for character in word]
-    for (left, right), keeps in zip(pairwise(words), pairwise(kept), strict=True):
-        is_unknown_word = all(keeps) and len(left) == len(right) == 1
-        if any(keeps):
-            wanted.append(
-                _Wanted(
-                    (left[-1] + right[0],),
-                    2 * _STRADDLING_PAIR if is_unknown_word else _STRADDLING_PAIR,
-                    is_unknown_word or not has_long_word,
-                )
-            )
+    for word in kept:
+        wanted += [_Wanted((left + right,), 1 / sqrt(len(word) - 1)) for left, right in pairwise(word)]
+        wanted += [_Wanted((character,), _CHARACTER, suffices=len(kept) == len(word) == 1) for character in word]
+    for left, right in pairwise(words):
+        if left in kept and right in kept and len(left) == len(right) == 1:  # a name, or Japanese or Korean
+            wanted.append(_Wanted((left + right,), _UNKNOWN_WORD))
+        elif left in kept or right in kept:
+            wanted.append(_Wanted((left[-1] + right[0],), _STRADDLING_PAIR, suffices=not has_long_word))
     return wanted
 
 

@@ -16,21 +16,23 @@ TOKENIZER = "porter unicode61 remove_diacritics 2"
 _LONGEST_IDENTIFIER = 64  # anything longer is base64 or minified code
 _PARTS = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+"
 _COLOUR = r"\x1b\[[0-9;?]{0,32}[@-~]"
-# Full-width forms and ligatures, then the lead bytes of kana, Han and Hangul, then those of the later planes.
-_WIDE_LEADS = b"\xef\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xea\xeb\xec\xed"
+_CJK_RUN = f"([{CJK}]+)"
 
 
 def _shape_of(byte: int) -> str:
     letter = chr(byte)
-    if byte < 128:
-        return "A" if letter.isupper() else "a" if letter.isalnum() else "+" if letter in "+#" else " "
-    return "W" if byte in _WIDE_LEADS else "X" if byte == 0xF0 else " "
+    if byte < 0x80:
+        return "A" if letter.isupper() else "a" if letter.isalnum() else " "
+    # In UTF-8, kana, Han, Hangul, full-width forms and ligatures all start with a byte from E3 up.
+    return "W" if byte >= 0xE3 else " "
 
 
 # Searching a text's shape for a literal is many times faster than searching the text for a character class.
 _SHAPES = "".join(map(_shape_of, range(256))).encode()
 _HUMP = re.compile(rb"A(?:(?<=aA)|Aa)[aA]*")
-_SIGN = re.compile(rb"\+(?<=(?<![aA+])[aA]\+)")
+_WIDE = re.compile(rb"W(?: {2,3}W)*")
+_PLUS_PLUS = re.compile(rb"\+\+(?<=\b([A-Za-z])\+\+)")
+_SHARP = re.compile(rb"#(?<=\b([A-Za-z])#)")
 
 
 def index_text(text: str) -> bytes:
@@ -39,23 +41,36 @@ def index_text(text: str) -> bytes:
         text = re.sub(_COLOUR, "", text)
     data = text.encode("utf-8", "replace")
     shape = data.translate(_SHAPES)
-    if b"W" in shape or (b"X" in shape and re.search(rb"\xf0[\xa0-\xaf]", data)):
-        data = _spaced(normalize("NFKC", text)).encode("utf-8", "replace")
+    extras: list[bytes] = []
+    if b"W" in shape:
+        data = _with_wide_runs_spaced(data, shape, extras)
         shape = data.translate(_SHAPES)
-    start_of = shape.rfind
-    names = {data[start_of(b" ", 0, hump.start()) + 1 : hump.end()]: None for hump in _HUMP.finditer(shape)}
-    extras = [_split_name(name) for name in names if len(name) <= _LONGEST_IDENTIFIER]
-    if b"+" in shape:
-        signs = (data[sign.start() - 1 : sign.end() + 1].decode("ascii", "ignore") for sign in _SIGN.finditer(shape))
-        extras += [word.encode() for word in map(spelt_out, signs) if word]
+    if first := _HUMP.search(shape):
+        space_before, humps = shape.rfind, _HUMP.finditer(shape, first.start())
+        names = {data[space_before(b" ", 0, hump.start()) + 1 : hump.end()]: None for hump in humps}
+        extras += [_split_name(name) for name in names if len(name) <= _LONGEST_IDENTIFIER]
+    if b"+" in data:
+        extras += [letter + b"plusplus" for letter in _PLUS_PLUS.findall(data)]
+    if b"#" in data:
+        extras += [letter + b"sharp" for letter in _SHARP.findall(data)]
     return b" ".join((data, *extras)) if extras else data
 
 
-def _spaced(text: str) -> str:
-    pieces = re.split(f"([{CJK}]+)", text)
-    runs = pieces[1::2]
-    pieces[1::2] = map(" ".join, runs)
-    return " ".join((*pieces, *(" ".join(map(add, run, run[1:])) for run in runs)))
+def _with_wide_runs_spaced(data: bytes, shape: bytes, pairs: list[bytes]) -> bytes:
+    """Each CJK character becomes a word, so that a phrase of any length can be found. Adds to `pairs`."""
+    pieces: list[bytes] = []
+    done = 0
+    for wide in _WIDE.finditer(shape):
+        start, last = wide.start(), wide.end() - 1
+        end = last + (3 if data[last] < 0xF0 else 4)
+        parts = re.split(_CJK_RUN, normalize("NFKC", data[start:end].decode()))
+        for position in range(1, len(parts), 2):
+            run = parts[position]
+            parts[position] = f" {' '.join(run)} "
+            pairs.append(" ".join(map(add, run, run[1:])).encode())
+        pieces += (data[done:start], "".join(parts).encode())
+        done = end
+    return b"".join((*pieces, data[done:]))
 
 
 @lru_cache(maxsize=1 << 15)

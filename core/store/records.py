@@ -62,11 +62,12 @@ class Record(NamedTuple):
 STORED_FIELDS = Record._fields[:-1]
 
 # A private successor supersedes a shared decision for its own session alone, until it is published.
+# `+later.kind` keeps SQLite on the predecessor index; on the primary key a list costs the square of its length.
 _AS_SEEN = f"""
     WITH successors AS (
         SELECT records.*, CASE WHEN kind = 'decision' AND status = 'active' THEN (
             SELECT max(later.number) FROM records later WHERE later.replaces = records.number
-            AND later.kind = 'decision' AND later.status != 'revoked' AND {visible("later")}
+            AND +later.kind = 'decision' AND later.status != 'revoked' AND {visible("later")}
         ) END AS private_successor
         FROM records WHERE {visible("records")}
     ), seen AS (
