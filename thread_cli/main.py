@@ -8,6 +8,7 @@ import typer
 
 from core.terminal.arguments import FREE_TEXT, Json, Project, Session, example, new_app, print_version, run
 from core.terminal.boundary import run_app
+from core.terminal.coercion import QuickCommand
 
 
 class Entry(NamedTuple):
@@ -58,9 +59,8 @@ SHORT_COMMANDS = ("reg", "rev", "cfm", "iso", "uniso", "pub")
 def _add(app: typer.Typer, name: str) -> None:
     entry = COMMANDS[name]
     function = getattr(import_module(f"thread_cli.{entry.module}"), "import_" if name == "import" else name)
-    app.command(name, epilog=example(*entry.examples), context_settings=FREE_TEXT if entry.takes_free_text else None)(
-        function
-    )
+    settings = FREE_TEXT if entry.takes_free_text else None
+    app.command(name, cls=QuickCommand, epilog=example(*entry.examples), context_settings=settings)(function)
 
 
 def _overview(

@@ -120,7 +120,7 @@ def start(db: sqlite3.Connection, store: Store, after: int = 0) -> Progress:
 def _catch_up(path: str, store: Store, wait: float, deadline: float | None) -> None:
     touch_private(path)
     newest = last_event_id(store)
-    with closing(sqlite3.connect(path, wait, isolation_level=None)) as db:
+    with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as db:
         progress = progress_of(db, store)
         if progress and progress.last >= newest:
             return

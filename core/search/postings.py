@@ -167,7 +167,11 @@ def _ask(ctx: Context, question: Callable[[Index], Answer], *, use_file: bool) -
 def _open_file(ctx: Context, stack: ExitStack) -> Part | None:
     if not os.path.exists(path := history.index_path(ctx)):
         return None
-    db = sqlite3.connect(path, _BRIEFLY.wait, isolation_level=None) if is_writable(path) else connect_read_only(path)
+    db = (
+        sqlite3.connect(path, timeout=_BRIEFLY.wait, isolation_level=None)
+        if is_writable(path)
+        else connect_read_only(path)
+    )
     stack.enter_context(closing(db))
     db.execute("BEGIN")  # one snapshot for facts and words
     progress = history.progress_of(db, ctx.store)

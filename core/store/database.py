@@ -86,7 +86,7 @@ class Store:
         if self._inode is None:
             db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         elif is_writable(self.path):
-            db = sqlite3.connect(self.path, self.patience.wait, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(self.path, timeout=self.patience.wait, isolation_level=None, check_same_thread=False)
         else:
             db = connect_read_only(self.path)
         try:

@@ -13,6 +13,7 @@ from core.config import APP_NAME
 from core.errors import LimitError, UsageError
 from core.memory.context import Context
 from core.terminal.boundary import leave_closed_pipe
+from core.terminal.coercion import QuickGroup
 from core.terminal.output import show
 
 _MAX_STDIN_CHARS = 1_000_000
@@ -28,7 +29,12 @@ FREE_TEXT = {"ignore_unknown_options": True}
 
 def new_app(help: str = "", epilog: str | None = None) -> typer.Typer:
     return typer.Typer(
-        help=help, epilog=epilog, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+        cls=QuickGroup,
+        help=help,
+        epilog=epilog,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
     )
 
 

@@ -85,7 +85,9 @@ def _table(listed: list[Row]) -> Table:
         table.add_column(
             heading, style=style, overflow="fold", max_width=32, justify="right" if heading == "events" else "left"
         )
-    table.add_column("opening" if are_sessions else "text", ratio=1, no_wrap="calls" not in listed[-1])
+    has_paths = "calls" in listed[-1]  # a path says least when its end is cut
+    heading = "opening" if are_sessions else "text"
+    table.add_column(heading, ratio=1, no_wrap=not has_paths, overflow="fold" if has_paths else "ellipsis")
     for position, row in enumerate(listed):
         remarks = "".join(f"[{one_line(remark.partition(':')[0])}] " for remark in remarks_on(row))
         table.add_row(

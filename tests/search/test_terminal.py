@@ -42,3 +42,9 @@ def test_stored_text_is_never_markup(world, line):
     console = Console(file=(screen := io.StringIO()), width=120)
     getattr(import_module(f"core.terminal.{module}"), function)(console, reply.data)
     assert "[bold]x[/nope] :smile:" in screen.getvalue() and "\x1b" not in screen.getvalue()
+
+
+def test_plain_arguments_do_not_load_pydantic_and_bad_ones_are_still_refused(world):
+    done = world.run("thread", "search", "a", "b", "--limit", "3", "--kind", "user", code=1, PYTHONPROFILEIMPORTTIME=1)
+    assert "whoosh" in done.stderr and "pydantic" not in done.stderr
+    assert "--limit" in world.run("thread", "search", "a", "--limit", "many", code=2).stderr
