@@ -68,6 +68,7 @@ class Restorer:
         self._appender = Appender(store)
         self._last_event: int = store.value("SELECT seq FROM sqlite_sequence WHERE name = 'events'") or 0
         self._moved_events: dict[int, int] = {}  # only those whose id changed; 0 for a forgotten one
+        self._known_events: set[int] = set()  # ours stand as they are, since text may have been forgotten from them
         self._numbers: dict[tuple[str, int], int] = {}
         self._records: list[Record] = []
 
@@ -100,6 +101,7 @@ class Restorer:
             self._tally.added += 1
             self._tally.sessions.add(event.session)
         elif event.id:
+            self._known_events.add(number)
             self._tally.known += 1
         else:
             self._tally.dropped["forgotten"] += 1
@@ -107,7 +109,7 @@ class Restorer:
             self._moved_events[number] = event.id
 
     def _take_touch(self, item: Json) -> None:
-        if event := self._event(item["event"]):
+        if item["event"] not in self._known_events and (event := self._event(item["event"])):
             self._db.execute("INSERT OR IGNORE INTO touches VALUES (?, ?)", (mask(item["path"]), event))
 
     def _take_applied(self, item: Json) -> None:

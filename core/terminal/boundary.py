@@ -1,5 +1,7 @@
 """The one error boundary of both apps: a clear line and an exit code, never a traceback."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -8,6 +10,9 @@ from core.terminal.output import print_json, say, use_utf8
 
 
 def run_app(app: Callable[[], object]) -> None:
+    # Most commands live for a moment, and would spend a fifth of it looking for cycles among imported modules.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     use_utf8()
     if any(name.startswith("_") and name.endswith("_COMPLETE") for name in os.environ):
         from typer.completion import completion_init  # type: ignore[attr-defined]

@@ -27,11 +27,11 @@ def _spare(params: list[Any]) -> None:
 
 class QuickCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _spare(self.params)
+        _spare(self.get_params(ctx))
         return super().parse_args(ctx, args)
 
 
 class QuickGroup(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _spare(self.params)
+        _spare(self.get_params(ctx))
         return super().parse_args(ctx, args)

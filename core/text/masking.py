@@ -64,12 +64,12 @@ def _is_assigned_secret(text: str, match: re.Match[bytes]) -> bool:
         return False
     has_mix = bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
     if lead[-1] in "\"'":
-        if " " in value:
-            return is_password and " " not in lead[-3:-1].strip(":= ") and not name.lower().endswith("secret")
+        if " " in value:  # a passphrase, unless the quote in fact closes a prompt such as "Password: "
+            return is_password and value[0].isalnum() and value[-1].isalnum() and not name.lower().endswith("secret")
         return is_password or (has_mix and len(value) >= 8) or (len(value) >= 20 and value.isalnum())
     if text[end : end + 1] in ("(", "[") or re.fullmatch(r"[A-Za-z_]+\d{0,3}(\??\.[A-Za-z_]+\d{0,3})+!?", value):
         return False
-    if match[1] == b"=" and name[-3:].isupper():  # a shell or .env assignment
+    if match[1] == b"=" and (name[-3:].isupper() or re.search(r"--[\w-]+$", name)):  # a shell variable or option
         return is_password or len(value) >= 8
     if is_password:
         return (
@@ -81,8 +81,12 @@ def _is_assigned_secret(text: str, match: re.Match[bytes]) -> bool:
 
 
 def _prefixed(name: str, literal: bytes, rest: bytes, sample: str, **judge: Any) -> Rule:
-    # The look-behind follows the literal, so that the engine can still scan for the literal alone.
-    return Rule(name, literal, literal + rb"(?<![a-z0-9]" + literal + rb")" + rest, sample, **judge)
+    """A prefix that must start a word, where `\\n`, `%3D` and a colour code also end the word before."""
+    ends = (rb"(?<![a-z0-9]%s)", rb"(?<=\\[nrt]%s)", rb"(?<=%%[0-9][0-9a-f]%s)", rb"(?<=[0-9]m%s)")
+    # The look-behinds follow the literal, so that the engine can still scan for the literal alone.
+    return Rule(
+        name, literal, literal + b"(?:" + b"|".join(end % literal for end in ends) + b")" + rest, sample, **judge
+    )
 
 
 def _assigned(name: str, literal: bytes, rest: bytes, sample: str) -> Rule:
@@ -106,9 +110,9 @@ RULES = (
         rb"(?:(?:[^-]|-(?!----)){0,20000}+-----end [a-z0-9 ]{0,40}-----|(?:(?:\s|\\n){1,8}[a-z0-9+/=]{16,}+)++)",
         f"-----BEGIN RSA PRIVATE KEY-----\n{_FILLER}\n-----END RSA PRIVATE KEY-----",
     ),
-    _prefixed("GitHub token", b"gh", rb"[pousr]_[a-z0-9]{16,}+", "ghp_" + _FILLER),
-    _prefixed("GitHub fine-grained token", b"github_pat_", rb"\w{20,}+", "github_pat_" + _FILLER),
-    _prefixed("GitLab token", b"glpat-", rb"[\w-]{16,}+", "glpat-" + _FILLER),
+    Rule("GitHub token", b"gh", rb"gh[pousr]_(?=[a-z0-9]{0,40}[0-9]|[a-z]{30})[a-z0-9]{16,}+", "ghp_" + _FILLER),
+    Rule("GitHub fine-grained token", b"github_pat_", rb"github_pat_\w{20,}+", "github_pat_" + _FILLER),
+    Rule("GitLab token", b"glpat-", rb"glpat-[\w-]{16,}+", "glpat-" + _FILLER),
     _prefixed(
         "model API key", b"sk-", rb"(?=[\w.-]{10})[\w-]++(?:\.[\w-]++)*+", "sk-" + _FILLER, accepts=_looks_random
     ),
@@ -119,12 +123,12 @@ RULES = (
     _prefixed("Google API key", b"aiza", rb"[\w-]{35}(?![\w-])", "AIza" + _FILLER[:35]),
     _prefixed("Slack token", b"xox", rb"[abeprs]-[a-z0-9-]{10,}+", "xoxb-" + _FILLER),
     _prefixed("npm token", b"npm_", rb"[a-z0-9]{36}(?![a-z0-9])", "npm_" + _FILLER),
-    _prefixed("PyPI token", b"pypi-age", rb"[\w-]{30,}+", "pypi-AgE" + _FILLER),
+    Rule("PyPI token", b"pypi-age", rb"pypi-age[\w-]{30,}+", "pypi-AgE" + _FILLER),
     _prefixed("Hugging Face token", b"hf_", rb"[a-z0-9]{30,}+", "hf_" + _FILLER),
     Rule(
         "JSON web token",
         b"eyj",
-        rb"eyj(?<![\w-]eyj)[\w-]{8,}+\.eyj[\w-]{4,}+\.[\w-]*+",
+        rb"eyj(?:(?<![\w-]eyj)|(?<=\\[nrt]eyj))[\w-]{8,}+\.eyj[\w-]{4,}+\.[\w-]*+",
         f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{_FILLER}",
     ),
     Rule("bearer token", b"bearer ", rb"bearer ([\w.~+/-]{12,}+=*+)", "Bearer " + _FILLER, _is_credential),

@@ -1,6 +1,9 @@
 """Wiring Codex: hooks.json, the MCP server in config.toml, and skills."""
 
 import os
+import tomllib
+from contextlib import suppress
+from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -10,6 +13,7 @@ from core.errors import ThreadError
 from core.files import read_text
 from core.harness import wiring
 from core.harness.hooks import CHECK_EVENT
+from core.harness.reader import Json
 
 PROGRAM = "codex"
 ADVICE = (
@@ -50,10 +54,10 @@ def plan(home: Home, *, installing: bool) -> list[wiring.Edit]:
     ]
 
 
-def _parse(text: str | None) -> tomlkit.TOMLDocument:
+def _parse(text: str | None) -> Json:
     try:
-        return tomlkit.parse(text or "")
-    except TOMLKitError as error:
+        return tomllib.loads(text or "")
+    except tomllib.TOMLDecodeError as error:
         raise ThreadError(
             f"{_config_file()} is not valid TOML ({error}), so it was left alone; mend it first."
         ) from None
@@ -63,34 +67,49 @@ def _server_edit(home: Home, installing: bool) -> wiring.Edit:
     path, summary = _config_file(), "MCP server `thread`"
     before = read_text(path)
     config = _parse(before)
-    servers = config.get("mcp_servers", {})
+    servers = config.pop("mcp_servers", {})
     if not isinstance(servers, dict):
         raise ThreadError(f"mcp_servers in {path} is not a table, so the file was left alone; mend it first.")
     is_ours = wiring.is_our_server(servers.get("thread"), refuse_other=installing)
-    if installing:
-        program, *arguments = wiring.python_command(wiring.MCP_MODULE, home)
-        # Codex gives a server almost no environment, and the hooks would follow THREAD_HOME without it.
-        entry = {"command": program, "args": arguments, "env_vars": ["THREAD_HOME", "THREAD_CWD"]}
-        if is_ours:
-            servers["thread"].update(entry)
-        elif "mcp_servers" in config:
-            servers["thread"] = entry
-        else:
-            config["mcp_servers"] = {"thread": entry}
-    elif is_ours:
-        del servers["thread"]
-        if not servers:
-            del config["mcp_servers"]
-    if config.unwrap() == _parse(before).unwrap():
+    program, *arguments = wiring.python_command(wiring.MCP_MODULE, home)
+    # Codex gives a server almost no environment, and the hooks would follow THREAD_HOME without it.
+    ours = {"command": program, "args": arguments, "env_vars": ["THREAD_HOME", "THREAD_CWD"]}
+    entry = servers.get("thread", {}) | ours if installing else None
+    if entry == servers.get("thread") or not (installing or is_ours):
         return wiring.Edit(path, before, before, summary)
-    after, backup = wiring.like(before, tomlkit.dumps(config)), read_text(path + wiring.BACKUP_SUFFIX)
-    _parse(after)
-    return wiring.Edit(
-        path,
-        before,
-        backup if backup is not None and backup.split() == after.split() else after if after.strip() else None,
-        summary,
-    )
+    wanted = {name: server for name, server in (servers | {"thread": entry}).items() if server is not None}
+    for rewrite in (_as_own_table, _as_inline_entry):
+        with suppress(ThreadError, TOMLKitError, KeyError):
+            result = _parse(after := wiring.like(before, rewrite(before or "", entry)))
+            if result.pop("mcp_servers", {}) == wanted and result == config:
+                backup = read_text(path + wiring.BACKUP_SUFFIX)
+                is_as_before = backup is not None and backup.split() == after.split()
+                return wiring.Edit(path, before, backup if is_as_before else after if after.strip() else None, summary)
+    raise ThreadError(f"{path} could not be edited safely, so it was left alone; use [mcp_servers.NAME] tables there.")
+
+
+def _as_own_table(text: str, entry: Json | None) -> str:
+    """tomlkit would take the comments after a table away with it, and put a new one in front of top-level keys."""
+    kept, is_ours = [], False
+    for line in text.splitlines(keepends=True):
+        if line.lstrip().startswith("["):
+            is_ours = line.lstrip().startswith(("[mcp_servers.thread]", "[mcp_servers.thread."))
+        if not is_ours or line.lstrip().startswith("#"):
+            kept.append(line)
+    rest = "".join(kept)
+    if entry is None:
+        return rest
+    return (f"{rest.rstrip()}\n\n" if rest.strip() else "") + tomlkit.dumps({"mcp_servers": {"thread": entry}})
+
+
+def _as_inline_entry(text: str, entry: Json | None) -> str:
+    document = tomlkit.parse(text)
+    servers: Any = document["mcp_servers"]
+    if entry is None:
+        del servers["thread"]
+    else:
+        servers["thread"] = entry
+    return tomlkit.dumps(document)
 
 
 def wired_command() -> str | None:
@@ -103,6 +122,6 @@ def check(command: str) -> str | None:
 
 def obstacle() -> tuple[str, str] | None:
     """What keeps correct wiring from working, and the fix."""
-    if _parse(read_text(_config_file())).unwrap().get("features", {}).get("hooks") is False:
+    if _parse(read_text(_config_file())).get("features", {}).get("hooks") is False:
         return "hooks are switched off", f"Remove `hooks = false` from {_config_file()}."
     return None

@@ -1,0 +1,8 @@
+"""Every benchmark: `python -m tests.benchmarks`. Each module also runs alone, and takes --help."""
+
+import subprocess
+import sys
+
+for name in ("speed", "retrieval", "guard"):
+    print(f"\n# {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}"], check=True)

@@ -1,0 +1,333 @@
+"""CPU time of the installed commands against floors measured in the same run. Every timing checks its result."""
+
+import argparse
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks import corpus
+from tests.conftest import SHARED_DATA
+from tests.transcripts import Claude, dsh_log, write_lines
+
+PYTHON = sys.executable
+LIGHT_FLOOR = (PYTHON, "-I", "-c", "import sqlite3, json, re")
+TYPER_FLOOR = (PYTHON, "-c", "import typer")
+ROUNDS = 21
+_LOADS = (
+    "import json, sys, pathlib\nfor p in pathlib.Path(sys.argv[1]).rglob('*.jsonl'):\n for l in p.open('rb'): "
+    "json.loads(l)"
+)
+
+
+def report(what, ours, floor, target, unit="ms"):
+    scale = 1000 if unit == "ms" else 1
+    verdict = "met" if ours <= floor * target else "MISSED"
+    print(
+        f"{what:58} {ours * scale:8.2f} / {floor * scale:8.2f} {unit:2} "
+        f"= {ours / floor:5.2f}  (<= {target:g}: {verdict})",
+        flush=True,
+    )
+
+
+class Machine:
+    def __init__(self, folder):
+        self.folder, self.project, self.home = folder, folder / "project", folder / "thread-home"
+        self.project.mkdir(parents=True)
+        self.env = {"HOME": str(folder), "THREAD_HOME": str(self.home), "PATH": os.path.dirname(PYTHON)}
+
+    def run(self, *command, stdin=""):
+        """Output, CPU seconds and peak megabytes."""
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
+            given.write(stdin.encode())
+            given.seek(0)
+            process = subprocess.Popen(
+                command, stdin=given, stdout=printed, stderr=subprocess.DEVNULL, env=self.env, cwd=self.project
+            )
+            _, process.returncode, usage = os.wait4(process.pid, 0)
+            assert process.returncode == 0, command
+            printed.seek(0)
+            return printed.read().decode(), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+
+    def compare(self, work, floor):
+        """Medians of interleaved runs. `work` takes the round's number and returns its CPU seconds."""
+        rounds = [(work(number), self.run(*floor)[1]) for number in range(ROUNDS)]
+        return tuple(map(median, zip(*rounds, strict=True)))
+
+    def server(self, *command):
+        return Server(
+            subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self.env, cwd=self.project, encoding="utf-8"
+            )
+        )
+
+
+class Server:
+    def __init__(self, process):
+        self.process = process
+
+    def ask(self, message):
+        self.process.stdin.write(json.dumps(message) + "\n")
+        self.process.stdin.flush()
+        return json.loads(self.process.stdout.readline()) if "id" in message else None
+
+    def cpu(self):
+        return (
+            sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{self.process.pid}/task").glob("*/schedstat"))
+            / 1e9
+        )
+
+    def close(self):
+        self.process.communicate()
+
+
+class Store(Machine):
+    """One project with many events, 500 decisions, 200 lessons, and a live session whose transcript is 100 MB."""
+
+    def __init__(self, folder, data, code_events, count):
+        super().__init__(folder)
+        self.data, self.lines = data, folder / "events.jsonl"
+        corpus.write_events(data, code_events, self.lines, count)
+        output, self.import_seconds, _ = self.run("thread", "import", self.lines, "--json")
+        assert json.loads(output)["added"] == count
+        self.run(
+            "thread",
+            "repl",
+            stdin="/reg fdb never use yarn\n" + "".join(f"/reg dec service {n} keeps queue {n}\n" for n in range(500)),
+        )
+        write_lines(self.home / "improve/memory/lessons.md", [corpus.lessons_file(200)])
+        self.claude, self.transcript = Claude(self.project, "live"), folder / "live.jsonl"
+        self.outputs = [
+            event["body"] for event in code_events if event["kind"] == "tool_result" and 500 < len(event["body"]) < 5000
+        ]
+        write_lines(
+            self.transcript,
+            [self.claude.user("start"), *(self.claude.record("progress", data="x" * 100_000) for _ in range(1000))],
+        )
+        self.run("thread", "import", self.transcript)
+        assert "service 499" in self.hook("SessionStart", source="startup")[0]
+
+    def hook(self, event, **fields):
+        payload = {
+            "session_id": "live",
+            "cwd": str(self.project),
+            "transcript_path": str(self.transcript),
+            "hook_event_name": event,
+        }
+        return self.run(PYTHON, "-I", "-m", "core.serve.hook", "claude-code", stdin=json.dumps(payload | fields))
+
+    def is_stored(self, origin):
+        [path] = self.home.glob("projects/*/memory.db")
+        db = sqlite3.connect(path)
+        found = db.execute("SELECT 1 FROM events WHERE session = 'live' AND origin = ?", (origin,)).fetchone()
+        db.close()
+        return found
+
+    def before_tool(self, number):
+        """Reads the previous call and its result from the transcript, then checks bans and the guard."""
+        write_lines(
+            self.transcript, self.claude.tool("Bash", {"command": "make"}, self.outputs[number], f"before{number}"), "a"
+        )
+        command = "yarn test" if number == 0 else f"pytest -k case{number}"
+        output, seconds, _ = self.hook(
+            "PreToolUse", tool_name="Bash", tool_use_id=f"next{number}", tool_input={"command": command}
+        )
+        assert ("deny" in output) == (number == 0) and self.is_stored(f"before{number}/result")
+        return seconds
+
+    def after_tool(self, number):
+        use = {"tool_name": "Bash", "tool_use_id": f"after{number}", "tool_input": {"command": "make"}}
+        seconds = self.hook("PostToolUse", **use, tool_response={"stdout": self.outputs[number]})[1]
+        assert len(list(self.home.glob("projects/*/spool/*"))) == number + 1
+        return seconds
+
+    def prompt(self, number):
+        self.hook("Stop")
+        self.run("thread-reg", "dec", f"news {number}")
+        output, seconds, _ = self.hook(
+            "UserPromptSubmit", prompt=f"what is left to do about topic{number}?", prompt_id=str(number)
+        )
+        assert f"news {number}" in output and f"step {number}" in output
+        return seconds
+
+    def register(self, number):
+        output, seconds, _ = self.run("thread-reg", "dec", f"choice {number}")
+        assert output.startswith("Recorded")
+        return seconds
+
+    def questions(self, name):
+        return [
+            question["query"] for project in corpus.retrieval_set(self.data, name) for question in project["questions"]
+        ]
+
+    def search(self, query):
+        output, seconds, _ = self.run("thread", "search", "--json", query)
+        assert json.loads(output)["results"]
+        return seconds
+
+    def first_search_after_a_long_session(self, query):
+        for turn in range(20):
+            calls = [
+                record
+                for call in range(100)
+                for record in self.claude.tool("Read", {}, self.outputs[call] + f" mark{turn}x{call}")
+            ]
+            write_lines(self.transcript, calls, "a")
+            self.hook("Stop")
+        seconds = self.search(query)
+        assert "mark19x99" in self.run("thread", "search", "mark19x99")[0]
+        return seconds
+
+    def bridge_round_trip(self, count=300):
+        """The mean over a tool step's messages: the call logged, the check before it, the result, and the next step."""
+        bridge, [header] = self.server(PYTHON, "-I", "-m", "core.serve.bridge"), dsh_log(self.project, "dsh-live")
+        bridge.ask({"type": "history", "header": header, "events": []})
+        assert "service 499" in str(bridge.ask({"type": "step", "id": 1, "header": header, "step": 1, "messages": []}))
+        started = bridge.cpu()
+        for number in range(count):
+            call = {"callId": f"c{number}", "name": "bash", "arguments": '{"command": "make"}'}
+            result = {"message": {"toolCallId": f"c{number}", "content": self.outputs[number % len(self.outputs)]}}
+            for message in (
+                {
+                    "type": "events",
+                    "events": [{"type": "tool/call", "seq": number * 2, "time": time.time(), "data": call}],
+                },
+                {"type": "before_tool", "tool": "bash", "call": f"c{number}", "arguments": {"command": "make"}},
+                {
+                    "type": "events",
+                    "events": [{"type": "tool/result", "seq": number * 2 + 1, "time": time.time(), "data": result}],
+                },
+                {"type": "step", "step": 2, "messages": []},
+            ):
+                assert "error" not in bridge.ask(message | {"id": 1, "header": header})
+        seconds = (bridge.cpu() - started) / count / 4
+        assert (
+            "deny"
+            not in (
+                denied := bridge.ask({"type": "before_tool", "id": 1, "header": header, "tool": "yarn", "call": "x"})
+            )
+            and denied["denial"]
+        )
+        bridge.close()
+        assert self.run("thread", "export", "--events")[0].count('"session": "dsh-live"') == count * 2
+        return seconds
+
+    def server_query(self, queries):
+        mcp = self.server("thread", "mcp")
+        hello = {
+            "protocolVersion": "2025-11-25",
+            "capabilities": {},
+            "clientInfo": {"name": "benchmark", "version": "1"},
+        }
+        mcp.ask({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
+        mcp.ask({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        for number, query in enumerate(["warm up", *queries]):
+            call = {"name": "query_session_memory", "arguments": {"query": query, "limit": 10}}
+            assert "event-" in str(mcp.ask({"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": call}))
+            if number == 0:
+                started = mcp.cpu()
+        seconds = (mcp.cpu() - started) / len(queries)
+        mcp.close()
+        return seconds
+
+    def plain_query(self, queries):
+        db = sqlite3.connect(self.folder / "plain.db")
+        db.execute("CREATE VIRTUAL TABLE plain USING fts5(body)")
+        with db, self.lines.open(encoding="utf-8") as lines:
+            db.executemany(
+                "INSERT INTO plain VALUES (?)",
+                ((event["body"] + str(event.get("input", "")),) for event in map(json.loads, lines)),
+            )
+        started = time.process_time()
+        for query in queries:
+            terms = " OR ".join(
+                f'"{word}"' for word in "".join(letter if letter.isalnum() else " " for letter in query).split()
+            )
+            assert db.execute("SELECT rowid FROM plain WHERE plain MATCH ? ORDER BY rank LIMIT 10", (terms,)).fetchall()
+        return (time.process_time() - started) / len(queries)
+
+
+def time_commands(store, label):
+    english, chinese = store.questions("locomo")[::30], store.questions("cmrc")[::40]
+    store.search("warm up")
+    timings = {
+        "Tool hook, before the call": (store.compare(store.before_tool, LIGHT_FLOOR), 2),
+        "Tool hook, after the call": (store.compare(store.after_tool, LIGHT_FLOOR), 2),
+        "Prompt hook": (store.compare(store.prompt, LIGHT_FLOOR), 3),
+        "thread-reg dec": (store.compare(store.register, TYPER_FLOOR), 1.6),
+        "Search, English": (store.compare(lambda number: store.search(english[number]), TYPER_FLOOR), 4),
+    }
+    in_chinese = store.compare(lambda number: store.search(chinese[number]), ("thread", "search", "--json", english[1]))
+    for what, (pair, target) in (timings | {"Search, Chinese, against English": (in_chinese, 2)}).items():
+        report(f"{what}, {label}", *pair, target)
+    return {what: ours / floor for what, ((ours, floor), _) in timings.items()} | {
+        "hook seconds": timings["Tool hook, before the call"][0][0]
+    }
+
+
+def time_import(folder, data, megabytes):
+    machine = Machine(folder)
+    size = corpus.copy_transcripts(data, folder / "input", megabytes)
+    floor = machine.run(PYTHON, "-c", _LOADS, folder / "input")[1]
+    output, seconds, memory = machine.run("thread", "import", folder / "input", "--json")
+    floor = (floor + machine.run(PYTHON, "-c", _LOADS, folder / "input")[1]) / 2
+    stored = sum(path.stat().st_size for path in machine.home.rglob("*") if path.is_file())
+    again, again_seconds, _ = machine.run("thread", "import", folder / "input", "--json")
+    assert json.loads(output)["added"] > size / 5000 and json.loads(again)["added"] == 0
+    assert json.loads(machine.run("thread", "search", "--all-projects", "--json", "pytest")[0])["results"]
+    report(f"Import and index {size / 1e6:.0f} MB ({json.loads(output)['added']:,} events)", seconds, floor, 7, "s")
+    report("  peak memory", memory, 200, 1, "MB")
+    report("  store against input", stored / 1e6, size / 1e6, 0.5, "MB")
+    print(f"  importing again: {again_seconds:.2f} s")
+
+
+def real_code_events(folder, data):
+    machine = Machine(folder)
+    machine.run("thread", "import", data / "transcripts", "--project", machine.project)
+    lines = map(json.loads, machine.run("thread", "export", "--events")[0].split("\n")[:-1])
+    return [event for event in lines if event["kind"] != "raw"]
+
+
+def main(argv=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=SHARED_DATA)
+    parser.add_argument("--megabytes", type=int, default=400, help="of transcripts to import; 0 skips that")
+    parser.add_argument(
+        "--events", type=int, nargs="*", default=[100_000, 1_000_000], help="store sizes, the smallest first"
+    )
+    options = parser.parse_args(argv)
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.megabytes:  # first, since a child's peak memory starts from its parent's
+            time_import(Path(scratch, "import"), options.data, options.megabytes)
+        code_events, first = real_code_events(Path(scratch, "code"), options.data), None
+        for count in options.events:
+            store = Store(Path(scratch, str(count)), options.data, code_events, count)
+            ratios = time_commands(store, f"{count:,} events") | {"Import per event": store.import_seconds / count}
+            hook_seconds = ratios.pop("hook seconds")
+            if first:
+                print("  growth: " + "; ".join(f"{what} {ratio / first[what]:.2f}" for what, ratio in ratios.items()))
+                continue
+            first, queries = ratios, store.questions("locomo")[::8]
+            report("dsh bridge round trip, against the tool hook", store.bridge_round_trip(), hook_seconds, 0.1)
+            report(
+                "Query in a running server, against plain FTS5",
+                store.server_query(queries),
+                store.plain_query(queries),
+                1,
+            )
+            after_session = store.first_search_after_a_long_session(queries[0])
+            report(
+                "First search after 4,000 live events, against later ones",
+                after_session,
+                median(store.search(queries[0]) for _ in range(5)),
+                1.25,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+import json
+import tomllib
+
+import pytest
+from ruamel.yaml import YAML
+
+OWN_SETTINGS = {
+    "claude-code": {
+        ".claude/settings.json": '{\r\n\t"model": "é",\r\n\t"hooks": {"Stop": [{"hooks": [{"type": '
+        '"command", "command": "say done"}]}]}\r\n}',
+        ".claude.json": '{"mcpServers": {"other": {"command": "x"}}, "n": 1}',
+        ".claude/skills/thread/SKILL.md": "my own skill",
+    },
+    "codex": {
+        ".codex/hooks.json": '{"hooks": {}}',
+        ".codex/config.toml": '# my comment\nmodel = "m"  # why\n\n[mcp_servers.other]\ncommand '
+        '= "x"\n\n[features]\nx = true\n',
+    },
+    "dsh": {".dsh/cordis.patch.yml": "# my comment\n  - id: other   # why\n    config: {root: !!js dshHome('x')}"},
+}
+
+
+def files(home):
+    return {path.relative_to(home).as_posix(): path.read_bytes().decode() for path in home.rglob("*") if path.is_file()}
+
+
+def put(home, settings):
+    for name, text in settings.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(text.encode())
+
+
+@pytest.mark.parametrize("harness", OWN_SETTINGS)
+def test_installing_twice_and_uninstalling_leaves_the_users_files_as_they_were(world, scratch_home, harness):
+    put(scratch_home, OWN_SETTINGS[harness])
+    assert "core.serve" in world.run("thread", "install", harness, "--dry-run").stdout
+    assert files(scratch_home) == OWN_SETTINGS[harness]
+    world.run("thread", "install", harness)
+    installed = files(scratch_home)
+    assert set(OWN_SETTINGS[harness].values()) <= set(installed.values())  # as backups
+    assert all(
+        comment in installed[name]
+        for name, text in OWN_SETTINGS[harness].items()
+        for comment in ("# my comment", "# why", "say done")
+        if comment in text
+    )
+    assert "nothing to change" in world.run("thread", "install", harness).stdout and files(scratch_home) == installed
+    assert f"{harness}: wired" in world.run("thread", "doctor").stdout
+    world.run("thread", "uninstall", harness)
+    assert files(scratch_home) == OWN_SETTINGS[harness]
+
+
+def test_on_a_bare_home_uninstalling_leaves_no_file(world, scratch_home):
+    world.run("thread", "install", "dsh", "claude-code", "codex")
+    world.run("thread", "uninstall", "--yes")
+    assert files(scratch_home) == {}
+
+
+def test_changes_made_after_installing_survive_uninstalling(world, scratch_home):
+    world.run("thread", "install", "claude-code", "codex")
+    settings, config = scratch_home / ".claude/settings.json", scratch_home / ".codex/config.toml"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"model": "new"}))
+    config.write_text(config.read_text() + '\n# about my profile\n[profiles.mine]\nmodel = "new"\n')
+    world.run("thread", "uninstall", "claude-code", "codex")
+    assert json.loads(settings.read_text()) == {"model": "new"}
+    assert (
+        tomllib.loads(config.read_text()) == {"profiles": {"mine": {"model": "new"}}}
+        and "# about my profile" in config.read_text()
+    )
+
+
+@pytest.mark.parametrize("text", ["[]\n", "# only a comment\n", "[{id: a, disabled: true}]\n", "---\n- id: a\n"])
+def test_any_form_of_patch_list_takes_the_plugin(world, scratch_home, text):
+    put(scratch_home, {".dsh/cordis.patch.yml": text})
+    path, before = scratch_home / ".dsh/cordis.patch.yml", list(YAML().load(text) or [])
+    world.run("thread", "install", "dsh")
+    *rest, ours = YAML().load(path)
+    assert rest == before and ours["insert"][0]["name"].endswith("plugin.mjs")
+    world.run("thread", "uninstall", "dsh")
+    assert list(YAML().load(path) or []) == before
+
+
+@pytest.mark.parametrize(
+    "text", ['mcp_servers.a = {command = "x"}\nmodel = "m"\n', 'mcp_servers = {a = {command = "x"}}\nmodel = "m"\n']
+)
+def test_any_form_of_server_table_takes_the_server(world, scratch_home, text):
+    put(scratch_home, {".codex/config.toml": text})
+    world.run("thread", "install", "codex")
+    config = tomllib.loads((scratch_home / ".codex/config.toml").read_text())
+    assert config["model"] == "m" and config["mcp_servers"].keys() == {"a", "thread"}
+
+
+@pytest.mark.parametrize(
+    ("harness", "name", "text"),
+    [
+        ("claude-code", ".claude.json", "{oops"),
+        ("claude-code", ".claude/settings.json", '{"hooks": []}'),
+        ("codex", ".codex/config.toml", "model = "),
+        ("dsh", ".dsh/cordis.patch.yml", "- a: [\n"),
+    ],
+)
+def test_a_file_that_cannot_be_parsed_stops_the_whole_install(world, scratch_home, harness, name, text):
+    put(scratch_home, {name: text})
+    assert name.rpartition("/")[2] in world.run("thread", "install", harness, code=1).stderr
+    assert files(scratch_home) == {name: text}
+
+
+def test_with_no_name_it_lists_what_it_found_and_waits_for_a_yes(world, scratch_home):
+    (scratch_home / ".codex").mkdir()
+    assert "codex" in world.run("thread", "install", code=1).stderr and files(scratch_home) == {}
+
+
+def test_doctor_names_the_fix_for_broken_wiring(world, scratch_home):
+    world.run("thread", "install", "codex")
+    hooks = scratch_home / ".codex/hooks.json"
+    hooks.write_text(hooks.read_text().replace("python", "no-such-python"))
+    assert "thread install codex" in world.run("thread", "doctor", code=1).stdout
+    world.run("thread", "install", "codex")
+    assert hooks.read_text().count("core.serve.hook") == len(json.loads(hooks.read_text())["hooks"])
+    world.run("thread", "doctor")
+
+
+def test_settings_are_validated_and_keep_the_files_comments(world):
+    put(world.folder / "thread-home", {"config.toml": "# mine\n[improve]\nmaxLessons = 2  # few\n"})
+    for name, value in (("max-lessons", "7"), ("budget_chars", "900"), ("enforcement.defaultMode", "DENY")):
+        world.run("thread", "config", name, value)
+    assert "1-50" in world.run("thread", "config", "maxLessons", "0", code=2).stderr
+    assert "did you mean budget_chars" in world.run("thread", "config", "budget_char", "1", code=2).stderr
+    text = (world.folder / "thread-home/config.toml").read_text()
+    assert tomllib.loads(text) == {
+        "budget_chars": 900,
+        "improve": {"maxLessons": 7},
+        "enforcement": {"default_mode": "deny"},
+    }
+    assert "# mine" in text and "# few" in text
+    world.run("thread", "config", "budget_chars", "--reset")
+    assert world.run("thread", "config", "budget_chars").stdout == "6000\n"
+    assert world.json("thread", "config", "candidateTtlDays", THREAD_CANDIDATE_TTL_DAYS="3")["value"] == 3

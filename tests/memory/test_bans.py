@@ -1,0 +1,54 @@
+import pytest
+
+from core.memory.bans import ban_reason, banned_names, classify_feedback
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("don't use tabs", "correction"),
+        ("别用 tab", "correction"),
+        ("特别喜欢简洁的回答", "preference"),
+        ("short answers", "preference"),
+    ],
+)
+def test_feedback_is_a_correction_only_when_it_forbids(text, label):
+    assert classify_feedback(text) == label
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Do not use WebFetch", ["WebFetch"]),
+        ("Don’t use WebFetch.", ["WebFetch"]),
+        ("never use the WebFetch tool", ["WebFetch"]),
+        ("never use `rm`", ["rm"]),
+        ("don't use npm, use pnpm", ["npm"]),
+        ("never use npm or yarn", ["npm", "yarn"]),
+        ("以后不要再直接用 grep 命令，用 rg", ["grep"]),
+        ("avoid memory leaks", []),
+        ("avoid the network in tests", []),
+        ("Never use git push --force", []),
+        ("avoid read locks", []),
+        ("Don't use bash for reading files", []),
+        ("In tests, never use curl", []),
+        ("never use curl, unless I ask", []),
+        ("分别用 grep", []),
+        ("测试时，不要用 curl", []),
+        ("never use query_session_memory", []),
+    ],
+)
+def test_only_an_unconditional_ban_of_a_whole_name_bans(text, names):
+    assert banned_names(text) == names
+
+
+def test_a_ban_stops_that_tool_or_program_and_nothing_else(world):
+    assert "`npm` will be stopped" in world.slash("/reg fdb don't use npm, use pnpm").text
+    world.slash("/reg fdb never use WebFetch --global")
+    ctx = world.ctx("other")
+    assert "#1" in ban_reason(ctx, "Bash", {"command": "cd app && npm ci"})
+    assert "g#1" in ban_reason(ctx, "web_fetch", {})
+    for command in ("pnpm install", "echo npm", "cat npm.md", "git commit -m 'drop npm; npm is slow'"):
+        assert ban_reason(ctx, "Bash", {"command": command}) == ""
+    world.slash("/rev fdb 1")
+    assert ban_reason(ctx, "Bash", {"command": "npm ci"}) == ""

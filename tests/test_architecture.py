@@ -1,0 +1,33 @@
+import ast
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+LAYERS = ["terminal", "serve", "commands", "harness", "search", "learning", "memory", "store", "text"]
+
+
+def rank(module):
+    package, _, rest = module.partition(".")
+    if package != "core":
+        return -1
+    layer = rest.partition(".")[0]
+    return LAYERS.index(layer) if layer in LAYERS else len(LAYERS)
+
+
+def imports():
+    for package in ("core", "thread_cli", "improve_cli"):
+        for path in (ROOT / package).rglob("*.py"):
+            module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+                if isinstance(node, ast.ImportFrom):
+                    yield from ((module, f"{node.module}.{alias.name}") for alias in node.names)
+                elif isinstance(node, ast.Import):
+                    yield from ((module, alias.name) for alias in node.names)
+
+
+def test_imports_point_only_down_and_neither_app_imports_the_other():
+    ours = [
+        (module, target) for module, target in imports() if target.startswith(("core.", "thread_cli", "improve_cli"))
+    ]
+    assert len(ours) > 100
+    assert [(module, target) for module, target in ours if rank(target) < rank(module)] == []
+    assert [(module, target) for module, target in ours if rank(target) == -1 and target[:6] != module[:6]] == []
