@@ -140,16 +140,19 @@ def _search_project(
         tail = f"ORDER BY ts {direction}, id {direction} LIMIT {wanted + len(memory):d}"
         ranked = [Ranked(event, 0.0, "", None) for event in filters.passing(ctx, matching, tail)]
     elif not request.by_session:
-        memory = memory[:wanted]
+        memory = sorted(memory, key=_tier)[: max(wanted, _READ_CLOSELY)]
     if request.by_session:
         ranked = list(_first_of_each((one, one.session) for one in ranked))
     read = max(wanted, _READ_CLOSELY if _needs_text(query) else 0, RERANKED if ctx.settings["reranker"] else 0)
     items = [hit.item for hit in memory]
     events = ((one, event) for one, event in _loaded(ctx, ranked, read) if not repeats_a_record(event, items))
     candidates = [_Candidate(ctx, one.score, None, event, one.via) for one, event in islice(events, read)]
-    return _read_closely([_Candidate(ctx, hit.score, hit) for hit in memory], query) + _read_closely(
-        candidates, query
-    ), count
+    curated = [_Candidate(ctx, hit.score, hit) for hit in memory]
+    return _read_closely(curated, query) + _read_closely(candidates, query), count
+
+
+def _tier(hit: MemoryHit) -> int:
+    return 0 if hit.share >= _WELL else 1 if hit.share >= _FAIRLY else 2
 
 
 def _loaded(ctx: Context, ranked: list[Ranked], batch: int) -> Iterator[tuple[Ranked, Event]]:
@@ -180,10 +183,7 @@ def _merged(candidates: list[_Candidate], request: Request, reranker: str, notes
             events[:RERANKED] = sorted((one._replace(score=new) for one, new in rescored), key=lambda one: -one.score)
         except ThreadError as error:
             notes.append(str(error))
-    memory = [(one, one.memory.share) for one in candidates if one.memory]
-    strong = [one for one, share in memory if share >= _WELL]
-    fair = [one for one, share in memory if _FAIRLY <= share < _WELL]
-    weak = [one for one, share in memory if share < _FAIRLY]
+    strong, fair, weak = ([one for one in candidates if one.memory and _tier(one.memory) == tier] for tier in range(3))
     # Many rows about one word must not crowd out the history.
     first = max(3, request.limit // 2)
     return strong[:first] + events[:first] + strong[first:] + fair[:1] + events[first:] + fair[1:] + weak
