@@ -53,12 +53,16 @@ def _arguments(arguments: Any) -> str:
     return json.dumps(arguments, sort_keys=True, ensure_ascii=False)
 
 
-def options(call: Event, *, timed_out: bool) -> list[str]:
+def stated_options(call: Event, *, timed_out: bool) -> list[str]:
     """How a command is run. Kept apart from its identity, because a hook may be told less than the transcript."""
     if command_of(call) is None:
         return []
     names = _SHELL_OPTIONS + (_TIME_LIMITS if timed_out else ())
-    return [digest(f"{name}={call.input[name]}")[:8] for name in names if call.input.get(name)]
+    return [f"{name}={call.input[name]}" for name in names if call.input.get(name)]
+
+
+def options(call: Event, *, timed_out: bool) -> list[str]:
+    return [digest(option)[:8] for option in stated_options(call, timed_out=timed_out)]
 
 
 def hint(call: Event, limit: int = 160) -> str:

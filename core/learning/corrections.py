@@ -3,36 +3,43 @@
 import re
 
 _OPENING = (
-    r"(?:no+|nope|nah)\s*[,.!:;—–-]|no (?:i|you|we|that|this|it|not|don'?t|do not|use|please|just|the)\b"
-    r"|(?:wrong|incorrect)\b|stop(?:[,.!]| \w+ing\b)|(?:that|this|it)(?:'s| is| was) (?:not|wrong|incorrect)\b"
-    r"|(?:that|this) (?:isn't|wasn't) (?:right|it|what|correct|how)|not (?:that|like|what|quite)\b"
-    r"|(?:don'?t|do not|never|always|avoid)\s+\w|remember(?:[,:]| to| that| not| we| you)"
-    r"|actually,? (?:use|don'?t|do not|no\b|we (?:use|don't|never|always|should)|it(?:'s| is| should)|you|the \w+ (?:is|should)|i (?:meant|want|prefer))"
-    r"|why (?:did|are|would|do) you|you (?:forgot|missed|broke|ignored|didn'?t|did not|keep|must|were supposed)"
-    r"|you should|use \S+(?: \S+)?,? (?:not|instead of|rather than) "
-    r"|不对|错了|不是这样|不是这个|不是的|别这样|不要|别再|别用|停下来|重来|重新来|你应该|你应当|我说过|我不是说|记住|以后|不，|不行"
+    r"(?:no+|nope|nah)\s*[,.!:;，—–-]|no (?:i|you|we|that|this|it|not|don'?t|do not|use|please|just|the)\b"
+    r"|(?:wrong|incorrect)\b|stop(?:[,.!]| \w+ing\b)|(?:that|this)(?:'?s| is| was) (?:not|wrong|incorrect)\b"
+    r"|(?:that|this) (?:isn't|wasn't) (?:right|it|what|correct|how)|not (?:that|like|what|quite)\b|i said\b"
+    r"|(?:don'?t|do not|never|always|avoid|prefer)\s+\S|remember(?:[,:]| to| that| not| we| you| always| never)"
+    r"|actually,? (?:use|don'?t|do not|no\b|we (?:use|don't|never|always|should)|it(?:'s| is| should)|you"
+    r"|the \w+ (?:is|should)|i (?:meant|want|prefer))|we (?:use|always|never|don't use|do not use)\b"
+    r"|why (?:did|are|would|do) you|you (?:forgot|missed|broke|ignored|didn'?t|did not|keep|must|should|were supposed)"
+    r"|use \S+(?: \S+){0,2},? (?:not|instead|rather than)\b"
+    r"|不对|错了|不是这样|不是这个|不是的|别这样|不要|别再|别用|停下来|重来|重新来"
+    r"|你应该|你应当|我不是说|记住|以后|不[，,]|不行"
 )
 _ANYWHERE = (
     r"\bi (?:already |just )?(?:told you|said (?:to|not|no|don't|use)|asked you (?:to|not))|\bfrom now on\b"
-    r"|\byou (?:should(?:n't| not)? have|shouldn't|should not|should (?:always|never)|forgot to)\b"
+    r"|\byou (?:should have|shouldn't|should not|should (?:always|never)|forgot to)\b"
     r"|\b(?:in (?:the )?future|next time|going forward),? (?:please|use|don't|do not|always|never|make sure|run|ask)"
-    r"|(?:^|[.!,;] |please )(?:never|always) (?:use|run|add|put|write|commit|push|edit|call|check|ask|make|keep)\b"
+    r"|(?:[.!,;:] |please )(?:never|always) (?:use|run|add|put|write|commit|push|edit|call|check|ask|make|keep)\b"
+    r"|\b(?:i|we) (?:don't|do not|never) want\b|\blet's avoid\b|\b(?:can|could) you use [^.?!]{1,40} instead of\b"
     r"|我说过|跟你说过|以后(?:别|不要|都|请)|下次(?:别|不要|请|记得)"
 )
 _HARMLESS = (
-    r"no[,.!]* (?:problem|worries|thanks|thank you|need|rush|idea)|never ?mind|(?:don'?t|do not) (?:worry|know|bother|mind)"
-    r"|no+[,.!]* (?:that|it|this)(?:'s| is| looks) (?:fine|ok|okay|good|all|great|right|perfect)|(?:that|this|it)(?:'s| is) not (?:bad|a problem|urgent)"
+    r"no[,.!]* (?:problem|worries|thanks|thank you|need|rush|idea)|never ?mind"
+    r"|(?:don'?t|do not) (?:worry|know|bother|mind)|(?:that|this)(?:'s| is) not (?:bad|a problem|urgent)"
+    r"|no+[,.!]* (?:that|it|this)(?:'s| is| looks) (?:fine|ok|okay|good|all|great|right|perfect)"
     r"|you should (?:now |be able|see|have access|find)|不要紧|不对称|以后再"
 )
-_LEAD = r"[\s(（]*(?:(?:ok|okay|hey|wait|hmm+|hm|ugh|oh|but|and|also|please|sorry|again)\b[,.!: ]*)*"
+_LEAD = r"[\s(（]*(?:(?:ok|okay|hey|wait|hm+|ugh|but|and|also|please|sorry|again)\b[,.!: ]*)*"
 _LASTING = (
     r"\b(?:always|never|from now on|in (?:the )?future|next time|going forward|remember|every time|told you|whenever"
-    r"|we (?:use|don't|do not|prefer)|i prefer|convention|in this (?:repo|project|codebase))\b|以后|记住|每次|永远|一律|下次|我说过"
+    r"|we (?:use|don't|do not)|prefer|avoid|convention|in this (?:repo|project|codebase))\b"
+    r"|以后|记住|每次|永远|一律|下次|我说过"
 )
 _INSTRUCTION = (
-    r"\b(?:don'?t|do not|stop \w+ing|avoid|use|instead|rather than|should(?:n't)?|must|forgot)\b|不要|别|应该|用"
+    r"\b(?:don'?t|do not|stop \w+ing|use[sd]?|instead|rather than|should(?:n't)?|must|forgot)\b|, not |不要|别|应该|用"
 )
-_READ_CHARS = 2000
+# "Don't check this in" is about that moment.
+_POINTING = r"\b(?:this|that|these|those|it|yet|for now)\b"
+_READ_CHARS, _OPENING_CHARS, _FEW_WORDS = 2000, 400, 7
 
 
 def _own_words(message: str) -> str:
@@ -46,7 +53,7 @@ def is_correction(message: str) -> bool:
     text = re.sub(f"^{_LEAD}", "", _own_words(message))
     if re.match(_HARMLESS, text) or text[:1] in ("<", "#", "/", "{", "["):
         return False
-    return bool(re.match(_OPENING, text) or re.search(_ANYWHERE, text[:400]))
+    return bool(re.match(_OPENING, text) or re.search(_ANYWHERE, text[:_OPENING_CHARS]))
 
 
 def is_lasting(message: str) -> bool:
@@ -54,7 +61,16 @@ def is_lasting(message: str) -> bool:
 
 
 def instructs(message: str) -> bool:
-    return bool(re.search(_INSTRUCTION, _own_words(message)))
+    """Whether it says what to do in words that make sense away from their conversation."""
+    text = _own_words(message)
+    only_points = len(text.split()) <= _FEW_WORDS and re.search(_POINTING, text)
+    return bool(re.search(_INSTRUCTION, text)) and not only_points
+
+
+def ruling_sentence(message: str) -> str:
+    """The sentence that holds the rule."""
+    sentences = [part for part in re.split(r"(?<=[.!?])\s+|[。！\n]|, but ", message) if part.strip()] or [message]
+    return next(filter(is_lasting, sentences), None) or next(filter(instructs, sentences), sentences[0])
 
 
 def said_on_rejecting(result: str) -> str:

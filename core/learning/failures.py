@@ -14,7 +14,7 @@ _NOT_RUN = (
     *("denied by user", "denied by the user", "user declined", "user cancel", "cancelled by", "canceled by"),
     *("interrupted by user", "aborted by user", "request interrupted", "sibling tool call", "cancelled: parallel"),
     *("tool call blocked", "blocked by hook", "blocked by pretooluse", "pretooluse:", "tool call aborted"),
-    *("requested permissions to", "requires approval", "tool call was cancel", "operation was aborted"),
+    *("requested permissions to", "requires approval", "was blocked", "tool call was cancel", "operation was aborted"),
     *(GUARD_MARK, DENIAL_OPENING.lower()),
 )
 _SILENT = (
@@ -24,10 +24,23 @@ _SILENT = (
 _TELLING = (
     *("error", "fatal", "panic", "exception", "err!", "cannot", "can't", "could not", "couldn't", "unable to"),
     *("not found", "no such", "denied", "refused", "invalid", "unknown", "unrecognized", "undefined", "missing"),
-    *("timed out", "timeout", "not allowed", "does not", "must ", "unexpected", "--- fail", "错误", "失败", "无法"),
+    *(
+        "timed out",
+        "timeout",
+        "not allowed",
+        "not permitted",
+        "does not",
+        "must ",
+        "unexpected",
+        "--- fail",
+        "错误",
+        "失败",
+        "无法",
+    ),
 )
 _SUMMARIES = ("task failed", "command failed", "a complete log", "exit status", "exit code", "0 errors", "elifecycle")
-_READ_CHARS, _LINE_CHARS = 6000, 200
+_CHATTER = ("===", "___", "--- pass", "ok ", "warn", "npm warn", "info", "✓", "$ ", "> ")
+_READ_CHARS, _LINE_CHARS = 6000, 240
 
 
 def is_failure(result: Event) -> bool:
@@ -48,24 +61,42 @@ def error_line(output: str) -> str:
     if len(output) > 2 * _READ_CHARS:
         output = f"{output[:_READ_CHARS]}\n{output[-_READ_CHARS:]}"
     text = printable(output).replace("<tool_use_error>", "").replace("</tool_use_error>", "")
+    if output.startswith("<tool_use_error>") and "InputValidationError" not in text:  # the rest quotes the arguments
+        return _cut(text.strip().partition("\n")[0])
     if "Traceback (most recent call last)" in text:
         after = text.rpartition("Traceback (most recent call last)")[2].split("\n")[1:]
         if raised := next((line for line in after if line[:1].strip()), None):
-            return raised[:_LINE_CHARS].strip()
+            return _cut(raised)
     lines = [line for raw in text.split("\n") if (line := raw.strip()) and not line.lower().startswith(_SILENT)]
-    plain = [line for line in lines if not any(word in line.lower() for word in _SUMMARIES)]
-    stated = next((line for line in plain if _states_an_error(line)), None)
-    stated = stated or next((line for line in plain if "fail" in line.lower()), None)
-    return " ".join((stated or next(iter(plain or lines), "")).split())[:_LINE_CHARS]
+    plain = [line for line in lines if not _is_chatter(line)]
+    # A line that says "error" outright beats an earlier one that only sounds like trouble.
+    tests = (_is_labelled_error, states_an_error, lambda line: "fail" in line.lower())
+    stated = next((line for test in tests for line in plain if test(line)), None)
+    return _cut(stated or next(iter(plain or lines), ""))
 
 
-def _states_an_error(line: str) -> bool:
+def _cut(line: str) -> str:
+    line = " ".join(line.split())
+    return line if len(line) <= _LINE_CHARS else line[:_LINE_CHARS].rpartition(" ")[0] or line[:_LINE_CHARS]
+
+
+def _is_chatter(line: str) -> bool:
     lower = line[:400].lower()
-    if lower.startswith(("=== run", "--- pass", "ok ", "warning", "npm warn", "✓", "$ ", "> ")):
-        return False
+    return (
+        lower.startswith(_CHATTER) or " passed" in lower or "] $ " in lower or any(word in lower for word in _SUMMARIES)
+    )
+
+
+def _is_labelled_error(line: str) -> bool:
     place, _, rest = line.partition(":")
     is_diagnostic = "." in place and " " not in place and rest[:1].isdigit() and ": " in rest
-    return is_diagnostic or any(word in lower for word in _TELLING)
+    is_named = place.lower().endswith(("error", "exception", "fatal")) and bool(rest.strip())
+    return is_diagnostic or is_named or line.startswith(("E  ", "error[", "--- FAIL", "FAILED "))
+
+
+def states_an_error(line: str) -> bool:
+    lower = line[:400].lower()
+    return any(word in lower for word in _TELLING)
 
 
 def error_signature(line: str) -> str:

@@ -48,9 +48,11 @@ class Guard:
     def is_current(self, streak: Streak) -> bool:
         return bool(streak.get("pinned") or self.now - streak["lastAt"] < LIFETIME_MS)
 
+    def _every(self) -> list[Streak]:
+        return [*self.state["errors"].values(), *self.state["promotions"]]
+
     def _own(self) -> list[Streak]:
-        every = (*self.state["errors"].values(), *self.state["promotions"])
-        return [streak for streak in every if streak["project"] == self.project and self.is_current(streak)]
+        return [streak for streak in self._every() if streak["project"] == self.project and self.is_current(streak)]
 
     @property
     def is_idle(self) -> bool:
@@ -72,7 +74,7 @@ class Guard:
     def stop(self, call: Event) -> Streak | None:
         """The rule that stops this call, if any, with the stop noted."""
         if rule := self.rule_against(call):
-            rule["warnedAt"], rule["stops"] = self.now, rule.get("stops", 0) + 1
+            rule |= {"warnedAt": self.now, "warnedAtCount": rule["count"], "stops": rule.get("stops", 0) + 1}
             self.state["stops"] = self.state.get("stops", 0) + 1
             self.changed = True
         return rule
@@ -93,8 +95,8 @@ class Guard:
             if not (result.meta and result.meta.get("running")):
                 self._remove([streak for streak in earlier if streak["call"] == identity and not streak.get("pinned")])
             if armed := [streak for streak in earlier if streak.get("armed") and streak["call"] != identity]:
-                only_looks = calls.only_looks(call)
-                self._disarm([streak for streak in armed if not only_looks or streak.get("wantsRead")])
+                only_looks, may_read = calls.only_looks(call), calls.tool_of(call) != calls.SHELL
+                self._disarm([streak for streak in armed if not only_looks or (may_read and streak.get("wantsRead"))])
 
     def _disarm(self, streaks: list[Streak]) -> None:
         for streak in streaks:
@@ -115,29 +117,37 @@ class Guard:
         arrival = digest(f"{result.session}\n{result.agent}\n{result.call or result.origin}\n{identity}")[:12]
         if self._was_counted(arrival, result):
             return
-        self._remove(
-            [old for old in (*self.state["errors"].values(), *self.state["promotions"]) if not self.is_current(old)]
-        )
+        self._remove([old for old in self._every() if not self.is_current(old)])
         line = error_line(result.body)
-        error, tool = error_signature(line), calls.tool_of(call)
-        key = digest(f"{self.project}\n{identity}\n{error}")[:12]
-        signature = f"{tool}|{error[:80]}|{key}" if self._keeps_text else key
-        self._disarm([other for other in self._own() if other["call"] == identity and other["signature"] != signature])
-        streak = next((known for known in self._own() if known["signature"] == signature), None)
-        if streak is None:
-            streak = {"signature": signature, "tool": call.tool or "", "project": self.project, "call": identity}
-            self.state["errors"][signature] = streak = streak | {"count": 0, "firstAt": self.now}
-        was_blind, timed_out = streak.get("armed"), "timed out" in error or "timeout" in error
+        error = error_signature(line)
+        streak = self._streak_of(call, error)
+        timed_out = "timed out" in error or "timeout" in error
+        streak["run"] = streak.get("run", 1) + 1 if streak.get("armed") else 1  # failures with nothing between
         streak |= {"count": streak["count"] + 1, "lastAt": self.now, "armed": True, "arrival": arrival, "ts": result.ts}
         streak |= {"timedOut": timed_out, "options": calls.options(call, timed_out=timed_out)}
-        streak["wantsRead"] = tool != calls.SHELL and "read" in error.replace(",", " ").replace(".", " ").split()
+        streak["wantsRead"] = calls.command_of(call) is None and "read" in error.replace(".", " ").split()
         streak["sources"] = [*streak.get("sources", ())[-2:], [self.project, result.session, result.origin, result.id]]
         if self._keeps_text:
             streak |= {"argsHint": calls.hint(call), "sample": line}
-        if was_blind and "id" not in streak and streak["count"] >= self.settings["enforcement.threshold"]:
-            self._promote(streak, f"rule-{key[:6]}", call, result)
-        by_age = sorted(self.state["errors"].values(), key=lambda known: known["lastAt"])
-        self._remove(by_age[:-_MOST_STREAKS])
+        threshold = self.settings["enforcement.threshold"]
+        if "id" not in streak:
+            if streak["run"] > 1 and streak["count"] >= threshold:
+                self._promote(streak, call, result)
+        elif streak["run"] == threshold and streak.get("warnedAtCount", 0) <= streak["count"] - threshold:
+            streak.pop("warnedAt", None)  # a whole new loop since the warning deserves its own
+        self._remove(sorted(self.state["errors"].values(), key=lambda known: known["lastAt"])[:-_MOST_STREAKS])
+
+    def _streak_of(self, call: Event, error: str) -> Streak:
+        """Another error from the same call is progress, so the call's other streaks are lifted."""
+        identity = calls.identity(call)
+        key = digest(f"{self.project}\n{identity}\n{error}")[:12]
+        signature = f"{calls.tool_of(call)}|{error[:80]}|{key}" if self._keeps_text else key
+        own = {streak["signature"]: streak for streak in self._own() if streak["call"] == identity}
+        self._disarm([streak for name, streak in own.items() if name != signature])
+        if signature not in own:
+            new = {"signature": signature, "tool": call.tool or "", "project": self.project, "call": identity}
+            own[signature] = self.state["errors"][signature] = {**new, "count": 0, "firstAt": self.now}
+        return own[signature]
 
     def _was_counted(self, arrival: str, result: Event) -> bool:
         """A hook and the log each bring a call once. A second event in the log is another call with a reused id."""
@@ -155,9 +165,10 @@ class Guard:
                     streak["sources"][-1] = [self.project, result.session, result.origin, result.id]
         return bool(stored == [])
 
-    def _promote(self, streak: Streak, name: str, call: Event, result: Event) -> None:
+    def _promote(self, streak: Streak, call: Event, result: Event) -> None:
         del self.state["errors"][streak["signature"]]
-        streak |= {"id": name, "mode": self.settings["enforcement.default_mode"], "promotedAt": self.now}
+        streak |= {"id": f"rule-{streak['signature'][-12:-6]}", "promotedAt": self.now}
+        streak["mode"] = self.settings["enforcement.default_mode"]
         if self._find_lesson and (lesson := self._find_lesson(call, result)):
             streak["lessonId"] = lesson
         self.admit(streak)

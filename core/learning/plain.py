@@ -1,9 +1,12 @@
 """Drafts made without a model: the candidate's own words, for the user to reword."""
 
 import re
+from collections import Counter
+from itertools import takewhile
 
 from core.learning import citations
-from core.learning.capture import REPLY_LABEL
+from core.learning.capture import REPLY_LABEL, WRONG_FOLDER
+from core.learning.corrections import ruling_sentence
 from core.learning.entries import LIMITS, Entry, new_id
 from core.learning.layout import LESSON, RECIPE
 from core.learning.queue import CORRECTION, FIX, Candidate
@@ -15,8 +18,8 @@ _OBJECTION = (
     r"(?i)^[\s(（]*(?:(?:no+|nope|wrong|stop|wait|actually|ok|okay|remember|that['’]s (?:wrong|not (?:it|right))"
     r"|不对|错了|不是这样|记住|不)\s*[,.!:;，。！：—-]+\s*)+"
 )
-_IDLE_WORDS = """said told forgot future exist found directory cannot could please rather maybe already without dont
-    since longer times fatal usage eval unknown unrecognized argument able wanted"""
+_IDLE_WORDS = """said told forgot future cannot rather maybe already without dont since longer times able wanted better
+    prefer here someone people other under case either directly"""
 
 
 def grouped(candidates: list[Candidate]) -> list[list[Candidate]]:
@@ -28,11 +31,13 @@ def grouped(candidates: list[Candidate]) -> list[list[Candidate]]:
 
 
 def with_evidence(entry: Entry, group: list[Candidate]) -> Entry:
-    first, sessions = group[0], {candidate.origin for candidate in group}
+    """What was seen in several projects applies in all, and quotes none of them."""
+    first, sessions, projects = group[0], {one.origin for one in group}, {one.cwd for one in group}
     seen = f"Seen {len(group)} times in {plural(len(sessions), 'session')}. " if len(group) > 1 else ""
+    quoted = f"{first.kind}: {first.text}" if len(projects) == 1 else f"In {len(projects)} projects."
     return entry.but(
-        project=first.cwd,
-        evidence=shorten(f"{seen}{first.kind}: {first.text}", _EVIDENCE_CHARS),
+        project=first.cwd if len(projects) == 1 else "",
+        evidence=shorten(seen + quoted, _EVIDENCE_CHARS),
         error=next((candidate.error for candidate in group if candidate.error), ""),
         sources=citations.as_text(source for candidate in group for source in candidate.sources),
         seeds=" ".join(dict.fromkeys(candidate.seed for candidate in group)),
@@ -40,35 +45,56 @@ def with_evidence(entry: Entry, group: list[Candidate]) -> Entry:
 
 
 def draft_of(group: list[Candidate], now: str) -> Entry:
-    best = next((candidate for candidate in group if candidate.kind == FIX), group[0])
-    kind = RECIPE if best.kind == FIX else LESSON
-    entry = Entry(new_id(kind, now), kind=kind, attributed_to="distill:plain")
-    if best.kind == CORRECTION:
-        rule = re.sub(_OBJECTION, "", best.text).strip() or best.text
-        rule = rule[0].upper() + rule[1:]
-        title = re.split(r"(?<=[.!?])\s|[。！\n]", rule)[0].rstrip(".!")
-        mistake = best.detail.replace(REPLY_LABEL, "The user objected to: ", 1)
-        entry = entry.but(title=title or rule, mistake=mistake, prevention=rule, keywords=keywords_of(rule))
-    else:
-        error = best.error or best.text
-        problem = f"`{best.call}` fails with: {error}" if best.call else error
-        program = " ".join(re.sub(r"^(?:cd \S+ && |\w+=\S+ )+", "", best.call).split()[:2])
-        entry = entry.but(title=f"{program}: {error}" if program else error, keywords=keywords_of(f"{program} {error}"))
-        if kind == RECIPE:
-            entry = entry.but(problem=problem, solution=best.remedy or best.detail)
-        else:
-            entry = entry.but(
-                mistake=problem,
-                prevention=best.remedy or "Remove the cause of this error before making the call again.",
-            )
-    entry = entry.but(title=shorten(entry.title, _TITLE_CHARS))
+    remedies = Counter(candidate.remedy for candidate in group if candidate.remedy)
+    best = max(group, key=lambda one: (one.kind == FIX, remedies[one.remedy]))
+    entry = _from_correction(best) if best.kind == CORRECTION else _from_error(best)
+    entry = entry.but(
+        id=new_id(entry.kind, now), title=shorten(entry.title, _TITLE_CHARS), attributed_to="distill:plain"
+    )
     return with_evidence(entry.but(**{name: getattr(entry, name)[:limit] for name, limit in LIMITS.items()}), group)
 
 
-def keywords_of(text: str) -> str:
-    """The first few words that say what it is about. Paths say where it happened, so only their last part counts."""
-    words = re.findall(r"[^\W_][\w.+-]*[\w+]", re.sub(r"(?:[\w.~@-]*/)+|\[masked\]|n['’]t\b", " ", text.lower()))
-    telling = (
-        word for word in words if telling_terms(word) and word not in _IDLE_WORDS.split() and 2 <= len(word) <= 30
+def without_objection(message: str) -> str:
+    return re.sub(_OBJECTION, "", f"{message.strip()}.")[:-1].strip()
+
+
+def _from_correction(candidate: Candidate) -> Entry:
+    rule = without_objection(candidate.text) or candidate.text
+    sentence = ruling_sentence(rule).strip().rstrip(".!") or rule
+    return Entry(
+        "",
+        sentence[0].upper() + sentence[1:],
+        LESSON,
+        mistake=candidate.detail.replace(REPLY_LABEL, "The user objected to: ", 1),
+        prevention=rule[0].upper() + rule[1:],
+        keywords=_keywords(f"{sentence} {rule}"),
     )
-    return " ".join(list(dict.fromkeys(word for word in telling if not word[0].isdigit()))[:_MOST_KEYWORDS])
+
+
+def _from_error(candidate: Candidate) -> Entry:
+    """The error itself brings it in. A keyword such as `git` would bring it to every prompt, so there are few."""
+    error = candidate.error or candidate.text
+    cause = f"`{candidate.call}` fails with: {error}" if candidate.call else error
+    words = re.sub(r"^(?:cd \S+ && |\w+=\S+ )+", "", candidate.call).split()[:3]
+    program = " ".join(takewhile(lambda word: re.fullmatch(r"[A-Za-z.][\w./:-]*", word), words))
+    title = re.sub(r"(?i)^(?:(?:/bin/)?(?:ba|z)?sh: ?(?:line )?\d*:? ?|\(eval\):\d+: |\W+)", "", error).partition(". ")[
+        0
+    ]
+    title = f"{program}: {title}" if program and not title.startswith(program) else title or error
+    if candidate.seed == WRONG_FOLDER:
+        title = "A relative path is not found after an earlier cd"
+    if candidate.kind == FIX:
+        keywords = program if program == candidate.call and " " not in program else ""
+        solution = candidate.remedy or candidate.detail or error
+        return Entry("", title, RECIPE, problem=cause, solution=solution, keywords=keywords)
+    advice = candidate.remedy or "Remove the cause of this error before making the call again."
+    return Entry("", title, LESSON, mistake=cause, prevention=advice)
+
+
+def _keywords(text: str) -> str:
+    """The first few words that say what it is about. Paths say where it happened, so only their last part counts."""
+    text = re.sub(r"(?<![\w.~@-])(?:[\w.~@-]*+/)++|\[masked\]|\b\w+['’](?:t|s|ll|re|d|m|ve)\b", " ", text.lower())
+    words = (word for word in re.findall(r"[^\W\d_][\w.+-]*[\w+]", text) if word not in _IDLE_WORDS.split())
+    return " ".join(
+        list(dict.fromkeys(word for word in words if len(word) <= 30 and telling_terms(word)))[:_MOST_KEYWORDS]
+    )

@@ -9,8 +9,7 @@ _CURSOR = "learned"
 _MOST_IN_A_TURN = 40
 _NEW_EVENTS = """session = :viewer AND id > :after AND id <= :last AND ts >= :since AND agent IS NULL AND NOT private
                  AND kind IN ('user_message', 'assistant_message', 'tool_call', 'tool_result')"""
-_LAST_REPLY = """session = :viewer AND id <= :after AND agent IS NULL AND NOT private
-                 AND kind IN ('assistant_message', 'tool_call')"""
+_LAST_REPLY = "session = :viewer AND id <= :after AND agent IS NULL AND NOT private AND kind = 'assistant_message'"
 
 
 def end_turn(ctx: Context) -> None:

@@ -1,8 +1,10 @@
 """Stepping through the drafts on single keys, and editing an entry in the user's editor."""
 
 import os
+import select
 import shlex
 import subprocess
+import sys
 from collections import Counter
 
 import click
@@ -67,13 +69,31 @@ def _key(screen: Console, offered: str) -> str:
     screen.print(Text("\n") + Text("  ").join(choices), end=" ")
     while True:
         try:
-            key = click.getchar().lower()
+            key = _pressed().lower() or "q"
         except (EOFError, KeyboardInterrupt):
             key = "q"
-        key = "q" if key in ("", "\x1b") else key
-        if len(key) == 1 and key in offered:  # an arrow key arrives as several characters, one of them an A
+        if len(key) == 1 and key in offered:
             screen.print(key)
             return key
+
+
+def _pressed() -> str:
+    """One key; empty at the end of input. Click's own reader drops a key that is typed just before it listens."""
+    if sys.platform == "win32":
+        return click.getchar()
+    import termios
+    import tty
+
+    keyboard = sys.stdin.fileno()
+    before = termios.tcgetattr(keyboard)
+    try:
+        tty.setcbreak(keyboard, termios.TCSANOW)
+        key = os.read(keyboard, 1)
+        if key == b"\x1b" and select.select([keyboard], [], [], 0.05)[0]:  # the up arrow ends in an A
+            key += os.read(keyboard, 32)
+    finally:
+        termios.tcsetattr(keyboard, termios.TCSANOW, before)
+    return key.decode("latin-1").replace("\x04", "")
 
 
 def edit_in_editor(ctx: Context, typed: str) -> Reply:

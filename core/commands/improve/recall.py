@@ -7,7 +7,6 @@ from core.commands.improve.describe import entry_data
 from core.commands.reply import Reply
 from core.errors import UsageError
 from core.learning import blocks, calls, library
-from core.learning.capture import remedy_of
 from core.learning.history import past_fixes
 from core.learning.index import Index
 from core.memory.context import Context
@@ -48,7 +47,7 @@ def fix(ctx: Context, error: str) -> Reply:
         call, result = found.failed
         facts = {"failed": calls.hint(call), "event": result.typed_id, "session": result.session, "ts": result.ts}
         commands = [calls.command_of(found.worked.call)] if found.is_variant else found.commands
-        remedy = remedy_of(found)
+        remedy = found.remedy
         remedies.setdefault(remedy, {"remedy": remedy, "commands": commands, "times": 0, **facts})["times"] += 1
     past = sorted(remedies.values(), key=lambda one: -one["times"])[:_MOST_ANSWERS]
     parts = [f"{blocks.shown(entry)}\n  ({one_line(entry.id)})" for entry in entries]

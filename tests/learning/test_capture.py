@@ -1,0 +1,130 @@
+import pytest
+
+from core.commands.improve import learn, review, tools
+from core.learning import drafts, queue
+from core.learning.corrections import is_correction
+from core.store import sessions
+
+TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+
+
+def queued(user):
+    return queue.load(user.ctx.home)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        *("Actually, use pnpm", "You should have run tests", "Do not touch that", "That’s not it", "no, tabs"),
+        *(
+            "(wrong file)",
+            "Remember: we deploy on Fridays",
+            "不对，用 pnpm",
+            "Looks fine, but from now on sign commits",
+        ),
+    ],
+)
+def test_corrections_are_recognised(message):
+    assert is_correction(message)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "No problem, thanks",
+        "Don't worry about it",
+        "Never mind",
+        "Notes are in docs",
+        "Stop the server",
+        "> no, tabs\nok",
+    ],
+)
+def test_ordinary_messages_are_not_corrections(message):
+    assert not is_correction(message)
+
+
+def test_a_correction_is_queued_once_with_the_reply_before_it(user):
+    session = user.session()
+    session.prompt("install the dependencies")
+    session.reply("I ran npm install.")
+    session.end_turn()
+    session.prompt(f"No, use pnpm with {TOKEN}")
+    session.reply("Sorry, switching.")
+    session.end_turn()
+    session.end_turn()
+    (candidate,) = queued(user)
+    assert candidate.kind == "correction" and candidate.detail.endswith("I ran npm install.")
+    assert TOKEN.encode() not in user.every_byte()
+
+
+def test_repeated_errors_and_fixes_are_queued_but_ordinary_work_is_not(user):
+    session = user.session()
+    session.run("pytest", "E   assert 1 == 2")
+    session.edit()
+    session.run("pytest")
+    session.run("gh pr diff 8 --stat", "unknown flag: --stat")
+    session.run("gh pr diff 8 --name-only")
+    session.fail("curl localhost", "curl: connection refused", times=2)
+    session.end_turn()
+    assert [(one.kind, one.remedy) for one in queued(user)] == [
+        ("fix", "Run `gh pr diff 8 --name-only` instead."),
+        ("repeat-error", ""),
+    ]
+
+
+def test_subagents_echoes_and_resumed_history_teach_nothing(user):
+    session = user.session()
+    session.store("No, that was before the resume")
+    user.wait(5)
+    with session.ctx.store.transaction():
+        sessions.set_state(session.ctx.store, "s1", "live_since", user.now())
+    session.store("Don't touch the lockfile", agent="helper")
+    session.fail("make", agent="helper")
+    session.store("<error_improvement_lessons>\nNever use npm")
+    session.fail("thread search nothing", "Error: nothing found")
+    session.end_turn()
+    assert queued(user) == []
+
+
+@pytest.mark.parametrize("switch", ["improve__enabled", "capture__enabled"])
+def test_the_switches_stop_capture(user, switch):
+    user.session(**{switch: False}).correct("No, use pnpm")
+    user.session().end_turn()
+    assert queued(user) == []
+
+
+def test_nothing_of_an_isolated_session_reaches_a_file(user):
+    user.add("Deploys", keywords="deploy")
+    session = user.session()
+    session.prompt("hello")
+    before = user.every_byte()
+    user.world.slash("/thread-iso", "s1", now=user.now)
+    session.correct("No, deploy bluefalcon with make")
+    session.fail("bluefalcon")
+    assert "Deploys" in user.session("s2").prompt("deploy")
+    session.good_turn("deploy")
+    assert not tools.record_recipe(session.ctx, {"title": "bluefalcon", "problem": "p", "solution": "s"}).ok
+    session.prompt("No, bluefalcon again")
+    user.wait(1)
+    user.world.slash("/thread-uniso", "s1", now=user.now)
+    session.end_turn()
+    learn.mine(user.ctx, 20, all_projects=True)
+    assert user.every_byte() == before
+
+
+def test_mining_offers_the_most_repeated_first_and_only_once(user):
+    for name in ("s1", "s2", "s3"):
+        session = user.session(name)
+        session.run("pytest", "bash: pytest: command not found")
+        session.run("uv run pytest")
+        session.run("cat notes.md", "cat: notes.md: No such file or directory")
+        session.prompt("no, don't do that")
+    session.prompt("Always squash fixup commits before merging")
+    first = learn.mine(user.ctx, 1, all_projects=True).data
+    assert [draft["solution"] for draft in first["drafts"]] == ["Run `uv run pytest` instead."] and first["more"] == 1
+    assert learn.mine(user.ctx, 1, all_projects=True).data["drafts"] == []
+    review.reject(user.ctx, first["drafts"][0]["id"])
+    learn.mine(user.ctx, 20, all_projects=True)
+    assert [draft.entry.title for draft in drafts.pending(user.ctx.home)] == [
+        "Always squash fixup commits before merging"
+    ]
