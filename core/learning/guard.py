@@ -27,23 +27,14 @@ _NEWS = (
 
 
 class Guard:
-    def __init__(
-        self,
-        state: State,
-        settings: Settings,
-        project: str,
-        now: int,
-        *,
-        keeps_text: bool = True,
-        find_lesson: Callable[[Event, Event], str | None] | None = None,
-    ) -> None:
+    def __init__(self, state: State, settings: Settings, project: str, now: int, *, keeps_text: bool = True) -> None:
         self.state = state
         self.settings = settings
         self.project = project
         self.now = now
         self.changed = False
         self._keeps_text = keeps_text
-        self._find_lesson = find_lesson
+        self.find_lesson: Callable[[Event, Event], str | None] = lambda call, result: None
 
     def is_current(self, streak: Streak) -> bool:
         return bool(streak.get("pinned") or self.now - streak["lastAt"] < LIFETIME_MS)
@@ -53,11 +44,6 @@ class Guard:
 
     def _own(self) -> list[Streak]:
         return [streak for streak in self._every() if streak["project"] == self.project and self.is_current(streak)]
-
-    @property
-    def is_idle(self) -> bool:
-        """Nothing that succeeds can matter."""
-        return not self._own()
 
     def rule_against(self, call: Event) -> Streak | None:
         rules = [rule for rule in self.state["promotions"] if rule["project"] == self.project and self.is_current(rule)]
@@ -169,7 +155,7 @@ class Guard:
         del self.state["errors"][streak["signature"]]
         streak |= {"id": f"rule-{streak['signature'][-12:-6]}", "promotedAt": self.now}
         streak["mode"] = self.settings["enforcement.default_mode"]
-        if self._find_lesson and (lesson := self._find_lesson(call, result)):
+        if lesson := self.find_lesson(call, result):
             streak["lessonId"] = lesson
         self.admit(streak)
 

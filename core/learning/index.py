@@ -12,10 +12,10 @@ from core.learning.relevance import KEYWORD, RELEVANT, telling_terms, terms, wei
 from core.memory.context import Context
 from core.store.events import Event
 
-_FORMAT = 1
+_FORMAT = 2
 _PROMPT_HEAD, _PROMPT_TAIL = 4000, 2000
 _TERMS_FOR_A_CHANCE_MATCH = 25
-_SAME_ERROR = 100.0
+_SAME_ERROR, _MOST = 100.0, 0.6
 
 
 class Index:
@@ -60,24 +60,27 @@ class Index:
         from core.learning.calls import hint
         from core.learning.failures import error_line, error_signature
 
-        numbers = [number for number in self._here if self._entry(number).attributed_to != BUILTIN]
+        numbers = [number for number in self._here if number not in self._data["builtin"]]
         if not numbers:
             return []
         line = error_line(output)
         stated, signature = telling_terms(line), error_signature(line)
-        asked = telling_terms(hint(call)) if call else set()
-        in_line, in_output = self._weights(stated), self._weights(telling_terms(output[:1000] + output[-1000:]))
-        in_call, described = self._weights(asked - stated), self._weights(stated, "symptoms")
+        printed = stated | telling_terms(f"{output[:1000]}\n{output[-1000:]}")
+        in_line, in_output = self._weights(stated), self._weights(printed)
+        in_call = self._weights(telling_terms(hint(call)) - stated if call else set())
+        described, quoted = self._weights(stated, "symptoms"), self._weights(printed, "causes")
         scores = {}
         for number in numbers:
-            shared = len(described.get(number, ()))
+            shared, own_error = len(described.get(number, ())), self._data["errors"][number]
             score = sum(in_line.get(number, ())) + sum(in_call.get(number, ()))
-            is_named = number in in_line and score >= KEYWORD and (max(in_line[number]) >= RELEVANT or shared >= 2)
-            is_described = shared >= min(2, len(stated)) and shared * 5 >= len(stated) * 3 > 0
-            is_in_output = sum(weight >= KEYWORD for weight in in_output.get(number, ())) >= 2
-            if signature and self._data["errors"][number] == signature:
+            # The entry holds most of the error's words, or the output most of the words of the entry's problem.
+            is_described = shared >= max(min(2, len(stated)), _MOST * len(stated), 1)
+            is_quoted = shared and len(quoted.get(number, ())) > 1 and sum(quoted[number]) >= _MOST
+            is_named = number in in_line and score >= KEYWORD and (max(in_line[number]) >= RELEVANT or shared > 1)
+            has_keywords = sum(weight >= KEYWORD for weight in in_output.get(number, ())) > 1
+            if signature and own_error == signature:
                 scores[number] = _SAME_ERROR + score
-            elif is_described or ((is_named or is_in_output) and (shared or not self._data["errors"][number])):
+            elif is_described or (not own_error and (is_quoted or is_named or has_keywords)):
                 scores[number] = score + shared
         return [self._entry(number) for number in sorted(scores, key=lambda number: -scores[number])]
 
@@ -100,15 +103,18 @@ def _build(ctx: Context) -> dict[str, Any]:
 
     stamp = _stamp(ctx)
     entries = [entry.but(sources="", seeds="", evidence="") for entry in all_entries(ctx.home) if entry.is_live]
-    data: dict[str, Any] = {"stamp": stamp, "entries": entries, "weights": {}, "symptoms": {}}
+    data: dict[str, Any] = {"stamp": stamp, "entries": entries, "weights": {}, "symptoms": {}, "causes": {}}
     data["ids"], data["projects"] = [entry.id for entry in entries], [entry.project for entry in entries]
     data["supersedes"] = [entry.supersedes if entry.supersedes != entry.id else "" for entry in entries]
     data["errors"] = [error_signature(entry.error) for entry in entries]
+    data["builtin"] = [number for number, entry in enumerate(entries) if entry.attributed_to == BUILTIN]
     for number, entry in enumerate(entries):
-        symptoms = dict.fromkeys(telling_terms(f"{entry.title}\n{entry.cause}\n{entry.error}\n{entry.keywords}"), 1.0)
-        for table, weighted in ((data["weights"], weights(entry)), (data["symptoms"], symptoms)):
+        cause = telling_terms(entry.cause)
+        symptoms = cause | telling_terms(f"{entry.title}\n{entry.error}\n{entry.keywords}")
+        tables = {"weights": weights(entry), "symptoms": dict.fromkeys(symptoms, 1.0)}
+        for name, weighted in (tables | {"causes": {term: 1 / len(cause) for term in cause}}).items():
             for term, weight in weighted.items():  # as text, which JSON reads far faster than nested lists
-                table[term] = f"{table.get(term, '')} {number}:{weight:.3g}"
+                data[name][term] = f"{data[name].get(term, '')} {number}:{weight:.3g}"
     # Under the lock, so that what `forget` has just erased is not written back.
     with suppress(ThreadError, OSError), layout.memory_lock(ctx, wait=False):
         if stamp == _stamp(ctx):

@@ -56,7 +56,7 @@ def free_name(wanted: str) -> str:
 
 def render(entry: Entry, name: str, source_id: str) -> str:
     when = entry.applies_when or entry.cause or entry.keywords or entry.title
-    where = f"Only in the project {os.path.basename(entry.project)}. " if entry.project else ""
+    where = f"Only for the {os.path.basename(entry.project)} repository. " if entry.project else ""
     description = shorten(injectable(f"{entry.title.rstrip('.。')}. {where}Use when: {when}"), _DESCRIPTION_CHARS)
     # A JSON string is a quoted YAML one. Some loaders end the front matter at any three dashes.
     quoted = json.dumps(re.sub("-{3,}", "--", "".join(filter(str.isprintable, description))), ensure_ascii=False)

@@ -1,39 +1,64 @@
-"""The guard in a live session. An isolated session keeps counts of its own, as digests, in its project's store."""
+"""The guard in a live session. An isolated session keeps counts of its own, as digests, in its project's store.
 
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+This runs on every tool call. Most change nothing, so they take no lock, and load the guard only if it has work.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from core import clock
 from core.learning import state as shared
-from core.learning.guard import DENY, Guard, Streak
 from core.memory.context import Context
 from core.store import sessions
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, call_of
 from core.text.toolcalls import OWN_TOOLS
 
+if TYPE_CHECKING:
+    from core.learning.guard import Guard, Streak
+
 _PRIVATE_STATE = "guard"
-T = TypeVar("T")
 
 
 def observe(ctx: Context, events: list[Event]) -> None:
-    heard = [
-        event for event in events if event.kind == TOOL_RESULT or (event.kind == USER_MESSAGE and event.searchable)
-    ]
-    if not heard:
-        return
-    is_isolated = ctx.isolated
+    heard = [one for one in events if one.kind == TOOL_RESULT or (one.kind == USER_MESSAGE and one.searchable)]
+    is_isolated = bool(heard) and ctx.isolated
     for private in {event.private or is_isolated for event in heard}:
         own = [event for event in heard if (event.private or is_isolated) == private]
-        trial = _trial(ctx, private)
-        if trial.is_idle and not any(event.error for event in own):
-            continue
-        steps = list(_steps(ctx, events, own))
-        _replay(trial, steps)
-        if trial.changed:
-            _for_real(ctx, private, lambda guard, steps=steps: _replay(guard, steps))  # type: ignore[misc]
+        state = _load(ctx, private)
+        if any(event.error for event in own) or _has_any(ctx, [*state["errors"].values(), *state["promotions"]]):
+            steps = list(_steps(ctx, events, own))
+            if _replay(_guard(ctx, state, private), steps):
+                with _changing(ctx, private) as guard:
+                    _replay(guard, steps)
+
+
+def denial(ctx: Context, call: Event) -> str | None:
+    rule, private = _rule_against(ctx, call, False), ctx.isolated
+    # An isolated session's edits lift no shared rule, so there only those that the user pinned hold.
+    if not (private and rule and rule.get("pinned")):
+        if not (_rule_against(ctx, call, True) if private else rule):
+            return None
+        with _changing(ctx, private) as guard:
+            rule = guard.stop(call)
+    from core.learning.rules import reason
+
+    return reason(ctx, rule, call) if rule else None
+
+
+def _rule_against(ctx: Context, call: Event, private: bool) -> Streak | None:
+    state = _load(ctx, private)
+    return _guard(ctx, state, private).rule_against(call) if _has_any(ctx, state["promotions"]) else None
+
+
+def _has_any(ctx: Context, streaks: list[Streak]) -> bool:
+    return any(streak["project"] == ctx.project.root for streak in streaks)
 
 
 def _steps(ctx: Context, events: list[Event], wanted: list[Event]) -> Iterator[tuple[Event | None, Event]]:
+    """Each wanted result with its call, and each message with None."""
     asked: dict[tuple[str | None, str | None], Event] = {}
     chosen = set(map(id, wanted))
     for event in events:
@@ -49,48 +74,40 @@ def _steps(ctx: Context, events: list[Event], wanted: list[Event]) -> Iterator[t
                 yield call, event
 
 
-def _replay(guard: Guard, steps: list[tuple[Event | None, Event]]) -> None:
+def _replay(guard: Guard, steps: list[tuple[Event | None, Event]]) -> bool:
     for call, event in steps:
         if call:
             guard.see(call, event)
         else:
             guard.see_message(event)
+    return guard.changed
 
 
-def _trial(ctx: Context, private: bool) -> Guard:
-    """A guard over a copy of the state. Most calls change nothing, and so take no lock."""
-    found = sessions.get_state(ctx.store, ctx.session, _PRIVATE_STATE) if private else shared.load(ctx.home)
-    return Guard(
-        found or shared.empty(), ctx.settings, ctx.project.root, clock.epoch_ms(ctx.now()), keeps_text=not private
-    )
-
-
-def _for_real(ctx: Context, private: bool, work: Callable[[Guard], T]) -> T:
+def _load(ctx: Context, private: bool) -> shared.State:
     if private:
-        with ctx.store.transaction():
-            outcome = work(guard := _trial(ctx, private))
-            sessions.set_state(ctx.store, ctx.session, _PRIVATE_STATE, guard.state)
-        return outcome
+        return sessions.get_state(ctx.store, ctx.session, _PRIVATE_STATE) or shared.empty()
+    return shared.load(ctx.home)
 
+
+def _guard(ctx: Context, state: shared.State, private: bool) -> Guard:
+    from core.learning.guard import Guard
+
+    return Guard(state, ctx.settings, ctx.project.root, clock.epoch_ms(ctx.now()), keeps_text=not private)
+
+
+@contextmanager
+def _changing(ctx: Context, private: bool) -> Iterator[Guard]:
     def find_lesson(call: Event, result: Event) -> str | None:
         from core.learning.rules import lesson_for
 
         return lesson_for(ctx, call, result.body)
 
-    with shared.changing(ctx) as state:
-        return work(Guard(state, ctx.settings, ctx.project.root, clock.epoch_ms(ctx.now()), find_lesson=find_lesson))
-
-
-def denial(ctx: Context, call: Event) -> str | None:
-    rule: Streak | None = _trial(ctx, False).rule_against(call)
-    if ctx.isolated:
-        # Its edits lift no shared rule, so only those that the user pinned hold here.
-        if not (rule and rule.get("pinned") and rule["mode"] == DENY):
-            rule = _trial(ctx, True).rule_against(call) and _for_real(ctx, True, lambda guard: guard.stop(call))
-    elif rule:
-        rule = _for_real(ctx, False, lambda guard: guard.stop(call))
-    if not rule:
-        return None
-    from core.learning.rules import reason
-
-    return reason(ctx, rule, call)
+    if private:
+        with ctx.store.transaction():
+            yield (guard := _guard(ctx, _load(ctx, private), private))
+            sessions.set_state(ctx.store, ctx.session, _PRIVATE_STATE, guard.state)
+    else:
+        with shared.changing(ctx) as state:
+            guard = _guard(ctx, state, private)
+            guard.find_lesson = find_lesson
+            yield guard

@@ -1,6 +1,4 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -8,6 +6,7 @@ from core.commands.improve import learn, live, review, stats
 from core.errors import ThreadError
 from core.learning import drafts, queue
 from core.learning.erasure import erase
+from tests.learning.mock_endpoint import endpoint
 
 CORRECTIONS = ("No, use pnpm here", "Don't commit the lockfile", "Never push on Fridays")
 PNPM = {"candidates": [1], "title": "Use pnpm", "prevention": "Install with pnpm, never npm.", "keywords": ["pnpm"]}
@@ -123,23 +122,11 @@ def test_without_a_model_the_whole_loop_works(user, session):
 
 
 def test_the_configured_endpoint_gets_masked_text_and_only_its_own_key(user, session):
-    replies, requests = [verdicts("new", "reject", "reject"), {"entries": [PNPM]}], []
-
-    class Endpoint(BaseHTTPRequestHandler):
-        def do_POST(self):
-            requests.append((self.headers["Authorization"], self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(200)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": json.dumps(replies.pop(0))}}]}).encode())
-
+    answers = {"You are the Curator": verdicts("new", "reject", "reject"), "You are the Writer": {"entries": [PNPM]}}
     user.write_lessons("## x\n- title: Log in with password: hunter2hunter2!\n- prevention: y\n- confirmed: true\n")
-    with HTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
-        settings = f'[capture]\nbase_url = "http://127.0.0.1:{server.server_port}/v1"\nmodel = "mock"\n'
-        (user.folder.parent / "config.toml").write_text(settings)
+    with endpoint(answers) as (address, requests):
+        (user.folder.parent / "config.toml").write_text(f'[capture]\nbase_url = "{address}"\nmodel = "mock"\n')
         made = user.world.json("improve", "distill", THREAD_API_KEY="dummy", OPENAI_API_KEY="another")
-        server.shutdown()
     assert [draft["title"] for draft in made["drafts"]] == ["Use pnpm"]
     assert [key for key, _ in requests] == ["Bearer dummy"] * 2
-    assert b"Log in with" in requests[0][1] and b"hunter2" not in requests[0][1]
+    assert "Log in with" in requests[0][1] and "hunter2" not in requests[0][1]
