@@ -103,8 +103,7 @@ class Evidence:
             if (spent := spent + match.holders) <= _BUDGET:
                 match.read_all()
         if rare := [match.term for match in self.matches if match.is_complete and match.term.suffices]:
-            unread = (match for match in self.matches if not match.is_complete)
-            for match in sorted(unread, key=lambda match: match.weight, reverse=True)[:_COMMON_TERMS]:
+            for match in self._weightiest_unread():
                 match.read_beside(_joined(rare, "OR"))
         found = self._first_allowed(self._by_score(boost), count, per_thread)
         common = [match for match in self.matches if not match.is_complete and match.term.suffices]
@@ -112,6 +111,10 @@ class Evidence:
             found = list(dict.fromkeys(found + self._holding_most(common, count, per_thread)))
             self._needs_common_terms = True
         return found
+
+    def _weightiest_unread(self) -> list[Match]:
+        unread = (match for match in self.matches if not match.is_complete)
+        return sorted(unread, key=lambda match: match.weight, reverse=True)[:_COMMON_TERMS]
 
     def _by_score(self, boost: Callable[[int], float] | None) -> list[int]:
         """Among equals, the newest first."""
@@ -157,8 +160,8 @@ class Evidence:
 
     def complete(self, events: Collection[int]) -> None:
         """Look for the common terms in these events. The commonest cost much and say little, so may be left out."""
-        for match in self.matches:
-            if not match.is_complete and (self._needs_common_terms or match.holders <= 3 * _BUDGET):
+        for match in self._weightiest_unread():
+            if self._needs_common_terms or match.holders <= 3 * _BUDGET:
                 match.read_among(events)
 
 
