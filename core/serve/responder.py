@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from core.commands.capture import capture, drain, improving, read_transcripts
 from core.commands.improve import live as improve
-from core.errors import BusyError, ThreadError
+from core.errors import BusyError, StoreError, ThreadError
 from core.harness import moment as moments
 from core.harness import spool
 from core.harness.moment import Answer, Moment
@@ -112,7 +112,7 @@ class Responder:
             return
         self.answer.context.append(block)
         self._room -= self._measure(block) + 1
-        with suppress(BusyError), self.ctx.store.transaction() as db:
+        with suppress(BusyError, StoreError), self.ctx.store.transaction() as db:
             counts = ((f"sent {what}", 1), (f"sent {what} characters", len(block)))
             db.executemany(
                 "INSERT INTO counters VALUES (?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value", counts
@@ -123,7 +123,8 @@ class Responder:
         from core.memory.delta import start_delta
 
         ctx = self.ctx
-        with suppress(BusyError), ctx.store.transaction():  # before the card is read, so that no change falls between
+        # Before the card is read, so that no change falls between. A store that cannot be written still has a card.
+        with suppress(BusyError, StoreError), ctx.store.transaction():
             start_delta(ctx)
             sessions.set_state(ctx.store, ctx.session, sessions.ANCHORED, True)
         card = card_within(ctx, self._budget(ctx.settings["budget_chars"]), after_compaction=after_compaction)

@@ -47,11 +47,17 @@ def is_writable(path: str) -> bool:
     return os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)
 
 
-def connect_read_only(path: str) -> sqlite3.Connection:
+def _has_no_room_to_open(error: BaseException, path: str) -> bool:
+    """Even a reader must create the write-ahead log's index. While that log is empty, the main file is complete."""
+    code = getattr(error, "sqlite_errorcode", 0)
+    return code == sqlite3.SQLITE_IOERR_SHMSIZE and not os.path.getsize(path + "-wal")
+
+
+def connect_read_only(path: str, *, has_no_log: bool = False) -> sqlite3.Connection:
     """Open a WAL database without creating a file beside it."""
     address = "file:" + path.replace("%", "%25").replace("?", "%3F").replace("#", "%23").replace(os.sep, "/")
     # Without a write-ahead log the main file is complete, and SQLite could not create the log's index here.
-    options = "mode=ro" if os.path.exists(path + "-wal") else "immutable=1"
+    options = "mode=ro" if not has_no_log and os.path.exists(path + "-wal") else "immutable=1"
     return sqlite3.connect(f"{address}?{options}", uri=True, isolation_level=None, check_same_thread=False)
 
 
@@ -65,6 +71,7 @@ class Store:
         self._on_create = on_create
         self._db: sqlite3.Connection | None = None
         self._inode: int | None = None
+        self._is_snapshot = False  # opened for reading alone, so it may not see later writes
 
     @property
     def exists(self) -> bool:
@@ -81,19 +88,22 @@ class Store:
         assert self._db is not None
         return self._db
 
-    def _open(self) -> None:
-        self._inode = self._current_inode()
+    def _open(self, *, for_writing: bool = False) -> None:
+        self._inode, self._is_snapshot = self._current_inode(), False
         if self._inode is None:
             db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         elif is_writable(self.path):
             db = sqlite3.connect(self.path, timeout=self.patience.wait, isolation_level=None, check_same_thread=False)
         else:
-            db = connect_read_only(self.path)
+            db, self._is_snapshot = connect_read_only(self.path), True
         try:
             self._prepare(db)
-        except BaseException:
+        except BaseException as error:
             db.close()
-            raise
+            if for_writing or not _has_no_room_to_open(error, self.path):
+                raise
+            db, self._is_snapshot = connect_read_only(self.path, has_no_log=True), True
+            self._prepare(db)
         if not self.patience.durable:
             db.execute("PRAGMA synchronous = NORMAL")
         self._db = db
@@ -129,15 +139,16 @@ class Store:
             return None
 
     def refresh(self) -> None:
-        """For long-lived processes: notice that the file was created, repaired or linked meanwhile."""
-        if self._db is not None and self._inode != self._current_inode():
+        """For long-lived processes: notice that the file was created, written, repaired or linked meanwhile."""
+        if self._db is not None and (self._is_snapshot or self._inode != self._current_inode()):
             self.close()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Take the write lock first, and commit all or nothing. Inside another transaction it is a savepoint."""
-        if self._db is None or self._inode is None:
+        if self._db is None or self._inode is None or (self._is_snapshot and self.writable):
             self._create()
+            self._retrying(lambda: self._open(for_writing=True))
         db = self.db
         nested = db.in_transaction
         self._retrying(lambda: db.execute("SAVEPOINT inner" if nested else "BEGIN IMMEDIATE"))
