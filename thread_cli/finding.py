@@ -10,7 +10,7 @@ import typer
 from core.commands.reply import Reply
 from core.errors import LimitError, UsageError
 from core.memory.context import Context
-from core.terminal.arguments import Json, Project, Session, acting, finish, run, text_of
+from core.terminal.arguments import Json, Project, Session, acting, finish, run, stdin_lines, text_of
 from core.terminal.completion import complete_typed_ids, complete_words
 from core.terminal.output import print_json
 
@@ -82,9 +82,11 @@ def search(
 def _answer_lines(ctx: Context, ask: Callable[[Context, str], Reply]) -> None:
     """A JSON line for every line, so that answers can be paired with queries."""
     is_any_found = False
-    for line in sys.stdin:
+    for line in stdin_lines():
         ctx.refresh()
         try:
+            if isinstance(line, LimitError):
+                raise line
             data = ask(ctx, line).data if line.strip() else {"status": "not-found", "results": []}
         except (UsageError, LimitError) as error:
             data = {"status": "error", "results": [], "error": str(error)}

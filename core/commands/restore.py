@@ -15,6 +15,7 @@ from core.harness.sources import EXPORT_MARK
 from core.memory.context import Context
 
 _SECTIONS = ("project", "global", "improve", "end")
+_MAX_LINE_BYTES = 512 * 1024 * 1024  # above the longest event that a hook takes, with every character escaped
 _MALFORMED = (
     AttributeError,
     KeyError,
@@ -65,20 +66,19 @@ class ExportReader:
             if header[EXPORT_MARK] > FORMAT:
                 raise ThreadError("was exported by a newer version; upgrade thread-memory")
             self._section = next(self._items)
+            roots: dict[str, str] = {}  # lessons that are limited to a project follow it
             while (kind := self._section["type"]) != "end":
                 if kind == "improve":
                     from core.learning.transfer import restore_files
 
-                    restore_files(importer.ctx, self._section["files"])
+                    restore_files(importer.ctx, self._section["files"], roots)
                     self._section = next(self._items)
                 elif kind == "global":
                     _restore(importer, None, self._until_next_section())
                 else:  # one project goes to this one, wherever it was; several go back to their own folders
-                    _restore(
-                        importer,
-                        importer.required_context(self._section["root"] if header["all"] else None),
-                        self._until_next_section(),
-                    )
+                    target = importer.required_context(self._section["root"] if header["all"] else None)
+                    roots[self._section["root"]] = target.project.root
+                    _restore(importer, target, self._until_next_section())
         except _MALFORMED:
             raise ThreadError(f"line {self._line} is not what an export holds; its project was not restored") from None
 
@@ -90,9 +90,9 @@ class ExportReader:
             yield item
 
     def _read(self, stream: IO[bytes]) -> Iterator[Json]:
-        for self._line, (line, _, _) in enumerate(read_lines(stream), 1):
+        for self._line, (line, _, _) in enumerate(read_lines(stream, _MAX_LINE_BYTES), 1):
             try:
-                yield from parse_line(line)
+                yield from parse_line(line, _MAX_LINE_BYTES)
             except ThreadError as error:
                 raise ThreadError(f"line {self._line} is {error}; its project was not restored") from None
         raise ThreadError("is cut short; its last project was not restored. Export it again")

@@ -54,7 +54,9 @@ class Importer:
 
     def import_stream(self, stream: IO[bytes]) -> None:
         head: list[bytes] = []
-        while len(head) < 1000 and (line := stream.readline(MAX_LINE_BYTES)):
+        while (
+            len(head) < 1000 and sum(map(len, head)) < 2 * MAX_LINE_BYTES and (line := stream.readline(MAX_LINE_BYTES))
+        ):
             head.append(line)
             try:
                 records = parse_line(line)

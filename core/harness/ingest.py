@@ -161,7 +161,8 @@ class Ingest:
         except (BusyError, StoreError):
             raise
         except ThreadError as error:  # the file cannot be decompressed any further
-            self.tally.bad_line(self.path, self.line + 1, str(error))
+            self.tally.bad_lines += 1  # named first, however many single lines were bad
+            self.tally.problems.insert(0, {"file": self.path, "line": self.line + 1, "reason": str(error)})
         self._commit(finished)
 
     def _take(self, line: bytes | None, is_ended: bool) -> None:

@@ -3,13 +3,17 @@
 import io
 import json
 import os
+import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO, Any
 
 from core.errors import LimitError, ThreadError
 
 MAX_LINE_BYTES = 32 * 1024 * 1024
 _MAX_EXPANSION, _ALWAYS_ALLOWED_BYTES = 200, 64 * 1024 * 1024
+_COST_OF_A_LINE = 200  # in bytes, so that millions of empty lines reach the limit quickly too
+_MAX_VALUES = 2_000_000  # each takes some 100 bytes in memory, and as few as two in the text
 _BUFFER_BYTES = 256 * 1024
 _decoder = json.JSONDecoder(strict=False)
 
@@ -29,7 +33,7 @@ class _Expanded(io.RawIOBase):
             count: int = self._stream.readinto(buffer)
         except Exception as error:  # zstandard, gzip and zlib each have their own
             raise ThreadError(f"cannot be decompressed ({error})") from None
-        self._left -= count
+        self._left -= count + _COST_OF_A_LINE * bytes(buffer[:count]).count(b"\n")
         if self._left < 0:
             raise LimitError(
                 f"expands past the limit of {self._limit >> 20:,} MB for a file of its size; decompress it first"
@@ -59,11 +63,11 @@ def open_lines(path: str) -> IO[bytes]:
     return io.BufferedReader(_Expanded(stream, os.path.getsize(path)), _BUFFER_BYTES)
 
 
-def read_lines(stream: IO[bytes]) -> Iterator[tuple[bytes | None, int, bool]]:
+def read_lines(stream: IO[bytes], limit: int = MAX_LINE_BYTES) -> Iterator[tuple[bytes | None, int, bool]]:
     """Each line (None if over the limit), its size, and whether a line break ended it."""
-    while line := stream.readline(MAX_LINE_BYTES):
+    while line := stream.readline(limit):
         size = len(line)
-        if size < MAX_LINE_BYTES or line[-1] == 10:
+        if size < limit or line[-1] == 10:
             yield line, size, line[-1] == 10
             continue
         while (line := stream.readline(_BUFFER_BYTES * 4)) and (size := size + len(line)) and line[-1] != 10:
@@ -71,10 +75,19 @@ def read_lines(stream: IO[bytes]) -> Iterator[tuple[bytes | None, int, bool]]:
         yield None, size, bool(line)
 
 
-def parse_line(line: bytes | None) -> list[dict[str, Any]]:
+def check_values(text: bytes) -> None:
+    """Counts strings, brackets and commas before the JSON is decoded."""
+    if len(text) > _MAX_VALUES and sum(map(text.count, b'",[{')) > _MAX_VALUES:
+        tokens = re.finditer(rb'(?s)"(?:[^"\\]++|\\.)*+"?|[,\[{]', text)
+        if next(islice(tokens, _MAX_VALUES, None), None):
+            raise LimitError(f"over the limit of {_MAX_VALUES:,} JSON values")
+
+
+def parse_line(line: bytes | None, limit: int = MAX_LINE_BYTES) -> list[dict[str, Any]]:
     """The objects on a line: usually one, two where a writer left out a line break."""
     if line is None:
-        raise LimitError(f"longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+        raise LimitError(f"longer than the limit of {limit >> 20} MB")
+    check_values(line)
     try:
         text = line.decode().strip("\ufeff \t\r\n\0")
         records = []

@@ -25,6 +25,10 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
 
     home, event = Home.find(Home(*folders) if folders else None), None
     try:
+        if len(data) > 1_000_000:
+            from core.harness.lines import check_values
+
+            check_values(data)
         try:
             payload = json.loads(data)
             event = payload.get("hook_event_name")

@@ -65,6 +65,15 @@ def text_of(words: list[str] | None) -> str:
     return text
 
 
+def stdin_lines() -> Iterator[str | LimitError]:
+    """A line over the limit is passed over without being held, and its error takes its place."""
+    while line := sys.stdin.readline(_MAX_STDIN_CHARS):
+        is_whole = len(line) < _MAX_STDIN_CHARS or line[-1] == "\n"
+        while len(line) == _MAX_STDIN_CHARS and line[-1] != "\n":
+            line = sys.stdin.readline(_MAX_STDIN_CHARS)
+        yield line if is_whole else LimitError(f"The line is over the limit of {_MAX_STDIN_CHARS:,} characters.")
+
+
 @contextmanager
 def acting(project: str | None, session: str | None, *, mending: bool = False) -> Iterator[Context]:
     """A context that has caught up with live sessions. `mending` is for commands that must run on a broken setup."""

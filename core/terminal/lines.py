@@ -12,15 +12,15 @@ from core.commands.reply import Reply
 from core.commands.slash import parse_line
 from core.commands.table import COMMANDS
 from core.config import load_settings
-from core.errors import LimitError
+from core.errors import LimitError, ThreadError
 from core.memory.context import Context
 from core.store.events import Event
 from core.store.health import as_thread_error
+from core.terminal.arguments import stdin_lines
 from core.terminal.output import agrees, print_json, say, show
 from core.text.escaping import shorten
 
 LEAVING = ("/quit", "/exit", "/q")
-_MAX_LINE_CHARS = 1_000_000
 _POLL_SECONDS = 0.3
 
 
@@ -52,14 +52,16 @@ class LineRunner:
         except BrokenPipeError:
             raise
         except Exception as unexplained:
-            self.has_failed = True
-            error = as_thread_error(self.ctx.home, unexplained)
-            if self._as_json:
-                print_json({"status": "error", "error": str(error)})
-            say(f"Error: {where}{error}")
+            self.report(as_thread_error(self.ctx.home, unexplained), where)
             return
         for reply in replies:
             show(reply, as_json=self._as_json)
+
+    def report(self, error: ThreadError, where: str) -> None:
+        self.has_failed = True
+        if self._as_json:
+            print_json({"status": "error", "error": str(error)})
+        say(f"Error: {where}{error}")
 
     def _answer(self, line: str) -> list[Reply]:
         ctx = self.ctx.but(settings=load_settings(self.ctx.home))
@@ -86,14 +88,14 @@ class LineRunner:
 
 
 def run_pipe(ctx: Context, *, as_json: bool) -> bool:
-    runner, number = LineRunner(ctx, as_json=as_json), 0
-    while line := sys.stdin.readline(_MAX_LINE_CHARS):
-        number += 1
-        if len(line) == _MAX_LINE_CHARS:
-            raise LimitError(f"Line {number} is over the limit of {_MAX_LINE_CHARS:,} characters.")
-        if (line := line.strip().lstrip("\ufeff")).lower() in LEAVING:
+    runner = LineRunner(ctx, as_json=as_json)
+    for number, line in enumerate(stdin_lines(), 1):
+        if isinstance(line, LimitError):
+            runner.report(line, f"line {number}: ")
+        elif (line := line.lstrip("\ufeff").strip()).lower() in LEAVING:
             break
-        runner.run(line, f"line {number}: ")
+        else:
+            runner.run(line, f"line {number}: ")
     return not runner.has_failed
 
 
