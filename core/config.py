@@ -64,7 +64,7 @@ class Setting(NamedTuple):
                 return text.lower()
         elif isinstance(self.default, list):
             folders = [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
-            if isinstance(folders, list) and all(isinstance(folder, str) and folder for folder in folders):
+            if isinstance(folders, list) and all(isinstance(one, str) and one and "\0" not in one for one in folders):
                 return folders
         elif isinstance(value, str) and len(text) <= _TEXT_LIMIT:
             return text

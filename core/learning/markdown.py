@@ -8,6 +8,7 @@ from core import clock
 from core.errors import UsageError
 from core.learning.entries import BODY_FIELDS, MATURITIES, Entry
 from core.learning.layout import DECISION, ENTRY_KINDS, LESSON
+from core.text.escaping import printable
 
 _KEYS = Entry._fields[1:]
 _TIMES = ("created", "updated", "last_hit")
@@ -110,7 +111,7 @@ class Document:
         field: _Field | None = None
         comment_end, pattern = -1, re.compile(_FIELD)
         for index, raw in enumerate(self._lines):
-            line = raw.strip()
+            line = (printable(raw) if "\x1b" in raw else raw).strip()
             if index > comment_end and line.startswith("<!--"):
                 comment_end = self._comment_end(index)
             if index <= comment_end or not line:
@@ -185,19 +186,30 @@ class Document:
     def _change(self, lines: list[str], entry: Entry) -> None:
         """Slots are blanked or grown and never removed, so the line numbers of other entries hold."""
         old, section = self.entries[entry.id], self._sections[entry.id]
+        # Loose text below a field would become part of any wording that came to stand above it.
+        holds_off_text = [field for field in section.fields if self._is_above_loose_text(field)]
         added = ""
         for key in _KEYS:
             if getattr(entry, key) == getattr(old, key):
                 continue
             places = [index for field in section.fields if field.key == key for index in field.lines]
             line = _line(entry, key, even_if_default=key == "kind")
+            kept = [field.lines[0] for field in holds_off_text if field.key == key]
             for index in places:
-                lines[index] = ""
+                lines[index] = f"- {key}:{self._ending}" if index in kept and not _is_prose(key) else ""
             if line and places:
                 lines[places[0]] = line + self._ending
             elif line:
                 added += line + self._ending
-        lines[section.fields[-1].lines[-1]] += added
+        if (last := section.fields[-1]) in holds_off_text:
+            lines[last.lines[0]] = added + lines[last.lines[0]]
+        else:
+            lines[last.lines[-1]] += added
+
+    def _is_above_loose_text(self, field: _Field) -> bool:
+        below = (self._lines[index].strip() for index in range(field.lines[-1] + 1, len(self._lines)))
+        line = next((line for line in below if line and not line.startswith("<!--")), "##")
+        return not line.startswith("##") and not re.match(_FIELD, line)
 
     def drop(self, *ids: str) -> None:
         lines = list(self._lines)

@@ -161,7 +161,9 @@ def last_event_id(store: Store) -> int:
 
 def images_of(store: Store, event: Event) -> list[tuple[str, str, bytes]]:
     """Hash, media type and bytes of each image in an event."""
-    sql = "SELECT hash, media_type, data FROM event_images JOIN images USING (hash) WHERE event = ?"
+    sql = (
+        "SELECT hash, media_type, data FROM event_images JOIN images USING (hash) WHERE event = ? ORDER BY images.rowid"
+    )
     return store.db.execute(sql, (event.id,)).fetchall()
 
 

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 
+from core.errors import UsageError
 from core.terminal.output import print_json, say, use_utf8
 
 
@@ -20,6 +21,7 @@ def run_app(app: Callable[[], object]) -> None:
         completion_init()
     try:
         try:
+            _require_text_arguments()
             app()
         finally:
             sys.stdout.flush()
@@ -36,6 +38,14 @@ def run_app(app: Callable[[], object]) -> None:
             print_json({"status": "error", "error": str(error)})
         say(f"Error: {error}")
         sys.exit(error.exit_code)
+
+
+def _require_text_arguments() -> None:
+    for word in sys.argv[1:]:
+        if word != word.encode(errors="replace").decode() and not os.path.exists(
+            word
+        ):  # a file's name may be any bytes
+            raise UsageError(f"The argument {word[:60]!a} is not UTF-8 text; check the terminal's encoding.")
 
 
 def leave_closed_pipe() -> None:

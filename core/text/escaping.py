@@ -6,6 +6,8 @@ import re
 OWN_TAGS = ("<thread_memory", "<error_improvement_lessons", "<success_recipes")
 
 _ANSI = r"\x1b\[[0-9;?]{0,32}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"
+_UNSEEN = r"\xad\u200b-\u200f\u2060-\u2064\ufeff"  # a model reads straight through these
+_TAG_START = rf"<(?=[\s{_UNSEEN}]*+/[\s{_UNSEEN}]*+[A-Za-z]|[{_UNSEEN}]*+[A-Za-z_|｜!?])"
 _BIDI_OVERRIDES = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _CONTROLS: dict[int, str | None] = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0), *_BIDI_OVERRIDES))
 _CONTROLS |= {0x09: "\t"} | dict.fromkeys((0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029), "\n")
@@ -26,7 +28,7 @@ def one_line(text: str) -> str:
 
 def tag_safe(text: str) -> str:
     """Anything that could open or close a tag loses its `<`; `a < b` and `cmd > out` stay."""
-    return re.sub(r"<(?=\s*/\s*[A-Za-z]|[A-Za-z_|｜!?])", "&lt;", text) if "<" in text else text
+    return re.sub(_TAG_START, "&lt;", text) if "<" in text else text
 
 
 def injectable(text: str) -> str:
