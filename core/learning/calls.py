@@ -19,7 +19,7 @@ _SHELL_OPTIONS = (
 _TIME_LIMITS = ("timeout", "timeout_ms", "timeoutMs")
 _LOOKING_TOOLS = """read grep glob ls view view_image notebookread webfetch websearch web_fetch web_search toolsearch
     todowrite todoread todo_write update_plan taskcreate taskupdate tasklist taskget skill"""
-_LOOKING_VERBS = ("get", "list", "read", "search", "find", "query", "view", "describe", "lookup")
+_LOOKING_VERBS = ("get", "list", "read", "search", "find", "view", "describe", "lookup")
 _LOOKING_PROGRAMS = """ls cat head tail less wc grep egrep rg ag find fd tree pwd echo printf which type whereis file
     stat du df ps lsof printenv env whoami id uname date diff cmp sort uniq cut tr jq awk sed nl basename dirname
     realpath readlink test [ true man xargs command od xxd strings ss netstat"""
@@ -85,7 +85,10 @@ def only_looks(call: Event) -> bool:
     tool = tool_of(call)
     if isinstance(call.input, dict) and call.input.get("command") == "view":
         return True
-    return tool in _LOOKING_TOOLS.split() or tool.endswith(OWN_TOOLS) or tool.split("__")[-1].startswith(_LOOKING_VERBS)
+    if tool in _LOOKING_TOOLS.split() or tool.endswith(OWN_TOOLS):
+        return True
+    name = tool.rpartition("__")[2]
+    return name.startswith(_LOOKING_VERBS) and "replace" not in name and "_or_" not in name
 
 
 def _program_only_looks(words: list[str]) -> bool:

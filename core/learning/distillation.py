@@ -4,9 +4,9 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from core import clock
-from core.errors import BusyError, ThreadError, UsageError
+from core.errors import BusyError, LimitError, ThreadError, UsageError
 from core.files import locked
-from core.learning import drafts, gates, layout, plain, prompts, queue, state
+from core.learning import citations, drafts, gates, layout, plain, prompts, queue, state
 from core.learning.drafts import Draft
 from core.learning.endpoint import Complete
 from core.learning.entries import BODY_FIELDS, Entry, checked, new_id
@@ -23,7 +23,7 @@ from core.text.masking import mask
 Group = list[Candidate]
 ORIGIN = "distillation"
 _OVERHEAD_CHARS = 64
-_MOST_PASSES = 3
+_MOST_PASSES, _MOST_PLAIN_DRAFTS = 3, 20
 
 
 class Outcome:
@@ -36,9 +36,11 @@ class Outcome:
 
 
 def distil_plainly(ctx: Context) -> Outcome:
+    """As many as a person can review: those that hold advice first, and of those the most repeated."""
     outcome = Outcome()
     groups = plain.grouped(queue.load(ctx.home))
-    if groups:
+    groups.sort(key=lambda group: (not any(one.kind == queue.CORRECTION or one.remedy for one in group), -len(group)))
+    if groups := groups[:_MOST_PLAIN_DRAFTS]:
         _commit(ctx, [(plain.draft_of(group, ctx.now()), group) for group in groups], groups, [], outcome)
     return outcome
 
@@ -127,13 +129,14 @@ class _Run:
             if verdict in ("new", "update"):
                 old = (entry for entry in entries if entry.id == target and entry.project in ("", group[0].cwd))
                 survivors.append((group, next(old, None)))
-            elif (
-                verdict == "reject"
-                or (verdict == "duplicate" and target in ids)
-                or (verdict == "decision" and self._propose(group, prompts.text_in(action, "decision")))
-            ):
+            elif self._is_settled(group, verdict, target in ids, prompts.text_in(action, "decision")):
                 self.done.append(group)
         return survivors
+
+    def _is_settled(self, group: Group, verdict: str, knows_target: bool, decision: str) -> bool:
+        if verdict == "decision":
+            return self._propose(group, decision)
+        return verdict == "reject" or (verdict == "duplicate" and knows_target)
 
     def _propose(self, group: Group, text: str) -> bool:
         first = group[0]
@@ -141,10 +144,8 @@ class _Run:
             return False
         project = find_project(self.ctx.home, first.cwd)
         ctx = self.ctx.but(project=project, viewer=first.origin or None, isolated_then=False, source_event=None)
-        if first.sources:
-            from core.learning.citations import resolve
-
-            ctx.source_event = source.id if (source := resolve(ctx, first.sources[0])) else None
+        if first.sources and (source := citations.resolve(ctx, first.sources[0])):
+            ctx.source_event = source.id
         if made := propose_once(ctx, shorten(text, 1000), "decision", "distilled"):
             self.outcome.decisions.append(made.short_id)
         return True
@@ -154,7 +155,7 @@ class _Run:
         asked = prompts.writer_input([group[0] for group in groups], [old for _, old in survivors])
         items = prompts.items_in(self._ask(prompts.WRITER, asked), "entries", "Writer")
         for item in items:
-            with suppress(UsageError):
+            with suppress(UsageError, LimitError):
                 entry = _entry_in(item, self.ctx.now())
                 places = _places_behind(item, entry, groups, is_alone=len(items) == 1)
                 for project in dict.fromkeys(groups[place][0].cwd for place in places):
@@ -173,10 +174,7 @@ class _Run:
 def _entry_in(item: dict[str, Any], now: str) -> Entry:
     kind = RECIPE if prompts.text_in(item, "kind").lower() == RECIPE else LESSON
     wording = {name: prompts.text_in(item, name) for name in ("title", "applies_when", "keywords", *BODY_FIELDS[kind])}
-    try:
-        return checked(Entry(new_id(kind, now), kind=kind, attributed_to="distill:llm").but(**wording))
-    except ThreadError as error:
-        raise UsageError(str(error)) from None
+    return checked(Entry(new_id(kind, now), kind=kind, attributed_to="distill:llm").but(**wording))
 
 
 def _places_behind(item: dict[str, Any], entry: Entry, groups: list[Group], *, is_alone: bool) -> list[int]:
@@ -197,12 +195,12 @@ def _commit(
 ) -> None:
     """Drafts first, then the queue: after a crash in between, the repeat is recognised."""
     with layout.memory_lock(ctx):
-        queued, known = queue.load(ctx.home), Known(ctx.home)
+        queued, known, now = queue.load(ctx.home), Known(ctx.home), ctx.now()
         present = {candidate.id for candidate in queued}
         for entry, evidence in written:
             was_forgotten = any(candidate.id not in present for candidate in evidence)
             if not was_forgotten and not known.covers(entry):
-                outcome.drafts.append(drafts.write(ctx.home, entry, ORIGIN, ctx.now()))
+                outcome.drafts.append(drafts.write(ctx.home, entry, ORIGIN, drafts.in_turn(now, outcome.drafts)))
                 known.waiting.append(entry)
         gone, again = ({candidate.id for group in groups for candidate in group} for groups in (done, passed))
         if gone or again:

@@ -10,6 +10,7 @@ from core import clock
 from core.config import Home
 from core.errors import NotFoundError, ThreadError
 from core.files import names_in, write_atomically
+from core.hashing import digest
 from core.learning import layout, library
 from core.learning.entries import Entry
 from core.learning.layout import DECISION, ENTRY_KINDS, LESSON, RECIPE
@@ -102,8 +103,6 @@ def find(ctx: Context, typed: str) -> Draft:
 
 def write(home: Home, entry: Entry, origin: str, created: str) -> Draft:
     """The caller holds the memory lock."""
-    from core.hashing import digest
-
     name = entry.id if is_safe_id(entry.id) else f"{entry.kind}-{digest(entry.id)}"
     entry = entry.but(confirmed=False, created=entry.created or created, updated=entry.updated or created)
     origin = re.sub(r"[^\w -]|--", "", origin)
@@ -111,6 +110,11 @@ def write(home: Home, entry: Entry, origin: str, created: str) -> Draft:
     path = os.path.join(layout.drafts_folder(home), f"{name}.md")
     write_atomically(path, first + header(entry.kind) + render(entry))
     return Draft(entry, origin, created, path)
+
+
+def in_turn(now: str, earlier: list[Draft]) -> str:
+    """Drafts are listed oldest first, so a millisecond apart keeps the order in which a run made them."""
+    return clock.shifted(now, len(earlier) / 1000)
 
 
 def rewrite(draft: Draft, entry: Entry) -> None:

@@ -45,7 +45,7 @@ def load(home: Home, kind: str) -> Document:
     if text is None:
         text = header(kind) + (render(_STARTER) if kind == LESSON else "")
     if "\0" in text:
-        raise ThreadError(f"{layout.memory_file(home, kind)} is not UTF-8 text; save it as UTF-8.")
+        raise ThreadError(f"{layout.memory_file(home, kind)} holds NUL bytes; remove them, or save it as UTF-8.")
     return Document(text, kind)
 
 

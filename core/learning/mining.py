@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from core import clock
 from core.learning import calls, capture, corrections, drafts, layout, plain
 from core.learning.drafts import Draft
 from core.learning.failures import states_an_error
@@ -52,8 +51,8 @@ def mine(ctx: Context, projects: list[Context], limit: int) -> Mined:
             entry = plain.draft_of(group, now)
             if any(known.has_seed(one.seed, one.cwd) for one in group) or known.covers(entry):
                 continue
-            if len(made) < room:  # drafts are listed oldest first, so a millisecond apart keeps the ranking
-                made.append(drafts.write(ctx.home, entry, ORIGIN, clock.shifted(now, len(made) / 1000)))
+            if len(made) < room:
+                made.append(drafts.write(ctx.home, entry, ORIGIN, drafts.in_turn(now, made)))
                 known.waiting.append(entry)
             else:
                 more += 1

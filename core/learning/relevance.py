@@ -1,6 +1,6 @@
 """How much each word of an entry says about when it applies, and how alike two entries are."""
 
-from functools import cache
+from functools import cache, lru_cache
 from unicodedata import normalize
 
 from core.learning.entries import BUILTIN, Entry
@@ -72,5 +72,12 @@ def says_the_same(first: Entry, second: Entry) -> bool:
 
 def resembles(first: Entry, second: Entry) -> bool:
     """Word order is lost here, so opposite rules resemble each other too."""
-    ours, theirs = (terms(f"{entry.title} {entry.prevention} {entry.solution}") for entry in (first, second))
-    return overlap(ours, theirs) >= _NEARLY_THE_SAME or fingerprint(first.title) == fingerprint(second.title)
+    (our_title, ours), (their_title, theirs) = (
+        _gist(one.title, one.prevention + one.solution) for one in (first, second)
+    )
+    return our_title == their_title or overlap(ours, theirs) >= _NEARLY_THE_SAME
+
+
+@lru_cache(maxsize=4096)
+def _gist(title: str, advice: str) -> tuple[str, set[str]]:
+    return fingerprint(title), terms(f"{title} {advice}")

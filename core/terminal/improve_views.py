@@ -31,13 +31,11 @@ def _table(*headings: str) -> Table:
 
 
 def entries(console: Console, data: Data) -> None:
-    table = _table("id", "kind", "state", "uses", "title")
+    table = _table("id", "kind", "maturity", "uses", "title")
     for one in data["entries"]:
         title = Text(shorten(one["title"], 200))
         title.append("  (the agent's own)" if one["attributed_to"].startswith("agent") else "", "dim")
-        # The first maturity is called draft in the files, which here would read as not yet approved.
-        state = "new" if one["status"] == "draft" else one["status"]
-        cells = (_id(console, one["id"], data["entries"]), one["kind"], state, str(one["hits"]), title)
+        cells = (_id(console, one["id"], data["entries"]), one["kind"], one["status"], str(one["hits"]), title)
         table.add_row(*cells, style=None if one["enabled"] and one["confirmed"] else "dim")
     console.print(table)
 

@@ -106,3 +106,13 @@ def test_the_originals_folder_is_imported_whole_and_once(user, scratch_home):
     learn.distill(user.ctx)
     rules.run(user.ctx, "remove", rules.run(user.ctx).data["rules"][0]["id"])
     assert learn.import_original(user.ctx).data["added"] == {}
+
+
+def test_a_lesson_follows_its_project_to_another_machine_with_its_source(user, tmp_path):
+    user.session().correct("No, use pnpm here")
+    review.approve(user.ctx, name := learn.distill(user.ctx).data["drafts"][0]["id"])
+    there = {"cwd": user.other_project, "THREAD_HOME": tmp_path / "another-machine"}
+    exported = user.world.run("thread", "export", "--all").stdout
+    user.world.run("thread", "import", "-", "--project", user.other_project, stdin=exported, **there)
+    assert user.world.json("improve", "show", name, **there)["events"][0]["text"] == "No, use pnpm here"
+    assert "Use pnpm here" in user.world.run("improve", "inject", "pnpm", **there).stdout

@@ -7,6 +7,7 @@ from core.commands.improve.describe import entry_data
 from core.commands.reply import Reply
 from core.errors import UsageError
 from core.learning import blocks, calls, library
+from core.learning.entries import BUILTIN
 from core.learning.history import past_fixes
 from core.learning.index import Index
 from core.memory.context import Context
@@ -40,7 +41,7 @@ def fix(ctx: Context, error: str) -> Reply:
     index = Index(ctx)
     # A person may type a few words rather than paste an error.
     entries = index.for_error(error) or [entry for entry, _ in index.for_prompt(error)]
-    entries = [entry for entry in entries if entry.attributed_to != "builtin"][:_MOST_ANSWERS]
+    entries = [entry for entry in entries if entry.attributed_to != BUILTIN][:_MOST_ANSWERS]
     seen, fixes = past_fixes(ctx, error)
     remedies: dict[str, dict[str, Any]] = {}
     for found in fixes:
@@ -57,6 +58,8 @@ def fix(ctx: Context, error: str) -> Reply:
             f"\n- {one['remedy']}\n  ({plural(one['times'], 'time')}; last {clock.local(one['ts'])}, {one['event']})"
             for one in past
         )
-    nothing = f"Seen {plural(seen, 'time')} here, but no fix was." if seen else "Nothing is known about this error."
+    nothing = (
+        f"Seen {plural(seen, 'time')} here, with no fix after it." if seen else "Nothing is known about this error."
+    )
     data = {"status": "found" if parts else "not-found", "entries": list(map(entry_data, entries)), "seen": seen}
     return Reply(data | {"history": past}, "\n\n".join(parts), bool(parts), () if parts else (nothing,))

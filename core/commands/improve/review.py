@@ -9,11 +9,13 @@ from core.learning.entries import BY_USER, Entry
 from core.memory.context import USER, Context
 from core.text.escaping import one_line, plural
 
+_IN_FULL_IN_A_HARNESS = 3
+
 
 def run(ctx: Context, action: str = "", draft_id: str = "", reason: str = "") -> Reply:
     action = action.lower()
     if action in ("", "list"):
-        return listing(ctx, prefix="/improve-review")
+        return listing(ctx, prefix="/improve-review", most_in_full=_IN_FULL_IN_A_HARNESS)
     if action not in ("approve", "reject", "show"):
         raise UsageError(f"{action[:40]!r} is not an action; use approve ID, reject ID [REASON] or show ID.")
     if not draft_id:
@@ -31,14 +33,20 @@ def waiting(ctx: Context, *, all_projects: bool = False) -> list[Draft]:
     return drafts.pending(ctx.home) if all_projects and ctx.actor == USER else drafts.pending_here(ctx)
 
 
-def listing(ctx: Context, *, all_projects: bool = False, prefix: str = "improve") -> Reply:
+def listing(
+    ctx: Context, *, all_projects: bool = False, prefix: str = "improve", most_in_full: int | None = None
+) -> Reply:
     entries = library.all_entries(ctx.home)
     found = [draft_data(ctx, draft, entries) for draft in waiting(ctx, all_projects=all_projects)]
     data, notes = {"drafts": found, "count": len(found)}, tuple(drafts.problems(ctx.home))
     if not found:
         return Reply(data, "No drafts are waiting.", notes=notes)
     first = f"{plural(len(found), 'draft')} waiting. Answer with `{prefix} approve ID` or `{prefix} reject ID REASON`."
-    return Reply(data, "\n\n".join([first, *map(in_full, found)]), notes=notes, view="improve_views:drafts")
+    parts = [first, *map(in_full, found[:most_in_full])]
+    if rest := found[len(parts) - 1 :]:
+        titles = (one_line(f"{one['id']}  {one['title']}") for one in rest)
+        parts.append("\n".join([f"`{prefix} show ID` gives these in full:", *titles]))
+    return Reply(data, "\n\n".join(parts), notes=notes, view="improve_views:drafts")
 
 
 def approve(ctx: Context, typed: str, *, everywhere: bool = False, as_seen: Entry | None = None) -> Reply:

@@ -55,7 +55,7 @@ def run(ctx: Context) -> Reply:
         ("Maturity", ", ".join(f"{count} {name}" for name, count in data["maturity"].items())),
         ("Uses", "; ".join([f"{data['uses']:,}", *(f"{one['hits']} of {one['title']}" for one in data["most_used"])])),
         ("Skills", str(data["skills"])),
-        ("Waiting", f"{plural(data['drafts'], 'draft')}, {plural(data['candidates'], 'candidate')}"),
+        ("Waiting", f"{plural(data['drafts'], 'draft')}, {plural(data['candidates'], 'candidate')} in this project"),
         ("Guard", f"{plural(data['rules'], 'rule')} here; {plural(data['stops'], 'call')} stopped in all projects"),
         ("Distillation", spent),
         ("Injection", data["mode"]),
