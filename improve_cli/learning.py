@@ -51,7 +51,7 @@ def approve(
 
 def reject(
     draft: DraftId,
-    words: Annotated[list[str] | None, typer.Argument(metavar="[REASON]...", help="Why; - for stdin.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="reason", help="Why; - for stdin.")] = None,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="The same, as an option.")] = "",
     as_json: Json = False,
     project: Project = None,
@@ -95,7 +95,7 @@ def rules(
         str, typer.Argument(help="remove or mode.", autocompletion=complete_words("remove", "mode"), show_default=False)
     ] = "",
     rule: Annotated[
-        str, typer.Argument(metavar="[ID]", help="A rule.", autocompletion=complete_rules, show_default=False)
+        str, typer.Argument(metavar="id", help="A rule.", autocompletion=complete_rules, show_default=False)
     ] = "",
     mode: Annotated[
         str, typer.Argument(help="warn or deny.", autocompletion=complete_words("warn", "deny"), show_default=False)
@@ -114,7 +114,7 @@ def rules(
 def backtest(
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[FILE]...", help="Transcripts or event lines. None: this project's history."),
+        typer.Argument(metavar="files", help="Transcripts or event lines. None: this project's history."),
     ] = None,
     as_json: Json = False,
     project: Project = None,
