@@ -1,7 +1,8 @@
 """The one digest behind project keys, image ids and content-based origins."""
 
-from hashlib import sha256
+from _blake2 import blake2b  # hashlib's own BLAKE2, without loading OpenSSL, which costs a hook 4 ms
 
 
 def digest(content: str | bytes) -> str:
-    return sha256(content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content).hexdigest()[:24]
+    data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
+    return blake2b(data, digest_size=12).hexdigest()

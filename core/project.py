@@ -69,9 +69,9 @@ def _checkout(start: str) -> tuple[str, str]:
     folder = start
     while True:
         marker = os.path.join(folder, ".git")
-        if os.path.isdir(marker):
+        if os.path.lexists(os.path.join(marker, "HEAD")):  # as for git, an empty .git (a sandbox leaves one) is none
             return folder, folder
-        if os.path.isfile(marker):
+        if os.path.isfile(marker) and os.path.getsize(marker):
             git_dir = os.path.join(folder, (read_text(marker) or "").removeprefix("gitdir:").strip())
             common = read_text(os.path.join(git_dir, "commondir"))
             if common is None:  # a submodule is a repository of its own
@@ -102,7 +102,8 @@ def remember(project: Project) -> None:
 
 
 def _first_commit(root: str) -> str:
-    refs = os.path.join(root, ".git")
+    if not os.path.isdir(refs := os.path.join(root, ".git")):
+        return ""
     if not names_in(os.path.join(refs, "refs", "heads")) and not os.path.exists(os.path.join(refs, "packed-refs")):
         return ""
     import subprocess

@@ -72,7 +72,6 @@ def _overview(
     project: Project = None,
     session: Session = None,
 ) -> None:
-    """Session memory for coding agents. With no command: this project's card."""
     if line.invoked_subcommand is None:
         from core.commands import overview
 
@@ -83,7 +82,10 @@ def _overview(
 
 def build_app(only: str | None = None) -> typer.Typer:
     """`only` spares a run the cost of building the commands that it does not name."""
-    app = new_app(epilog=example("thread import", "thread search connection reset", "thread-reg dec use SQLite"))
+    app = new_app(
+        "Session memory for coding agents. Without a command: this project's card.",
+        epilog=example("thread import", "thread search connection reset", "thread-reg dec use SQLite"),
+    )
     app.callback(invoke_without_command=True)(_overview)
     for name in [only] if only and only in COMMANDS else COMMANDS:
         _add(app, name)

@@ -8,8 +8,12 @@ from core.memory.context import Context
 from core.terminal.arguments import Json, Project, Session, acting, finish, run, text_of
 from core.terminal.completion import complete_ids, complete_inbox, complete_kinds, complete_words
 
-Kind = Annotated[str, typer.Argument(help="ast, dec, fdb or gol.", autocompletion=complete_kinds, show_default=False)]
-Ids = Annotated[list[str] | None, typer.Argument(help="Such as 3, 3,4 or all.", autocompletion=complete_ids)]
+Kind = Annotated[
+    str, typer.Argument(metavar="KIND", help="ast, dec, fdb or gol.", autocompletion=complete_kinds, show_default=False)
+]
+Ids = Annotated[
+    list[str] | None, typer.Argument(metavar="IDS", help="Such as 3, 3,4 or all.", autocompletion=complete_ids)
+]
 
 
 def reg(

@@ -12,6 +12,7 @@ from core.commands.reply import Reply
 from core.config import SETTINGS, Setting, find_setting, load_settings
 from core.errors import ThreadError, UsageError
 from core.files import locked, read_text, write_atomically
+from core.harness.wiring import like
 from core.memory.context import Context
 
 
@@ -68,7 +69,7 @@ def _save(ctx: Context, setting: Setting, value: Any) -> None:
     path = ctx.home.config_file
     with locked(ctx.home.path("config.lock"), ctx.patience.total):
         try:
-            document = tomlkit.parse(read_text(path) or "")
+            document = tomlkit.parse(before := read_text(path) or "")
         except TOMLKitError as error:
             raise ThreadError(f"{path} is not valid TOML ({error}), so it was left alone; mend it first.") from None
         places = [(table, key) for table, key, name in _keys(document) if _names(name, setting)]
@@ -80,7 +81,7 @@ def _save(ctx: Context, setting: Setting, value: Any) -> None:
         if value is not None and not places:
             section, _, key = setting.name.rpartition(".")
             (document.setdefault(section, tomlkit.table()) if section else document)[key] = value
-        write_atomically(path, tomlkit.dumps(document))
+        write_atomically(path, like(before, tomlkit.dumps(document)))
 
 
 def _keys(table: MutableMapping[str, Any], prefix: str = "") -> Iterator[tuple[MutableMapping[str, Any], str, str]]:

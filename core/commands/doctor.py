@@ -12,7 +12,7 @@ from typing import NamedTuple
 from core import clock
 from core.commands.catch_up import catch_up
 from core.commands.originals import originals_advice
-from core.commands.reply import Reply
+from core.commands.reply import PROSE, Reply
 from core.config import APP_NAME, load_settings
 from core.errors import ThreadError
 from core.files import names_in, remove
@@ -67,7 +67,7 @@ def run(ctx: Context, *, repair: bool = False) -> Reply:
         "repaired": repaired,
         "advice": advice,
     }
-    return Reply(data | facts, "\n".join([*repaired, *lines, *advice]), ok=is_well)
+    return Reply(data | facts, "\n".join([*repaired, *lines, *advice]), ok=is_well, view=PROSE)
 
 
 def _check_settings(ctx: Context) -> Check:

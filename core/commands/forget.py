@@ -5,7 +5,7 @@ import shutil
 from typing import NamedTuple
 
 from core.commands.catch_up import catch_up
-from core.commands.reply import Reply
+from core.commands.reply import PROSE, Reply
 from core.errors import NotFoundError, UsageError
 from core.files import names_in, remove
 from core.learning.erasure import entries_quoting, erase
@@ -151,7 +151,13 @@ def describe(made: Plan, *, done: bool) -> Reply:
         "records": [row.typed_id for row in made.records],
         "quoted_by": [entry.id for entry in quoting],
     }
-    return Reply(data, "\n".join(lines), ok=done, notes=() if done else ("Nothing was erased; add --yes to go ahead.",))
+    return Reply(
+        data,
+        "\n".join(lines),
+        ok=done,
+        notes=() if done else ("Nothing was erased; add --yes to go ahead.",),
+        view=PROSE,
+    )
 
 
 def carry_out(made: Plan) -> Reply:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import IO
 
-from core.commands.reply import Reply
+from core.commands.reply import PROSE, Reply
 from core.commands.restore import ExportReader, restore_original
 from core.commands.share import import_shared, shared_folder_of
 from core.errors import BusyError, NotFoundError, UsageError
@@ -134,17 +134,30 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
         "passed_over": importer.passed_over,
     }
     has_read = importer.files > 0 and (tally.added + tally.known + tally.dropped.total() > 0 or not tally.bad_lines)
-    return Reply(data | details, "\n".join(lines), ok=has_read and not importer.has_failed, notes=_notes(importer))
+    return Reply(
+        data | details, "\n".join(lines), ok=has_read and not importer.has_failed, notes=_notes(importer), view=PROSE
+    )
 
 
 def _notes(importer: Importer) -> tuple[str, ...]:
-    empty = [one for one in importer.passed_over if one["reason"] == "empty"]
-    named = importer.passed_over if len(empty) < 3 else [one for one in importer.passed_over if one not in empty]
+    """Each problem by name. Empty files and files of other types are only counted once there are many."""
     problems = [
         f"{_short(one['file'])}{f':{line}' if (line := one['line']) else ''}: {one['reason']}"
         for one in importer.tally.problems
     ]
-    passed_over = [f"Passed over {_short(one['file'])}: {one['reason']}" for one in named]
+    empty = [one for one in importer.passed_over if one["reason"] == "empty"]
+    other = [
+        one
+        for one in importer.passed_over
+        if one["reason"].startswith("not a transcript") and ".jsonl" not in one["file"]
+    ]
+    counted = {name: files for name, files in (("are empty", empty), ("are not JSON lines", other)) if len(files) > 3}
+    unnamed = {one["file"] for files in counted.values() for one in files}
+    passed_over = [
+        f"Passed over {_short(one['file'])}: {one['reason']}"
+        for one in importer.passed_over
+        if one["file"] not in unnamed
+    ]
     notes = []
     for group in (problems, passed_over):
         notes += group[:_NAMED_ON_SCREEN]
@@ -153,13 +166,13 @@ def _notes(importer: Importer) -> tuple[str, ...]:
             if len(group) > _NAMED_ON_SCREEN
             else []
         )
-    notes += [f"Passed over {len(empty)} empty files."] if len(empty) >= 3 else []
+    notes += [f"Passed over {len(files)} files that {what}; --json names them." for what, files in counted.items()]
     return tuple(map(one_line, notes))
 
 
 def _short(path: str) -> str:
     return (
         path
-        if len(path) <= 60
+        if len(path) <= 48
         else os.path.join("…", *path.split(os.sep)[-2 if len(os.path.basename(path)) < 30 else -1 :])
     )

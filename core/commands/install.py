@@ -5,7 +5,7 @@ import shutil
 from difflib import unified_diff
 
 from core.commands.originals import originals_advice
-from core.commands.reply import Reply
+from core.commands.reply import PROSE, Reply
 from core.commands.slash import closest
 from core.errors import ThreadError, UsageError
 from core.harness.registry import HARNESSES, TITLES, harness_module
@@ -63,7 +63,12 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
         ]
         lines += harness_module(name, "wiring").ADVICE if installing else ()
     notes = originals_advice() if installing else [f"Your memory stays in {ctx.home.data}."]
-    return Reply({"harnesses": harnesses, "dry_run": dry_run, "changes": changes}, "\n".join(lines), notes=tuple(notes))
+    return Reply(
+        {"harnesses": harnesses, "dry_run": dry_run, "changes": changes},
+        "\n".join(lines),
+        notes=tuple(notes),
+        view="" if dry_run else PROSE,
+    )
 
 
 def _outcome(changes: bool, installing: bool, dry_run: bool) -> str:

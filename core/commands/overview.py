@@ -3,8 +3,9 @@
 from core.commands.confirm import pending
 from core.commands.delivery import card
 from core.commands.drafts_note import drafts_note
+from core.commands.install import harnesses_found
 from core.commands.reply import Reply
-from core.harness.registry import HARNESSES
+from core.errors import ThreadError
 from core.memory.context import Context
 from core.memory.describe import as_json, for_model
 from core.project import known_projects, link_advice
@@ -38,7 +39,10 @@ def run(ctx: Context) -> Reply:
 
 def _next_steps(ctx: Context, has_memory: bool, has_inbox: bool, drafts: int) -> list[tuple[str, str]]:
     has_any_memory = bool(known_projects(ctx.home))
-    is_wired = any(health.last_capture(ctx.home, harness) for harness in HARNESSES)
+    try:
+        is_wired = bool(harnesses_found(installing=False))
+    except ThreadError:  # `thread install` will say which file it cannot read
+        is_wired = False
     steps = (
         (bool(health.failures(ctx.home)), "thread doctor", "capture has been failing"),
         (has_inbox, "thread-cfm", "finish todos and confirm candidates"),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from core.commands.reply import Reply
+from core.commands.reply import PROSE, Reply
 from core.memory.context import Context
 from core.memory.describe import as_json
 from core.project import link_advice
@@ -24,7 +24,9 @@ def receipt(ctx: Context, lines: Sequence[str], records: Sequence[Record], *, ok
     """Every receipt names the session, and says when it is isolated."""
     text = "\n".join([f"{lines[0]}  [{session_label(ctx)}]", *lines[1:]])
     first = as_json(records[0]) if len(records) == 1 else {}
-    return Reply(first | data | session_facts(ctx) | {"records": [as_json(record) for record in records]}, text, ok)
+    return Reply(
+        first | data | session_facts(ctx) | {"records": [as_json(record) for record in records]}, text, ok, view=PROSE
+    )
 
 
 def said(verb: str, record: Record) -> str:

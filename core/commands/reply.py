@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+PROSE = "prose"  # the view of text that may be wrapped to the terminal
+
 
 class Reply(NamedTuple):
     data: dict[str, Any]  # what --json prints

@@ -39,12 +39,12 @@ def restore_original(importer: Importer, main_file: str) -> None:
 def _restore(importer: Importer, ctx: Context | None, items: Iterator[Json]) -> None:
     store = ctx.store if ctx else importer.ctx.global_store
     tally = importer.tally
-    before = tally.added, tally.known, tally.records
+    before = tally.added, tally.known, tally.records, set(tally.sessions)
     try:
         with store.transaction():
             Restorer(store, tally).take(items)
     except BaseException:
-        tally.added, tally.known, tally.records = before
+        tally.added, tally.known, tally.records, tally.sessions = before
         raise
     if ctx:
         tally.projects.setdefault(ctx.project.folder, ctx)

@@ -3,7 +3,7 @@
 import os
 import re
 
-from core.commands.reply import Reply
+from core.commands.reply import PROSE, Reply
 from core.errors import LimitError, ThreadError
 from core.files import read_text, remove, write_atomically
 from core.hashing import digest
@@ -69,7 +69,7 @@ def run(ctx: Context, folder: str = "") -> Reply:
         f"lessons and recipes {counts[_ENTRIES]}.\nWrote {plural(len(written), 'file')} and removed {len(stale)}. "
         "Commit the folder; teammates run `thread import` on it."
     )
-    return Reply({"folder": target, **counts, "written": written, "removed": stale}, text)
+    return Reply({"folder": target, **counts, "written": written, "removed": stale}, text, view=PROSE)
 
 
 def _files_in(folder: str) -> list[str]:

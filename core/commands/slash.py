@@ -65,10 +65,15 @@ def _first_word(text: str) -> tuple[str, str]:
     return word, rest
 
 
+def _as_option(word: str) -> tuple[str, str, str]:
+    name, sign, value = word.partition("=")
+    return name.lower(), sign, value
+
+
 def _take_leading(command: Command, text: str, options: dict[str, Any]) -> str:
     while True:
         word, rest = _first_word(text)
-        name, has_value, value = word.partition("=")
+        name, has_value, value = _as_option(word)
         if (option := command.options.get(name)) is None:
             _refuse_misspelt(command, name)
             if command.name == "thread-reg" and name.startswith("--"):
@@ -83,14 +88,14 @@ def _take_leading(command: Command, text: str, options: dict[str, Any]) -> str:
 def _take_trailing(command: Command, text: str, options: dict[str, Any]) -> str:
     """An option's name in the middle of the text is part of the text."""
     while len(words := text.rsplit(None, 2)) > 1:
-        name, has_value, value = words[-1].partition("=")
-        if (option := command.options.get(name)) and (option.kind is bool or has_value or name == words[-1]):
+        name, has_value, value = _as_option(words[-1])
+        if (option := command.options.get(name)) and (option.kind is bool or has_value or name == words[-1].lower()):
             taken = 1
-        elif (option := command.options.get(words[-2])) and option.kind is not bool and len(words) > 2:
-            name, value, taken = words[-2], words[-1], 2
+        elif (option := command.options.get(words[-2].lower())) and option.kind is not bool and len(words) > 2:
+            name, value, taken = words[-2].lower(), words[-1], 2
         else:
             for word in words[-2:]:
-                _refuse_misspelt(command, word)
+                _refuse_misspelt(command, word.lower())
             break
         _set(command, name, value, options)
         text = text.rsplit(None, taken)[0]

@@ -6,7 +6,7 @@ from typing import Any
 
 from core import clock
 from core.errors import UsageError
-from core.harness.reader import Json, Reader, name_of, text_of
+from core.harness.reader import Json, Reader, name_of, path_of, text_of
 from core.hashing import digest
 from core.store.database import Store
 from core.store.events import EVENT_KINDS, RAW, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, images_of
@@ -65,7 +65,7 @@ def parse_event(record: Json) -> Event:
         searchable=_flag(record, "searchable", default=True),
         meta=meta or None,
         images=images,
-        cwd=record["cwd"] if isinstance(record.get("cwd"), str) else None,
+        cwd=path_of(record.get("cwd")),
     )
 
 

@@ -5,7 +5,7 @@ import os
 from core.errors import UsageError
 from core.harness import moment as moments
 from core.harness.moment import Answer, Moment
-from core.harness.reader import Json, name_of
+from core.harness.reader import Json, name_of, path_of
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.store.log import provisional_origin
 from core.text.masking import mask
@@ -40,11 +40,7 @@ def common_moment(harness: str, payload: Json, now: str) -> Moment:
         payload.get("transcript_path"),
         payload.get("agent_transcript_path") if payload.get("agent_type") else None,
     )
-    transcripts = [
-        os.path.abspath(os.path.expanduser(path))
-        for path in paths
-        if path and isinstance(path, str) and path.isprintable()
-    ]
+    transcripts = [os.path.abspath(os.path.expanduser(path)) for path in map(path_of, paths) if path]
     made = Moment(kind, harness, session, now, (), transcripts, agent, reason)
     if kind == moments.PROMPT and not agent:
         made.events = _message(made, USER_MESSAGE, payload.get("prompt"), payload)

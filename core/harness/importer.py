@@ -12,7 +12,7 @@ from core.harness.claude_code import spills
 from core.harness.ingest import Ingest, Tally
 from core.harness.lines import MAX_LINE_BYTES, open_lines, parse_line
 from core.harness.reader import Reader
-from core.harness.sources import EXPORT_MARK, Source, inspect, reader_for
+from core.harness.sources import EXPORT_MARK, UTF16_ADVICE, Source, inspect, is_utf16, reader_for
 from core.memory.context import Context
 from core.project import find_project
 from core.store.events import Event
@@ -66,7 +66,8 @@ class Importer:
                 whole = io.BufferedReader(_Rejoined(b"".join(head), stream))
                 self.attempt("-", partial(self._import_piped, whole, reader_for(records[0])))
                 return
-        self.passed_over.append({"file": "-", "reason": "not a transcript" if b"".join(head).strip() else "empty"})
+        reason = "not a transcript" if any(map(bytes.strip, head)) else "empty"
+        self.passed_over.append({"file": "-", "reason": UTF16_ADVICE if head and is_utf16(head[0]) else reason})
 
     def _import_piped(self, stream: IO[bytes], reader: type[Reader] | None) -> None:
         if reader is None:

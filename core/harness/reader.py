@@ -6,7 +6,7 @@ from typing import Any
 
 from core import clock
 from core.hashing import digest
-from core.store.events import RAW, Event
+from core.store.events import MAX_NAME_CHARS, RAW, Event
 from core.text.masking import mask_json
 
 Json = dict[str, Any]
@@ -92,9 +92,15 @@ def arguments_of(value: Any) -> Any:
     return value
 
 
+def path_of(value: Any) -> str | None:
+    """A recorded path, unless no file could have it."""
+    is_usable = isinstance(value, str) and "\0" not in value and value == value.encode(errors="replace").decode()
+    return value if is_usable and value else None
+
+
 def name_of(value: Any) -> str:
     """An id or a tool name. Anything but short text means that the record has another shape than we know."""
-    if not isinstance(value, str) or not 0 < len(value) <= 512:
+    if not isinstance(value, str) or not 0 < len(value) <= MAX_NAME_CHARS:
         raise TypeError("not a name")
     value.encode()
     return value

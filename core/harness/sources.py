@@ -13,6 +13,7 @@ from core.harness.reader import Json, Reader
 from core.harness.registry import HARNESSES, reader_class
 
 EXPORT_MARK = "thread_export"
+UTF16_ADVICE = "UTF-16 text; save it as UTF-8"
 _LINES_TO_RECOGNISE, _LINES_TO_LOCATE = 50, 500
 
 
@@ -42,6 +43,10 @@ def reader_for(record: Json) -> type[Reader] | None:
     return next((reader for reader in readers if reader.recognises(record)), None)
 
 
+def is_utf16(first_line: bytes) -> bool:
+    return first_line.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
 def inspect(path: str) -> Source:
     """Read just enough of a file to place it. Raises, with the reason, if it is no transcript."""
     reader: Reader | None = None
@@ -64,10 +69,7 @@ def inspect(path: str) -> Source:
                         return Source(path, type(reader), event.session, event.cwd, depth, first_time)
             except ThreadError as error:
                 if reason == "empty":
-                    is_wide = line is not None and line.startswith((b"\xff\xfe", b"\xfe\xff"))
-                    reason = (
-                        "UTF-16 text; save it as UTF-8" if is_wide else f"not a transcript: line {number} is {error}"
-                    )
+                    reason = UTF16_ADVICE if line and is_utf16(line) else f"not a transcript: line {number} is {error}"
     if reader is None:
         raise ThreadError(reason)
     return Source(path, type(reader), reader.state.get("session"), reader.state.get("cwd"), 0, first_time)

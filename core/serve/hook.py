@@ -16,6 +16,7 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
     from core.config import Home, is_excluded, load_settings
     from core.errors import UsageError
     from core.harness.hooks import CHECK_EVENT, hook_output
+    from core.harness.reader import path_of
     from core.harness.registry import harness_module
     from core.memory.context import Context
     from core.project import find_project
@@ -38,8 +39,7 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
         if event == CHECK_EVENT:
             return {"ok": True}
         moment = payloads.moment_of(payload, clock.now())
-        folder = os.environ.get("THREAD_CWD") or payloads.project_folder(payload)
-        folder = folder if folder and isinstance(folder, str) and folder.isprintable() else os.getcwd()
+        folder = os.environ.get("THREAD_CWD") or path_of(payloads.project_folder(payload)) or os.getcwd()
         ctx = Context(home, load_settings(home), find_project(home, folder), moment.session, patience=IN_A_HOOK)
         if is_excluded(ctx.settings, folder, ctx.project.root):
             return hook_output(event, Responder.while_excluded(moment))

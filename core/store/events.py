@@ -24,6 +24,7 @@ SEARCHABLE_KINDS = (USER_MESSAGE, ASSISTANT_MESSAGE, REASONING, TOOL_CALL, TOOL_
 EVENT_KINDS = (*SEARCHABLE_KINDS, CHANGE, RAW)
 
 COLUMNS = "id, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body"
+MAX_NAME_CHARS = 512  # of a session, an origin or a tool
 _COMPRESS_FROM_CHARS = 1024
 
 

@@ -10,6 +10,7 @@ from core.store import sessions
 from core.store.database import Store
 from core.store.events import (
     ASSISTANT_MESSAGE,
+    MAX_NAME_CHARS,
     SEARCHABLE_KINDS,
     TOOL_CALL,
     TOOL_RESULT,
@@ -41,6 +42,12 @@ def session_tombstone(session: str) -> str:
     return digest(f"{session}\n")
 
 
+def _storable(name: str) -> str:
+    """A name built from a record's fields or a file's name may be one that SQLite or an import would refuse."""
+    is_text = name.isascii() or name == name.encode(errors="replace").decode()
+    return name if is_text and len(name) <= MAX_NAME_CHARS else digest(name)
+
+
 class Appender:
     """Appends events within one transaction, for whose length it caches what it looks up."""
 
@@ -58,6 +65,8 @@ class Appender:
 
     def append(self, event: Event) -> bool:
         """Store an event unless it is known or was forgotten. Sets `event.id`, which stays 0 for a forgotten one."""
+        event.session, event.origin = _storable(event.session), _storable(event.origin)
+        event.uid, event.agent = event.uid and _storable(event.uid), event.agent and _storable(event.agent)
         event.session = self._root(event)
         if self._is_known(event) or (self._has_tombstones and self._is_forgotten(event)):
             return False

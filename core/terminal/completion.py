@@ -14,6 +14,8 @@ Choices = list[tuple[str, str]]
 
 KINDS = [("ast", "a document"), ("dec", "a decision"), ("fdb", "a preference or correction"), ("gol", "a goal")]
 _MOST_CHOICES = 100
+# zsh evaluates what it is offered, and Typer reads it as Rich markup.
+_INERT = str.maketrans("\\$`\"'[]", "⧵＄ʼ”’()")
 
 
 def ids_of_kind(ctx: Context, spelling: str, *, private_only: bool = False) -> Choices:
@@ -45,7 +47,8 @@ def live(line: typer.Context, incomplete: str, choices: Callable[[Context], Choi
     try:
         ctx = shell_context(line.params.get("project"), line.params.get("session"))
         try:
-            return [choice for choice in choices(ctx) if choice[0].startswith(incomplete)][:_MOST_CHOICES]
+            matching = [choice for choice in choices(ctx) if choice[0].startswith(incomplete)][:_MOST_CHOICES]
+            return [(name, text.translate(_INERT)) for name, text in matching if name == name.translate(_INERT)]
         finally:
             ctx.close()
     except (ThreadError, OSError):

@@ -30,7 +30,7 @@ def help_text() -> str:
     lines = [f"{usage:{width}}  {summary}" for usage, summary in (*usages, ("/quit", "Leave"))]
     notes = [
         "/reg is short for /thread-reg. Options go before or after the text.",
-        "Other text is searched; a task such as `fix the login page` is also noted as a goal.",
+        "Other text is searched; a task such as `fix the login page` also sets a goal.",
     ]
     return "\n".join([*lines, "", *notes])
 

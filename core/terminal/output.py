@@ -4,9 +4,9 @@ import io
 import json
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
-from core.commands.reply import Reply
+from core.commands.reply import PROSE, Reply
 from core.text.escaping import printable
 
 if TYPE_CHECKING:
@@ -37,13 +37,37 @@ def print_json(data: Any) -> None:
     print(line)
 
 
+def _fitted(text: str, stream: TextIO) -> str:
+    """On a terminal, lines break between words. A command to copy stays in one piece."""
+    text = printable(text)
+    if not stream.isatty():
+        return text
+    import shutil
+    import textwrap
+
+    lines = []
+    for line in text.split("\n"):
+        words, colon, command = max(
+            (line.partition(lead) for lead in (" run: ", " type: ", "Try: ")), key=lambda parts: len(parts[1])
+        )
+        indent = " " * (len(line) - len(line.lstrip()) + 2)
+        whole = words + colon + command.replace(" ", "\0")
+        width = shutil.get_terminal_size().columns
+        lines += textwrap.wrap(
+            whole, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+        ) or [""]
+    return "\n".join(lines).replace("\0", " ")
+
+
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    print(_fitted(message, sys.stderr), file=sys.stderr)
 
 
 def show(reply: Reply, *, as_json: bool = False) -> None:
     if as_json:
         print_json(reply.data)
+    elif reply.view == PROSE:
+        print(_fitted(reply.text, sys.stdout))
     elif reply.view and sys.stdout.isatty():
         module, _, function = reply.view.partition(":")
         getattr(import_module(f"core.terminal.{module}"), function)(console(), reply.data)

@@ -45,7 +45,7 @@ def confirm_forgetting(plan: "Plan") -> Reply:
     return (
         carry_out(plan)
         if agrees("This cannot be undone. Erase it?")
-        else preview._replace(text="", notes=("Nothing was erased.",))
+        else preview._replace(text="", view="", notes=("Nothing was erased.",))
     )
 
 

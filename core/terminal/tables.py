@@ -70,9 +70,9 @@ def settings(console: Console, data: dict[str, Any]) -> None:
     table.columns[0].no_wrap = True
     for row in data["settings"]:
         value, default = (one_line(json.dumps(row[field], ensure_ascii=False)) for field in ("value", "default"))
-        meaning = Text.assemble(
-            row["help"], (f" ({row['allowed']}" + (f"; default {default})" if value != default else ")"), "dim")
-        )
+        facts = [row["allowed"]] if not row["allowed"].startswith(("true", "up to", "a list")) else []
+        facts += [f"default {default}"] if value != default else []
+        meaning = Text.assemble(row["help"], (f" ({'; '.join(facts)})" if facts else "", "dim"))
         table.add_row(Text(row["name"], "cyan"), Text(value, "bold" if value != default else ""), meaning)
     console.print(table)
 

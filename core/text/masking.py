@@ -207,7 +207,7 @@ def mask_json(value: Any, depth: int = 0) -> Any:
             name if name.isascii() and len(name) < 20 else mask(name): _mask_field(name, item, depth)
             for name, item in value.items()
         }
-    return value
+    return str(value) if isinstance(value, float) and value - value != 0 else value  # JSON has no NaN or infinity
 
 
 def _mask_field(name: str, value: Any, depth: int) -> Any:

@@ -127,7 +127,8 @@ def test_the_originals_earliest_single_file_arrives_with_its_write_ahead_log(wor
         db.executescript(
             """PRAGMA journal_mode = WAL;
             CREATE TABLE events (id INTEGER PRIMARY KEY, session_id, kind, ts, seq, body, meta, truncated);
-            CREATE TABLE decisions (id INTEGER PRIMARY KEY, session_id, text, status, superseded_by, source_event, created_at);
+            CREATE TABLE decisions (id INTEGER PRIMARY KEY, session_id, text, status, superseded_by, source_event,
+                created_at);
             INSERT INTO events VALUES (7, 'A', 'user_message', '2026-01-01T00:00:00.000Z', 1, 'hello', '{"cut', 1);
             INSERT INTO decisions VALUES (3, 'A', 'use JWT', 'active', NULL, 7, '2026-01-01T00:00:00.000Z');"""
         )

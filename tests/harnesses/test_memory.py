@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -74,7 +75,7 @@ def test_a_session_is_stored_once_and_sets_its_own_state(rig, machine):
     assert {"query_session_memory", "record_decision"} <= {
         name.rpartition("__")[2] for name in session.last.requests[0].tools
     } or rig.name == "codex"
-    assert "How to use Thread's memory" in session.last.requests[0].text + session.last.requests[0].system
+    assert re.search(r"(?m)^- `?thread`?: ", session.last.requests[0].text + session.last.requests[0].system)
     rig.resume(session, "done for today")
     rig.stop()
 

@@ -85,9 +85,11 @@ def lessons(ctx: Context) -> Section:
         f"</details><small>{entry.hits} uses</small></div>"
         for entry in searchable_entries(ctx)
     ]
-    return Section(
-        "lessons", "Lessons and recipes", items, "None yet. <code>improve mine</code> finds some in your history."
+    if_empty = "None yet. <code>improve mine</code> finds some in your history."
+    lead = (
+        "<small>All confirmed. With use, their maturity grows from draft to validated to core.</small>" if items else ""
     )
+    return Section("lessons", "Lessons and recipes", items, if_empty, lead)
 
 
 def timeline(ctx: Context) -> Section:

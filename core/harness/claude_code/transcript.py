@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from core import clock
-from core.harness.reader import Json, Reader, name_of, text_of
+from core.harness.reader import Json, Reader, name_of, path_of, text_of
 from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
@@ -66,7 +66,7 @@ class ClaudeCodeReader(Reader):
             state["session"] = name_of(session)
         is_sidechain = record.get("isSidechain") or state["file_agent"]
         state["agent"] = name_of(record.get("agentId") or state["file_agent"] or "sidechain") if is_sidechain else None
-        if isinstance(cwd := record.get("cwd"), str):
+        if cwd := path_of(record.get("cwd")):
             state["cwd"] = cwd
         if ts := record.get("timestamp"):
             state["ts"] = clock.parse_time(ts)

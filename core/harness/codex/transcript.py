@@ -5,7 +5,7 @@ from typing import Any
 from zlib import crc32
 
 from core import clock
-from core.harness.reader import Json, Reader, arguments_of, name_of, text_of
+from core.harness.reader import Json, Reader, arguments_of, name_of, path_of, text_of
 from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
@@ -75,7 +75,7 @@ class CodexReader(Reader):
         spawn = source.get("subagent") if isinstance(source, dict) else None
         spawn = spawn.get("thread_spawn", {}) if isinstance(spawn, dict) else {}
         state |= {"session": name_of(meta["id"]), "introduced": True}
-        if isinstance(meta.get("cwd"), str):
+        if path_of(meta.get("cwd")):
             state["cwd"] = meta["cwd"]
         if parent := meta.get("parent_thread_id") or spawn.get("parent_thread_id"):
             root = meta.get("session_id") if meta.get("session_id") not in (None, meta["id"]) else parent

@@ -4,7 +4,7 @@ import os
 import re
 
 from core import clock
-from core.harness.reader import Json, Reader, arguments_of, name_of, text_of
+from core.harness.reader import Json, Reader, arguments_of, name_of, path_of, text_of
 from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
@@ -44,7 +44,7 @@ class DshReader(Reader):
     def _introduce(self, header: Json) -> None:
         state = self.state
         state["session"] = name_of(header["id"])
-        if isinstance(header.get("cwd"), str):
+        if path_of(header.get("cwd")):
             state["cwd"] = header["cwd"]
         if parent := header.get("parentSession"):
             if header.get("origin") == "subagent" or header.get("delegationDepth"):

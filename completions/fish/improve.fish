@@ -1,0 +1,1 @@
+complete --command improve --no-files --arguments "(env _IMPROVE_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=get-args _TYPER_COMPLETE_ARGS=(commandline -cp) improve)" --condition "env _IMPROVE_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=is-args _TYPER_COMPLETE_ARGS=(commandline -cp) improve"

@@ -1,0 +1,1 @@
+complete --command thread-reg --no-files --arguments "(env _THREAD_REG_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=get-args _TYPER_COMPLETE_ARGS=(commandline -cp) thread-reg)" --condition "env _THREAD_REG_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=is-args _TYPER_COMPLETE_ARGS=(commandline -cp) thread-reg"
