@@ -26,6 +26,8 @@ def as_thread_error(home: Home, error: Exception) -> ThreadError:
         return explain(error, "the project's store")
     if isinstance(error, UnicodeDecodeError):
         return ThreadError(f"The input is not UTF-8 text (byte {error.start}); save it as UTF-8.")
+    if isinstance(error, MemoryError):
+        return ThreadError("There is not enough memory for this input; split it, or raise the memory limit.")
     if isinstance(error, OSError):
         return ThreadError(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
     return ThreadError(f"This is a bug in thread-memory ({type(error).__name__}); see {_log_traceback(home, error)}.")
