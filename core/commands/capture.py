@@ -12,7 +12,7 @@ from core.harness import moment as moments
 from core.harness import spool
 from core.harness.moment import Answer, Moment
 from core.memory.context import USER, Context
-from core.store import health, sessions
+from core.store import health, privacy, sessions
 from core.store.events import TOOL_RESULT, USER_MESSAGE, Event, mark_applied, select_events
 from core.store.log import Appender
 from core.text.phrases import command_line
@@ -99,10 +99,12 @@ def _note_session(ctx: Context, moment: Moment) -> None:
         return
     store, session = ctx.store, ctx.session
     sessions.note_session(store, session, moment.harness)
+    privacy.follow(store, session)
     if moment.kind in _STARTS:
         if moment.reason in ("resume", "fork") and sessions.get_state(store, session, "detected") is None:
             sessions.set_state(store, session, "live_since", moment.ts)  # its history sets no goals now
         if parent := moment.parent or (moment.reason == "clear" and _cleared_session(ctx, moment)):
+            privacy.follow(store, parent)
             Appender(store).inherit_isolation(session, parent, moment.ts)
         elif moment.reason == "fork" and not any(map(os.path.exists, moment.transcripts)):
             sessions.set_state(store, session, "awaits_history", True)

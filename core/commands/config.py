@@ -27,8 +27,9 @@ def run(ctx: Context, name: str = "", value: str | None = None, *, reset: bool =
         return Reply(_facts(setting, current), _written(current))
     ctx.require_user(f"thread config {setting.name} {'--reset' if reset else value}")
     new = setting.default if reset else setting.validate(value)
-    if setting.name == "exclude":
-        new = [os.path.abspath(os.path.join(ctx.cwd, os.path.expanduser(folder))) for folder in new]
+    if setting.name == "exclude" and not reset:  # it adds, so that naming one folder never exposes another
+        added = [os.path.abspath(os.path.join(ctx.cwd, os.path.expanduser(folder))) for folder in new]
+        new = list(dict.fromkeys([*ctx.settings["exclude"], *added]))
     _save(ctx, setting, None if reset else new)
     overridden = setting.variable and os.environ.get(setting.variable)
     notes = (f"{setting.variable} is set, and overrides this.",) if overridden else ()

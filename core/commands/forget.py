@@ -16,7 +16,7 @@ from core.memory.lifecycle import basis_of
 from core.project import known_projects
 from core.store import sessions
 from core.store.database import MEMORY_FILE, Store
-from core.store.erasure import Eraser, events_where, redact_event, redactor, scrub_files
+from core.store.erasure import Eraser, events_where, holds, redact_event, redactor, scrub_files
 from core.store.events import CHANGE, USER_MESSAGE, Event, get_event, select_events
 from core.store.records import Record, every_record
 from core.text.escaping import one_line, plural, shorten
@@ -79,7 +79,7 @@ def _plan_wide(ctx: Context, subject: str, where: str, rows: list[Record], **val
     for count, event in enumerate(select_events(ctx.store, ctx.viewer, where, **values), 1):  # noqa: B007
         if event.kind == USER_MESSAGE or event.error:  # what a lesson may have come from
             said.append(event)
-    return Plan(ctx, f"{subject}, isolated rows included", said, rows, event_count=count)
+    return Plan(ctx, f"{subject}", said, rows, event_count=count)
 
 
 def _plan_text(ctx: Context, text: str, this_project_only: bool) -> Plan:
@@ -94,13 +94,14 @@ def _plan_text(ctx: Context, text: str, this_project_only: bool) -> Plan:
         events += found
         rows += inside.records.select()
         holders += [inside.project.root] if found else []
+        inside.store.close()
     rows = [row for row in rows if redact(whole := f"{row.text} {row.path or ''}") != whole]
     where = (
         "this project"
         if this_project_only
         else "every project" + (f" (found in {', '.join(holders)})" if holders else "")
     )
-    return Plan(ctx, f"that text in {where}, isolated rows included", events, rows, literal=text, projects=projects)
+    return Plan(ctx, f"that text in {where}", events, rows, literal=text, projects=projects)
 
 
 def _plan_row(ctx: Context, reference: Reference) -> Plan:
@@ -137,6 +138,8 @@ def describe(made: Plan, *, done: bool) -> Reply:
     count = len(made.events) if made.event_count is None else made.event_count
     verb = "Forgot" if done else "This would erase"
     lines = [f"{verb} {one_line(made.subject)}: {plural(count, 'event')} and {plural(len(made.records), 'record')}."]
+    if made.literal or made.event_count is not None:
+        lines.append(f"Any isolated rows {'went' if done else 'go'} too, and are not counted or shown.")
     if not done:
         lines += [f"  {row.typed_id}  {shorten(row.text, 64)}" for row in made.records[:_PREVIEWED]]
         lines += [f"  {event.typed_id}  {shorten(event.text, 64)}" for event in made.events[:_PREVIEWED]]
@@ -180,10 +183,14 @@ def carry_out(made: Plan) -> Reply:
     if made.literal or made.session not in (None, sessions.TERMINAL) or any(row.is_global for row in made.records):
         stores.append(ctx.global_store)
     for store in filter(lambda store: store.exists, stores):
-        with store.transaction():
-            _erase_rows(made, store)
-        _remove_derived_files(store)
-        scrub_files(store)
+        is_affected = not made.literal or holds(store, redactor([made.literal]))
+        if is_affected:
+            with store.transaction():
+                _erase_rows(made, store)
+        _remove_derived_files(store, index_too=is_affected)
+        if is_affected or (os.path.exists(store.path + "-wal") and os.path.getsize(store.path + "-wal")):
+            scrub_files(store)
+        store.close()
     return reply
 
 
@@ -219,9 +226,10 @@ def _erase_rows(made: Plan, store: Store) -> None:
     eraser.tidy()
 
 
-def _remove_derived_files(store: Store) -> None:
+def _remove_derived_files(store: Store, *, index_too: bool) -> None:
     """The index, the page, the REPL's history and files set aside as damaged: any of them may hold a copy."""
     kept = {"project.json", "spool", MEMORY_FILE, f"{MEMORY_FILE}-wal", f"{MEMORY_FILE}-shm"}
+    kept |= set() if index_too else {name for name in names_in(store.folder) if name.startswith("index")}
     spool = os.path.join(store.folder, "spool")
     paths = [os.path.join(store.folder, name) for name in set(names_in(store.folder)) - kept]
     for path in paths + [os.path.join(spool, name) for name in names_in(spool) if not name.endswith(".json")]:

@@ -32,6 +32,8 @@ def run(
     def restore(stream: IO[bytes], name: str) -> None:
         ExportReader(importer, stream, name).restore()
 
+    # A cursor commits with its events, so what a power cut loses is read again. Closing a store waits for the disk.
+    ctx = ctx.but(patience=ctx.patience._replace(durable=False))
     importer = Importer(ctx, restore, into_this_project=into_this_project)
     offered = Counter[str]()
     if "-" in paths:

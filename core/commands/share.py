@@ -7,11 +7,13 @@ from core.commands.reply import PROSE, Reply
 from core.errors import LimitError, ThreadError
 from core.files import read_text, remove, write_atomically
 from core.hashing import digest
+from core.learning.library import searchable_entries
+from core.learning.transfer import offer_shared, shared_entries
 from core.memory.context import Context
 from core.memory.register import propose_once
 from core.store import sessions
 from core.store.records import DECISION, FEEDBACK, Record, Records
-from core.text.escaping import plural
+from core.text.escaping import plural, shorten
 from core.text.words import fingerprint
 
 DEFAULT_FOLDER = ".thread-memory"
@@ -36,8 +38,6 @@ def _file_of(record: Record) -> str:
 
 
 def run(ctx: Context, folder: str = "") -> Reply:
-    from core.learning.transfer import shared_entries
-
     ctx.require_user(f"thread share {folder}".strip())
     target = (
         os.path.abspath(os.path.join(ctx.cwd, os.path.expanduser(folder)))
@@ -69,6 +69,12 @@ def run(ctx: Context, folder: str = "") -> Reply:
         f"lessons and recipes {counts[_ENTRIES]}.\nWrote {plural(len(written), 'file')} and removed {len(stale)}. "
         "Commit the folder; teammates run `thread import` on it."
     )
+    general = [
+        entry.title
+        for entry in searchable_entries(ctx)
+        if not entry.project and any(entry.title in one for one in files.values())
+    ]
+    text += "".join(f"\nAlso shared, though it applies in all your projects: {shorten(title, 60)}" for title in general)
     return Reply({"folder": target, **counts, "written": written, "removed": stale}, text, view=PROSE)
 
 
@@ -97,8 +103,6 @@ def shared_folder_of(path: str) -> str | None:
 
 def import_shared(ctx: Context, path: str) -> dict[str, int]:
     """A teammate's file becomes a candidate or a draft, once."""
-    from core.learning.transfer import offer_shared
-
     if os.path.basename(path) == _MARK_FILE:
         return {"candidates": 0}
     if os.path.islink(path):

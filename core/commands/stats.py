@@ -9,6 +9,7 @@ from core.files import names_in
 from core.memory.context import Context
 from core.store.records import RECORD_KINDS
 from core.store.visibility import visible
+from core.text.escaping import plural
 
 _DAYS_SHOWN_ONE_BY_ONE = 21
 _INJECTIONS = ("cards", "deltas", "lessons")
@@ -18,7 +19,7 @@ def run(ctx: Context) -> Reply:
     db, viewer = ctx.store.db, {"viewer": ctx.viewer}
     by_harness = db.execute(
         f"""SELECT coalesce(harness, iif(session = 'terminal', session, 'other')) AS name,
-                count(DISTINCT iif(kind = 'raw', NULL, session)), count(*), sum(length(CAST(body AS BLOB)))
+                count(DISTINCT iif(kind = 'raw', NULL, session)), sum(kind != 'raw'), sum(length(CAST(body AS BLOB)))
             FROM events LEFT JOIN sessions ON sessions.id = session
                 WHERE {visible("events")} GROUP BY name ORDER BY 3 DESC""",
         viewer,
@@ -56,7 +57,10 @@ def run(ctx: Context) -> Reply:
 
 def headline(data: dict[str, Any]) -> list[str]:
     records = ", ".join(f"{kind} {count}" for kind, count in data["open_records"].items() if count)
-    totals = f"{data['sessions']:,} sessions, {data['events']:,} events, {data['bytes_on_disk'] / 1e6:.1f} MB on disk"
+    totals = (
+        f"{plural(data['sessions'], 'session')}, {plural(data['events'], 'event')}, "
+        f"{data['bytes_on_disk'] / 1e6:.1f} MB on disk"
+    )
     return [data["project"], totals, *([f"Open records: {records}"] if records else [])]
 
 

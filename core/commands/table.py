@@ -50,7 +50,7 @@ COMMANDS = (
     Command("thread-iso", "isolation:isolate", "", "Keep this session's work to itself", takes_rest=False),
     Command("thread-uniso", "isolation:unisolate", "", "Share new work again", takes_rest=False),
     Command("thread-pub", "isolation:publish", "[ast|dec|fdb|gol [IDS|all]]", "Share isolated rows", words=1),
-    Command("improve-review", "improve.review:run", "[approve|reject ID [REASON]]", "Review drafts", words=2),
+    Command("improve-review", "improve.review:run", "[show|approve|reject ID]", "Review drafts", words=2),
     Command(
         "search",
         "search:run",

@@ -8,7 +8,7 @@ from core.harness.event_lines import event_line, parse_event
 from core.harness.ingest import Tally
 from core.harness.reader import Json, name_of
 from core.hashing import digest
-from core.store import sessions
+from core.store import privacy, sessions
 from core.store.database import Store
 from core.store.events import every_event
 from core.store.log import Appender
@@ -32,8 +32,6 @@ def store_items(store: Store) -> Iterator[Json]:
     db = store.db
     db.execute("BEGIN")
     try:
-        for name, ts in db.execute("SELECT hash, ts FROM forgotten ORDER BY hash"):
-            yield {"type": "forgotten", "hash": name, "ts": ts}
         for session, harness, parent in db.execute("SELECT id, harness, parent FROM sessions ORDER BY id"):
             spans = [list(span) for span in sessions.spans(store, session)]
             yield {"type": "session", "id": session, "harness": harness, "parent": parent, "isolation": spans}
@@ -54,6 +52,9 @@ def store_items(store: Store) -> Iterator[Json]:
                 "action": action,
                 "actor": actor,
             }
+        # Last, since an event that had text forgotten from it is among them, and still has to be restored.
+        for name, ts in db.execute("SELECT hash, ts FROM forgotten ORDER BY hash"):
+            yield {"type": "forgotten", "hash": name, "ts": ts}
     finally:
         db.execute("COMMIT")
 
@@ -91,6 +92,7 @@ class Restorer:
         session = name_of(item["id"])
         sessions.note_session(self._store, session, item.get("harness"), item.get("parent"))
         for since, until, from_message in item["isolation"]:
+            privacy.mark(self._store, session)
             span = (session, clock.parse_time(since), until and clock.parse_time(until), bool(from_message))
             self._db.execute("INSERT OR IGNORE INTO isolation VALUES (?, ?, ?, ?)", span)
 

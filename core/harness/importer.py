@@ -47,6 +47,7 @@ class Importer:
             if source.cwd and source.reader and source.reader.harness:
                 self._folder_of_session.setdefault(source.session, source.cwd)
                 self._folder_of_neighbours.setdefault(os.path.dirname(source.path), source.cwd)
+        sources.sort(key=self._project_key)  # one project at a time, so that few stores are open
         for source in sources:
             self._attempt(source.path, progress, partial(self._import, source))
         for path in filter(spills.is_spill, paths):
@@ -119,19 +120,24 @@ class Importer:
         if ingest.events and not ingest.messages:
             self.tally.problem(source.path, None, "holds no messages; its records were kept raw")
 
+    def _project_key(self, source: Source) -> str:
+        ctx = self._context_of(self._recorded_folder(source)) if source.reader and source.reader.harness else None
+        return ctx.project.key if ctx else ""
+
     def _recorded_folder(self, source: Source) -> str | None:
         """A subagent may work elsewhere, and a file of titles names no folder: both follow their session."""
         if source.depth and source.session not in self._folder_of_session:
             folder = os.path.dirname(os.path.abspath(source.path))
             for parent in (os.path.join(folder, f"{source.session}.jsonl"), os.path.dirname(folder) + ".jsonl"):
                 if cwd := _folder_in(parent):
-                    return cwd
+                    return _anchored(cwd)
         own = self._folder_of_session.get(source.session, source.cwd) if source.depth else source.cwd
-        return own or self._folder_of_neighbours.get(os.path.dirname(source.path))
+        return _anchored(own or self._folder_of_neighbours.get(os.path.dirname(source.path)))
 
     def _import_spill(self, path: str, progress: Progress) -> None:
         session, _ = spills.identity(path)
-        ctx = self.required_context(self._folder_of_session.get(session) or _folder_in(spills.transcript_of(path)))
+        folder = self._folder_of_session.get(session) or _folder_in(spills.transcript_of(path))
+        ctx = self.required_context(_anchored(folder))
         spills.store_spill(ctx, path, self.tally)
 
     def _route_by_event(self) -> Callable[[Event], Context | None]:
@@ -148,6 +154,14 @@ class Importer:
             ctx = self.ctx.in_project(find_project(self.ctx.home, folder)) if folder and is_placed else self.ctx
             self._by_folder[folder] = None if is_excluded(ctx.settings, folder or ctx.cwd, ctx.project.root) else ctx
         return self._by_folder[folder]
+
+
+def _anchored(folder: str | None) -> str | None:
+    (
+        """A recorded folder that is not absolute here, such as another system's, """
+        """must not depend on where the import runs."""
+    )
+    return folder and os.path.join(os.sep, os.path.expanduser(folder))
 
 
 def _folder_in(transcript: str) -> str | None:

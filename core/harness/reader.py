@@ -6,7 +6,7 @@ from typing import Any
 
 from core import clock
 from core.hashing import digest
-from core.store.events import MAX_NAME_CHARS, RAW, Event
+from core.store.events import MAX_NAME_CHARS, RAW, Event, to_json
 from core.text.masking import mask_json
 
 Json = dict[str, Any]
@@ -45,11 +45,11 @@ class Reader:
 
     def raw(self, record: Json, name: str, uid: str | None = None) -> list[Event]:
         self.kept_raw[name] += 1
-        body = json.dumps(mask_json(record), ensure_ascii=False, separators=(",", ":"))
+        body = to_json(mask_json(record))
         # Without a time of its own, or quoting our own output, it may hold what an isolated session saw.
         undated = "<thread_memory" in body or not ("timestamp" in record or "time" in record or "ts" in record)
         meta = {"type": name, "undated": True} if undated else {"type": name}
-        return [self.event(f"raw/{uid or digest(body)}", RAW, body, uid=uid, meta=meta)]
+        return [self.event(f"raw/{uid or digest(body)}", RAW, body, uid=uid, meta=meta, is_masked=True)]
 
 
 def text_of(content: Any, images: list[tuple[str, bytes]]) -> str:

@@ -13,6 +13,7 @@ _OPENING = (
     r"|use \S+(?: \S+){0,2},? (?:not|instead|rather than)\b"
     r"|不对|错了|不是这样|不是这个|不是的|别这样|不要|别再|别用|停下来|重来|重新来"
     r"|你应该|你应当|我不是说|记住|以后|不[，,]|不行"
+    r"|你(?:怎么)?[又还]?(?:忘|漏|搞错|弄错)|别(?![的人名处急担客])"
 )
 _ANYWHERE = (
     r"\bi (?:already |just )?(?:told you|said (?:to|not|no|don't|use)|asked you (?:to|not))|\bfrom now on\b"
@@ -24,7 +25,8 @@ _ANYWHERE = (
 )
 _HARMLESS = (
     r"no[,.!]* (?:problem|worries|thanks|thank you|need|rush|idea)|never ?mind"
-    r"|(?:don'?t|do not) (?:worry|know|bother|mind)|(?:that|this)(?:'s| is) not (?:bad|a problem|urgent)"
+    r"|(?:don'?t|do not) (?:worry|know|bother|mind|hesitate|be afraid|understand"
+    r"|remember)|(?:that|this)(?:'s| is) not (?:bad|a problem|urgent)"
     r"|no+[,.!]* (?:that|it|this)(?:'s| is| looks) (?:fine|ok|okay|good|all|great|right|perfect)"
     r"|you should (?:now |be able|see|have access|find)|不要紧|不对称|以后再"
 )
@@ -35,7 +37,8 @@ _LASTING = (
     r"|以后|记住|每次|永远|一律|下次|我说过"
 )
 _INSTRUCTION = (
-    r"\b(?:don'?t|do not|stop \w+ing|use[sd]?|instead|rather than|should(?:n't)?|must|forgot)\b|, not |不要|别|应该|用"
+    r"\b(?:don'?t|do not|stop \w+ing|use[sd]?|instead|rather than"
+    r"|should(?:n't)?|must|forgot)\b|, not |不要|别|应该|用|忘"
 )
 # "Don't check this in" is about that moment.
 _POINTING = r"\b(?:this|that|these|those|it|yet|for now)\b"

@@ -14,6 +14,7 @@ from core.text.toolcalls import WRITING_TOOLS, simple_commands, touched_paths
 _CALLS_AHEAD, _VARIANT_WITHIN = 15, 3
 _ALIKE, _SOMEWHAT_ALIKE = 0.6, 0.2
 _COMMAND_CHARS, _EDIT_CHARS = 300, 160
+_SILENCING = r"continue-on-error|allow_failure|\|\| true|mark\.(?:skip|xfail)|\b(?:it|test|describe)\.skip|t\.Skip\("
 _FILTERS = ("cd", "head", "tail", "echo", "grep", "cat", "true", "sort", "wc", "tee")
 
 
@@ -103,12 +104,20 @@ def fix_for(failed: Step, following: list[Step]) -> Fix | None:
             if is_same:  # what was done until now did not help, or helped with another error
                 return None
         elif is_same:
-            return Fix(failed, error, between, step) if between or _new_options(failed.call, step.call) else None
+            is_mended = (between or _new_options(failed.call, step.call)) and not any(map(_silences, between))
+            return Fix(failed, error, between, step) if is_mended else None
         elif distance < _VARIANT_WITHIN and not between and _is_variant(failed.call, step, error):
             return Fix(failed, error, [], step)
         elif not calls.only_looks(step.call):
             between.append(step)
     return None
+
+
+def _silences(step: Step) -> bool:
+    """Switching the check off ends its error, and is no fix to teach."""
+    edit = step.call.input if isinstance(step.call.input, dict) else {}
+    old, new = (len(re.findall(_SILENCING, str(edit.get(name, "")))) for name in ("old_string", "new_string"))
+    return new > old
 
 
 def words_of(command: str) -> set[str]:

@@ -24,7 +24,8 @@ def escape(value: str) -> str:
         text = "".join(_code(letter) if _needs_code(letter) else letter for letter in text)
     if text.startswith(" "):
         text = _code(" ") + text[1:]
-    return text[:-1] + _code(" ") if text.endswith(" ") else text
+    # A line that ends in --> would close a comment that was left open above it.
+    return text[:-1] + _code(text[-1]) if text.endswith((" ", "-->")) else text
 
 
 def _needs_code(letter: str) -> bool:
@@ -42,7 +43,7 @@ def unescape(text: str) -> str:
         if not match[1]:
             return "\n" if match[0] == "\\n" else "\\"
         letter = chr(int(match[1], 16))
-        return letter if letter == " " or _needs_code(letter) else match[0]
+        return letter if letter in " >" or _needs_code(letter) else match[0]
 
     return re.sub(r"\\(?:[\\n]|u([0-9a-f]{4}))", undone, text) if "\\" in text else text
 
@@ -201,15 +202,21 @@ class Document:
                 lines[places[0]] = line + self._ending
             elif line:
                 added += line + self._ending
-        if (last := section.fields[-1]) in holds_off_text:
+        outer = [field for field in section.fields if not self._could_be_nested(field.lines[0])]
+        if (last := (outer or section.fields)[-1]) in holds_off_text:
             lines[last.lines[0]] = added + lines[last.lines[0]]
         else:
             lines[last.lines[-1]] += added
 
     def _is_above_loose_text(self, field: _Field) -> bool:
-        below = (self._lines[index].strip() for index in range(field.lines[-1] + 1, len(self._lines)))
-        line = next((line for line in below if line and not line.startswith("<!--")), "##")
-        return not line.startswith("##") and not re.match(_FIELD, line)
+        for index in range(field.lines[-1] + 1, len(self._lines)):
+            if (line := self._lines[index].strip()) and not line.startswith("<!--"):
+                return not line.startswith("##") and (not re.match(_FIELD, line) or self._could_be_nested(index))
+        return False
+
+    def _could_be_nested(self, index: int) -> bool:
+        match = re.match(_FIELD, self._lines[index].strip())
+        return match is not None and self._lines[index][0].isspace() and _key(match[1]) not in _KEYS
 
     def drop(self, *ids: str) -> None:
         lines = list(self._lines)

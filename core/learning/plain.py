@@ -19,7 +19,7 @@ _OBJECTION = (
     r"|不对|错了|不是这样|记住|不)\s*[,.!:;，。！：—-]+\s*)+"
 )
 _IDLE_WORDS = """said told forgot future cannot rather maybe already without dont since longer times able wanted better
-    prefer here someone people other under case either directly"""
+    prefer here someone people other under case either directly repo repository project codebase"""
 
 
 def grouped(candidates: list[Candidate]) -> list[list[Candidate]]:

@@ -13,6 +13,7 @@ from core.learning.layout import DECISION, ENTRY_KINDS, LESSON, RECIPE
 from core.learning.markdown import Document, header, render
 from core.learning.relevance import says_the_same
 from core.memory.context import Context
+from core.project import find_project
 from core.text.masking import mask
 
 _QUEUE, _STATE, _DRAFTS = "memory/candidates.jsonl", "state.json", "memory/drafts/"
@@ -34,6 +35,9 @@ def _portable(ctx: Context, entry: Entry) -> Entry:
 def shared_entries(ctx: Context) -> dict[str, str]:
     files = {}
     for entry in library.searchable_entries(ctx):
+        learnt_in = {find_project(ctx.home, source[0]).folder for source in citations.from_text(entry.sources)}
+        if not entry.project and learnt_in and ctx.project.folder not in learnt_in:
+            continue  # it came from other projects' sessions, which are not this team's to read
         is_plain = drafts.is_safe_id(entry.id) and entry.id.startswith(f"{entry.kind}-") and entry.id.islower()
         name = entry.id if is_plain else f"{entry.kind}-{digest(entry.id)[:12]}"
         files[f"{name}.md"] = (header(entry.kind) + render(_portable(ctx, entry))).removesuffix("\n")

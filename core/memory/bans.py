@@ -26,7 +26,12 @@ _CHINESE_CLAUSE = (
     rf"(?:请|以后|今后|永远|千万|绝对|一律|都|你)*{_CHINESE_BAN}再?(?:直接)?(?:使用|调用|运行|执行|用)?"
     rf" ?({_NAME}(?: ?[或和、] ?{_NAME})*) ?(?:工具|命令)?了?"
 )
-_CONDITION = r"(?i)\b(?:if|when|whenever|unless|except|while|until|only)\b|如果|除非|除了|的话|时候|时[，,]"
+_CONDITION = r"(?i)\b(?:if|when|whenever|while|until)\b|如果|的话|时候|时[，,]"
+# These qualify a ban even from another sentence.
+_EXCEPTION = (
+    r"(?i)\b(?:unless|except|though|however|otherwise|only (?:on|in|for|when|if)"
+    r"|(?:is|it['’]s|are) (?:fine|ok|okay|allowed))\b|除非|除了|除外|但|不过"
+)
 _SETTING_FIRST = r"(?i)(?:in|on|for|during|inside|before|after) (?!this (?:project|repo))|在(?!这个项目|本项目)"
 DENIAL_OPENING = "Stopped by Thread:"
 _NOT_NAMES = frozenset({"it", "that", "this", "them", "those", "these"})
@@ -38,6 +43,8 @@ def classify_feedback(text: str) -> str:
 
 def banned_names(text: str) -> list[str]:
     """Names banned without any condition. "Don't use bash for reading files" bans nothing."""
+    if re.search(_EXCEPTION, text):
+        return []
     names = []
     for sentence in re.split(r"[.!](?:\s+|$)|[。！\n]", text.replace("’", "'")):
         sentence = " ".join(sentence.split())

@@ -13,6 +13,7 @@ from core.store.records import Records
 
 USER, AGENT = "user", "agent"
 UNKNOWN_SESSION = "unknown"
+_OPEN_STORES = 16
 
 
 class Context:
@@ -67,6 +68,9 @@ class Context:
 
     def _store_in(self, folder: str, on_create: Callable[[], None] | None = None) -> Store:
         if folder not in self._stores:
+            if len(self._stores) >= _OPEN_STORES:  # a walk over every project must not run out of open files
+                for store in list(self._stores.values())[1 : -_OPEN_STORES // 2]:
+                    store.close_if_idle()
             self._stores[folder] = Store(folder, self.patience, on_create)
         return self._stores[folder]
 

@@ -5,7 +5,7 @@ from core.memory.changes import change, close, create
 from core.memory.context import Context
 from core.memory.ids import parse_reference
 from core.memory.register import Registered, register_decision, register_feedback
-from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record
+from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record, Records
 
 DETECTED = "detected"
 
@@ -79,13 +79,19 @@ def promote(ctx: Context, candidate: Record, text: str = "") -> Registered:
 
 def publish(ctx: Context, record: Record) -> list[Record]:
     """Share a private row. Returns it with the rows that changed along with it."""
+    old = _shared_predecessor(ctx, record) if record.kind == DECISION else None
+    for_others = Records(ctx.store, None)
+    holding = for_others.current(shared) if old and (shared := for_others.get(DECISION, old.number)) else None
+    if old and holding and holding.number != old.number and record.is_open:
+        raise ThreadError(
+            f"Decision {old.short_id} has meanwhile been superseded by {holding.short_id}, so {record.short_id} would "
+            f"contradict it. Record yours again with --supersedes {holding.number}, or revoke one of the two."
+        )
     changed = [change(ctx, record, "shared", private=False)]
     if record.kind == GOAL:
         changed += [change(ctx, todo, "shared", private=False) for todo in _todos_of(ctx, record) if todo.private]
-    if record.kind == DECISION and (old := _shared_predecessor(ctx, record)):
-        status = ctx.store.value("SELECT status FROM records WHERE kind = 'decision' AND number = ?", (old.number,))
-        if status == "active":
-            changed.append(change(ctx, old, "superseded", status="superseded", replaced_by=record.number))
+    if old and holding and holding.number == old.number:
+        changed.append(change(ctx, old, "superseded", status="superseded", replaced_by=record.number))
     return changed
 
 

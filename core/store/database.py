@@ -185,6 +185,11 @@ class Store:
         epoch: int = self.value("SELECT value FROM counters WHERE name = 'epoch'")
         return epoch
 
+    def close_if_idle(self) -> None:
+        """It opens again on its next use."""
+        if self._db is not None and not self._db.in_transaction:
+            self.close()
+
     def close(self) -> None:
         if self._db is not None:
             self._db.close()

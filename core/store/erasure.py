@@ -8,8 +8,9 @@ from typing import Any
 
 from core.errors import BusyError
 from core.hashing import digest
+from core.store import privacy
 from core.store.database import Store, explain
-from core.store.events import CHANGE, COLUMNS, RAW, TOOL_RESULT, Event, from_row, pack
+from core.store.events import CHANGE, COLUMNS, RAW, TOOL_RESULT, Event, from_row, pack, to_json
 from core.store.log import session_tombstone, tombstones
 from core.store.records import DECISION, Record, every_record, insert_record
 from core.text.escaping import OWN_TAGS
@@ -56,6 +57,14 @@ def events_where(store: Store, where: str = "1", values: Any = ()) -> Iterator[E
         yield from map(from_row, rows)
 
 
+def holds(store: Store, redact: Redact) -> bool:
+    places = store.db.execute("SELECT path FROM touches UNION SELECT source || position FROM cursors").fetchall()
+    texts = [f"{record.text} {record.path or ''}" for record in every_record(store)] + [place for (place,) in places]
+    return any(redact(text) != text for text in texts) or any(
+        redact_event(event, redact) for event in events_where(store)
+    )
+
+
 class Eraser:
     """Works inside the caller's transaction. Follow the commit with `scrub_files`."""
 
@@ -63,14 +72,22 @@ class Eraser:
         self._store = store
         self._db = store.db
         self._now = now
+        self._marked: set[str] = set()
         self._db.execute("PRAGMA secure_delete = ON")
         self._db.execute("UPDATE counters SET value = abs(random() / 2) WHERE name = 'epoch'")
 
     def _bury(self, *hashes: str) -> None:
         self._db.executemany("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", [(name, self._now) for name in hashes])
 
-    def delete_event(self, event: Event) -> None:
+    def _keep_out(self, event: Event) -> None:
+        """Its source must not bring it in again, here or in another project."""
+        if event.session not in self._marked:
+            self._marked.add(event.session)
+            privacy.mark(self._store, event.session)
         self._bury(*tombstones(event))
+
+    def delete_event(self, event: Event) -> None:
+        self._keep_out(event)
         self._db.execute("DELETE FROM events WHERE id = ?", (event.id,))
 
     def delete_session(self, session: str) -> None:
@@ -94,12 +111,13 @@ class Eraser:
         self._bury(digest(record.uid))
 
     def _rewrite(self, event: Event) -> None:
-        meta = json.dumps(event.meta, ensure_ascii=False) if event.meta else None
+        meta = to_json(event.meta) if event.meta else None
         self._db.execute("UPDATE events SET body = ?, meta = ? WHERE id = ?", (pack(event), meta, event.id))
 
     def redact_everywhere(self, redact: Redact) -> None:
         for event in events_where(self._store):
             if redact_event(event, redact):
+                self._keep_out(event)
                 self._rewrite(event)
         for record in every_record(self._store):
             text, path, bans = (part and redact(part) for part in (record.text, record.path, record.bans))

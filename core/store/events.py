@@ -25,7 +25,9 @@ EVENT_KINDS = (*SEARCHABLE_KINDS, CHANGE, RAW)
 
 COLUMNS = "id, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body"
 MAX_NAME_CHARS = 512  # of a session, an origin or a tool
-_COMPRESS_FROM_CHARS = 1024
+_COMPRESS_FROM_CHARS = 256
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class Event:
@@ -50,6 +52,7 @@ class Event:
         meta: dict[str, Any] | None = None,
         images: list[tuple[str, bytes]] | None = None,
         cwd: str | None = None,
+        is_masked: bool = False,
         id: int = 0,
     ) -> None:
         self.id = id
@@ -68,6 +71,7 @@ class Event:
         self.searchable = searchable  # false for raw records and for the echo of our own output
         self.meta = meta
         self.images = images  # media type and bytes, on the way in only
+        self.is_masked = is_masked  # the body was masked as it was built
         self.cwd = cwd  # on the way in only
 
     @property
@@ -78,7 +82,8 @@ class Event:
         return "\n".join(filter(None, (self.body, describe_arguments(self.input))))
 
     def mask(self) -> None:
-        self.body, self.input, self.meta = mask(self.body), mask_json(self.input), mask_json(self.meta)
+        self.body = self.body if self.is_masked else mask(self.body)
+        self.input, self.meta = mask_json(self.input), mask_json(self.meta)
 
     @property
     def typed_id(self) -> str:
@@ -94,7 +99,7 @@ def _codec() -> tuple[Any, Any]:
 
 def pack(event: Event) -> str | bytes:
     """The `body` column: text, or zstd of long text. A tool call holds the JSON pair of its body and input."""
-    text = json.dumps([event.body, event.input], ensure_ascii=False) if event.kind == TOOL_CALL else event.body
+    text = to_json([event.body, event.input]) if event.kind == TOOL_CALL else event.body
     packed: str | bytes = text if len(text) < _COMPRESS_FROM_CHARS else _codec()[0].compress(text.encode())
     return packed
 

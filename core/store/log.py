@@ -1,12 +1,11 @@
 """Appending to the log: masked, stored once, and private when its session is isolated."""
 
-import json
 import os
 
 from core import clock
 from core.hashing import digest
 from core.project import Project
-from core.store import sessions
+from core.store import privacy, sessions
 from core.store.database import Store
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -18,6 +17,7 @@ from core.store.events import (
     Event,
     pack,
     select_events,
+    to_json,
 )
 from core.text.escaping import OWN_TAGS
 from core.text.masking import mask
@@ -88,7 +88,7 @@ class Appender:
 
     def insert(self, event: Event, number: int | None = None) -> None:
         """Write an event exactly as given."""
-        meta = json.dumps(event.meta, ensure_ascii=False) if event.meta else None
+        meta = to_json(event.meta) if event.meta else None
         identity = (number, event.session, event.origin, event.uid, event.ts, event.kind, event.agent)
         facts = (event.tool, event.call, int(event.error), int(event.private), int(event.searchable), meta, pack(event))
         event.id = self._db.execute(_INSERT, identity + facts).lastrowid or 0
@@ -110,6 +110,8 @@ class Appender:
         if (root := self._roots.get((event.session, event.agent))) is None:
             root = self._roots[event.session, event.agent] = sessions.root_of(self._store, event.session)
             sessions.note_session(self._store, root, self._harness)
+            privacy.follow(self._store, root)
+            self._has_tombstones = self._store.value("SELECT 1 FROM forgotten LIMIT 1") is not None
             if event.agent and event.agent != root:
                 sessions.note_session(self._store, event.agent, self._harness, parent=root)
         return root

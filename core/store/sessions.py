@@ -4,6 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from core import clock
+from core.store import privacy
 from core.store.database import Store
 from core.store.visibility import visible
 
@@ -58,10 +59,13 @@ def is_isolated(store: Store, session: str | None) -> bool:
 
 def isolate(store: Store, session: str, ts: str, *, from_message: bool = False) -> None:
     if not is_isolated(store, session):
+        privacy.mark(store, session)
         store.db.execute("INSERT OR REPLACE INTO isolation VALUES (?, ?, NULL, ?)", (session, ts, from_message))
 
 
 def unisolate(store: Store, session: str, ts: str, *, from_message: bool = False) -> None:
+    if is_isolated(store, session):
+        privacy.mark(store, session)
     # A line in an old transcript does not undo a switch that the user made later.
     store.db.execute(
         "UPDATE isolation SET until = :ts WHERE session = :session AND until IS NULL "

@@ -31,6 +31,13 @@ _CHINESE_NOUN = (
     r"配置(?:文件|项)|设计(?:文档|稿|图|师)|开发(?:环境|者|人员|文档)|验证码"
     r"|安装包|生成的|完成度|.{2}的|.{2}(?:失败|成功|报错|出错)"
 )
+_CHINESE_REMARK = (
+    r"(?:了|完成|完毕|失败|成功|不错|还行|可以|正常|明显)[。.!！]*$|[没有]问题|有点|[很太挺]|不[对好行够太]"
+)
+_CHINESE_OBJECT_FIRST = (
+    rf"{_CHINESE_OPENER}(?:把.{{2,30}}?(?:{_CHINESE_VERBS}|[修改])(?:一下"
+    rf"|[到成为掉])|[给为].{{2,20}}?(?:添?加|新增|写|实现)(?!入).{{2,}})"
+)
 _QUESTION = r"[?？]|[吗呢么][。.!！]*$|是什么|什么意思|在哪|为什么|怎么样|怎么办|是否|是不是|有没有|了没|能不能|要不要"
 _CHINESE_QUESTION_WORD = r"怎么|如何|什么|多久|多少|哪"
 _ENGLISH_QUESTION = r"(?:is|are|was|were|has|have|did|do|does|when|what|why|how|who|which|will|can|could|should)\b"
@@ -48,8 +55,10 @@ _DOUBT = (
     r"|(?:完成|搞定|做完|做好|写完|修好|交付|结束)了?(?:之?后|以后|之?前|时|再|就|度|的)"
 )
 _FILLER = (
-    r"\b(?:ok|okay|great|good|thanks|finally|already|today|yesterday|work|task|successfully|fully|completely)\b"
-    r"|已经|已|终于|全部|都|我们|我|这个|那个|好了|好的|了|啦|的|把|一下|一个|也"
+    r"\b(?:ok|okay|great|good|thanks|finally|already|today|yesterday|morning|tonight"
+    r"|merged|tested|work|task|successfully|fully|completely)\b"
+    r"|已经|已|终于|全部|都|我们|我|这个|那个|好了|好的|了|啦|的|把|一下"
+    r"|一个|也|今天|昨天|刚刚|刚才|现在|给|[修加写改做](?=一)"
 )
 _GENERIC_TERMS = content_terms("page feature bug test code thing part issue file 功能 页面 问题 测试 代码")
 
@@ -67,16 +76,18 @@ def is_goal(message: str) -> bool:
     line = _typed_line(message)
     if task := re.match(rf"({_ENGLISH_OPENER})(?:{_ENGLISH_VERBS}) (.+)", line):
         return bool(content_terms(task[2])) and not re.match(_ENGLISH_STATEMENT, task[2])
-    if line.isascii() or not (
-        task := re.match(rf"({_CHINESE_OPENER})(?:{_CHINESE_VERBS})(?![了过不得])(.{{2,}})", line)
-    ):
+    return not line.isascii() and _is_chinese_goal(line)
+
+
+def _is_chinese_goal(line: str) -> bool:
+    if re.match(_CHINESE_OBJECT_FIRST, line):
+        return not re.search(r"不|别|没|了[。.!！]*$", line)
+    if not (task := re.match(rf"({_CHINESE_OPENER})({_CHINESE_VERBS}|[修加写改做])(?![了过不得])(.{{2,}})", line)):
         return False
-    if re.search(r"[请帮烦]", task[1]):
-        return True
-    is_report = re.search(r"(?:了|完成|完毕|失败|成功)[。.!！]*$", line) or re.match(
-        _CHINESE_NOUN, line[len(task[1]) :]
-    )
-    return not is_report and not re.search(_CHINESE_QUESTION_WORD, line)
+    if re.search(r"[请帮烦]", task[1]) or task[3].startswith(("一下", "一个")):
+        return len(task[3].removeprefix("一下")) >= 2
+    is_remark = re.search(_CHINESE_REMARK, line) or re.match(_CHINESE_NOUN, line[len(task[1]) :])
+    return len(task[2]) > 1 and not is_remark and not re.search(_CHINESE_QUESTION_WORD, line)
 
 
 def completed_subject(message: str) -> set[str]:
@@ -104,6 +115,12 @@ def agreement(subject: set[str], goal: str) -> float:
     """How well a reported subject names a goal, from 0 (not at all) to 1."""
     wanted = subject_terms(goal)
     shared = subject & wanted
-    if not shared or len(shared) * 3 <= len(subject) * 2 or (shared <= _GENERIC_TERMS and shared != wanted):
+    # A pair of Chinese characters may straddle two of the goal's words.
+    foreign = [term for term in subject - wanted if term.isascii() or not set(term) <= set(goal)]
+    # "Add rate limiting to the upload endpoint" is about rate limiting, not about the endpoint.
+    head = subject_terms(
+        re.split(r" (?:to|in|into|for|on|from|of|with) ", re.sub(f"^{_ENGLISH_OPENER}", "", goal.lower()))[0]
+    )
+    if foreign or not shared & (head or wanted) or (shared <= _GENERIC_TERMS and shared != wanted):
         return 0
     return len(shared) / len(wanted) if len(shared) >= 2 or len(wanted) <= 3 else 0

@@ -1,11 +1,12 @@
 """Secrets are replaced before anything is written.
 
-Every rule starts from a literal. Text without that literal costs one substring search and compiles no pattern,
-and no pattern can backtrack far, so time is linear in the text.
+A rule's pattern is compiled and run only for text that holds its literal. No pattern can backtrack far, so time is
+linear in the text.
 """
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from core.errors import LimitError
@@ -19,7 +20,7 @@ class Rule(NamedTuple):
     """`pattern` runs on a lower-case ASCII copy of the text. Its last matched group, else all of it, is the secret."""
 
     name: str
-    literal: bytes
+    literal: bytes  # a fixed-width pattern that occurs in every match
     pattern: bytes
     sample: str
     accepts: Callable[[str, re.Match[bytes]], bool] | None = None
@@ -64,13 +65,18 @@ def _is_assigned_secret(text: str, match: re.Match[bytes]) -> bool:
         return False
     has_mix = bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
     if lead[-1] in "\"'":
-        if " " in value:  # a passphrase, unless the quote in fact closes a prompt such as "Password: "
-            return is_password and value[0].isalnum() and value[-1].isalnum() and not name.lower().endswith("secret")
+        if " " in value:  # a passphrase, unless it is a message or the quote closes a prompt such as "Password: "
+            is_prose = re.search(r"(?i)passw|secret|^\W|\W$", value) or name.lower().endswith("secret")
+            return is_password and not is_prose
+        if not match[1].strip(b" "):  # PASSWORD 'x' in SQL, and not the password 'field' in a sentence
+            return has_mix or name[-3:].isupper()
         return is_password or (has_mix and len(value) >= 8) or (len(value) >= 20 and value.isalnum())
     if text[end : end + 1] in ("(", "[") or re.fullmatch(r"[A-Za-z_]+\d{0,3}(\??\.[A-Za-z_]+\d{0,3})+!?", value):
         return False
     if match[1] == b"=" and (name[-3:].isupper() or re.search(r"--[\w-]+$", name)):  # a shell variable or option
         return is_password or len(value) >= 8
+    if b" " in match[1] and re.fullmatch(r"[a-z][a-z\d]{2,11}(_[a-z]{2,12}\d?)+|(Big)?(Uint|Int|Float)\d+\w*", value):
+        return False  # a variable or a type
     if is_password:
         return (
             len(value) >= 6 and bool(re.search(r"[\d!@#$%^]", value)) and not re.fullmatch(r"[a-z]+(8|16|32|64)", value)
@@ -90,7 +96,10 @@ def _prefixed(name: str, literal: bytes, rest: bytes, sample: str, **judge: Any)
 
 
 def _assigned(name: str, literal: bytes, rest: bytes, sample: str) -> Rule:
-    separator = rb"""(\\?["']?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}| is |(?<=[a-z]) (?=[a-z]{0,40}\d))"""
+    separator = (
+        rb"""(\\?["']?\]?(?:: ?[a-z&']{3,8} )?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}| is |>(?=[^<\s]{6,200}</)"""
+        rb"""|["']?\r?\n[ \t]{0,40}value: |(?<=[a-z]) (?=[a-z]{0,40}\d|'))"""
+    )
     value = (
         rb"""(?:\\?"([^"\\\n]{1,512}+)\\?"|'([^'\n]{1,512}+)'"""
         rb"""|([^\s"'`\\,;&?=<>()\[\]{}][^\s"'`\\,;&?<>()\[\]{}]{0,2047}+))"""
@@ -98,7 +107,7 @@ def _assigned(name: str, literal: bytes, rest: bytes, sample: str) -> Rule:
     return Rule(name, literal, literal + rest + separator + value, sample, _is_assigned_secret)
 
 
-_KEY_NAMES = (b"api", b"access", b"secret", b"private", b"auth", b"signing", b"account", b"encryption")
+_KEY_NAMES = (b"api", b"access", b"secret", b"private", b"auth", b"signing", b"account", b"encryption", b"client")
 _AFTER_KEY_NAME = b"(?:%s)" % b"|".join(b"(?<=%skey)|(?<=%s[-_ ]key)" % (name, name) for name in _KEY_NAMES)
 _FILLER = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
@@ -110,7 +119,7 @@ RULES = (
         rb"(?:(?:[^-]|-(?!----)){0,20000}+-----end [a-z0-9 ]{0,40}-----|(?:(?:\s|\\n){1,8}[a-z0-9+/=]{16,}+)++)",
         f"-----BEGIN RSA PRIVATE KEY-----\n{_FILLER}\n-----END RSA PRIVATE KEY-----",
     ),
-    Rule("GitHub token", b"gh", rb"gh[pousr]_(?=[a-z0-9]{0,40}[0-9]|[a-z]{30})[a-z0-9]{16,}+", "ghp_" + _FILLER),
+    Rule("GitHub token", b"gh._", rb"gh[pousr]_(?=[a-z0-9]{0,40}[0-9]|[a-z]{30})[a-z0-9]{16,}+", "ghp_" + _FILLER),
     Rule("GitHub fine-grained token", b"github_pat_", rb"github_pat_\w{20,}+", "github_pat_" + _FILLER),
     Rule("GitLab token", b"glpat-", rb"glpat-[\w-]{16,}+", "glpat-" + _FILLER),
     _prefixed(
@@ -150,22 +159,73 @@ RULES = (
     _assigned("short password name", b"_pwd", b"", "MYSQL_PWD=" + _FILLER),
     _assigned("secret", b"secret", b"", f'client_secret = "{_FILLER}"'),
     _assigned("token", b"token", b"", "AUTH_TOKEN=" + _FILLER),
-    _assigned("key", b"key", _AFTER_KEY_NAME, "api_key: " + _FILLER),
+    _assigned("key", b"key", _AFTER_KEY_NAME + rb"(?:_base|-data)?+", "api_key: " + _FILLER),
+    Rule("SendGrid key", b"sg\\.", rb"sg\.[\w-]{20,24}\.[\w-]{40,}+", f"SG.{_FILLER[:22]}.{_FILLER}abcdefg"),
+    Rule(
+        "Slack webhook",
+        b"slack",
+        rb"slack\.com/services/\w{6,20}/\w{6,20}/(\w{16,}+)",
+        "slack.com/services/T0000000/B0000000/" + _FILLER,
+    ),
+    Rule("Docker login", b'"auth":', rb'"auth": ?"([a-z0-9+/]{12,}+=*)"', f'"auth": "{_FILLER}"', _is_credential),
+    Rule(
+        "session cookie",
+        b"cookie:",
+        rb"cookie:[^\n]{0,200}?(?:sess[\w.-]{0,12}|sid)=([\w%.+/-]{12,}+)",
+        "Cookie: sessionid=" + _FILLER,
+        _is_credential,
+    ),
+    Rule(
+        "curl login",
+        b"curl ",
+        rb"""curl (?:[^\n|;]{0,300}? )?(?:-u|--user)[ =]["']?[^\s:]{1,64}:([^\s"']{1,256}+)""",
+        "curl -u app:" + _FILLER,
+        _is_url_password,
+    ),
 )
-_CHINESE_ASSIGNMENT = r"(?:密码|密钥|口令)\s{0,2}(?:是|为|[:：=])\s{0,2}((?=[!-~]{0,40}\d)[!-~]{6,512})"
+_CHINESE_ASSIGNMENT = (
+    r"(?:密码|密钥|口令)\s{0,2}(?:是|为|[:：=]){1,2}\s{0,2}((?=[!-~]{0,40}(?:\d|[a-z][A-Z]))[!-~]{6,512})"
+)
 _SECRET_FIELD_ENDINGS = ("password", "passwd", "passphrase", "secret", "token", "key", "authorization")
-_compiled: dict[str, re.Pattern[bytes]] = {}
+
+# A scan for each rule would take longer than parsing the transcript. Instead, each literal is looked for by its rarest
+# character, and literals that share one share a scan. To make that more of them, j, x, z and _ are all read as k.
+_RARE_AS_K = bytes.maketrans(b"jxz_", b"kkkk")
+_ANCHORS = b"kb:pcg"
+_LONGEST_LITERAL = max(len(rule.literal) for rule in RULES)
+
+
+@cache
+def _scans() -> list[tuple[re.Pattern[bytes], list[Rule]]]:
+    groups: dict[bytes, list[tuple[bytes, Rule]]] = {}
+    for rule in RULES:
+        literal = rule.literal.translate(_RARE_AS_K)
+        before, anchor, after = literal.partition(bytes([next(byte for byte in _ANCHORS if byte in literal)]))
+        behind = b"(?<=%s)" % literal if before else b""
+        groups.setdefault(anchor, []).append((after + behind, rule))
+    return [
+        (re.compile(anchor + b"(?:%s)" % b"|".join(branch for branch, _ in group)), [rule for _, rule in group])
+        for anchor, group in groups.items()
+    ]
+
+
+def _candidate_rules(folded: bytes) -> Iterator[Rule]:
+    merged = folded.translate(_RARE_AS_K)
+    for scan, rules in _scans():
+        if first := scan.search(merged):
+            start = max(0, first.start() - _LONGEST_LITERAL)
+            yield from (
+                rule
+                for rule in rules
+                if folded.find(rule.literal[:2] if b"." in rule.literal else rule.literal, start) >= 0
+            )
 
 
 def find_secrets(text: str) -> Iterator[tuple[str, int, int]]:
     """The rule, start and end of each secret. Spans may overlap."""
     folded = text.encode("ascii", "replace").lower()  # one byte per character, so offsets carry over
-    for name, literal, source, _, accepts in RULES:
-        pattern = _compiled.get(name)
-        if pattern is None:
-            if literal not in folded:
-                continue
-            pattern = _compiled[name] = re.compile(source)
+    for name, _, source, _, accepts in _candidate_rules(folded):
+        pattern = re.compile(source)
         match = pattern.search(folded)
         while match:
             if accepts is None or accepts(text, match):

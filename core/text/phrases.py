@@ -37,16 +37,21 @@ _SHARED_KINDS = {"决策": "dec", "决定": "dec", "decision": "dec", "目标": 
 )
 _SHARE = (
     r"把(?:刚才的?)?(?:这个|那个)?(决策|决定|目标|偏好)(?:共享|公开|同步)(?:出去|给项目)?"
-    r"|(?:please )?(?:share|publish) (?:that|this|the|my)(?: last| latest)? (decision|goal|preference|feedback)"
+    r"|(?:share|publish) (?:that|this|the|my)(?: last| latest)? (decision|goal|preference|feedback)"
     r"(?: with the (?:project|team))?"
 )
+_COURTESIES = (" thanks", " thank you", " please", "谢谢", "吧", "一下")
 _LONGEST_PHRASE = 64
 
 
 def _phrase(message: str) -> str:
     if len(message) > _LONGEST_PHRASE:
         return ""
-    return " ".join(message.lower().replace("’", "'").split()).rstrip("。.!！ ")
+    phrase = " ".join(message.lower().replace("’", "'").split()).rstrip("。.!！ ")
+    phrase = phrase.removeprefix("please ").removeprefix("请")
+    for courtesy in _COURTESIES:
+        phrase = phrase.removesuffix(courtesy).rstrip(",，。.!！ ")
+    return phrase
 
 
 def command_line(message: str) -> str | None:
@@ -59,11 +64,11 @@ def command_line(message: str) -> str | None:
         return "/thread-iso"
     if phrase in _UNISOLATE:
         return "/thread-uniso"
-    if phrase.startswith(("把", "share ", "publish ", "please ")) and (share := re.fullmatch(_SHARE, phrase)):
+    if phrase.startswith(("把", "share ", "publish ")) and (share := re.fullmatch(_SHARE, phrase)):
         return f"/thread-pub {_SHARED_KINDS[share[1] or share[2]]} last"
     return None
 
 
 def is_closing(message: str) -> bool:
     phrase = _phrase(message)
-    return bool(phrase) and re.sub(_CLOSING_LEAD, "", phrase).removesuffix("吧") in _CLOSING
+    return bool(phrase) and re.sub(_CLOSING_LEAD, "", phrase) in _CLOSING

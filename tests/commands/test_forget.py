@@ -89,3 +89,9 @@ def test_an_unclear_request_erases_nothing(world, words, code):
     world.append("s1", "ab 3")
     world.run("thread", "forget", *words, "--yes", code=code)
     assert len(exported(world)) == 1
+
+
+def test_an_event_that_lost_a_text_is_still_restored_from_an_export(world, source, scratch_home):
+    world.run("thread", "forget", "--text", CANARY, "--yes")
+    world.run("thread", "import", "-", "--project", scratch_home, stdin=world.run("thread", "export").stdout)
+    assert exported(world, "--project", scratch_home) == exported(world)

@@ -136,3 +136,8 @@ def test_settings_are_validated_and_keep_the_files_comments(world):
     world.run("thread", "config", "budget_chars", "--reset")
     assert world.run("thread", "config", "budget_chars").stdout == "6000\n"
     assert world.json("thread", "config", "candidateTtlDays", THREAD_CANDIDATE_TTL_DAYS="3")["value"] == 3
+
+
+def test_excluding_another_folder_keeps_the_first(world):
+    world.run("thread", "config", "exclude", "a")
+    assert world.json("thread", "config", "exclude", "b")["value"] == [str(world.project / name) for name in "ab"]

@@ -248,3 +248,16 @@ def test_an_agent_cannot_name_its_way_into_an_isolated_session(world):
     world.slash("/reg dec bluefalcon", "A")
     assert "bluefalcon" not in world.run("thread-reg", "dec", "--session", "A", code=1, CODEX_THREAD_ID="B").stdout
     world.run("thread-reg", "dec", "leak", "--session", "terminal", code=1, DSH_SESSION_ID="A")
+
+
+def test_a_private_decision_is_not_published_against_one_made_meanwhile(world):
+    for session, line in (
+        ("B", "/reg dec one"),
+        ("A", "/iso"),
+        ("A", "/reg dec two --supersedes 1"),
+        ("B", "/reg dec three --supersedes 1"),
+    ):
+        world.slash(line, session)
+    with pytest.raises(ThreadError, match="--supersedes 3"):
+        world.slash("/pub dec 2", "A")
+    assert rows(world, "/reg dec", "B") == [("#3", "active"), ("#1", "superseded")]

@@ -298,3 +298,11 @@ def test_the_real_transcripts_import_once_and_are_found(world, shared_data):
     found = hits(world, "作为存储", "--all-projects", "--kind", "user_message")
     assert len({hit["session"] for hit in found}) >= 3
     assert "作为存储" in world.run("thread", "cat", found[0]["id"]).stdout
+
+
+def test_a_recorded_folder_that_is_not_absolute_is_one_project_from_anywhere(world, scratch_home):
+    path = write_lines(world.folder / "s.jsonl", [Claude("C:\\code\\app").user("hello")])
+    assert [world.json("thread", "import", path, cwd=folder)["added"] for folder in (world.project, scratch_home)] == [
+        1,
+        0,
+    ]

@@ -19,7 +19,7 @@ def queued(user):
         *(
             "(wrong file)",
             "Remember: we deploy on Fridays",
-            "不对，用 pnpm",
+            *("不对，用 pnpm", "你又忘了跑测试", "别改生成的文件"),
             "Looks fine, but from now on sign commits",
         ),
     ],
@@ -33,7 +33,7 @@ def test_corrections_are_recognised(message):
     [
         "No problem, thanks",
         "Don't worry about it",
-        "Never mind",
+        *("Never mind", "Don't hesitate to ask", "别担心"),
         "Notes are in docs",
         "Stop the server",
         "> no, tabs\nok",

@@ -28,7 +28,7 @@ def use_tool(world, tool, arguments, *, error=False, session="A", project=None):
             "修复会话结束时的崩溃",
             "帮我编写 AGENTS.md",
         ),
-        "帮我实现自动完成",
+        *("帮我实现自动完成", "把日志模块重构一下", "给订单页加一个导出按钮", "麻烦修一下支付超时的问题"),
     ],
 )
 def test_a_task_is_a_goal(text):
@@ -53,6 +53,7 @@ def test_a_task_is_a_goal(text):
             "Don't fix the login",
         ),
         *("fix it", "Fix this:\nTraceback (most recent call last)", "> Implement the login page", "Add " + "x " * 200),
+        *("配置没问题", "设计有点问题", "优化效果不明显", "把日志模块重构完了", "改天再说"),
         "<system-reminder>Implement the plan</system-reminder>",
     ],
 )
@@ -98,6 +99,18 @@ def test_doubt_or_another_subject_completes_nothing(world, text):
     assert all(world.ctx().records.get("goal", goal.number).is_open for goal in goals)
 
 
+@pytest.mark.parametrize(
+    ("goal", "report"),
+    [
+        ("帮我实现订单导出功能", "订单导出的文档完成了"),
+        ("Add rate limiting to the upload endpoint", "the upload endpoint is fixed"),
+    ],
+)
+def test_a_report_on_something_beside_the_goal_completes_nothing(world, goal, report):
+    say(world, goal)
+    assert say(world, report) == []
+
+
 def test_an_ambiguous_report_completes_nothing(world):
     say(world, "Implement the login page")
     say(world, "Implement the login API")
@@ -110,7 +123,9 @@ def test_an_isolated_session_completes_no_shared_goal(world):
     assert say(world, "login page is done") == []
 
 
-@pytest.mark.parametrize("words", ["收工。", "done for today", "OK, let's call it a day!", "今天就到这吧"])
+@pytest.mark.parametrize(
+    "words", ["收工。", "done for today", "OK, let's call it a day!", "ok, done for today, thanks!", "今天就到这吧"]
+)
 def test_closing_twice_leaves_one_todo_for_each_own_goal(world, words):
     say(world, "Implement the login page")
     say(world, "Add a billing export", "B")
@@ -126,7 +141,7 @@ def test_closing_words_inside_a_sentence_are_prose():
     ("phrase", "line"),
     [
         ("隔离", "/thread-iso"),
-        ("Go private.", "/thread-iso"),
+        ("Go private, please.", "/thread-iso"),
         ("恢复共享", "/thread-uniso"),
         ("把刚才的这个目标共享出去", "/thread-pub gol last"),
         ("Share that decision", "/thread-pub dec last"),

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from core import clock
 from core.serve.hook import answer_hook
 from tests.transcripts import Claude, exported, stored_bytes, write_lines
 
@@ -250,3 +251,21 @@ def test_a_hook_leaves_no_process_behind(world):
             process.communicate(payload(world, event, prompt="no, that's wrong, use pnpm").encode())
         with pytest.raises(ProcessLookupError):
             os.killpg(process.pid, 0)
+
+
+@pytest.mark.parametrize("how", ["isolated", "forgotten", "redacted"])
+def test_privacy_follows_a_session_that_is_resumed_in_another_project(world, scratch_home, how):
+    session = "01a2caf2-b0e4-7c50-baca-7722a523ea0f"
+    if how == "isolated":
+        hook(world, "UserPromptSubmit", session, prompt="$thread-iso")
+    write_lines(
+        world.folder / f"{session}.jsonl",
+        [Claude(world.project, session).user("bluefalcon one", timestamp=clock.now())],
+    )
+    hook(world, "Stop", session)
+    if how != "isolated":
+        world.run("thread", "forget", *([session] if how == "forgotten" else ["--text", "bluefalcon"]), "--yes")
+    hook(world, "SessionStart", session, source="resume", cwd=str(scratch_home))
+    hook(world, "UserPromptSubmit", session, prompt="numbat two", cwd=str(scratch_home))
+    world.run("thread", "search", "--all-projects", "bluefalcon", code=1)
+    world.run("thread", "search", "--all-projects", "numbat", code=int(how == "isolated"))

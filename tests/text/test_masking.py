@@ -27,6 +27,14 @@ def test_each_rule_masks_its_sample(rule):
         ("login --token a1b2c3d4e5f6g7h8", f"login --token {MASK}"),
         ('{"password": "correct horse"}', f'{{"password": "{MASK}"}}'),
         ('{\\"apiKey\\": \\"a1b2c3d4e5\\"}', f'{{\\"apiKey\\": \\"{MASK}\\"}}'),
+        ('os.environ["OPENAI_API_KEY"] = "a1b2c3d4e5"', f'os.environ["OPENAI_API_KEY"] = "{MASK}"'),
+        ('const apiKey: string = "a1b2c3d4e5"', f'const apiKey: string = "{MASK}"'),
+        ("SECRET_KEY_BASE=" + "a1" * 32, f"SECRET_KEY_BASE={MASK}"),
+        ("CREATE USER a WITH PASSWORD 'letmein'", f"CREATE USER a WITH PASSWORD '{MASK}'"),
+        ("<password>hunter22</password>", f"<password>{MASK}</password>"),
+        ("- name: DB_PASSWORD\n  value: hunter22", f"- name: DB_PASSWORD\n  value: {MASK}"),
+        ("client-key-data: LS0tLS1CRUdJTiBSU0EgUFJJVkFURQ0K1", f"client-key-data: {MASK}"),
+        ("密码是 xKqPzmWvRt", f"密码是 {MASK}"),
         ("my password is hunter22", f"my password is {MASK}"),
         ("数据库密码是hunter22，别外传", f"数据库密码是{MASK}，别外传"),
         ("我的是ghp_" + "a1" * 18, f"我的是{MASK}"),
@@ -53,6 +61,12 @@ def test_secrets_go_and_their_surroundings_stay(text, expected):
         "const token = config.oauth2.token;",
         "<div class='sk-spinner-double-bounce task-list-item'>",
         "the password is required",
+        "password: Uint8Array",
+        "password = hashed_pw1",
+        "token = base64url_token2",
+        "password: 'Password is required'",
+        "the password 'field' is empty",
+        'curl -u "$USER:$TOKEN" x',
         'print("Enter password: ", end="")',
         "https://example.com:8080/a@b",
         "Bearer authentication is supported",
@@ -72,7 +86,9 @@ def test_a_lone_surrogate_does_not_stop_a_write():
     assert mask("a\ud83db") == "a?b"
 
 
-@pytest.mark.parametrize("unit", [rule.literal.decode() + tail for rule in RULES for tail in ("", "=", "a:")][::2])
+@pytest.mark.parametrize(
+    "unit", [rule.literal.decode().replace("\\", "") + tail for rule in RULES for tail in ("", "=", "a:")][::2]
+)
 def test_the_text_read_grows_linearly_on_hostile_input(unit, monkeypatch):
     """Counts the characters that matches span, so no clock is involved. The benchmarks time it."""
     spanned = []
