@@ -97,6 +97,7 @@ class Document:
         self.entries: dict[str, Entry] = {}
         self.warnings: list[tuple[int, str]] = []
         self._sections: dict[str, _Section] = {}
+        self._commented: set[int] = set()
         for section in self._split():
             if section.id in self.entries:
                 self._warn(section.line, f"the id {section.id} is used twice, and only the first entry counts")
@@ -115,6 +116,7 @@ class Document:
             line = (printable(raw) if "\x1b" in raw else raw).strip()
             if index > comment_end and line.startswith("<!--"):
                 comment_end = self._comment_end(index)
+                self._commented.update(range(index, comment_end + 1))
             if index <= comment_end or not line:
                 continue
             if line.startswith("##"):
@@ -210,7 +212,7 @@ class Document:
 
     def _is_above_loose_text(self, field: _Field) -> bool:
         for index in range(field.lines[-1] + 1, len(self._lines)):
-            if (line := self._lines[index].strip()) and not line.startswith("<!--"):
+            if (line := self._lines[index].strip()) and index not in self._commented:
                 return not line.startswith("##") and (not re.match(_FIELD, line) or self._could_be_nested(index))
         return False
 

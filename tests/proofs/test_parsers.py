@@ -243,6 +243,8 @@ def test_an_entry_survives_writing_and_editing_exactly(first, second, ending):
 @given(lines=st.lists(markdown_lines.map("".join), max_size=10), wording=wordings)
 @example(lines=["- hits: 3", "a remark by hand"], wording={"title": "t", "keywords": "k"})
 @example(lines=["- enabled: no", "a remark by hand"], wording={"title": "t", "enabled": True})
+@example(lines=["- hits: 3", "  - note: nested"], wording={"title": "t", "keywords": "k"})
+@example(lines=["<!-- never closed"], wording={"title": "a -->"})
 def test_writing_to_any_markdown_file_keeps_its_other_entries(lines, wording):
     assume(wording["title"])
     document = Document(text := "\n".join(["## a", "- title: t", *lines]))
