@@ -7,6 +7,7 @@ import typer
 
 from core.terminal.arguments import FREE_TEXT, Json, Project, Session, example, new_app, run
 from core.terminal.boundary import run_app
+from core.terminal.coercion import QuickCommand
 from improve_cli import entries, learning
 
 _COMMANDS: dict[str, tuple[Callable[..., None], *tuple[str, ...]]] = {
@@ -68,7 +69,7 @@ def build_app() -> typer.Typer:
     app.callback(invoke_without_command=True)(_overview)
     for name, (command, *examples) in _COMMANDS.items():
         settings = FREE_TEXT if name in ("inject", "fix") else None
-        app.command(name, epilog=example(*examples), context_settings=settings)(command)
+        app.command(name, cls=QuickCommand, epilog=example(*examples), context_settings=settings)(command)
     return app
 
 

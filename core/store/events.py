@@ -145,10 +145,6 @@ def get_event(store: Store, viewer: str | None, number: int) -> Event | None:
     return next(select_events(store, viewer, "id = :id", id=number), None)
 
 
-def session_events(store: Store, session: str, after: int = 0) -> Iterator[Event]:
-    return select_events(store, session, "session = :viewer AND id > :after", after=after)
-
-
 def call_of(store: Store, viewer: str | None, result: Event) -> Event | None:
     where = "session = :session AND id < :id AND kind = 'tool_call' AND call = :call AND agent IS :agent"
     keys = {"session": result.session, "id": result.id, "call": result.call, "agent": result.agent}

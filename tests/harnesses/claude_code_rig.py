@@ -38,7 +38,15 @@ class ClaudeCodeRig(Rig):
         process = self._processes[session.id]
         process.send({"type": "user", "message": {"role": "user", "content": prompt}})
         while (message := process.receive())["type"] != "result":
-            pass
+            if message["type"] == "control_request" and message["request"]["subtype"] == "elicitation":
+                self._questions.append(message["request"]["message"])
+                answer = (
+                    {"action": "cancel"}
+                    if self._agrees is None
+                    else {"action": "accept", "content": {"yes": self._agrees}}
+                )
+                response = {"subtype": "success", "request_id": message["request_id"], "response": answer}
+                process.send({"type": "control_response", "response": response})
         if message["is_error"]:
             raise process.error(f"failed the turn: {message}")
         # /clear goes on under a new id.

@@ -49,6 +49,10 @@ class CodexRig(Rig):
         self.env["MOCK_KEY"] = "dummy"
         self._write_config(".codex/config.toml", _CONFIG.format(url=self.model.url))
 
+    def answer_prompts(self, agrees: bool) -> None:
+        super().answer_prompts(agrees)
+        self._write_config(".codex/config.toml", _CONFIG.format(url=self.model.url).replace('"never"', '"on-request"'))
+
     def request(self, method: str, **params: Any) -> Json:
         """Call the app-server, starting it if need be."""
         if self._process is None:
@@ -65,7 +69,12 @@ class CodexRig(Rig):
     def _receive(self) -> Json:
         message = self._process.receive()
         if "method" in message:
-            if "id" in message:
+            if message["method"] == "mcpServer/elicitation/request":
+                self._questions.append(message["params"]["message"])
+                self._process.send(
+                    {"id": message["id"], "result": {"action": "accept", "content": {"yes": self._agrees}}}
+                )
+            elif "id" in message:
                 raise self._process.error(f"asked a question that no test answers: {message}")
             self._notifications.append(message)
         return message

@@ -32,6 +32,16 @@ _EAGER_COMPACTION = """\
   config: {retainTokens: 1}
 """
 
+# Stands where the browser does, as the one who answers dsh's approval prompt.
+_ANSWERING_PLUGIN = """\
+import { appendFileSync } from 'node:fs'
+export const name = 'test-user'
+export function apply(ctx) {
+  const answer = ({ reason }) => (appendFileSync(`${process.env.HOME}/asked.txt`, reason), 'OUTCOME')
+  ctx.on('approval/request', answer, { prepend: true })
+}
+"""
+
 
 def _is_idle(events: list[Json]) -> bool:
     """Whether the events since a prompt show it answered, and every subagent's report too."""
@@ -139,6 +149,16 @@ class DshRig(Rig):
 
         self._record(session, run)
         return session
+
+    def answer_prompts(self, agrees: bool) -> None:
+        outcome = "allowed-once" if agrees else "rejected"
+        self._write_config(".dsh/user.mjs", _ANSWERING_PLUGIN.replace("OUTCOME", outcome))
+        self._write_config(".dsh/cordis.patch.yml", _PATCH + "- insert: [{id: test-user, name: ./user.mjs}]\n")
+
+    @property
+    def questions(self) -> list[str]:
+        asked = self.machine.home / "asked.txt"
+        return [asked.read_text(encoding="utf-8")] if asked.exists() else []
 
     def allow_auto_compaction(self) -> None:
         self._write_config("eager-compaction.yml", _EAGER_COMPACTION)

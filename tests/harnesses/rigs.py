@@ -100,6 +100,8 @@ class Rig(ABC):
         self.model = model
         # One dictionary for all rigs and the terminal: a variable set by a test reaches every later process.
         self.env = machine.env
+        self._agrees: bool | None = None
+        self._questions: list[str] = []
         self._configure()
 
     @classmethod
@@ -141,6 +143,15 @@ class Rig(ABC):
         """
         self._script(prompt, steps)
         return self._subagent(prompt)
+
+    def answer_prompts(self, agrees: bool) -> None:
+        """Play a user who is there to be asked. Call before the first turn."""
+        self._agrees = agrees
+
+    @property
+    def questions(self) -> list[str]:
+        """What the harness has asked that user."""
+        return self._questions
 
     def trust_hooks(self) -> None:  # noqa: B027 (only Codex has anything to do)
         """Approve the installed hooks, as the user has to."""
