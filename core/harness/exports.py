@@ -81,6 +81,8 @@ class Restorer:
         self._store_records()
 
     def _event(self, number: int | None) -> int | None:
+        if not isinstance(number, int | None):
+            raise TypeError("not an event's id")
         return self._moved_events.get(number, number) or None if number else None
 
     def _take_forgotten(self, item: Json) -> None:

@@ -245,6 +245,7 @@ def test_an_entry_survives_writing_and_editing_exactly(first, second, ending):
 @example(lines=["- enabled: no", "a remark by hand"], wording={"title": "t", "enabled": True})
 @example(lines=["- hits: 3", "  - note: nested"], wording={"title": "t", "keywords": "k"})
 @example(lines=["<!-- never closed"], wording={"title": "a -->"})
+@example(lines=["- hits: 3", "<!--", "- enabled: no", "-->", "  a remark"], wording={"title": "t", "keywords": "k"})
 def test_writing_to_any_markdown_file_keeps_its_other_entries(lines, wording):
     assume(wording["title"])
     document = Document(text := "\n".join(["## a", "- title: t", *lines]))
@@ -345,6 +346,13 @@ def test_a_mutated_export_is_restored_or_refused(memory):
 
     thread("repl", stdin="/reg fdb never use npm\n/forget event-2 --yes\n/iso\n/reg dec starve it --supersedes 1\n")
     for_each(mutations(thread("export", "--all").lines, 10, 600), attempt)
+
+
+@pytest.mark.parametrize("odd", [float("inf"), 1.5, "one"])
+def test_an_export_whose_event_ids_are_not_whole_numbers_is_refused(memory, odd):
+    items = [item | {"source_event": odd} if "source_event" in item else item for item in thread("export").lines]
+    start_afresh()
+    assert "not what an export holds" in thread("import", "-", stdin=jsonl(*items), code=1).err
 
 
 @pytest.mark.parametrize("harness", ["claude-code", "codex"])
