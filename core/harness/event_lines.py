@@ -45,7 +45,7 @@ def parse_event(record: Json) -> Event:
     images: list[tuple[str, bytes]] = []
     body, arguments = text_of(record.get("body"), images), record.get("input")
     text_of(record.get("images"), images)
-    kind = name_of(record["kind"]).strip().lower()
+    kind = name_of(name_of(record["kind"]).strip().lower())
     meta = {key: value for key, value in record.items() if key not in _FIELDS} | (record.get("meta") or {})
     if arguments is not None and kind != TOOL_CALL:
         meta["input"], arguments = arguments, None

@@ -355,6 +355,12 @@ def test_an_export_whose_event_ids_are_not_whole_numbers_is_refused(memory, odd)
     assert "not what an export holds" in thread("import", "-", stdin=jsonl(*items), code=1).err
 
 
+def test_an_export_with_a_blank_kind_of_event_is_refused(memory):
+    backup = thread("export").out.replace('"kind": "user_message"', '"kind": " "')
+    start_afresh()
+    assert "not what an export holds" in thread("import", "-", stdin=backup, code=1).err
+
+
 @pytest.mark.parametrize("harness", ["claude-code", "codex"])
 def test_a_mutated_hook_payload_is_answered_and_stalls_nothing(harness, tmp_path):
     def attempt(texts):
