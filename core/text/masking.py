@@ -192,33 +192,35 @@ _SECRET_FIELD_ENDINGS = ("password", "passwd", "passphrase", "secret", "token", 
 # character, and literals that share one share a scan. To make that more of them, j, x, z and _ are all read as k.
 _RARE_AS_K = bytes.maketrans(b"jxz_", b"kkkk")
 _ANCHORS = b"kb:pcg"
+_COMMON_LITERALS = (b"key", b"token")  # scanned apart, so that they do not set off the search for all the rare ones
 _LONGEST_LITERAL = max(len(rule.literal) for rule in RULES)
 
 
 @cache
-def _scans() -> list[tuple[re.Pattern[bytes], list[Rule]]]:
+def _scans() -> list[tuple[re.Pattern[bytes], list[tuple[bytes, Rule]]]]:
+    """Each scan, with the rules that it stands for and the plain start of their literals."""
     groups: dict[bytes, list[tuple[bytes, Rule]]] = {}
     for rule in RULES:
         literal = rule.literal.translate(_RARE_AS_K)
         before, anchor, after = literal.partition(bytes([next(byte for byte in _ANCHORS if byte in literal)]))
-        behind = b"(?<=%s)" % literal if before else b""
-        groups.setdefault(anchor, []).append((after + behind, rule))
+        group = anchor + b" often" if rule.literal in _COMMON_LITERALS else anchor
+        groups.setdefault(group, []).append((after + (b"(?<=%s)" % literal if before else b""), rule))
     return [
-        (re.compile(anchor + b"(?:%s)" % b"|".join(branch for branch, _ in group)), [rule for _, rule in group])
-        for anchor, group in groups.items()
+        (
+            re.compile(name[:1] + b"(?:%s)" % b"|".join(branch for branch, _ in group)),
+            [(rule.literal.partition(b".")[0].rstrip(b"\\"), rule) for _, rule in group],
+        )
+        for name, group in groups.items()
     ]
 
 
-def _candidate_rules(folded: bytes) -> Iterator[Rule]:
-    merged = folded.translate(_RARE_AS_K)
+def _candidate_rules(folded: bytes) -> list[Rule]:
+    merged, candidates = folded.translate(_RARE_AS_K), []
     for scan, rules in _scans():
         if first := scan.search(merged):
             start = max(0, first.start() - _LONGEST_LITERAL)
-            yield from (
-                rule
-                for rule in rules
-                if folded.find(rule.literal[:2] if b"." in rule.literal else rule.literal, start) >= 0
-            )
+            candidates += [rule for opening, rule in rules if folded.find(opening, start) >= 0]
+    return candidates
 
 
 def find_secrets(text: str) -> Iterator[tuple[str, int, int]]:

@@ -285,6 +285,27 @@ def time_import(folder, data, megabytes):
     report("  store against input", stored / 1e6, size / 1e6, 0.5, "MB")
     print(f"  importing again: {again_seconds:.2f} s")
 
+    interrupted = Machine(folder / "interrupted")
+    with subprocess.Popen(
+        ["thread", "import", folder / "input"], env=interrupted.env, cwd=interrupted.project
+    ) as killed:
+        time.sleep(seconds / 3)
+        killed.kill()
+    resumed = json.loads(interrupted.run("thread", "import", folder / "input", "--json")[0])
+    assert 0 < resumed["added"] < json.loads(output)["added"] and stored_rows(interrupted) == stored_rows(machine)
+    print(f"  killed and resumed: the same rows, {resumed['added']:,} of them after the kill")
+
+
+def stored_rows(machine):
+    """A digest of each project's log."""
+    digests = {}
+    for path in machine.home.glob("projects/*/memory.db"):
+        db, digests[path.parent.name] = sqlite3.connect(path), 0
+        for row in db.execute("SELECT id, session, origin, body FROM events"):
+            digests[path.parent.name] ^= hash(row)
+        db.close()
+    return sorted(digests.values())
+
 
 def real_code_events(folder, data):
     machine = Machine(folder)
