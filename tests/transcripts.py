@@ -1,8 +1,12 @@
 """Small transcripts in each harness's format."""
 
 import json
+import sqlite3
+from contextlib import closing
 from itertools import count
 from uuid import uuid4
+
+from core.store.events import expand
 
 _seconds = count()
 
@@ -71,17 +75,11 @@ def exported(world, *options, raw=False):
 
 def stored_bytes(world):
     """Every file that we keep, with compressed bodies expanded beside them."""
-    import sqlite3
-    from contextlib import closing
-
-    import zstandard
-
     home = world.folder / "thread-home"
     parts = [path.read_bytes() for path in home.rglob("*") if path.is_file()]
     for path in home.rglob("memory.db"):
         with closing(sqlite3.connect(path)) as db:
             parts += [
-                zstandard.decompress(body)
-                for (body,) in db.execute("SELECT body FROM events WHERE typeof(body) = 'blob'")
+                expand(body).encode() for (body,) in db.execute("SELECT body FROM events WHERE typeof(body) = 'blob'")
             ]
     return b"\n".join(parts)

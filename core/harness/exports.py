@@ -66,7 +66,7 @@ class Restorer:
         self._store = store
         self._db = store.db
         self._tally = tally
-        self._appender = Appender(store)
+        self._appender = Appender(store, in_bulk=True)
         self._last_event: int = store.value("SELECT seq FROM sqlite_sequence WHERE name = 'events'") or 0
         self._moved_events: dict[int, int] = {}  # only those whose id changed; 0 for a forgotten one
         self._known_events: set[int] = set()  # ours stand as they are, since text may have been forgotten from them

@@ -19,6 +19,7 @@ from core.store.log import Appender
 Router = Callable[[Event], Context | None]
 
 _BATCH_BYTES, _BATCH_EVENTS = 4 * 1024 * 1024, 4000
+_BULK_FROM_EVENTS = 20
 _CHECKED_BYTES = 4096
 _NAMED_PROBLEMS = 200
 
@@ -74,7 +75,7 @@ def read_events(stream: IO[bytes], reader: Reader, tally: Tally) -> Iterator[Eve
 
 def store_events(ctx: Context, reader: Reader, events: list[tuple[int | None, Event]], tally: Tally) -> None:
     """Append events, each with the line that it came from. The caller holds the transaction."""
-    appender = Appender(ctx.store, ctx.project, reader.harness)
+    appender = Appender(ctx.store, ctx.project, reader.harness, in_bulk=len(events) >= _BULK_FROM_EVENTS)
     if events and (parent := reader.state.pop("forked_from", None)):
         appender.inherit_isolation(reader.state["session"], parent, events[0][1].ts)
     tally.projects.setdefault(ctx.project.folder, ctx)

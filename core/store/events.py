@@ -1,6 +1,7 @@
 """The event, and reading the log."""
 
 import json
+import zlib
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -26,6 +27,7 @@ EVENT_KINDS = (*SEARCHABLE_KINDS, CHANGE, RAW)
 COLUMNS = "id, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body"
 MAX_NAME_CHARS = 512  # of a session, an origin or a tool
 _COMPRESS_FROM_CHARS = 256
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
@@ -91,22 +93,34 @@ class Event:
 
 
 @cache
-def _codec() -> tuple[Any, Any]:
+def _zstd() -> tuple[Any, Any]:
     import zstandard
 
     return zstandard.ZstdCompressor(level=1), zstandard.ZstdDecompressor()
 
 
-def pack(event: Event) -> str | bytes:
-    """The `body` column: text, or zstd of long text. A tool call holds the JSON pair of its body and input."""
+def pack(event: Event, *, in_bulk: bool = False) -> str | bytes:
+    """The `body` column: text, compressed if it is long. A tool call holds the JSON pair of its body and input.
+
+    zstd is several times faster than zlib, but importing it would cost a hook more than all its writing.
+    """
     text = to_json([event.body, event.input]) if event.kind == TOOL_CALL else event.body
-    packed: str | bytes = text if len(text) < _COMPRESS_FROM_CHARS else _codec()[0].compress(text.encode())
+    if len(text) < _COMPRESS_FROM_CHARS:
+        return text
+    packed: bytes = _zstd()[0].compress(text.encode()) if in_bulk else zlib.compress(text.encode(), 1)
     return packed
+
+
+def expand(packed: str | bytes) -> str:
+    if isinstance(packed, str):
+        return packed
+    data: bytes = _zstd()[1].decompress(packed) if packed.startswith(_ZSTD_MAGIC) else zlib.decompress(packed)
+    return data.decode()
 
 
 def unpack(kind: str, packed: str | bytes) -> tuple[str, Any]:
     """The body and the input."""
-    text = _codec()[1].decompress(packed).decode() if isinstance(packed, bytes) else packed
+    text = expand(packed)
     body, arguments = json.loads(text) if kind == TOOL_CALL else (text, None)
     return body, arguments
 

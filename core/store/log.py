@@ -51,7 +51,10 @@ def _storable(name: str) -> str:
 class Appender:
     """Appends events within one transaction, for whose length it caches what it looks up."""
 
-    def __init__(self, store: Store, project: Project | None = None, harness: str | None = None) -> None:
+    def __init__(
+        self, store: Store, project: Project | None = None, harness: str | None = None, *, in_bulk: bool = False
+    ) -> None:
+        self._in_bulk = in_bulk
         self._store = store
         self._db = store.db
         self._project = project
@@ -90,8 +93,8 @@ class Appender:
         """Write an event exactly as given."""
         meta = to_json(event.meta) if event.meta else None
         identity = (number, event.session, event.origin, event.uid, event.ts, event.kind, event.agent)
-        facts = (event.tool, event.call, int(event.error), int(event.private), int(event.searchable), meta, pack(event))
-        event.id = self._db.execute(_INSERT, identity + facts).lastrowid or 0
+        facts = (event.tool, event.call, int(event.error), int(event.private), int(event.searchable), meta)
+        event.id = self._db.execute(_INSERT, (*identity, *facts, pack(event, in_bulk=self._in_bulk))).lastrowid or 0
         if event.images:
             self._attach_images(event)
         if event.kind == TOOL_CALL and self._project:

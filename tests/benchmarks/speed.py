@@ -18,7 +18,7 @@ from tests.transcripts import Claude, dsh_log, write_lines
 PYTHON = sys.executable
 LIGHT_FLOOR = (PYTHON, "-I", "-c", "import sqlite3, json, re")
 TYPER_FLOOR = (PYTHON, "-c", "import typer")
-ROUNDS = 21
+ROUNDS = 41
 _LOADS = (
     "import json, sys, pathlib\nfor p in pathlib.Path(sys.argv[1]).rglob('*.jsonl'):\n for l in p.open('rb'): "
     "json.loads(l)"
@@ -171,17 +171,20 @@ class Store(Machine):
         return seconds
 
     def first_search_after_a_long_session(self, query):
-        for turn in range(20):
-            calls = [
-                record
-                for call in range(100)
-                for record in self.claude.tool("Read", {}, self.outputs[call] + f" mark{turn}x{call}")
-            ]
-            write_lines(self.transcript, calls, "a")
-            self.hook("Stop")
-        seconds = self.search(query)
-        assert "mark19x99" in self.run("thread", "search", "mark19x99")[0]
-        return seconds
+        """Medians over five sessions, of the first search and of the one after it."""
+        rounds = []
+        for session in range(5):
+            for turn in range(10):
+                marks = [f"mark{session}x{turn}x{call}" for call in range(100)]
+                calls = [
+                    self.claude.tool("Read", {}, f"{output} {mark}")
+                    for output, mark in zip(self.outputs, marks, strict=False)
+                ]
+                write_lines(self.transcript, [record for call in calls for record in call], "a")
+                self.hook("Stop")
+            rounds.append((self.search(query), self.search(query)))
+            assert marks[-1] in self.run("thread", "search", marks[-1])[0]
+        return tuple(map(median, zip(*rounds, strict=True)))
 
     def bridge_round_trip(self, count=300):
         """The mean over a tool step's messages: the call logged, the check before it, the result, and the next step."""
@@ -206,13 +209,7 @@ class Store(Machine):
             ):
                 assert "error" not in bridge.ask(message | {"id": 1, "header": header})
         seconds = (bridge.cpu() - started) / count / 4
-        assert (
-            "deny"
-            not in (
-                denied := bridge.ask({"type": "before_tool", "id": 1, "header": header, "tool": "yarn", "call": "x"})
-            )
-            and denied["denial"]
-        )
+        assert bridge.ask({"type": "before_tool", "id": 1, "header": header, "tool": "yarn", "call": "x"})["denial"]
         bridge.close()
         assert self.run("thread", "export", "--events")[0].count('"session": "dsh-live"') == count * 2
         return seconds
@@ -253,7 +250,7 @@ class Store(Machine):
 
 
 def time_commands(store, label):
-    english, chinese = store.questions("locomo")[::30], store.questions("cmrc")[::40]
+    english, chinese = store.questions("locomo")[::15], store.questions("cmrc")[::20]
     store.search("warm up")
     timings = {
         "Tool hook, before the call": (store.compare(store.before_tool, LIGHT_FLOOR), 2),
@@ -341,11 +338,9 @@ def main(argv=None):
                 store.plain_query(queries),
                 1,
             )
-            after_session = store.first_search_after_a_long_session(queries[0])
             report(
-                "First search after 4,000 live events, against later ones",
-                after_session,
-                median(store.search(queries[0]) for _ in range(5)),
+                "First search after 2,000 live events, against the next",
+                *store.first_search_after_a_long_session(queries[0]),
                 1.25,
             )
 

@@ -76,9 +76,20 @@ def test_a_projects_own_core_package_does_not_shadow_the_hook(world):
 
 
 def test_the_tool_hook_imports_no_heavy_library(world):
+    write_lines(world.folder / "s1.jsonl", Claude(world.project).tool("Bash", {"command": "make"}, "output " * 2000))
     stdin = payload(world, "PreToolUse", tool_name="Bash", tool_input={"command": "ls"}, tool_use_id="t")
     imported = world.run(sys.executable, "-X", "importtime", *HOOK[1:], "claude-code", stdin=stdin).stderr.split()
-    assert {"typer", "rich", "whoosh", "jieba", "mcp", "platformdirs", "dataclasses", "subprocess"}.isdisjoint(imported)
+    assert {
+        "typer",
+        "rich",
+        "whoosh",
+        "jieba",
+        "mcp",
+        "platformdirs",
+        "dataclasses",
+        "subprocess",
+        "zstandard",
+    }.isdisjoint(imported)
 
 
 def test_hooks_return_while_the_store_is_locked_and_everything_arrives_afterwards(world):
