@@ -1,6 +1,7 @@
 """Lessons, recipes, the guard and skills in each real harness."""
 
 import json
+import re
 
 from tests.harnesses.mock_model import Say
 from tests.harnesses.test_memory import eventually, wire
@@ -103,5 +104,8 @@ def test_the_model_records_a_recipe_but_cannot_approve_a_draft(rig, machine):
     assert [entry["attributed_to"] for entry in improve(machine, "list", "recipes")["entries"]] == [
         "agent:improve_record_recipe"
     ]
-    turn = rig.resume(session, "do it yourself", rig.shell(f"improve approve {draft['id']}"), Say("ok"))
-    assert "Only the user" in turn.tool_results[0] and len(waiting(machine)) == 1
+    # A sandbox may hide this checkout and the scratch home, so the command runs outside it with the shell's variable.
+    turn = rig.resume(session, "do it yourself", rig.shell("env | grep _SESSION_ID="), Say("ok"))
+    variable = re.search(r"[A-Z_]+_SESSION_ID=\S+", turn.tool_results[0])[0]
+    refusal = machine.run("env", variable, "improve", "approve", draft["id"], check=False).stderr
+    assert "Only the user" in refusal and len(waiting(machine)) == 1
