@@ -12,7 +12,7 @@ from typing import IO
 from core.commands.reply import PROSE, Reply
 from core.commands.restore import ExportReader, restore_original
 from core.commands.share import import_shared, shared_folder_of
-from core.errors import BusyError, NotFoundError, UsageError
+from core.errors import BusyError, UsageError
 from core.harness.importer import Importer
 from core.harness.original import original_store_at
 from core.harness.registry import HARNESSES, harness_module
@@ -41,7 +41,11 @@ def run(
             raise UsageError("Give either - or paths, not both.")
         importer.import_stream(sys.stdin.buffer)
     else:
-        files = _import_stores(importer, list(dict.fromkeys(files_under(paths or _history_folders()))), offered)
+        found = list(dict.fromkeys(files_under(paths or filter(os.path.isdir, _history_folders()))))
+        if not paths and not found:  # a new machine has no history, which is no failure
+            advice = f"No agent history is in {', '.join(_history_folders())}; name a path, or run: thread install"
+            return _summary(ctx, importer, offered)._replace(ok=True, notes=(advice,))
+        files = _import_stores(importer, found, offered)
         total = sum(map(os.path.getsize, files))
         importer.import_files(files, lambda done: progress("Importing", done, total))
     projects = list(importer.tally.projects.values())
@@ -61,10 +65,7 @@ def run_one(ctx: Context, path: str) -> Reply:
 
 
 def _history_folders() -> list[str]:
-    folders = [folder for name in HARNESSES for folder in harness_module(name, "wiring").history_folders()]
-    if found := list(filter(os.path.isdir, folders)):
-        return found
-    raise NotFoundError(f"No agent history is in {', '.join(folders)}; name a path: thread import PATH")
+    return [folder for name in HARNESSES for folder in harness_module(name, "wiring").history_folders()]
 
 
 def _import_stores(importer: Importer, files: list[str], offered: Counter[str]) -> list[str]:

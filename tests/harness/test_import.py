@@ -222,7 +222,7 @@ def test_a_rewritten_file_is_read_again(world):
 
 
 def test_with_no_path_the_harnesses_own_folders_are_read(world, scratch_home):
-    assert "name a path" in world.run("thread", "import", code=1).stderr
+    assert "name a path" in world.run("thread", "import").stderr
     write_lines(scratch_home / ".claude/projects/p/s1.jsonl", [Claude(world.project).user("one")])
     write_lines(scratch_home / ".dsh/sessions/p/d/session.v4.jsonl", dsh_log(world.project, "d", dsh_user("two")))
     write_lines(

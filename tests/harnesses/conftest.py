@@ -1,5 +1,6 @@
 """Fixtures for the real harnesses. All rigs in one test share a machine and a model."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,6 +21,8 @@ def model() -> Iterator[MockModel]:
 
 @pytest.fixture
 def machine(tmp_path: Path) -> Machine:
+    if not shutil.which("git"):
+        pytest.skip("the harness tests need git")
     return Machine(tmp_path / "machine")
 
 

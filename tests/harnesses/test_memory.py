@@ -230,3 +230,12 @@ def test_the_probe_reports_extension_points_only_when_asked_to(dsh, machine):
     dsh.env["THREAD_B0_PROBE"] = "1"
     dsh.headless("with the probe", dsh.shell("true"), Say("ok"))
     assert set(json.loads(report.read_text()).values()) == {"ok"}
+
+
+def test_a_session_that_began_with_a_command_still_gets_its_card_when_resumed(rig, machine):
+    wire(rig)
+    session = rig.open()
+    rig.command(session, "/thread-reg dec queues are Redis streams")
+    rig.stop()
+    context = rig.resume(session, "now to work").text
+    assert context.count(ANCHOR) == 1 and "queues are Redis streams" in context

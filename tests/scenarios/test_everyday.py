@@ -1,6 +1,7 @@
 """Whole stories, from event lines and REPL lines to what is found and sent."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -29,6 +30,8 @@ def git(folder, *words):
 
 @pytest.fixture
 def repository(world):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     git(world.project, "init")
     git(world.project, "commit", "--allow-empty", "-m", "first")
     return world.project
