@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Iterator
 from difflib import unified_diff
 
 from core.commands.originals import originals_advice
@@ -44,24 +45,15 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
             )
     lines, changes = [], []
     for name, edits in plans.items():
-        changed = [edit for edit in edits if edit.before != edit.after]
-        lines.append(f"{TITLES[name]}: {_outcome(bool(changed), installing, dry_run)}")
-        for edit in changed:
-            backup = None if dry_run else apply_edit(edit)
-            action = "create" if edit.before is None else "remove" if edit.after is None else "edit"
-            changes.append(
-                {"harness": name, "path": edit.path, "action": action, "backup": backup, "diff": _diff(edit)}
-            )
-            lines.append(
-                f"  {action} {_short(edit.path)}: {edit.summary}"
-                + (f" (backup: {os.path.basename(backup)})" if backup else "")
-            )
-            if dry_run and "skill" not in edit.summary:
-                lines += [f"    {line}" for line in _diff(edit).splitlines()]
-        lines += [
-            f"  {_short(edit.path)}: {edit.summary}" for edit in edits if installing and edit.summary.endswith("stays")
+        backups = {edit: None if dry_run else apply_edit(edit) for edit in edits if edit.before != edit.after}
+        changes += [
+            {"harness": name, "path": edit.path, "action": _action(edit), "backup": backup, "diff": _diff(edit)}
+            for edit, backup in backups.items()
         ]
-        lines += harness_module(name, "wiring").ADVICE if installing else ()
+        lines += [f"{TITLES[name]}: {_outcome(bool(backups), installing, dry_run)}", *_described(backups, dry_run)]
+        if installing:
+            lines += [f"  keep {_short(edit.path)}: it is a file of your own" for edit in edits if edit.is_taken]
+            lines += harness_module(name, "wiring").ADVICE
     notes = originals_advice() if installing else [f"Your memory stays in {ctx.home.data}."]
     return Reply(
         {"harnesses": harnesses, "dry_run": dry_run, "changes": changes},
@@ -69,6 +61,22 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
         notes=tuple(notes),
         view="" if dry_run else PROSE,
     )
+
+
+def _action(edit: Edit) -> str:
+    return "create" if edit.before is None else "remove" if edit.after is None else "edit"
+
+
+def _described(backups: dict[Edit, str | None], with_diffs: bool) -> Iterator[str]:
+    for edit, backup in backups.items():
+        if not edit.is_skill:
+            kept = f" (backup: {os.path.basename(backup)})" if backup else ""
+            yield f"  {_action(edit)} {_short(edit.path)}: {edit.summary}{kept}"
+            yield from (f"    {line}" for line in _diff(edit).splitlines() if with_diffs)
+    if skills := [edit for edit in backups if edit.is_skill]:
+        folder = os.path.commonpath([os.path.dirname(edit.path) for edit in skills])
+        names = ", ".join(dict.fromkeys(edit.summary for edit in skills))
+        yield f"  {_action(skills[0])} skills in {_short(folder)}: {names}"
 
 
 def _outcome(changes: bool, installing: bool, dry_run: bool) -> str:

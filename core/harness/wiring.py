@@ -26,6 +26,8 @@ class Edit(NamedTuple):
     before: str | None  # None: there is no such file
     after: str | None
     summary: str
+    is_skill: bool = False
+    is_taken: bool = False  # the user has a file of that name, which stays
 
 
 def settings_folder(variable: str, default: str) -> str:
@@ -136,12 +138,11 @@ def is_our_server(entry: Any, *, refuse_other: bool) -> bool:
     return is_ours
 
 
-def own_file(path: str, text: str | None, summary: str) -> Edit:
+def _skill_file(path: str, text: str | None, name: str) -> Edit:
     """A file that is wholly ours. Someone else's file of that name stays."""
     before = read_text(path)
-    if before is not None and _OUR_FILE not in before:
-        return Edit(path, before, before, f"{summary}: a file of your own is there, and stays")
-    return Edit(path, before, text, summary)
+    is_taken = before is not None and _OUR_FILE not in before
+    return Edit(path, before, before if is_taken else text, name, is_skill=True, is_taken=is_taken)
 
 
 def skill_edits(folder: str, *, installing: bool, with_policy_file: bool = False) -> list[Edit]:
@@ -157,14 +158,10 @@ def skill_edits(folder: str, *, installing: bool, with_policy_file: bool = False
         text = (
             f"---\nname: {name}\ndescription: {json.dumps(description)}\n{flags}---\n<!-- {_OUR_FILE} -->\n\n{body}\n"
         )
-        edits.append(own_file(os.path.join(folder, name, "SKILL.md"), text if installing else None, f"skill {name}"))
+        edits.append(_skill_file(os.path.join(folder, name, "SKILL.md"), text if installing else None, name))
         if flags and with_policy_file:
             policy = f"# {_OUR_FILE}\npolicy:\n  allow_implicit_invocation: false\n" if installing else None
-            edits.append(
-                own_file(
-                    os.path.join(folder, name, "agents", "openai.yaml"), policy, f"skill {name}, for the user only"
-                )
-            )
+            edits.append(_skill_file(os.path.join(folder, name, "agents", "openai.yaml"), policy, name))
     return edits
 
 

@@ -17,7 +17,7 @@ from core.harness.reader import Json
 
 PROGRAM = "codex"
 ADVICE = (
-    "Codex skips hooks until you trust them: start `codex` and approve them under /hooks.",
+    "Codex skips hooks until you trust them: start `codex`, and trust them when it asks.",
     "In Codex, type $thread-reg where the other harnesses take /thread-reg.",
 )
 _TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStop"), 15)
