@@ -306,3 +306,28 @@ def test_a_recorded_folder_that_is_not_absolute_is_one_project_from_anywhere(wor
         1,
         0,
     ]
+
+
+def test_the_store_outlives_its_sources_and_its_index(world):
+    folder = world.folder / "logs"
+    paths = [
+        write_lines(folder / f"s{n}.jsonl", [Claude(world.project, f"s{n}").user(f"numbat {n}")]) for n in range(8)
+    ]
+    world.run("thread", "import", folder)
+    for path in paths[:6]:
+        path.unlink()
+    world.run("thread", "import", folder)
+    world.run("thread", "doctor", "--repair")
+    assert sorted(world.slash(f"/cat {hit['id']}").text.strip()[-1] for hit in hits(world, "numbat")) == list(
+        "01234567"
+    )
+
+
+def test_a_fifty_megabyte_transcript_is_read_to_its_end_and_what_is_dropped_is_named(world):
+    claude = Claude(world.project)
+    ticks = [claude.record("progress", data="x" * 100_000) for _ in range(500)]
+    records = [claude.user("start"), *ticks, *claude.tool("Read", {"file_path": "limits.py"}, "QUOKKA_LIMIT = 7")]
+    assert world.json("thread", "import", write_lines(world.folder / "s1.jsonl", records))["dropped"] == {
+        "progress": 500
+    }
+    assert hits(world, "QUOKKA_LIMIT")[0]["body"] == "QUOKKA_LIMIT = 7"
