@@ -29,7 +29,8 @@ def run(ctx: Context, name: str = "", value: str | None = None, *, reset: bool =
     new = setting.default if reset else setting.validate(value)
     if setting.name == "exclude" and not reset:  # it adds, so that naming one folder never exposes another
         added = [os.path.abspath(os.path.join(ctx.cwd, os.path.expanduser(folder))) for folder in new]
-        new = list(dict.fromkeys([*ctx.settings["exclude"], *added]))
+        saved = load_settings(ctx.home)["exclude"]  # ctx holds the defaults while another setting is bad
+        new = list(dict.fromkeys([*saved, *added]))
     _save(ctx, setting, None if reset else new)
     overridden = setting.variable and os.environ.get(setting.variable)
     notes = (f"{setting.variable} is set, and overrides this.",) if overridden else ()
