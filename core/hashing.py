@@ -1,4 +1,4 @@
-"""The one digest behind project keys, image ids and content-based origins."""
+"""The one digest behind project keys, image ids, tombstones and every other key made from content."""
 
 from _blake2 import blake2b  # hashlib's own BLAKE2, without loading OpenSSL, which costs a hook 4 ms
 

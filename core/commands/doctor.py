@@ -21,7 +21,7 @@ from core.harness.registry import HARNESSES, harness_module
 from core.learning.library import problems
 from core.memory.context import Context
 from core.project import known_projects, link_advice
-from core.search.history import backlog, update_index
+from core.search.history import backlog, index_path, update_index
 from core.store import health
 from core.store.database import Store, connect_read_only
 from core.store.erasure import scrub_files
@@ -103,7 +103,7 @@ def _check_store(name: str, store: Store) -> Check:
 
 
 def _check_index(ctx: Context) -> Check:
-    if os.path.exists(path := os.path.join(ctx.project.folder, "index.db")):
+    if os.path.exists(path := index_path(ctx)):
         try:
             with closing(connect_read_only(path)) as index:
                 verdict = index.execute("PRAGMA quick_check(1)").fetchone()[0]

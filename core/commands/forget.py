@@ -79,7 +79,7 @@ def _plan_wide(ctx: Context, subject: str, where: str, rows: list[Record], **val
     for count, event in enumerate(select_events(ctx.store, ctx.viewer, where, **values), 1):  # noqa: B007
         if event.kind == USER_MESSAGE or event.error:  # what a lesson may have come from
             said.append(event)
-    return Plan(ctx, f"{subject}", said, rows, event_count=count)
+    return Plan(ctx, subject, said, rows, event_count=count)
 
 
 def _plan_text(ctx: Context, text: str, this_project_only: bool) -> Plan:

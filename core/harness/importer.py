@@ -157,10 +157,7 @@ class Importer:
 
 
 def _anchored(folder: str | None) -> str | None:
-    (
-        """A recorded folder that is not absolute here, such as another system's, """
-        """must not depend on where the import runs."""
-    )
+    """A recorded folder that is not absolute here, such as another system's, must not depend on the current one."""
     return folder and os.path.join(os.sep, os.path.expanduser(folder))
 
 

@@ -17,9 +17,9 @@ class Reader:
 
     harness: str | None = None
 
-    def __init__(self, path: str, state: Json | None = None) -> None:
+    def __init__(self, path: str) -> None:
         self.path = path
-        self.state: Json = state or {}
+        self.state: Json = {}
         self.dropped: Counter[str] = Counter()  # known duplicates and progress ticks, by name
         self.kept_raw: Counter[str] = Counter()
 
@@ -38,6 +38,10 @@ class Reader:
         state = self.state
         ts = state.get("ts") or clock.now()
         return Event(state["session"], origin, ts, kind, body, agent=state.get("agent"), cwd=state.get("cwd"), **fields)
+
+    def _own(self, origin: str) -> str:
+        """A subagent shares its parent's session, so its origins carry its own id."""
+        return f"{self.state['agent']}:{origin}" if self.state.get("agent") else origin
 
     def drop(self, name: str) -> list[Event]:
         self.dropped[name] += 1

@@ -11,10 +11,10 @@ from core.learning.entries import LIMITS, Entry
 from core.learning.layout import DECISION, ENTRY_KINDS
 from core.learning.markdown import Document, escape
 from core.memory.context import Context
+from core.store.erasure import FORGOTTEN
 from core.store.events import Event
 from core.text.escaping import one_line
 
-FORGOTTEN = "[forgotten]"
 _SHORTEST_QUOTE, _QUOTE_CHARS = 12, 60
 _TEXT_FIELDS = (*LIMITS, "evidence", "error")
 

@@ -18,10 +18,11 @@ def sessions_of(ctx: Context) -> Iterator[list[Event]]:
     """Each session's events, without the bulk of what its tools wrote and read."""
     events = select_events(ctx.store, None, _SHARED, "ORDER BY session, id")
     for _, own in groupby(events, key=lambda event: event.session):
-        yield [_light(event) for event in own]
+        yield [lightened(event) for event in own]
 
 
-def _light(event: Event) -> Event:
+def lightened(event: Event) -> Event:
+    """The same event, with the middle of a long body cut out."""
     if len(event.body) > 2 * _KEPT_CHARS:
         event.body = f"{event.body[:_KEPT_CHARS]}\n{event.body[-_KEPT_CHARS:]}"
     return event

@@ -28,10 +28,6 @@ _STARTER = Entry(
 _SHORTEST_PART_OF_AN_ID = 4
 
 
-def signature(home: Home) -> str:
-    return layout.signature(home)
-
-
 def read(path: str) -> str | None:
     """A file that cannot be read is an error, never an empty file that the next write would replace."""
     try:

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from core.errors import ThreadError
-from core.learning import library
+from core.learning import layout, library
 from core.memory.assets import read_asset
 from core.memory.context import Context
 from core.search.filters import Filters
@@ -67,7 +67,7 @@ def entry_items(ctx: Context) -> list[Item]:
 def stamp_of(ctx: Context) -> tuple[object, ...]:
     """Changes whenever the items may have. The hour is there because candidates expire."""
     stores = [(store.epoch, last_change(store)) for store in (ctx.store, ctx.global_store) if store.exists]
-    return (*stores, library.signature(ctx.home), ctx.settings["improve.enabled"], ctx.now()[:13])
+    return (*stores, layout.signature(ctx.home), ctx.settings["improve.enabled"], ctx.now()[:13])
 
 
 def file_stamp(ctx: Context, item: Item) -> tuple[int, ...]:

@@ -65,10 +65,10 @@ def _facts(ctx: Context, rows: list[Item | Event]) -> list[Hit]:
 
 
 def grep_rows(
-    ctx: Context, text: str, filters: Filters, start: int, count: int | None, *, oldest_first: bool = False
+    ctx: Context, text: str, filters: Filters, start: int, count: int, *, oldest_first: bool = False
 ) -> list[Hit]:
     """Curated memory, then events from the newest back. Letter case matters only if the text has a capital."""
-    found = list(islice(_holding(ctx, text, filters, oldest_first), start, None if count is None else start + count))
+    found = list(islice(_holding(ctx, text, filters, oldest_first), start, start + count))
     return [facts | lines for facts, (_, lines) in zip(_facts(ctx, [row for row, _ in found]), found, strict=True)]
 
 

@@ -13,7 +13,7 @@ from core.harness import spool
 from core.harness.moment import Answer, Moment
 from core.memory.context import Context
 from core.store import health, sessions
-from core.store.events import TOOL_RESULT, Event, select_events
+from core.store.events import TOOL_RESULT, Event, last_event_id, select_events
 from core.text.budget import Budget, Measure
 from core.text.phrases import command_line
 from core.text.toolcalls import OWN_TOOLS
@@ -228,7 +228,7 @@ class Responder:
     def _index(self, when_behind_by: int = 0) -> None:
         """Indexing happens along the way, so that the first search does not pay for a whole session."""
         store, session = self.ctx.store, self.ctx.session
-        last = store.value("SELECT max(id) FROM events") or 0
+        last = last_event_id(store)
         if last - sessions.get_state(store, session, "indexed", 0) > when_behind_by:
             from core.search.history import update_index
 

@@ -130,10 +130,7 @@ class Eraser:
         self._db.execute("DELETE FROM cursors WHERE redact(source || position) != source || position")
 
     def clear_copies(self, redact: Redact, after: int) -> None:
-        (
-            """Our own cards and answers quote fragments of anything, """
-            """so the later ones go. Raw records repeat whole texts."""
-        )
+        """Our own cards and answers may quote anything, so the later ones go. Raw records repeat whole texts."""
         for event in events_where(self._store, f"NOT searchable AND kind != '{CHANGE}'"):
             is_ours = event.kind == TOOL_RESULT or any(tag in event.body for tag in OWN_TAGS)
             is_receipt = event.kind == RAW and (event.meta or {}).get("type") == "command/done"

@@ -165,10 +165,9 @@ def call_of(store: Store, viewer: str | None, result: Event) -> Event | None:
     return next(select_events(store, viewer, where, "ORDER BY id DESC LIMIT 1", **keys), None)
 
 
-def every_event(store: Store, after: int = 0, limit: int = -1) -> Iterator[Event]:
-    """Isolated events too. Only for code that copies, indexes or erases the log, never for an answer."""
-    sql = f"SELECT {COLUMNS} FROM events WHERE id > ? ORDER BY id LIMIT ?"
-    return map(from_row, store.db.execute(sql, (after, limit)))
+def every_event(store: Store) -> Iterator[Event]:
+    """Isolated events too. Only for code that copies the log, never for an answer."""
+    return map(from_row, store.db.execute(f"SELECT {COLUMNS} FROM events ORDER BY id"))
 
 
 def last_event_id(store: Store) -> int:

@@ -157,7 +157,7 @@ def update_record(store: Store, record: Record, **fields: Any) -> Record:
 
 
 def every_record(store: Store) -> list[Record]:
-    """Isolated records too, as stored. Only for code that copies, indexes or erases them, never for an answer."""
+    """Isolated records too, as stored. Only for code that copies or erases them, never for an answer."""
     rows = store.db.execute(f"SELECT {', '.join(STORED_FIELDS)} FROM records ORDER BY kind, number")
     return [Record._make((*row[:5], bool(row[5]), *row[6:], False)) for row in rows]
 

@@ -92,10 +92,7 @@ class LineCompleter(Completer):
 
 
 class RawLineGroup(click.Group):
-    (
-        """click-repl splits a line as a shell would, which loses apostrophes. """
-        """This takes the line from its history instead."""
-    )
+    """click-repl splits a line as a shell would, which loses apostrophes. This takes it from the history instead."""
 
     def __init__(self, runner: LineRunner, history: History) -> None:
         super().__init__("thread")

@@ -15,7 +15,7 @@ from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, selec
 from core.text.escaping import one_line, plural, shorten
 
 _REPLAYED = (USER_MESSAGE, TOOL_CALL, TOOL_RESULT)
-_OUTPUT_CHARS, _MOST_SHOWN = 6000, 20
+_MOST_SHOWN = 20
 
 
 def run(ctx: Context, action: str = "", rule_id: str = "", mode: str = "", *, all_projects: bool = False) -> Reply:
@@ -82,6 +82,7 @@ def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[
     from core.harness.ingest import Tally, read_events
     from core.harness.lines import open_lines
     from core.harness.sources import files_under, inspect
+    from core.learning.history import lightened
     from core.project import find_project
 
     tally, files = Tally(), 0
@@ -90,10 +91,8 @@ def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[
 
     def take(found: Iterator[Event]) -> None:
         for event in (event for event in found if event.kind in _REPLAYED):
-            if len(event.body) > 2 * _OUTPUT_CHARS:
-                event.body = f"{event.body[:_OUTPUT_CHARS]}\n{event.body[-_OUTPUT_CHARS:]}"
             event.images = None
-            events.setdefault(event.uid or (event.session, event.origin), (root_of(event.cwd), event))
+            events.setdefault(event.uid or (event.session, event.origin), (root_of(event.cwd), lightened(event)))
 
     if "-" in paths:
         take(read_events(sys.stdin.buffer, EventLineReader("-"), tally))

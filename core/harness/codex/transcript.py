@@ -83,9 +83,6 @@ class CodexReader(Reader):
         elif parent := meta.get("forked_from_id"):
             state["forked_from"] = name_of(parent)
 
-    def _own(self, origin: str) -> str:
-        return f"{self.state['agent']}:{origin}" if self.state.get("agent") else origin
-
     def _response(self, item: Json, line: int) -> list[Event] | None:
         kind = item["type"]
         if kind == "message" and item.get("role") in ("user", "assistant"):

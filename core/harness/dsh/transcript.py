@@ -56,9 +56,6 @@ class DshReader(Reader):
             else:
                 state["forked_from"] = name_of(parent)
 
-    def _own(self, origin: str) -> str:
-        return f"{self.state['agent']}:{origin}" if self.state.get("agent") else origin
-
     def _interpret(self, kind: str, record: Json) -> list[Event]:
         data = record["data"]
         if isinstance(record.get("surfaceOp"), dict):  # a pruned result or a summary's wrapper, both logged already
