@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from core.terminal.arguments import FREE_TEXT, Json, Project, Session, example, new_app, run
+from core.terminal.arguments import FREE_TEXT, Json, Project, Session, example, new_app, print_version, run
 from core.terminal.boundary import run_app
 from core.terminal.coercion import QuickCommand
 from improve_cli import entries, learning
@@ -43,16 +43,13 @@ _COMMANDS: dict[str, tuple[Callable[..., None], *tuple[str, ...]]] = {
 
 def _overview(
     line: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=print_version, is_eager=True, help="Print the version.")
+    ] = False,
     as_json: Json = False,
     project: Project = None,
     session: Session = None,
 ) -> None:
-    if version:
-        from importlib import metadata
-
-        print(f"improve {metadata.version('thread-memory')}")
-        raise typer.Exit
     if line.invoked_subcommand is None:
         from core.commands.improve import stats
 

@@ -53,6 +53,8 @@ def _predecessor(typed: str) -> int | None:
 def _register(
     ctx: Context, kind: str, text: str, supersedes: int | None, is_proposal: bool, is_global: bool
 ) -> Registered:
+    if is_global:  # a candidate belongs to one project
+        ctx.require_user(f"/thread-reg fdb {one_line(text)} --global")
     if kind == GOAL:
         return register_goal(ctx, text)
     if kind == DECISION:

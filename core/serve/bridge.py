@@ -50,11 +50,10 @@ class Bridge:
                 answer = getattr(self, f"_on_{request['type']}")(request)
             except Exception as unexplained:
                 answer = {"error": str(health.as_thread_error(self._home, unexplained))}
-                if not isinstance(request, dict) or request.get("type") != "tool":
+                kind = request.get("type") if isinstance(request, dict) else None
+                if kind != "tool":
                     health.note_failure(self._home, "dsh", health.SETUP, answer["error"])
-                    answer["message"] = (
-                        health.take_warning(self._home, "dsh", health.SETUP) if b'"step"' in line[:20] else ""
-                    )
+                    answer["message"] = health.take_warning(self._home, "dsh", health.SETUP) if kind == "step" else ""
             if answer is not None and isinstance(request, dict) and "id" in request:
                 self._send({"id": request["id"], **answer})
         self._contexts.close()

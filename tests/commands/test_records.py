@@ -237,7 +237,7 @@ def test_an_agent_records_as_itself_and_is_refused_what_binds_shares_or_erases(w
         "config budget_chars 900",
         "install codex",
     )
-    for line in (*refused, "repl --yes", "export", "share"):
+    for line in (*refused, "repl --yes", "reg fdb x --global", "export", "share"):
         assert "Ask them to type" in world.run("thread", *line.split(), code=1, **agent).stderr
     world.slash("/cfm do c#1")
     assert rows(world, "/reg fdb", "B", "bans") == [(["rm"],)]
