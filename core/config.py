@@ -54,8 +54,8 @@ class Setting(NamedTuple):
         """The value in its proper type. Text is accepted for every type, as a shell gives it."""
         text = str(value).strip()
         if isinstance(self.default, bool):
-            if text.lower() in _BOOLEANS:
-                return _BOOLEANS[text.lower()]
+            if text.lower() in BOOLEANS:
+                return BOOLEANS[text.lower()]
         elif self.between:
             if text.isdecimal() and len(text) < 20 and self.between[0] <= int(text) <= self.between[1]:
                 return int(text)
@@ -72,7 +72,7 @@ class Setting(NamedTuple):
 
 
 _TEXT_LIMIT = 200
-_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _MINUTE_TO_DAY = (60_000, 86_400_000)
 
 SETTINGS = (

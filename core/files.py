@@ -56,6 +56,12 @@ def remove(path: str) -> None:
         os.remove(path)
 
 
+def remove_file_or_folder(path: str) -> None:
+    import shutil
+
+    (shutil.rmtree if os.path.isdir(path) else remove)(path)
+
+
 def names_in(folder: str) -> list[str]:
     try:
         return sorted(os.listdir(folder))

@@ -1,11 +1,12 @@
 """The `improve` command."""
 
 from collections.abc import Callable
-from typing import Annotated
 
 import typer
 
-from core.terminal.arguments import FREE_TEXT, Json, Project, Session, example, new_app, print_version, run
+from core.commands.reply import Reply
+from core.memory.context import Context
+from core.terminal.arguments import FREE_TEXT, add_root, example, new_app
 from core.terminal.boundary import run_app
 from core.terminal.coercion import QuickCommand
 from improve_cli import entries, learning
@@ -41,21 +42,10 @@ _COMMANDS: dict[str, tuple[Callable[..., None], *tuple[str, ...]]] = {
 }
 
 
-def _overview(
-    line: typer.Context,
-    version: Annotated[
-        bool, typer.Option("--version", callback=print_version, is_eager=True, help="Print the version.")
-    ] = False,
-    as_json: Json = False,
-    project: Project = None,
-    session: Session = None,
-) -> None:
-    if line.invoked_subcommand is None:
-        from core.commands.improve import stats
+def _overview(ctx: Context) -> Reply:
+    from core.commands.improve import stats
 
-        run(stats.status, project, session, as_json)
-    elif as_json or project or session:
-        line.fail(f"Options go after the command, as in `improve {line.invoked_subcommand} --json`.")
+    return stats.status(ctx)
 
 
 def build_app() -> typer.Typer:
@@ -63,7 +53,7 @@ def build_app() -> typer.Typer:
         "Mistakes become rules, fixes become recipes, and both become skills.",
         example("improve mine      # drafts from past sessions", "improve review    # keep the good ones"),
     )
-    app.callback(invoke_without_command=True)(_overview)
+    add_root(app, _overview, "Options go after the command, as in `improve {} --json`.")
     for name, (command, *examples) in _COMMANDS.items():
         settings = FREE_TEXT if name in ("inject", "fix") else None
         app.command(name, cls=QuickCommand, epilog=example(*examples), context_settings=settings)(command)

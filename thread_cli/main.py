@@ -2,11 +2,13 @@
 
 import sys
 from importlib import import_module
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import typer
 
-from core.terminal.arguments import FREE_TEXT, Json, Project, Session, example, new_app, print_version, run
+from core.commands.reply import Reply
+from core.memory.context import Context
+from core.terminal.arguments import FREE_TEXT, add_root, example, new_app
 from core.terminal.boundary import run_app
 from core.terminal.coercion import QuickCommand
 
@@ -63,21 +65,10 @@ def _add(app: typer.Typer, name: str) -> None:
     app.command(name, cls=QuickCommand, epilog=example(*entry.examples), context_settings=settings)(function)
 
 
-def _overview(
-    line: typer.Context,
-    version: Annotated[
-        bool, typer.Option("--version", callback=print_version, is_eager=True, help="Print the version.")
-    ] = False,
-    as_json: Json = False,
-    project: Project = None,
-    session: Session = None,
-) -> None:
-    if line.invoked_subcommand is None:
-        from core.commands import overview
+def _overview(ctx: Context) -> Reply:
+    from core.commands import overview
 
-        run(overview.run, project, session, as_json)
-    elif as_json or project or session:
-        line.fail(f"Put --json, --project and --session after the command: thread {line.invoked_subcommand} ... --json")
+    return overview.run(ctx)
 
 
 def build_app(only: str | None = None) -> typer.Typer:
@@ -86,7 +77,7 @@ def build_app(only: str | None = None) -> typer.Typer:
         "Session memory for coding agents. Without a command: this project's card.",
         epilog=example("thread import", "thread search connection reset", "thread-reg dec use SQLite"),
     )
-    app.callback(invoke_without_command=True)(_overview)
+    add_root(app, _overview, "Put --json, --project and --session after the command: thread {} ... --json")
     for name in [only] if only and only in COMMANDS else COMMANDS:
         _add(app, name)
     return app

@@ -64,7 +64,7 @@ def _take_in(ctx: Context, waiting: list[Moment]) -> None:
         for moment in waiting:  # isolation first: the transcripts already hold what was said after it
             if moment.kind in _STARTS:
                 _note_session(acting(moment), moment)
-            elif moment.kind == moments.PROMPT and any(command_line(e.body) == "/thread-iso" for e in moment.events):
+            elif "/thread-iso" in moment.command_lines:
                 _append(acting(moment), moment, Answer())
     for moment in {(moment.session, *moment.transcripts): moment for moment in waiting}.values():
         read_transcripts(acting(moment), moment)
@@ -95,7 +95,7 @@ def read_transcripts(ctx: Context, moment: Moment) -> None:
 
 
 def _note_session(ctx: Context, moment: Moment) -> None:
-    if moment.agent or moment.kind in (moments.BEFORE_TOOL, moments.AFTER_TOOL, moments.STEP, moments.PROGRESS):
+    if moment.agent or moment.kind in moments.MID_TURN:
         return
     store, session = ctx.store, ctx.session
     sessions.note_session(store, session, moment.harness)

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,7 +14,7 @@ from core.commands.originals import originals_advice
 from core.commands.reply import PROSE, Reply
 from core.config import APP_NAME, load_settings
 from core.errors import ThreadError
-from core.files import names_in, remove
+from core.files import names_in, remove_file_or_folder
 from core.harness import spool
 from core.harness.registry import HARNESSES, harness_module
 from core.learning.library import problems
@@ -176,7 +175,7 @@ def _repair(ctx: Context) -> Iterator[str]:
     if ctx.store.exists:
         for name in names_in(ctx.project.folder):
             if name.startswith("index"):
-                (shutil.rmtree if os.path.isdir(path := os.path.join(ctx.project.folder, name)) else remove)(path)
+                remove_file_or_folder(os.path.join(ctx.project.folder, name))
         catch_up(ctx)
         update_index(ctx)
         yield "Rebuilt the index."

@@ -1,13 +1,12 @@
 """thread forget: erase an event, a record, a session, a project or a text for good."""
 
 import os
-import shutil
 from typing import NamedTuple
 
 from core.commands.catch_up import catch_up
 from core.commands.reply import PROSE, Reply
 from core.errors import NotFoundError, UsageError
-from core.files import names_in, remove
+from core.files import names_in, remove_file_or_folder
 from core.learning.erasure import entries_quoting, erase
 from core.memory.changes import store_of
 from core.memory.context import Context
@@ -132,9 +131,8 @@ def _texts(made: Plan) -> list[str]:
 
 
 def describe(made: Plan, *, done: bool) -> Reply:
-    quoting = (
-        [] if done and made.literal else entries_quoting(made.ctx, _texts(made), [] if made.literal else made.events)
-    )
+    """Call it before erasing, in either form: afterwards nothing quotes a forgotten text."""
+    quoting = entries_quoting(made.ctx, _texts(made), [] if made.literal else made.events)
     count = len(made.events) if made.event_count is None else made.event_count
     verb = "Forgot" if done else "This would erase"
     lines = [f"{verb} {one_line(made.subject)}: {plural(count, 'event')} and {plural(len(made.records), 'record')}."]
@@ -143,11 +141,14 @@ def describe(made: Plan, *, done: bool) -> Reply:
     if not done:
         lines += [f"  {row.typed_id}  {shorten(row.text, 64)}" for row in made.records[:_PREVIEWED]]
         lines += [f"  {event.typed_id}  {shorten(event.text, 64)}" for event in made.events[:_PREVIEWED]]
-    fate = "the text goes from it too" if made.literal else "it stays until you edit it: improve edit {}"
-    lines += [
-        f"The {entry.kind} {entry.id} ({shorten(entry.title, 40)}) quotes it; {fate.format(entry.id)}"
-        for entry in quoting
-    ]
+    if not (done and made.literal):
+        fate = "the text goes from it too" if made.literal else "it stays until you edit it: improve edit {}"
+        lines += [
+            f"The {entry.kind} {entry.id} ({shorten(entry.title, 40)}) quotes it; {fate.format(entry.id)}"
+            for entry in quoting
+        ]
+    elif quoting:
+        lines.append(f"It was also removed from: {', '.join(entry.id for entry in quoting)}")
     data = {
         "forgotten": done,
         "events": count,
@@ -165,11 +166,7 @@ def describe(made: Plan, *, done: bool) -> Reply:
 
 def carry_out(made: Plan) -> Reply:
     ctx = made.ctx
-    before = describe(made, done=False)
     reply = describe(made, done=True)
-    if made.literal and before.data["quoted_by"]:
-        named = f"\nIt was also removed from: {', '.join(before.data['quoted_by'])}"
-        reply = reply._replace(data=reply.data | {"quoted_by": before.data["quoted_by"]}, text=reply.text + named)
     cited = [] if made.literal else made.events
     erase(
         ctx,
@@ -233,4 +230,4 @@ def _remove_derived_files(store: Store, *, index_too: bool) -> None:
     spool = os.path.join(store.folder, "spool")
     paths = [os.path.join(store.folder, name) for name in set(names_in(store.folder)) - kept]
     for path in paths + [os.path.join(spool, name) for name in names_in(spool) if not name.endswith(".json")]:
-        (shutil.rmtree if os.path.isdir(path) else remove)(path)
+        remove_file_or_folder(path)

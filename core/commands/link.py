@@ -1,12 +1,11 @@
 """thread link: join the memory of a moved folder or a deleted worktree to this project."""
 
 import os
-import shutil
 
 from core.commands.catch_up import catch_up
 from core.commands.reply import Reply
 from core.errors import NotFoundError, ThreadError, UsageError
-from core.files import names_in, remove
+from core.files import names_in, remove_file_or_folder
 from core.harness.exports import Restorer, store_items
 from core.harness.ingest import Tally
 from core.memory.context import Context
@@ -35,8 +34,7 @@ def run(ctx: Context, folder: str) -> Reply:
     )
     old.store.close()
     for name in set(names_in(old.project.folder)) - {"project.json"}:
-        path = os.path.join(old.project.folder, name)
-        (shutil.rmtree if os.path.isdir(path) else remove)(path)
+        remove_file_or_folder(os.path.join(old.project.folder, name))
     text = (
         f"Joined {plural(tally.added, 'event')} and {plural(tally.records, 'record')} "
         f"from {old.project.root} to {ctx.project.root}."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from core.store.events import Event
+from core.text.phrases import command_line
 
 SESSION_OPENED = "session_opened"  # it has started, but the harness cannot take its card yet
 SESSION_START = "session_start"
@@ -14,6 +15,7 @@ COMPACTION = "compaction"  # the context has just been compacted
 TURN_END = "turn_end"
 SESSION_END = "session_end"
 PROGRESS = "progress"  # only that there is more to capture
+MID_TURN = (BEFORE_TOOL, AFTER_TOOL, STEP, PROGRESS)
 
 
 class Moment:
@@ -40,6 +42,11 @@ class Moment:
         self.reason = reason  # why a session starts or ends: startup, resume, clear, fork
         self.host = host  # names the harness's process, which outlives /clear
         self.parent = parent  # the session that this one was forked from, where the harness says
+
+    @property
+    def command_lines(self) -> list[str]:
+        """The slash lines that the user typed at this moment."""
+        return [line for event in self.events if (line := command_line(event.body))] if self.kind == PROMPT else []
 
 
 class Answer:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from core import clock
+from core.config import BOOLEANS
 from core.errors import UsageError
 from core.learning.entries import BODY_FIELDS, MATURITIES, Entry
 from core.learning.layout import DECISION, ENTRY_KINDS, LESSON
@@ -13,7 +14,6 @@ from core.text.escaping import printable
 _KEYS = Entry._fields[1:]
 _TIMES = ("created", "updated", "last_hit")
 _CHOICES = {"kind": (*ENTRY_KINDS, DECISION), "maturity": MATURITIES}
-_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _FIELD = r"(?s)[-*+]\s*(?:\*\*)?([A-Za-z][A-Za-z_ -]{0,30}?)(?:\*\*)? ?[:：](.*)"
 
 
@@ -247,9 +247,9 @@ def _continues(field: _Field, index: int, raw: str) -> bool:
 def _value(key: str, text: str) -> Any:
     word = text.partition("<!--")[0].strip().lower()
     if key in ("confirmed", "enabled"):
-        if word not in _BOOLEANS:
+        if word not in BOOLEANS:
             raise UsageError(f"{text[:40]!r} is neither true nor false")
-        return _BOOLEANS[word]
+        return BOOLEANS[word]
     if key in _CHOICES:
         if word not in _CHOICES[key]:
             raise UsageError(f"{text[:40]!r} is not one of {', '.join(_CHOICES[key])}")

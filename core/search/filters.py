@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from core import clock
 from core.errors import UsageError
+from core.learning.layout import ENTRY_KINDS
 from core.memory.context import Context
 from core.memory.ids import KIND_SPELLINGS
 from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, SEARCHABLE_KINDS, USER_MESSAGE
 from core.store.records import RECORD_KINDS
 from core.store.visibility import visible
 
-ENTRY_KINDS = ("lesson", "recipe")
 KINDS = (*SEARCHABLE_KINDS, *RECORD_KINDS, *ENTRY_KINDS)
 _SPELLINGS = KIND_SPELLINGS | {"user": USER_MESSAGE, "assistant": ASSISTANT_MESSAGE, "compact": CHECKPOINT}
 

@@ -20,7 +20,6 @@ from core.text.toolcalls import OWN_TOOLS
 
 _INDEXING_SECONDS = 3.0
 _INDEX_EVERY_EVENTS = 300
-_MID_TURN = (moments.BEFORE_TOOL, moments.AFTER_TOOL, moments.STEP, moments.PROGRESS)
 
 
 class Responder:
@@ -42,7 +41,7 @@ class Responder:
     @staticmethod
     def while_excluded(moment: Moment) -> Answer:
         answer = Answer()
-        if moment.kind == moments.PROMPT and any(command_line(event.body) for event in moment.events):
+        if moment.command_lines:
             answer.reply = "Nothing is stored for this folder, because the `exclude` setting names it."
         return answer
 
@@ -85,7 +84,7 @@ class Responder:
                 spool.put(self.ctx.project, moment)
             return
         try:
-            drain(self.ctx, except_tool_results=moment.kind in _MID_TURN)
+            drain(self.ctx, except_tool_results=moment.kind in moments.MID_TURN)
             capture(self.ctx, moment, self.answer)
         except Exception as error:
             self._has_captured = False
@@ -94,7 +93,7 @@ class Responder:
 
     def _keep_for_later(self, error: Exception) -> None:
         moment = self.moment
-        is_command = moment.kind == moments.PROMPT and any(command_line(event.body) for event in moment.events)
+        is_command = bool(moment.command_lines)
         cause = "The store is busy." if isinstance(error, BusyError) else health.as_thread_error(self.ctx.home, error)
         if is_command:
             self.answer.reply = f"Error: {cause} This line was not applied."

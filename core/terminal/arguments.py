@@ -43,12 +43,31 @@ def example(*lines: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
 
 
-def print_version(is_asked: bool) -> None:
+def _print_version(is_asked: bool) -> None:
     if is_asked:
         from importlib.metadata import version
 
         print(f"{APP_NAME} {version(APP_NAME)}")
         raise typer.Exit
+
+
+def add_root(app: typer.Typer, overview: Callable[[Context], Reply], misplaced: str) -> None:
+    """What an app does without a command. `misplaced` answers options that came before one, named by its `{}`."""
+
+    @app.callback(invoke_without_command=True)
+    def root(
+        line: typer.Context,
+        version: Annotated[
+            bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+        ] = False,
+        as_json: Json = False,
+        project: Project = None,
+        session: Session = None,
+    ) -> None:
+        if line.invoked_subcommand is None:
+            run(overview, project, session, as_json)
+        elif as_json or project or session:
+            line.fail(misplaced.format(line.invoked_subcommand))
 
 
 def text_of(words: list[str] | None) -> str:
