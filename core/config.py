@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from core.errors import ThreadError, UsageError
 from core.files import read_text
 
 APP_NAME = "thread-memory"
+Value = TypeVar("Value")
 
 
 class Home(NamedTuple):
@@ -35,13 +36,28 @@ class Home(NamedTuple):
         return os.path.join(self.data, *parts)
 
 
-class Setting(NamedTuple):
-    name: str
-    default: Any
-    help: str
-    between: tuple[int, int] | None = None
-    choices: tuple[str, ...] = ()
-    variable: str = ""
+class Setting(Generic[Value]):
+    """One setting. As an attribute of `Settings` it reads as its value."""
+
+    def __init__(
+        self,
+        name: str,
+        default: Value,
+        help: str,
+        between: tuple[int, int] | None = None,
+        *,
+        choices: tuple[str, ...] = (),
+        variable: str = "",
+    ) -> None:
+        self.name = name
+        self.default = default
+        self.help = help
+        self.between = between
+        self.choices = choices
+        self.variable = variable
+
+    def __get__(self, settings: "Settings", owner: type) -> Value:
+        return settings.value_of(self)
 
     @property
     def allowed(self) -> str:
@@ -75,59 +91,81 @@ _TEXT_LIMIT = 200
 BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _MINUTE_TO_DAY = (60_000, 86_400_000)
 
-SETTINGS = (
-    Setting("budget_chars", 6000, "Characters in a card or a delta", (500, 50_000)),
-    Setting("budget_lines", 200, "Lines in a card", (10, 2000)),
-    Setting("feedback_rows", 50, "Feedback rows on a card", (1, 1000)),
-    Setting("busy_retries", 20, "Times a command retries a locked store, a second each", (0, 1000)),
-    Setting("busy_retry_delay_ms", 100, "Pause between those retries", (0, 10_000)),
-    Setting(
+
+class Settings:
+    """Every setting, under its name with `_` for the dot."""
+
+    budget_chars = Setting("budget_chars", 6000, "Characters in a card or a delta", (500, 50_000))
+    budget_lines = Setting("budget_lines", 200, "Lines in a card", (10, 2000))
+    feedback_rows = Setting("feedback_rows", 50, "Feedback rows on a card", (1, 1000))
+    busy_retries = Setting("busy_retries", 20, "Times a command retries a locked store, a second each", (0, 1000))
+    busy_retry_delay_ms = Setting("busy_retry_delay_ms", 100, "Pause between those retries", (0, 10_000))
+    candidate_ttl_days = Setting(
         "candidate_ttl_days",
         14,
         "Days until a candidate expires; 0 is never",
         (0, 3650),
-        (),
-        "THREAD_CANDIDATE_TTL_DAYS",
-    ),
-    Setting("auto_compact", False, "Ask dsh to compact under token pressure", variable="THREAD_AUTO_COMPACT"),
-    Setting(
+        variable="THREAD_CANDIDATE_TTL_DAYS",
+    )
+    auto_compact = Setting(
+        "auto_compact", False, "Ask dsh to compact under token pressure", variable="THREAD_AUTO_COMPACT"
+    )
+    compact_pressure_tokens = Setting(
         "compact_pressure_tokens",
         0,
         "Tokens at which it does; 0 is 60% of the model's window",
         (0, 10_000_000),
         variable="THREAD_AUTO_COMPACT_TOKENS",
-    ),
-    Setting("exclude", [], "Folders whose sessions are never captured or imported"),
-    Setting("reranker", "", "Name of an installed reranker for search"),
-    Setting("improve.enabled", True, "Lessons, recipes, capture and the guard"),
-    Setting(
-        "improve.mode", "assist", "Inject relevant entries, all of them, or none", None, ("assist", "strict", "off")
-    ),
-    Setting("improve.max_lessons", 5, "Lessons in one injection", (1, 50)),
-    Setting("improve.max_recipes", 3, "Recipes in one injection", (0, 20)),
-    Setting("improve.max_chars", 6000, "Characters in one injection", (500, 50_000)),
-    Setting("enforcement.enabled", True, "Stop calls that keep failing"),
-    Setting("enforcement.threshold", 3, "Failures that make a rule", (2, 10)),
-    Setting("enforcement.max_rules", 20, "Rules kept", (1, 100)),
-    Setting("enforcement.default_mode", "warn", "Mode of a new rule", None, ("warn", "deny")),
-    Setting("enforcement.warn_cooldown_ms", 3_600_000, "Quiet time after a warning", _MINUTE_TO_DAY),
-    Setting("capture.enabled", True, "Queue corrections, repeated errors and fixes"),
-    Setting("capture.distill_enabled", True, "Distil the queue in the background"),
-    Setting("capture.min_interval_ms", 1_800_000, "Time between distillations", _MINUTE_TO_DAY),
-    Setting("capture.min_queue_size", 3, "Candidates needed to distil", (1, 50)),
-    Setting("capture.max_candidate_chars", 16_000, "Characters in one batch", (1000, 100_000)),
-    Setting("capture.provider", "", "dsh provider for distillation; empty is the turn's own"),
-    Setting("capture.model", "", "Model for distillation"),
-    Setting("capture.base_url", "", "OpenAI-compatible endpoint for distillation outside dsh"),
-    Setting("capture.api_key_env", "THREAD_API_KEY", "Environment variable that holds its key"),
-    Setting("graduation.enabled", True, "Propose proven entries as skills"),
-    Setting("graduation.min_hits", 3, "Uses needed for a proposal", (1, 100)),
-)
+    )
+    exclude = Setting("exclude", list[str](), "Folders whose sessions are never captured or imported")
+    reranker = Setting("reranker", "", "Name of an installed reranker for search")
+    improve_enabled = Setting("improve.enabled", True, "Lessons, recipes, capture and the guard")
+    improve_mode = Setting(
+        "improve.mode", "assist", "Inject relevant entries, all of them, or none", choices=("assist", "strict", "off")
+    )
+    improve_max_lessons = Setting("improve.max_lessons", 5, "Lessons in one injection", (1, 50))
+    improve_max_recipes = Setting("improve.max_recipes", 3, "Recipes in one injection", (0, 20))
+    improve_max_chars = Setting("improve.max_chars", 6000, "Characters in one injection", (500, 50_000))
+    enforcement_enabled = Setting("enforcement.enabled", True, "Stop calls that keep failing")
+    enforcement_threshold = Setting("enforcement.threshold", 3, "Failures that make a rule", (2, 10))
+    enforcement_max_rules = Setting("enforcement.max_rules", 20, "Rules kept", (1, 100))
+    enforcement_default_mode = Setting(
+        "enforcement.default_mode", "warn", "Mode of a new rule", choices=("warn", "deny")
+    )
+    enforcement_warn_cooldown_ms = Setting(
+        "enforcement.warn_cooldown_ms", 3_600_000, "Quiet time after a warning", _MINUTE_TO_DAY
+    )
+    capture_enabled = Setting("capture.enabled", True, "Queue corrections, repeated errors and fixes")
+    capture_distill_enabled = Setting("capture.distill_enabled", True, "Distil the queue in the background")
+    capture_min_interval_ms = Setting(
+        "capture.min_interval_ms", 1_800_000, "Time between distillations", _MINUTE_TO_DAY
+    )
+    capture_min_queue_size = Setting("capture.min_queue_size", 3, "Candidates needed to distil", (1, 50))
+    capture_max_candidate_chars = Setting(
+        "capture.max_candidate_chars", 16_000, "Characters in one batch", (1000, 100_000)
+    )
+    capture_provider = Setting("capture.provider", "", "dsh provider for distillation; empty is the turn's own")
+    capture_model = Setting("capture.model", "", "Model for distillation")
+    capture_base_url = Setting("capture.base_url", "", "OpenAI-compatible endpoint for distillation outside dsh")
+    capture_api_key_env = Setting("capture.api_key_env", "THREAD_API_KEY", "Environment variable that holds its key")
+    graduation_enabled = Setting("graduation.enabled", True, "Propose proven entries as skills")
+    graduation_min_hits = Setting("graduation.min_hits", 3, "Uses needed for a proposal", (1, 100))
 
-Settings = Mapping[str, Any]
+    def __init__(self, changed: Mapping[str, Any]) -> None:
+        self._changed = changed
+
+    def value_of(self, setting: Setting[Value]) -> Value:
+        value: Value = self._changed.get(setting.name, setting.default)
+        return value
+
+    def but(self, changed: Mapping[str, Any]) -> "Settings":
+        return Settings({**self._changed, **changed})
 
 
-def find_setting(name: str) -> Setting:
+SETTINGS: tuple[Setting[Any], ...] = tuple(one for one in vars(Settings).values() if isinstance(one, Setting))
+
+
+def find_setting(name: str) -> Setting[Any]:
     """Letter case, dashes and underscores do not matter, and `improve.` may be left out."""
     wanted = _plain(name)
     for setting in SETTINGS:
@@ -145,14 +183,14 @@ def _plain(name: str) -> str:
 
 
 def load_settings(home: Home) -> Settings:
-    values = {setting.name: setting.default for setting in SETTINGS} | saved_settings(home)
+    values = saved_settings(home)
     for setting in SETTINGS:
         if setting.variable and (value := os.environ.get(setting.variable)):
             try:
                 values[setting.name] = setting.validate(value)
             except UsageError as error:
                 raise ThreadError(f"{setting.variable}: {error}") from None
-    return values
+    return Settings(values)
 
 
 def saved_settings(home: Home) -> dict[str, Any]:
@@ -177,7 +215,7 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 
 def is_excluded(settings: Settings, *folders: str) -> bool:
-    for entry in settings["exclude"]:
+    for entry in settings.exclude:
         excluded = os.path.join(os.path.normcase(os.path.realpath(os.path.expanduser(entry))), "")
         if any(os.path.join(os.path.normcase(os.path.realpath(folder)), "").startswith(excluded) for folder in folders):
             return True

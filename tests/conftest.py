@@ -55,7 +55,7 @@ class World:
         """`settings` are named with `__` for the dot."""
         changed = {name.replace("__", "."): value for name, value in settings.items()}
         found = find_project(self.home, str(project or self.project))
-        ctx = Context(self.home, {**load_settings(self.home), **changed}, found, session, actor, now)
+        ctx = Context(self.home, load_settings(self.home).but(changed), found, session, actor, now)
         self._contexts.append(ctx)
         return ctx
 

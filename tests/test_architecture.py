@@ -2,14 +2,26 @@ import ast
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["terminal", "serve", "commands", "harness", "search", "learning", "memory", "store", "text"]
+LAYERS = [
+    "terminal",
+    "serve",
+    "commands",
+    "live",
+    "originals",
+    "harnesses",
+    "search",
+    "learning",
+    "memory",
+    "store",
+    "text",
+]
 
 
 def rank(module):
     package, _, rest = module.partition(".")
     if package != "core":
         return -1
-    layer = rest.partition(".")[0]
+    layer = rest.partition(".")[0].replace("history", "harnesses")
     return LAYERS.index(layer) if layer in LAYERS else len(LAYERS)
 
 

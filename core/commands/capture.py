@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from core.commands.improve import live as improve
 from core.errors import BusyError, LimitError, ThreadError
 from core.files import remove
-from core.harness import moment as moments
-from core.harness import spool
-from core.harness.moment import Answer, Moment
+from core.harnesses import moment as moments
+from core.harnesses.moment import Answer, Moment
+from core.live import spool
 from core.memory.context import USER, Context
 from core.store import health, privacy, sessions
 from core.store.events import TOOL_RESULT, USER_MESSAGE, Event, mark_applied, select_events
@@ -81,13 +81,13 @@ def _take_in(ctx: Context, waiting: list[Moment]) -> None:
 def read_transcripts(ctx: Context, moment: Moment) -> None:
     if not (paths := [path for path in moment.transcripts if os.path.isfile(path)]):
         return
-    from core.harness.ingest import Ingest, Tally
-    from core.harness.registry import reader_class
+    from core.harnesses.registry import reader_class
+    from core.history.ingest import Ingest, Tally
 
     deadline = time.monotonic() + _READING_SECONDS.get(moment.kind, 1.0)
     for path in paths:
         if os.path.basename(os.path.dirname(path)) == "tool-results":
-            from core.harness.claude_code.spills import store_spill
+            from core.harnesses.claude_code.spills import store_spill
 
             store_spill(ctx, path, Tally())
         else:

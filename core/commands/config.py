@@ -12,7 +12,7 @@ from core.commands.reply import Reply
 from core.config import SETTINGS, Setting, find_setting, load_settings
 from core.errors import ThreadError, UsageError
 from core.files import locked, read_text, write_atomically
-from core.harness.wiring import like
+from core.harnesses.wiring import like
 from core.memory.context import Context
 
 
@@ -23,13 +23,13 @@ def run(ctx: Context, name: str = "", value: str | None = None, *, reset: bool =
         return _show_all(ctx)
     setting = find_setting(name)
     if value is None and not reset:
-        current = load_settings(ctx.home)[setting.name]
+        current = load_settings(ctx.home).value_of(setting)
         return Reply(_facts(setting, current), _written(current))
     ctx.require_user(f"thread config {setting.name} {'--reset' if reset else value}")
     new = setting.default if reset else setting.validate(value)
     if setting.name == "exclude" and not reset:  # it adds, so that naming one folder never exposes another
         added = [os.path.abspath(os.path.join(ctx.cwd, os.path.expanduser(folder))) for folder in new]
-        saved = load_settings(ctx.home)["exclude"]  # ctx holds the defaults while another setting is bad
+        saved = load_settings(ctx.home).exclude  # ctx holds the defaults while another setting is bad
         new = list(dict.fromkeys([*saved, *added]))
     _save(ctx, setting, None if reset else new)
     overridden = setting.variable and os.environ.get(setting.variable)
@@ -43,7 +43,7 @@ def run_line(ctx: Context, name: str = "", value: str = "") -> Reply:
 
 def _show_all(ctx: Context) -> Reply:
     values = load_settings(ctx.home)
-    rows = [_facts(setting, values[setting.name]) for setting in SETTINGS]
+    rows = [_facts(setting, values.value_of(setting)) for setting in SETTINGS]
     lines = [
         f"{row['name']} = {_written(row['value'])}\t# default {_written(row['default'])}; {row['allowed']}"
         for row in rows
@@ -52,7 +52,7 @@ def _show_all(ctx: Context) -> Reply:
     return Reply(data, "\n".join(lines), notes=(f"Saved in {ctx.home.config_file}",), view="tables:settings")
 
 
-def _facts(setting: Setting, value: Any) -> dict[str, Any]:
+def _facts(setting: Setting[Any], value: Any) -> dict[str, Any]:
     return {
         "name": setting.name,
         "value": value,
@@ -66,7 +66,7 @@ def _written(value: Any) -> str:
     return value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
 
 
-def _save(ctx: Context, setting: Setting, value: Any) -> None:
+def _save(ctx: Context, setting: Setting[Any], value: Any) -> None:
     """Change the setting where it stands, under whatever spelling, and keep the file's comments."""
     path = ctx.home.config_file
     with locked(ctx.home.path("config.lock"), ctx.patience.total):
@@ -94,7 +94,7 @@ def _keys(table: MutableMapping[str, Any], prefix: str = "") -> Iterator[tuple[M
             yield table, key, prefix + key
 
 
-def _names(name: str, setting: Setting) -> bool:
+def _names(name: str, setting: Setting[Any]) -> bool:
     try:
         return find_setting(name) is setting
     except UsageError:

@@ -41,5 +41,5 @@ def delta(ctx: Context, *, budget: int | None = None) -> Reply:
 
 
 def _chars(ctx: Context, budget: int | None) -> int:
-    chars: int = ctx.settings["budget_chars"] if budget is None else find_setting("budget_chars").validate(budget)
+    chars: int = ctx.settings.budget_chars if budget is None else find_setting("budget_chars").validate(budget)
     return chars

@@ -15,9 +15,9 @@ from core.commands.reply import PROSE, Reply
 from core.config import APP_NAME, load_settings
 from core.errors import ThreadError
 from core.files import names_in, remove_file_or_folder
-from core.harness import spool
-from core.harness.registry import HARNESSES, harness_module
+from core.harnesses.registry import HARNESSES, harness_module
 from core.learning.library import problems
+from core.live import spool
 from core.memory.context import Context
 from core.project import known_projects, link_advice
 from core.search.history import backlog, index_path, update_index

@@ -13,11 +13,11 @@ from core.commands.reply import PROSE, Reply
 from core.commands.restore import ExportReader, restore_original
 from core.commands.share import import_shared, shared_folder_of
 from core.errors import BusyError, UsageError
-from core.harness.importer import Importer
-from core.harness.original import original_store_at
-from core.harness.registry import HARNESSES, harness_module
-from core.harness.sources import files_under
+from core.harnesses.registry import HARNESSES, harness_module
+from core.history.importer import Importer
+from core.history.sources import files_under
 from core.memory.context import Context
+from core.originals.thread import original_store_at
 from core.search.history import update_index
 from core.text.escaping import one_line, plural
 

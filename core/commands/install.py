@@ -9,8 +9,8 @@ from core.commands.originals import originals_advice
 from core.commands.reply import PROSE, Reply
 from core.commands.slash import closest
 from core.errors import ThreadError, UsageError
-from core.harness.registry import HARNESSES, TITLES, harness_module
-from core.harness.wiring import Edit, apply_edit
+from core.harnesses.registry import HARNESSES, TITLES, harness_module
+from core.harnesses.wiring import Edit, apply_edit
 from core.memory.context import Context
 from core.text.masking import mask
 

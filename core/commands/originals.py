@@ -3,8 +3,8 @@
 import os
 import shlex
 
-from core.harness.original import original_store_at
-from core.learning.legacy import original_folder
+from core.originals.error_improvement import original_folder
+from core.originals.thread import original_store_at
 
 
 def originals_advice() -> list[str]:

@@ -8,8 +8,8 @@ from core.commands.reply import Reply
 from core.commands.slash import parse_line, run_line
 from core.config import is_excluded
 from core.errors import NotFoundError, ThreadError, UsageError
-from core.harness.ingest import Ingest, Tally
-from core.harness.sources import inspect
+from core.history.ingest import Ingest, Tally
+from core.history.sources import inspect
 from core.memory.context import Context
 from core.memory.ids import GLOBAL, parse_kind, parse_reference
 from core.project import find_project

@@ -6,13 +6,13 @@ from typing import IO
 
 from core.commands.export import FORMAT
 from core.errors import ThreadError
-from core.harness.exports import Restorer
-from core.harness.importer import Importer
-from core.harness.lines import parse_line, read_lines
-from core.harness.original import GLOBAL, original_projects
-from core.harness.reader import Json
-from core.harness.sources import EXPORT_MARK
+from core.history.exports import Restorer
+from core.history.importer import Importer
+from core.history.lines import parse_line, read_lines
+from core.history.reader import Json
+from core.history.sources import EXPORT_MARK
 from core.memory.context import Context
+from core.originals.thread import GLOBAL, original_projects
 
 _SECTIONS = ("project", "global", "improve", "end")
 _MAX_LINE_BYTES = 512 * 1024 * 1024  # above the longest event that a hook takes, with every character escaped

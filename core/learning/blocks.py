@@ -40,14 +40,14 @@ def compose(
     ranked: list[Entry], settings: Settings, budget: Budget, was_sent: Callable[[Entry], bool] = lambda _: False
 ) -> Blocks:
     """Entries that were sent before still take their place and their room, so that asking again adds nothing."""
-    room = Budget(min(budget.chars, settings["improve.max_chars"] + 1), budget.host_units, budget.measure)
-    is_strict = settings["improve.mode"] == "strict"
+    room = Budget(min(budget.chars, settings.improve_max_chars + 1), budget.host_units, budget.measure)
+    is_strict = settings.improve_mode == "strict"
     texts, new, held, did_not_fit = [], [], [], 0
     for kind, preamble in ((LESSON, _BINDING if is_strict else _ADVICE), (RECIPE, _REUSE)):
         own = [entry for entry in ranked if entry.kind == kind]
         chosen: list[Entry] = []
         for entry in own:
-            if len(chosen) == settings[f"improve.max_{kind}s"]:
+            if len(chosen) == (settings.improve_max_lessons if kind == "lesson" else settings.improve_max_recipes):
                 break
             if room.fits(_block(kind, preamble, [*chosen, entry], len(own) - len(chosen) - 1)):
                 chosen.append(entry)

@@ -63,7 +63,7 @@ def distil(ctx: Context, complete: Complete, *, gated: bool) -> Outcome:
 
 
 def _batch(ctx: Context) -> list[Group]:
-    room = ctx.settings["capture.max_candidate_chars"]
+    room = ctx.settings.capture_max_candidate_chars
     batch: list[Group] = []
     for group in plain.grouped(queue.load(ctx.home)):
         room -= len(group[0].text) + len(group[0].detail) + _OVERHEAD_CHARS

@@ -14,7 +14,7 @@ _REPLY_TOKENS, _SECONDS = 4096, 180
 
 
 def configured(settings: Settings) -> Complete | None:
-    address, model = settings["capture.base_url"], settings["capture.model"]
+    address, model = settings.capture_base_url, settings.capture_model
     if not (address and model):
         return None
 
@@ -22,7 +22,7 @@ def configured(settings: Settings) -> Complete | None:
         import openai
 
         # A local server needs no key. Left empty, the client would send OPENAI_API_KEY to whichever host this is.
-        key = os.environ.get(settings["capture.api_key_env"]) or "none"
+        key = os.environ.get(settings.capture_api_key_env) or "none"
         try:
             with openai.OpenAI(base_url=address, api_key=key, timeout=_SECONDS, max_retries=0) as client:
                 reply = client.chat.completions.create(
@@ -33,7 +33,7 @@ def configured(settings: Settings) -> Complete | None:
             return reply.choices[0].message.content or ""
         except openai.OpenAIError as error:
             cause = shorten(mask(str(error).replace(key, "[masked]")), 200).rstrip(".")
-            advice = f"check capture.base_url, capture.model and ${settings['capture.api_key_env']}"
+            advice = f"check capture.base_url, capture.model and ${settings.capture_api_key_env}"
             raise ThreadError(f"{mask(address)} did not answer ({cause}); {advice}.") from None
         except (AttributeError, IndexError, TypeError, ValueError):
             raise ThreadError(f"{mask(address)} did not answer as a chat completions endpoint does.") from None

@@ -7,9 +7,9 @@ from core.memory.context import Context
 
 def refusal(ctx: Context) -> str | None:
     settings = ctx.settings
-    if not (settings["improve.enabled"] and settings["capture.enabled"] and settings["capture.distill_enabled"]):
+    if not (settings.improve_enabled and settings.capture_enabled and settings.capture_distill_enabled):
         return "disabled"
     last = state.load(ctx.home)["distill"].get("lastRunAt", 0)
-    if 0 <= clock.epoch_ms(ctx.now()) - last < settings["capture.min_interval_ms"]:
+    if 0 <= clock.epoch_ms(ctx.now()) - last < settings.capture_min_interval_ms:
         return "interval"
-    return "queue-too-small" if queue.size(ctx.home) < settings["capture.min_queue_size"] else None
+    return "queue-too-small" if queue.size(ctx.home) < settings.capture_min_queue_size else None

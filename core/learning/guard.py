@@ -54,7 +54,7 @@ class Guard:
         if rule.get("pinned"):
             return True
         runs_alike = set(calls.options(call, timed_out=bool(rule.get("timedOut")))) <= set(rule.get("options", ()))
-        is_cooling = "warnedAt" in rule and self.now - rule["warnedAt"] < self.settings["enforcement.warn_cooldown_ms"]
+        is_cooling = "warnedAt" in rule and self.now - rule["warnedAt"] < self.settings.enforcement_warn_cooldown_ms
         return bool(rule.get("armed")) and runs_alike and (rule["mode"] == DENY or not is_cooling)
 
     def stop(self, call: Event) -> Streak | None:
@@ -115,7 +115,7 @@ class Guard:
         streak["sources"] = [*streak.get("sources", ())[-2:], [self.project, result.session, result.origin, result.id]]
         if self._keeps_text:
             streak |= {"argsHint": calls.hint(call), "sample": line}
-        threshold = self.settings["enforcement.threshold"]
+        threshold = self.settings.enforcement_threshold
         if "id" not in streak:
             if streak["run"] > 1 and streak["count"] >= threshold:
                 self._promote(streak, call, result)
@@ -154,7 +154,7 @@ class Guard:
     def _promote(self, streak: Streak, call: Event, result: Event) -> None:
         del self.state["errors"][streak["signature"]]
         streak |= {"id": f"rule-{streak['signature'][-12:-6]}", "promotedAt": self.now}
-        streak["mode"] = self.settings["enforcement.default_mode"]
+        streak["mode"] = self.settings.enforcement_default_mode
         if lesson := self.find_lesson(call, result):
             streak["lessonId"] = lesson
         self.admit(streak)
@@ -166,7 +166,7 @@ class Guard:
             (old for old in rules if not old.get("pinned")), key=lambda old: ("lessonId" in old, old["lastAt"])
         )
         rules.append(rule)
-        self._remove(spare[: max(0, len(rules) - self.settings["enforcement.max_rules"])])
+        self._remove(spare[: max(0, len(rules) - self.settings.enforcement_max_rules)])
 
 
 def _precedes(streak: Streak, event: Event) -> bool:

@@ -33,7 +33,7 @@ def _window(ctx: Context) -> dict[str, Any]:
 
 def for_prompt(ctx: Context, prompt: str | None, budget: Budget) -> str:
     latest = ctx.store.value(_LATEST_MESSAGE, (ctx.session,)) or 0
-    mode = ctx.settings["improve.mode"]
+    mode = ctx.settings.improve_mode
     checked, is_new_turn = f"{latest} {mode} {layout.signature(ctx.home)}", prompt is not None
     if prompt is None:
         if _window(ctx)["checked"] == checked:

@@ -87,7 +87,7 @@ def in_force(entries: Iterable[Entry]) -> list[Entry]:
 
 def searchable_entries(ctx: Context) -> list[Entry]:
     """What is in force in this project, apart from the lesson that we ship. Each has a time."""
-    if not ctx.settings["improve.enabled"]:
+    if not ctx.settings.improve_enabled:
         return []
     entries = [entry for entry in in_force(here(ctx, all_entries(ctx.home))) if entry.attributed_to != BUILTIN]
     return [entry if entry.updated else entry.but(updated=entry.created or _saved_at(ctx.home)) for entry in entries]

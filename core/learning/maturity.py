@@ -63,5 +63,5 @@ def _propose(ctx: Context, entries: list[Entry]) -> None:
 def _is_ripe(ctx: Context, entry: Entry) -> bool:
     # The original noted a skill in the evidence.
     has_skill = bool(entry.skill) or "| skill: " in entry.evidence
-    is_proven = entry.maturity != "draft" and entry.hits >= ctx.settings["graduation.min_hits"]
-    return bool(ctx.settings["graduation.enabled"]) and is_proven and not has_skill and entry.attributed_to != BUILTIN
+    is_proven = entry.maturity != "draft" and entry.hits >= ctx.settings.graduation_min_hits
+    return bool(ctx.settings.graduation_enabled) and is_proven and not has_skill and entry.attributed_to != BUILTIN

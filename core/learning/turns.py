@@ -19,10 +19,10 @@ def end_turn(ctx: Context) -> None:
     if last <= after:
         return
     events: list[Event] = []
-    if ctx.settings["improve.enabled"] and not ctx.isolated:
+    if ctx.settings.improve_enabled and not ctx.isolated:
         since = sessions.get_state(store, session, "live_since", "")
         events = list(select_events(store, session, _NEW_EVENTS, after=after, last=last, since=since))
-    if events and ctx.settings["capture.enabled"]:
+    if events and ctx.settings.capture_enabled:
         earlier = list(select_events(store, session, _LAST_REPLY, "ORDER BY id DESC LIMIT 1", after=after))
         _capture(ctx, earlier + events)
     # The queue takes a candidate once, so the cursor follows it. A use must not count twice, so it comes last.

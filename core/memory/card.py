@@ -49,10 +49,10 @@ def build_card(ctx: Context, budget: Budget, *, after_compaction: bool = False, 
     contract = f"## How to use this memory\n{CONTRACT}"
     # In a small budget the rows matter more; the contract is also a skill.
     closing = (
-        [contract] if budget.fits(contract * 2) and ctx.settings["budget_lines"] >= 20 and budget.take(contract) else []
+        [contract] if budget.fits(contract * 2) and ctx.settings.budget_lines >= 20 and budget.take(contract) else []
     )
     closing = [note for note in notes if budget.take(note)] + closing
-    lines_left = ctx.settings["budget_lines"] - sum(line.count("\n") + 1 for line in (*opening, *closing)) - 2
+    lines_left = ctx.settings.budget_lines - sum(line.count("\n") + 1 for line in (*opening, *closing)) - 2
     chosen = _choose(sections, budget, lines_left)
     pairs = list(zip(sections, chosen, strict=True))
     omitted = {
@@ -121,7 +121,7 @@ def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
     sections = [
         Section("Goals that still hold" if after_compaction else "Goals", "goals", lines(own_goals), 8),
         Section("Decisions in force, newest first", "decisions", lines(open_rows(DECISION))),
-        Section("The user's feedback", "feedback", lines(feedback), ctx.settings["feedback_rows"]),
+        Section("The user's feedback", "feedback", lines(feedback), ctx.settings.feedback_rows),
         Section("Open goals of other sessions", "goals of others", lines(other_goals), 5),
         Section("Todos", "todos", lines(open_rows(TODO)), 5),
         Section("Recent documents", "documents", lines(assets), 3),

@@ -35,7 +35,7 @@ class Context:
         self.viewer = viewer  # None when the host did not say who is asking
         self.actor = actor
         self.now = now
-        self.patience = patience or Patience(1.0, settings["busy_retries"], settings["busy_retry_delay_ms"] / 1000)
+        self.patience = patience or Patience(1.0, settings.busy_retries, settings.busy_retry_delay_ms / 1000)
         self.cwd = project.worktree
         self.source_event: int | None = None  # the message or call that is being acted on
         self.isolated_then: bool | None = None  # set when acting on a past event, whose own isolation counts
@@ -76,7 +76,7 @@ class Context:
 
     @property
     def records(self) -> Records:
-        days = self.settings["candidate_ttl_days"]
+        days = self.settings.candidate_ttl_days
         return Records(self.store, self.viewer, clock.shifted(self.now(), -days * 86_400) if days else "")
 
     @property

@@ -92,7 +92,7 @@ def find(contexts: Sequence[Context], request: Request, *, qualify: bool = False
     if request.order:
         candidates.sort(key=lambda one: (one.ts, one.event.id if one.event else 0), reverse=request.order == "desc")
     else:
-        candidates = _merged(candidates, request, contexts[0].settings["reranker"], notes)
+        candidates = _merged(candidates, request, contexts[0].settings.reranker, notes)
     if request.by_session:
         candidates = list(_first_of_each((one, (one.ctx.project, one.session)) for one in candidates if one.session))
     end = request.offset + request.limit
@@ -143,7 +143,7 @@ def _search_project(
         memory = sorted(memory, key=_tier)[: max(wanted, _READ_CLOSELY)]
     if request.by_session:
         ranked = list(_first_of_each((one, one.session) for one in ranked))
-    read = max(wanted, _READ_CLOSELY if _needs_text(query) else 0, RERANKED if ctx.settings["reranker"] else 0)
+    read = max(wanted, _READ_CLOSELY if _needs_text(query) else 0, RERANKED if ctx.settings.reranker else 0)
     items = [hit.item for hit in memory]
     events = ((one, event) for one, event in _loaded(ctx, ranked, read) if not repeats_a_record(event, items))
     candidates = [_Candidate(ctx, one.score, None, event, one.via) for one, event in islice(events, read)]

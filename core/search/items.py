@@ -67,7 +67,7 @@ def entry_items(ctx: Context) -> list[Item]:
 def stamp_of(ctx: Context) -> tuple[object, ...]:
     """Changes whenever the items may have. The hour is there because candidates expire."""
     stores = [(store.epoch, last_change(store)) for store in (ctx.store, ctx.global_store) if store.exists]
-    return (*stores, layout.signature(ctx.home), ctx.settings["improve.enabled"], ctx.now()[:13])
+    return (*stores, layout.signature(ctx.home), ctx.settings.improve_enabled, ctx.now()[:13])
 
 
 def file_stamp(ctx: Context, item: Item) -> tuple[int, ...]:

@@ -15,10 +15,10 @@ from core.commands.tools import TOOLS, call_tool, question_for_user
 from core.config import Home, is_excluded, load_settings
 from core.errors import ThreadError
 from core.files import write_atomically
-from core.harness import moment as moments
-from core.harness.dsh.live import LiveSession, pressure_threshold, probe_report
-from core.harness.moment import Answer, Moment
-from core.harness.reader import Json
+from core.harnesses import moment as moments
+from core.harnesses.dsh.live import LiveSession, pressure_threshold, probe_report
+from core.harnesses.moment import Answer, Moment
+from core.history.reader import Json
 from core.memory.context import Context
 from core.memory.contract import CONTRACT, SKILL_DESCRIPTION
 from core.serve.contexts import Contexts
@@ -80,7 +80,7 @@ class Bridge:
 
     def _on_hello(self, request: Json) -> Json:
         try:
-            auto_compact = load_settings(self._home)["auto_compact"]
+            auto_compact = load_settings(self._home).auto_compact
         except ThreadError:  # the first step reports it
             auto_compact = False
         return {
@@ -181,7 +181,7 @@ class Bridge:
 
     def _distil(self, ctx: Context, session: LiveSession) -> None:
         def complete(system: str, user: str) -> str:
-            route = {name: ctx.settings[f"capture.{name}"] for name in ("provider", "model")}
+            route = {"provider": ctx.settings.capture_provider, "model": ctx.settings.capture_model}
             identity = os.urandom(8).hex()
             self._send(
                 {"type": "complete", "id": identity, "session": session.root, "system": system, "user": user, **route}

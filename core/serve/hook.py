@@ -15,9 +15,9 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
     from core import clock
     from core.config import Home, is_excluded, load_settings
     from core.errors import UsageError
-    from core.harness.hooks import CHECK_EVENT, hook_output
-    from core.harness.reader import path_of
-    from core.harness.registry import harness_module
+    from core.harnesses.hooks import CHECK_EVENT, hook_output
+    from core.harnesses.registry import harness_module
+    from core.history.reader import path_of
     from core.memory.context import Context
     from core.project import find_project
     from core.serve.responder import Responder
@@ -27,7 +27,7 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
     home, event = Home.find(Home(*folders) if folders else None), None
     try:
         if len(data) > 1_000_000:
-            from core.harness.lines import check_values
+            from core.history.lines import check_values
 
             check_values(data)
         try:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from core.commands.capture import capture, drain, improving, read_transcripts
 from core.commands.improve import live as improve
 from core.errors import BusyError, StoreError, ThreadError
-from core.harness import moment as moments
-from core.harness import spool
-from core.harness.moment import Answer, Moment
+from core.harnesses import moment as moments
+from core.harnesses.moment import Answer, Moment
+from core.live import spool
 from core.memory.context import Context
 from core.store import health, sessions
 from core.store.events import TOOL_RESULT, Event, last_event_id, select_events
@@ -126,7 +126,7 @@ class Responder:
         with suppress(BusyError, StoreError), ctx.store.transaction():
             start_delta(ctx)
             sessions.set_state(ctx.store, ctx.session, sessions.ANCHORED, True)
-        card = card_within(ctx, self._budget(ctx.settings["budget_chars"]), after_compaction=after_compaction)
+        card = card_within(ctx, self._budget(ctx.settings.budget_chars), after_compaction=after_compaction)
         self._send("cards", card.text)
 
     def _is_anchored(self) -> bool:
@@ -157,7 +157,7 @@ class Responder:
             self._anchor()
         else:
             with suppress(BusyError):
-                self._send("deltas", take_delta(self.ctx, self._budget(self.ctx.settings["budget_chars"])).text)
+                self._send("deltas", take_delta(self.ctx, self._budget(self.ctx.settings.budget_chars)).text)
         health.clear_failure(self.ctx.home, self.moment.harness, health.IMPROVE)
         self._inject(self.moment.events[-1].body if self.moment.events else None)
 
@@ -237,7 +237,7 @@ class Responder:
 
     def _distil_in_another_process(self) -> None:
         ctx = self.ctx
-        if ctx.settings["capture.base_url"] and ctx.settings["capture.model"]:
+        if ctx.settings.capture_base_url and ctx.settings.capture_model:
             import subprocess
 
             command = [

@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from core.harness.event_lines import parse_event
+from core.history.event_lines import parse_event
 from core.learning.calls import is_polling
 from core.learning.failures import is_failure
 

@@ -5,9 +5,10 @@ import pytest
 from core.commands.improve import learn, review, rules
 from core.config import Home
 from core.errors import ThreadError
-from core.learning import drafts, legacy, library, queue
+from core.learning import drafts, library, queue
 from core.learning.erasure import entries_quoting, erase
 from core.learning.transfer import export_files, offer_shared, restore_files, shared_entries
+from core.originals import error_improvement
 
 NOTHING = {"texts": [], "events": [], "sessions": [], "whole_project": False, "literal": None}
 
@@ -81,7 +82,7 @@ def test_a_forgotten_session_leaves_only_what_the_user_confirmed(user, learned, 
 
 
 def test_the_originals_folder_is_imported_whole_and_once(user, scratch_home):
-    assert legacy.original_folder() is None
+    assert error_improvement.original_folder() is None
     (memory := scratch_home / ".dsh" / "error-improvement" / "memory").joinpath("drafts").mkdir(parents=True)
     (memory / "lessons.md").write_text("<!-- mine -->\n## a\n- title: A\n- prevention: C:\\\\new\n- confirmed: true\n")
     (memory / "drafts" / "d.md").write_text("## d\n- title: D\n- prevention: x\n")

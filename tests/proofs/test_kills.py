@@ -8,7 +8,7 @@ from itertools import count, pairwise
 import pytest
 
 from core.config import Home
-from core.harness import ingest
+from core.history import ingest
 from core.learning import drafts, library
 from core.learning.entries import Entry
 from core.store import migrations

@@ -8,7 +8,7 @@ import sys
 import pytest
 import zstandard
 
-from core.harness.lines import MAX_LINE_BYTES
+from core.history.lines import MAX_LINE_BYTES
 from tests.proofs.support import assert_no_bug, bodies, event, hook, improve, jsonl, scaled, thread, use_home
 from tests.transcripts import Claude
 

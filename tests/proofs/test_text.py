@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from core.config import Home
-from core.harness.registry import HARNESSES, harness_module
+from core.harnesses.registry import HARNESSES, harness_module
 from core.learning import drafts, skills
 from core.learning.entries import Entry
 from core.text.escaping import one_line

@@ -71,12 +71,12 @@ def mine(ctx: Context, limit: int, *, all_projects: bool) -> Reply:
 
 
 def import_original(ctx: Context, path: str = "") -> Reply:
-    from core.learning import legacy
+    from core.originals import error_improvement
 
     ctx.require_user(one_line(f"improve import {path}"))
-    if not (folder := path or legacy.original_folder()):
+    if not (folder := path or error_improvement.original_folder()):
         raise NotFoundError("There is no error-improvement folder in dsh's home; name it: improve import FOLDER")
-    migration = legacy.Migration(ctx, folder)
+    migration = error_improvement.Migration(ctx, folder)
     migration.run()
     added = {kind: count for kind, count in migration.added.items() if count}
     what = ", ".join(plural(count, kind) for kind, count in added.items()) or "nothing new"

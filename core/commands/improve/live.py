@@ -7,23 +7,23 @@ from core.store.events import Event
 from core.text.budget import Budget
 
 
-def _is_on(ctx: Context, part: str) -> bool:
-    return bool(ctx.settings["improve.enabled"] and ctx.settings[part])
+def _guards(ctx: Context) -> bool:
+    return ctx.settings.improve_enabled and ctx.settings.enforcement_enabled
 
 
 def _injects(ctx: Context) -> bool:
-    return bool(ctx.settings["improve.enabled"] and ctx.settings["improve.mode"] != "off")
+    return bool(ctx.settings.improve_enabled and ctx.settings.improve_mode != "off")
 
 
 def observe(ctx: Context, events: list[Event]) -> None:
-    if _is_on(ctx, "enforcement.enabled"):
+    if _guards(ctx):
         from core.learning import watch
 
         watch.observe(ctx, events)
 
 
 def before_tool(ctx: Context, call: Event) -> str | None:
-    if not _is_on(ctx, "enforcement.enabled"):
+    if not _guards(ctx):
         return None
     from core.learning import watch
 

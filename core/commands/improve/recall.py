@@ -20,16 +20,16 @@ _MOST_ANSWERS = 5
 def inject(ctx: Context, prompt: str) -> Reply:
     if not prompt:
         raise UsageError('Give the prompt, as in `improve inject "upgrade node"`.')
-    settings, mode = ctx.settings, ctx.settings["improve.mode"]
-    is_on = settings["improve.enabled"] and mode != "off"
+    settings, mode = ctx.settings, ctx.settings.improve_mode
+    is_on = settings.improve_enabled and mode != "off"
     ranked = [entry for entry, _ in Index(ctx).for_prompt(prompt, strict=mode == "strict")] if is_on else []
-    made = blocks.compose(ranked, settings, Budget(settings["improve.max_chars"] + 1))
+    made = blocks.compose(ranked, settings, Budget(settings.improve_max_chars + 1))
     data = {"mode": mode, "text": made.text, "ids": [entry.id for entry in made.new]}
     notes = library.file_warnings(ctx.home)
     if not is_on:
         notes.append("Injection is off; see improve.mode and improve.enabled in `thread config`.")
     elif made.did_not_fit:
-        notes.append(f"{made.did_not_fit} did not fit into improve.max_chars ({settings['improve.max_chars']}).")
+        notes.append(f"{made.did_not_fit} did not fit into improve.max_chars ({settings.improve_max_chars}).")
     elif not made.text:
         notes.append("No confirmed entry matches this prompt.")
     return Reply(data | {"omitted": len(ranked) - len(made.new)}, made.text, bool(made.text), tuple(notes))

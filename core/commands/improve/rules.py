@@ -45,7 +45,7 @@ def _data(rule: Streak) -> dict[str, Any]:
 def _listing(ctx: Context, all_projects: bool) -> Reply:
     found = [_data(rule) for rule in rules.current(ctx, all_projects=all_projects)]
     if not found:
-        times = ctx.settings["enforcement.threshold"]
+        times = ctx.settings.enforcement_threshold
         return Reply({"rules": []}, f"No rules. One is made when a call fails {times} times with the same error.")
     columns = ("id", "mode", "state", "count", "tool", "call", "error")
     text = "\n".join("\t".join(one_line(str(rule[name])) for name in columns) for rule in found)
@@ -78,10 +78,10 @@ def _from_store(ctx: Context) -> Iterator[tuple[str, Event]]:
 
 def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[str, Event]]:
     """One file is replayed in its own order; several, in time order, with a fork's copied history once."""
-    from core.harness.event_lines import EventLineReader
-    from core.harness.ingest import Tally, read_events
-    from core.harness.lines import open_lines
-    from core.harness.sources import files_under, inspect
+    from core.history.event_lines import EventLineReader
+    from core.history.ingest import Tally, read_events
+    from core.history.lines import open_lines
+    from core.history.sources import files_under, inspect
     from core.learning.history import lightened
     from core.project import find_project
 

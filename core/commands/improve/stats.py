@@ -37,7 +37,7 @@ def _figures(ctx: Context) -> dict[str, Any]:
         "rules": len(rules.current(ctx)),
         "stops": saved.get("stops", 0),
         "distillation": usage | {"last_run": clock.parse_time(last) if last else None},
-        "mode": ctx.settings["improve.mode"] if ctx.settings["improve.enabled"] else "disabled",
+        "mode": ctx.settings.improve_mode if ctx.settings.improve_enabled else "disabled",
         "folder": layout.folder(ctx.home, "memory"),
     }
 
@@ -86,7 +86,7 @@ def _next_step(ctx: Context, data: dict[str, Any]) -> tuple[str, str]:
         return "improve distill", f"Turns {plural(data['candidates'], 'queued candidate')} into drafts."
     if data["own"]:
         return "improve list", "Shows what the agent is told."
-    from core.learning.legacy import original_folder
+    from core.originals.error_improvement import original_folder
     from core.project import known_projects
 
     if ctx.actor == USER and (folder := original_folder()):

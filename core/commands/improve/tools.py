@@ -57,7 +57,7 @@ def record_recipe(ctx: Context, arguments: dict[str, Any]) -> Reply:
     from core.learning.layout import RECIPE
 
     try:
-        if not ctx.settings["improve.enabled"]:
+        if not ctx.settings.improve_enabled:
             raise ThreadError("The user has switched lessons and recipes off.")
         if ctx.viewer is None and ctx.store.value("SELECT 1 FROM isolation WHERE until IS NULL"):
             raise ThreadError("The host did not say which session this is, and one here is isolated.")

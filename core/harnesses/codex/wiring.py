@@ -1,0 +1,127 @@
+"""Wiring Codex: hooks.json, the MCP server in config.toml, and skills."""
+
+import os
+import tomllib
+from contextlib import suppress
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from core.config import Home
+from core.errors import ThreadError
+from core.files import read_text
+from core.harnesses import wiring
+from core.harnesses.hooks import CHECK_EVENT
+from core.history.reader import Json
+
+PROGRAM = "codex"
+ADVICE = (
+    "Codex skips hooks until you trust them: start `codex`, and trust them when it asks.",
+    "In Codex, type $thread-reg where the other harnesses take /thread-reg.",
+)
+_TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStop"), 15)
+_TIMEOUTS |= {"PreToolUse": 10, "PostToolUse": 10, "Stop": 30, "SessionEnd": 3}
+
+
+def folder() -> str:
+    return wiring.settings_folder("CODEX_HOME", "~/.codex")
+
+
+def history_folders() -> list[str]:
+    return [os.path.join(folder(), name) for name in ("sessions", "archived_sessions")]
+
+
+def _hooks_file() -> str:
+    return os.path.join(folder(), "hooks.json")
+
+
+def _config_file() -> str:
+    return os.path.join(folder(), "config.toml")
+
+
+def planned_command(home: Home) -> str:
+    return wiring.shell_line(wiring.python_command(wiring.HOOK_MODULE, home, "codex"))
+
+
+def plan(home: Home, *, installing: bool) -> list[wiring.Edit]:
+    line = planned_command(home) if installing else None
+    skills = os.path.expanduser(os.path.join("~", ".agents", "skills"))
+    return [
+        wiring.edit_json(_hooks_file(), lambda settings: wiring.set_hooks(settings, line, _TIMEOUTS), "hooks"),
+        _server_edit(home, installing),
+        *wiring.skill_edits(skills, installing=installing, with_policy_file=True),
+    ]
+
+
+def _parse(text: str | None) -> Json:
+    try:
+        return tomllib.loads(text or "")
+    except tomllib.TOMLDecodeError as error:
+        raise ThreadError(
+            f"{_config_file()} is not valid TOML ({error}), so it was left alone; mend it first."
+        ) from None
+
+
+def _server_edit(home: Home, installing: bool) -> wiring.Edit:
+    path, summary = _config_file(), "MCP server `thread`"
+    before = read_text(path)
+    config = _parse(before)
+    servers = config.pop("mcp_servers", {})
+    if not isinstance(servers, dict):
+        raise ThreadError(f"mcp_servers in {path} is not a table, so the file was left alone; mend it first.")
+    is_ours = wiring.is_our_server(servers.get("thread"), refuse_other=installing)
+    program, *arguments = wiring.python_command(wiring.MCP_MODULE, home)
+    # Codex gives a server almost no environment, and the hooks would follow THREAD_HOME without it.
+    ours = {"command": program, "args": arguments, "env_vars": ["THREAD_HOME", "THREAD_CWD"]}
+    entry = servers.get("thread", {}) | ours if installing else None
+    if entry == servers.get("thread") or not (installing or is_ours):
+        return wiring.Edit(path, before, before, summary)
+    wanted = {name: server for name, server in (servers | {"thread": entry}).items() if server is not None}
+    for rewrite in (_as_own_table, _as_inline_entry):
+        with suppress(ThreadError, TOMLKitError, KeyError):
+            result = _parse(after := wiring.like(before, rewrite(before or "", entry)))
+            if result.pop("mcp_servers", {}) == wanted and result == config:
+                backup = read_text(path + wiring.BACKUP_SUFFIX)
+                is_as_before = backup is not None and backup.split() == after.split()
+                return wiring.Edit(path, before, backup if is_as_before else after if after.strip() else None, summary)
+    raise ThreadError(f"{path} could not be edited safely, so it was left alone; use [mcp_servers.NAME] tables there.")
+
+
+def _as_own_table(text: str, entry: Json | None) -> str:
+    """tomlkit would take the comments after a table away with it, and put a new one in front of top-level keys."""
+    kept, is_ours = [], False
+    for line in text.splitlines(keepends=True):
+        if line.lstrip().startswith("["):
+            is_ours = line.lstrip().startswith(("[mcp_servers.thread]", "[mcp_servers.thread."))
+        if not is_ours or line.lstrip().startswith("#"):
+            kept.append(line)
+    rest = "".join(kept)
+    if entry is None:
+        return rest
+    return (f"{rest.rstrip()}\n\n" if rest.strip() else "") + tomlkit.dumps({"mcp_servers": {"thread": entry}})
+
+
+def _as_inline_entry(text: str, entry: Json | None) -> str:
+    document = tomlkit.parse(text)
+    servers: Any = document["mcp_servers"]
+    if entry is None:
+        del servers["thread"]
+    else:
+        servers["thread"] = entry
+    return tomlkit.dumps(document)
+
+
+def wired_command() -> str | None:
+    return next(iter(wiring.our_hook_lines(wiring.read_json(_hooks_file()))), None)
+
+
+def check(command: str) -> str | None:
+    return wiring.try_command(command, {"hook_event_name": CHECK_EVENT}, '"ok"')
+
+
+def obstacle() -> tuple[str, str] | None:
+    """What keeps correct wiring from working, and the fix."""
+    if _parse(read_text(_config_file())).get("features", {}).get("hooks") is False:
+        return "hooks are switched off", f"Remove `hooks = false` from {_config_file()}."
+    return None

@@ -1,0 +1,133 @@
+"""DeepSeek Harness session logs, versions 3 and 4. Live events have the same shape."""
+
+import os
+import re
+
+from core import clock
+from core.history.reader import Json, Reader, arguments_of, name_of, path_of, text_of
+from core.store.events import (
+    ASSISTANT_MESSAGE,
+    CHECKPOINT,
+    NOTICE,
+    REASONING,
+    TOOL_CALL,
+    TOOL_RESULT,
+    USER_MESSAGE,
+    Event,
+)
+from core.text.phrases import command_line
+
+_DROPPED = frozenset(
+    {"agent/inbox/spliced", "assistant/chunk", "step/start", "step/end", "session-log-deepseek/delivery-accepted"}
+)
+
+
+class DshReader(Reader):
+    harness = "dsh"
+
+    @staticmethod
+    def recognises(record: Json) -> bool:
+        is_header = record.get("type") == "session" and "createdAt" in record
+        return is_header or ("/" in str(record.get("type")) and "seq" in record and "data" in record)
+
+    def read(self, record: Json, line: int) -> list[Event]:
+        kind = str(record.get("type"))
+        self.state.setdefault("session", os.path.basename(os.path.dirname(self.path)) or "dsh")
+        if time := record.get("time", record.get("createdAt")):
+            self.state["ts"] = clock.parse_time(time)
+        if kind in _DROPPED:
+            return self.drop(kind)
+        if kind == "session":
+            self._introduce(record)
+        return self._interpret(kind, record) if kind in _INTERPRETED else self.raw(record, kind[:60])
+
+    def _introduce(self, header: Json) -> None:
+        state = self.state
+        state["session"] = name_of(header["id"])
+        if path_of(header.get("cwd")):
+            state["cwd"] = header["cwd"]
+        if parent := header.get("parentSession"):
+            if header.get("origin") == "subagent" or header.get("delegationDepth"):
+                state |= {
+                    "agent": state["session"],
+                    "session": name_of(parent),
+                    "depth": int(header.get("delegationDepth") or 1),
+                }
+            else:
+                state["forked_from"] = name_of(parent)
+
+    def _interpret(self, kind: str, record: Json) -> list[Event]:
+        data = record["data"]
+        if isinstance(record.get("surfaceOp"), dict):  # a pruned result or a summary's wrapper, both logged already
+            return self.drop("replacement copy")
+        if kind == "user/message":
+            return self._user(record)
+        if kind == "assistant/message":
+            return self._assistant(data["message"])
+        if kind == "tool/call":
+            call = name_of(data["callId"])
+            fields = {"tool": name_of(data["name"]), "call": call, "input": arguments_of(data.get("arguments"))}
+            return [
+                self.event(
+                    self._call_origin(call, record, "call"),
+                    TOOL_CALL,
+                    uid=f"{record['time']}/{record['seq']}/{call}",
+                    **fields,
+                )
+            ]
+        if kind == "tool/result":
+            return [self._result(record)]
+        if kind == "compaction/summary":
+            identity = name_of(data["compactionId"])
+            return [self.event(identity, CHECKPOINT, text_of(data["summary"], []), uid=_uuid(identity))]
+        line = command_line(f"/{data['name']}{data.get('args') or ''}")
+        if line and not self.state.get("agent") and (data.get("source") or {}).get("kind", "user") == "user":
+            identity = name_of(data["commandId"])
+            return [self.event(f"command/{identity}", USER_MESSAGE, line, uid=f"{record['time']}/{identity}")]
+        return self.raw(record, kind)
+
+    def _call_origin(self, call: str, record: Json, part: str) -> str:
+        # Some providers number calls from zero in every reply, so the call's place in the log is part of its identity.
+        place = record["seq"] if part == "call" else (record.get("sourceEventSeqs") or [record["seq"]])[0]
+        return self._own(f"{call}@{place}/{part}")
+
+    def _user(self, record: Json) -> list[Event]:
+        data = record["data"]
+        source, identity = str(data["source"]["kind"]), name_of(data["id"])
+        if source not in ("user", "subagent-settled"):
+            return self.raw(record, f"user/message/{source}"[:60], _uuid(identity))
+        images: list[tuple[str, bytes]] = []
+        kind = USER_MESSAGE if source == "user" and not self.state.get("agent") else NOTICE
+        return [self.event(identity, kind, text_of(data["content"], images), uid=_uuid(identity), images=images)]
+
+    def _assistant(self, message: Json) -> list[Event]:
+        identity, events = name_of(message["id"]), []
+        spoken = [block for block in message["content"] if block.get("type") != "tool-call"]
+        for kind, suffix in ((REASONING, "/reasoning"), (ASSISTANT_MESSAGE, "")):
+            images: list[tuple[str, bytes]] = []
+            text = text_of(
+                [block for block in spoken if (block.get("type") == "reasoning") == (kind == REASONING)], images
+            )
+            if text or images:
+                events.append(
+                    self.event(identity + suffix, kind, text, uid=_uuid(identity) and identity + suffix, images=images)
+                )
+        return events
+
+    def _result(self, record: Json) -> Event:
+        message = record["data"]["message"]
+        result = message if "toolCallId" in message else message["content"][0]  # version 3 nests it
+        images: list[tuple[str, bytes]] = []
+        call, text = name_of(result["toolCallId"]), text_of(result.get("content"), images)
+        failed = bool(result.get("isError") or re.search(r"\[exit code: -?[1-9]\d*\]\s*$", text[-40:]))
+        fields = {"call": call, "error": failed, "images": images, "uid": _uuid(message.get("id"))}
+        return self.event(self._call_origin(call, record, "result"), TOOL_RESULT, text, **fields)
+
+
+_INTERPRETED = frozenset(
+    {"user/message", "assistant/message", "tool/call", "tool/result", "compaction/summary", "command/run"}
+)
+
+
+def _uuid(identity: object) -> str | None:
+    return name_of(identity) if isinstance(identity, str) and len(identity) >= 32 else None

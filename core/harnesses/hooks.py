@@ -1,0 +1,88 @@
+"""The hook protocol that Claude Code and Codex share: a payload in, a JSON answer out."""
+
+import os
+
+from core.errors import UsageError
+from core.harnesses import moment as moments
+from core.harnesses.moment import Answer, Moment
+from core.history.reader import Json, name_of, path_of
+from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
+from core.store.log import provisional_origin
+from core.text.masking import mask
+
+CHECK_EVENT = "ThreadCheck"  # sent by the installer, to see that the command runs
+_MOMENTS = {
+    "SessionStart": moments.SESSION_START,
+    "UserPromptSubmit": moments.PROMPT,
+    "PreToolUse": moments.BEFORE_TOOL,
+    "PostToolUse": moments.AFTER_TOOL,
+    "PostToolUseFailure": moments.AFTER_TOOL,
+    "PostToolBatch": moments.STEP,
+    "Stop": moments.TURN_END,
+    "SessionEnd": moments.SESSION_END,
+}
+
+
+def common_moment(harness: str, payload: Json, now: str) -> Moment:
+    """The moment, without tool events, which differ by harness."""
+    try:
+        session, event = name_of(payload.get("session_id")), name_of(payload.get("hook_event_name"))
+        agent = name_of(payload["agent_id"]) if payload.get("agent_id") else None
+    except (TypeError, ValueError):
+        raise UsageError(
+            "A hook's input had no usable session_id or hook_event_name; the harness may have changed."
+        ) from None
+    reason = str(payload.get("source") or payload.get("reason") or "")[:40]
+    kind = (
+        moments.COMPACTION if (event, reason) == ("SessionStart", "compact") else _MOMENTS.get(event, moments.PROGRESS)
+    )
+    paths = (
+        payload.get("transcript_path"),
+        payload.get("agent_transcript_path") if payload.get("agent_type") else None,
+    )
+    transcripts = [os.path.abspath(os.path.expanduser(path)) for path in map(path_of, paths) if path]
+    made = Moment(kind, harness, session, now, (), transcripts, agent, reason)
+    if kind == moments.PROMPT and not agent:
+        made.events = _message(made, USER_MESSAGE, payload.get("prompt"), payload)
+    elif kind == moments.TURN_END and not any(map(os.path.exists, transcripts)):
+        made.events = _message(made, ASSISTANT_MESSAGE, payload.get("last_assistant_message"), payload)
+    return made
+
+
+def _message(moment: Moment, kind: str, text: object, payload: Json) -> list[Event]:
+    # Claude Code also submits the notices of background tasks as prompts.
+    if not isinstance(text, str) or not text.strip() or text.startswith("<task-notification>"):
+        return []
+    turn = ascii(payload.get("prompt_id") or payload.get("turn_id") or os.urandom(8).hex())[1:80].rstrip("'")
+    text = mask(text)
+    return [Event(moment.session, provisional_origin(text, turn), moment.ts, kind, text)]
+
+
+def tool_events(
+    moment: Moment, use: Json, origin_prefix: str = "", result: str | None = None, failed: bool = False
+) -> list[Event]:
+    """A call, and its result if there is one, under the origins that the transcript will give them."""
+    try:
+        call, tool = name_of(use.get("tool_use_id") or os.urandom(8).hex()), name_of(use.get("tool_name"))
+    except (TypeError, ValueError):
+        raise UsageError("A tool hook's input named no tool; the harness may have changed.") from None
+
+    def event(part: str, kind: str) -> Event:
+        return Event(
+            moment.session, f"{origin_prefix}{call}/{part}", moment.ts, kind, agent=moment.agent, tool=tool, call=call
+        )
+
+    called, answered = event("call", TOOL_CALL), event("result", TOOL_RESULT)
+    called.input, answered.body, answered.error = use.get("tool_input"), result or "", failed
+    return [called] if result is None else [called, answered]
+
+
+def hook_output(event: str, answer: Answer) -> Json:
+    """Never a permission granted, an input rewritten, or a turn held open."""
+    if answer.reply is not None:
+        return {"decision": "block", "reason": answer.reply}
+    specific = {"additionalContext": "\n".join(answer.context)} if answer.context else {}
+    if answer.denial:
+        specific = {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
+    output: Json = {"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {}
+    return output | ({"systemMessage": answer.message} if answer.message else {})

@@ -1,0 +1,207 @@
+"""Editing a harness's settings: planned first, then written with a backup, and undone exactly where possible."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from core.config import Home
+from core.errors import ThreadError
+from core.files import read_text, remove, write_atomically
+from core.history.reader import Json
+from core.memory.contract import CONTRACT, SKILL_DESCRIPTION
+from core.text.phrases import SLASH_COMMANDS
+
+BACKUP_SUFFIX = ".thread-backup"
+HOOK_MODULE, MCP_MODULE, BRIDGE_MODULE = "core.serve.hook", "core.serve.mcp_server", "core.serve.bridge"
+_OUR_FILE = "Written by `thread install`"
+
+
+class Edit(NamedTuple):
+    path: str
+    before: str | None  # None: there is no such file
+    after: str | None
+    summary: str
+    is_skill: bool = False
+    is_taken: bool = False  # the user has a file of that name, which stays
+
+
+def settings_folder(variable: str, default: str) -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable, "").strip() or default))
+
+
+def python_command(module: str, home: Home, *arguments: str) -> list[str]:
+    """`-I` keeps a project's own `core/` off the path. The folders spare each hook the search for them."""
+    return [sys.executable, "-I", "-m", module, *arguments, *home]
+
+
+def shell_line(command: list[str]) -> str:
+    return subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command)
+
+
+def edit_json(path: str, change: Callable[[Json], None], summary: str) -> Edit:
+    before = read_text(path)
+    settings = _parse_json(path, before)
+    try:
+        change(settings)
+    except (AttributeError, TypeError):
+        raise ThreadError(
+            f"{path} does not have the shape that the harness documents, so it was left alone; mend it first."
+        ) from None
+    if settings == _parse_json(path, before):
+        return Edit(path, before, before, summary)
+    backup = read_text(path + BACKUP_SUFFIX)
+    with suppress(ThreadError):
+        if backup is not None and _pruned(settings) == _pruned(_parse_json(path, backup)):
+            return Edit(path, before, backup, summary)
+    if not settings:
+        return Edit(path, before, None, summary)
+    lines = (before or "").splitlines()
+    indent = lines[1][: len(lines[1]) - len(lines[1].lstrip())] if len(lines) > 2 else ""
+    return Edit(
+        path, before, like(before, json.dumps(settings, indent=indent or 2, ensure_ascii=False) + "\n"), summary
+    )
+
+
+def _pruned(value: Any) -> Any:
+    """Without empty containers, which removing our entries may take with it."""
+    if not isinstance(value, dict):
+        return value
+    return {name: kept for name, item in value.items() if (kept := _pruned(item)) not in ({}, [])}
+
+
+def like(original: str | None, text: str) -> str:
+    """The text with the original's line endings."""
+    return text.replace("\r\n", "\n").replace("\n", "\r\n") if original and "\r\n" in original else text
+
+
+def read_json(path: str) -> Json:
+    return _parse_json(path, read_text(path))
+
+
+def _parse_json(path: str, text: str | None) -> Json:
+    try:
+        settings = json.loads(text) if text and text.strip() else {}
+    except (ValueError, RecursionError) as error:
+        raise ThreadError(f"{path} is not valid JSON ({error}), so it was left alone; mend it first.") from None
+    if not isinstance(settings, dict):
+        raise ThreadError(f"{path} does not hold a JSON object, so it was left alone; mend it first.")
+    return settings
+
+
+def set_hooks(settings: Json, line: str | None, timeouts: dict[str, int]) -> None:
+    """Leave exactly one hook of ours on each event, or none when `line` is None. Other hooks keep their place."""
+    hooks = settings.setdefault("hooks", {})
+    had_any = bool(hooks)
+    for event in dict.fromkeys([*hooks, *timeouts]):
+        wanted = (
+            {"type": "command", "command": line, "timeout": timeouts[event]} if line and event in timeouts else None
+        )
+        groups = hooks.get(event, [])
+        ours = [(group, hook) for group in groups for hook in group.get("hooks", []) if _is_ours(hook)]
+        if wanted and ours:
+            ours.pop(0)[1].update(wanted)
+        elif wanted:
+            hooks[event] = [*groups, {"hooks": [wanted]}]
+        for group, hook in ours:
+            group["hooks"].remove(hook)
+            if not group["hooks"]:
+                groups.remove(group)
+            if not groups:
+                del hooks[event]
+    if not hooks and (had_any or line is None):
+        del settings["hooks"]
+
+
+def _is_ours(hook: Json) -> bool:
+    return f" -m {HOOK_MODULE} " in str(hook.get("command"))
+
+
+def our_hook_lines(settings: Json) -> list[str]:
+    try:
+        groups = [group for event in settings.get("hooks", {}).values() for group in event]
+        return [hook["command"] for group in groups for hook in group.get("hooks", []) if _is_ours(hook)]
+    except (AttributeError, TypeError):
+        return []
+
+
+def is_our_server(entry: Any, *, refuse_other: bool) -> bool:
+    is_ours = isinstance(entry, dict) and MCP_MODULE in entry.get("args", ())
+    if entry is not None and not is_ours and refuse_other:
+        raise ThreadError(
+            "The harness already has another MCP server named `thread`, so nothing was changed; rename or remove it."
+        )
+    return is_ours
+
+
+def _skill_file(path: str, text: str | None, name: str) -> Edit:
+    """A file that is wholly ours. Someone else's file of that name stays."""
+    before = read_text(path)
+    is_taken = before is not None and _OUR_FILE not in before
+    return Edit(path, before, before if is_taken else text, name, is_skill=True, is_taken=is_taken)
+
+
+def skill_edits(folder: str, *, installing: bool, with_policy_file: bool = False) -> list[Edit]:
+    """The contract, and a stub for each command, without which the harness would not pass the line to a hook."""
+    skills = {"thread": (SKILL_DESCRIPTION, "", CONTRACT)}
+    for name in SLASH_COMMANDS:
+        body = (
+            "A hook answers this command. If you can read this, it did not run: tell the user to run `thread doctor`."
+        )
+        skills[name] = (f"Thread memory command {name}, typed by the user.", "disable-model-invocation: true\n", body)
+    edits = []
+    for name, (description, flags, body) in skills.items():
+        text = (
+            f"---\nname: {name}\ndescription: {json.dumps(description)}\n{flags}---\n<!-- {_OUR_FILE} -->\n\n{body}\n"
+        )
+        edits.append(_skill_file(os.path.join(folder, name, "SKILL.md"), text if installing else None, name))
+        if flags and with_policy_file:
+            policy = f"# {_OUR_FILE}\npolicy:\n  allow_implicit_invocation: false\n" if installing else None
+            edits.append(_skill_file(os.path.join(folder, name, "agents", "openai.yaml"), policy, name))
+    return edits
+
+
+def apply_edit(edit: Edit) -> str | None:
+    """Write one edit. Returns the backup's path if one was made."""
+    backup, is_users = edit.path + BACKUP_SUFFIX, edit.before is not None and _OUR_FILE not in edit.before
+    if edit.after is None:
+        remove(edit.path)
+        if not is_users:
+            _remove_empty_folders(os.path.dirname(edit.path))
+        return None
+    restores = edit.after == read_text(backup)
+    if is_users and not restores:
+        write_atomically(backup, edit.before or "")
+    mode = os.stat(edit.path).st_mode & 0o777 if edit.before is not None else 0o600
+    write_atomically(edit.path, edit.after, mode=mode)
+    if restores:
+        remove(backup)
+    return backup if is_users and not restores else None
+
+
+def _remove_empty_folders(folder: str) -> None:
+    with suppress(OSError):
+        while os.path.basename(folder) != "skills":
+            os.rmdir(folder)
+            folder = os.path.dirname(folder)
+
+
+def try_command(command: list[str] | str, request: Json, expected: str) -> str | None:
+    """Run a wired command once, as the harness would. Returns what is wrong with it, if anything."""
+    try:
+        done = subprocess.run(
+            command,
+            shell=isinstance(command, str),
+            input=json.dumps(request).encode() + b"\n",
+            capture_output=True,
+            timeout=60,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(getattr(error, "strerror", None) or "it did not answer")
+    if expected.encode() in done.stdout:
+        return None
+    return (done.stderr.decode(errors="replace").strip().splitlines() or ["it gave no answer"])[-1]

@@ -1,0 +1,104 @@
+"""Event lines: the format that any script can write, and that `thread export --events` prints."""
+
+import json
+from binascii import b2a_base64
+from typing import Any
+
+from core import clock
+from core.errors import UsageError
+from core.hashing import digest
+from core.history.reader import Json, Reader, name_of, path_of, text_of
+from core.store.database import Store
+from core.store.events import EVENT_KINDS, RAW, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, images_of
+
+_FIELDS = frozenset(
+    {"session", "origin", "ts", "kind", "body", "call", "tool", "input", "error", "cwd"}
+    | {"id", "uid", "agent", "isolated", "searchable", "meta", "images"}
+)
+
+
+class EventLineReader(Reader):
+    @staticmethod
+    def recognises(record: Json) -> bool:
+        return (
+            len({"session", "origin", "kind", "ts"} & {key.strip().lower() for key in record}) >= 3
+            or {"session", "kind"} <= record.keys()
+        )
+
+    def read(self, record: Json, line: int) -> list[Event]:
+        event = parse_event(record)
+        if event.kind not in EVENT_KINDS:
+            self.kept_raw[f"unknown kind {event.kind[:40]}"] += 1
+            event.meta, event.kind = {**(event.meta or {}), "type": event.kind}, RAW
+        return [event]
+
+    def salvage(self, record: Json) -> list[Event]:
+        raise UsageError("a field has the wrong type")
+
+
+def parse_event(record: Json) -> Event:
+    if not record.keys() <= _FIELDS:
+        record = {plain if (plain := key.strip().lower()) in _FIELDS else key: value for key, value in record.items()}
+    for required in ("session", "kind"):
+        if record.get(required) in (None, ""):
+            raise UsageError(f'"{required}" is missing')
+    images: list[tuple[str, bytes]] = []
+    body, arguments = text_of(record.get("body"), images), record.get("input")
+    text_of(record.get("images"), images)
+    kind = name_of(name_of(record["kind"]).strip().lower())
+    meta = {key: value for key, value in record.items() if key not in _FIELDS} | (record.get("meta") or {})
+    if arguments is not None and kind != TOOL_CALL:
+        meta["input"], arguments = arguments, None
+    return Event(
+        _name(record["session"]) or "",
+        _name(record.get("origin")) or digest(json.dumps(record, sort_keys=True)),
+        clock.parse_time(record["ts"]) if record.get("ts") else clock.now(),
+        kind,
+        body,
+        uid=_name(record.get("uid")),
+        agent=_name(record.get("agent")),
+        tool=_name(record.get("tool")),
+        call=_name(record.get("call")),
+        input=arguments,
+        error=_flag(record, "error", default=False),
+        private=_flag(record, "isolated", default=False),
+        searchable=_flag(record, "searchable", default=True),
+        meta=meta or None,
+        images=images,
+        cwd=path_of(record.get("cwd")),
+    )
+
+
+def _name(value: Any) -> str | None:
+    return None if value is None or value == "" else name_of(str(value) if isinstance(value, int) else value)
+
+
+def _flag(record: Json, field: str, *, default: bool) -> bool:
+    value = record.get(field)
+    if value is None or isinstance(value, bool):
+        return default if value is None else value
+    if (word := str(value).strip().lower()) not in ("true", "false", "1", "0", "yes", "no", ""):
+        raise UsageError(f'"{field}" must be true or false')
+    return word in ("true", "1", "yes")
+
+
+def event_line(store: Store, event: Event) -> Json:
+    pictures = [
+        {"media_type": media_type, "data": b2a_base64(data, newline=False).decode()}
+        for _, media_type, data in images_of(store, event)
+    ]
+    optional = {
+        "call": event.call,
+        "tool": event.tool,
+        "input": event.input,
+        "error": event.error if event.error or event.kind == TOOL_RESULT else None,
+        "body": event.body if event.body or event.kind != TOOL_CALL else None,
+        "agent": event.agent,
+        "uid": event.uid,
+        "isolated": event.private or None,
+        "searchable": False if not event.searchable and event.kind in SEARCHABLE_KINDS else None,
+        "meta": event.meta,
+        "images": pictures or None,
+    }
+    line = {"session": event.session, "origin": event.origin, "ts": clock.brief(event.ts), "kind": event.kind}
+    return line | {name: value for name, value in optional.items() if value is not None}
