@@ -12,7 +12,7 @@ from core.learning.relevance import KEYWORD, RELEVANT, telling_terms, terms, wei
 from core.memory.context import Context
 from core.store.events import Event
 
-_FORMAT = 2
+_FORMAT = 3
 _PROMPT_HEAD, _PROMPT_TAIL = 4000, 2000
 _TERMS_FOR_A_CHANCE_MATCH = 25
 _SAME_ERROR, _MOST = 100.0, 0.6

@@ -17,8 +17,9 @@ from core.text.toolcalls import describe_arguments
 # What ranking needs to know of every event is packed into `facts`, as this many unsigned integers for each id:
 # its thread (0 if it is not searchable), its length, its hour since 1970, and its traits.
 FACTS = 4
-KIND_BITS, ASKS, ONLY_ASKS = 0b00111, 0b01000, 0b10000
-OPENING_SHIFT = 8  # the bits above these hold a hash of the first word
+KIND_BITS = 0xFF
+ASKS, ONLY_ASKS = 1 << 8, 1 << 9
+OPENING_SHIFT = 14  # the bits above these hold a hash of the first word
 
 _BATCH_BYTES = 24 * 1024 * 1024
 _SHORT_TURN = 300

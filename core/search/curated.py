@@ -16,9 +16,10 @@ from core.search.filters import Filters
 from core.search.items import Item, body_of, file_stamp, record_items, shared_items, stamp_of
 from core.search.query import Query
 from core.search.terms import Term
-from core.search.tokens import TOKENIZER, index_text, phrase, without_own_blocks
+from core.search.tokens import index_text, phrase, without_own_blocks
 from core.search.whoosh_parts import damerau_levenshtein, fields, matching, reading, scoring, searching
 from core.search.whoosh_parts import query as whoosh_query
+from core.text.words import TOKENIZER
 
 _BOOSTS = {"title": 2.0, "body": 1.0}
 _COMMONEST = 0.25

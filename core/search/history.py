@@ -12,12 +12,12 @@ from typing import NamedTuple
 from core.files import is_busy, remove, touch_private
 from core.memory.context import Context
 from core.search.batch import Batch
-from core.search.tokens import TOKENIZER
 from core.store.database import Store, connect_read_only, explain
-from core.store.events import last_event_id
+from core.store.events import SEARCHABLE_KINDS, last_event_id
+from core.text.words import TOKENIZER
 
 INDEX_FILE = "index.db"
-FORMAT = 3
+FORMAT = 4
 
 # A thread is what one agent did in one session, either shared or in isolation. It is named by its first event.
 _SCHEMA = f"""
@@ -100,9 +100,12 @@ def progress_of(db: sqlite3.Connection, store: Store) -> Progress | None:
 
 
 def _seal(store: Store, last: int) -> str:
-    """A restored backup has the same epoch as the log that it replaced, but not the same event under this id."""
+    """A restored backup has the same epoch as the log that it replaced, but not the same event under this id.
+
+    The index knows a kind by its position, so it does not outlast a change to their list either.
+    """
     event = store.value("SELECT ts || kind || length(CAST(body AS BLOB)) FROM events WHERE id = ?", (last,))
-    return f"{store.epoch}/{event}"
+    return f"{store.epoch}/{event}/{','.join(SEARCHABLE_KINDS)}"
 
 
 def start(db: sqlite3.Connection, store: Store, after: int = 0) -> Progress:

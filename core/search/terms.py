@@ -6,8 +6,8 @@ from math import sqrt
 from typing import NamedTuple
 
 from core.search.english import other_forms
-from core.search.tokens import parts_of, phrase, spelt_out, stems_of
-from core.text.words import CJK, ENGLISH_STOP_WORDS
+from core.search.tokens import parts_of, phrase, spelt_out
+from core.text.words import CJK, ENGLISH_STOP_WORDS, stems_of
 
 _MOST_TERMS = 96
 _PART = 0.6  # of a name that is also searched whole

@@ -1,17 +1,12 @@
 """Text as FTS5 gets it. Its tokenizer does the per-word work in C; this adds only what that one cannot see."""
 
 import re
-import sqlite3
-from collections.abc import Iterable
-from contextlib import closing
 from functools import lru_cache
 from operator import add
 from unicodedata import normalize
 
 from core.text.escaping import OWN_TAGS
 from core.text.words import CJK
-
-TOKENIZER = "porter unicode61 remove_diacritics 2"
 
 _LONGEST_IDENTIFIER = 64  # anything longer is base64 or minified code
 _PARTS = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+"
@@ -109,16 +104,3 @@ def without_own_blocks(text: str) -> str:
 def phrase(words: str) -> str:
     """Words as an FTS5 string, inside which nothing is syntax."""
     return '"' + words.replace('"', " ").replace("\0", " ") + '"'
-
-
-def stems_of(texts: Iterable[str]) -> dict[str, list[str]]:
-    """The tokens that the index holds for each text, from the index's own tokenizer."""
-    found: dict[str, list[str]] = {text: [] for text in texts}
-    numbered = list(found)
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute(f"CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize='{TOKENIZER}')")
-        db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
-        db.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", enumerate(numbered))
-        for number, stem in db.execute("SELECT doc, term FROM stems ORDER BY doc, offset"):
-            found[numbered[number]].append(stem)
-    return found

@@ -60,7 +60,7 @@ _FILLER = (
     r"|已经|已|终于|全部|都|我们|我|这个|那个|好了|好的|了|啦|的|把|一下"
     r"|一个|也|今天|昨天|刚刚|刚才|现在|给|[修加写改做](?=一)"
 )
-_GENERIC_TERMS = content_terms("page feature bug test code thing part issue file 功能 页面 问题 测试 代码")
+_GENERIC_WORDS = "page feature bug test code thing part issue file 功能 页面 问题 测试 代码"
 
 
 def _typed_line(message: str) -> str:
@@ -121,6 +121,6 @@ def agreement(subject: set[str], goal: str) -> float:
     head = subject_terms(
         re.split(r" (?:to|in|into|for|on|from|of|with) ", re.sub(f"^{_ENGLISH_OPENER}", "", goal.lower()))[0]
     )
-    if foreign or not shared & (head or wanted) or (shared <= _GENERIC_TERMS and shared != wanted):
+    if foreign or not shared & (head or wanted) or (shared <= content_terms(_GENERIC_WORDS) and shared != wanted):
         return 0
     return len(shared) / len(wanted) if len(shared) >= 2 or len(wanted) <= 3 else 0

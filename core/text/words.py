@@ -1,7 +1,15 @@
 """Content words in English and Chinese, cheap enough for a hook: no dictionary is loaded."""
 
 import re
+import sqlite3
+from _thread import allocate_lock  # importing threading would cost every hook a millisecond
+from collections.abc import Iterable
+from functools import cache
 from unicodedata import normalize
+
+# The one stemmer: FTS5's own, so that a word means the same to the index and to everything else.
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+_tokenizer_lock = allocate_lock()
 
 # Han, kana and Hangul: scripts written without spaces, or with particles joined to the word.
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
@@ -15,21 +23,27 @@ ENGLISH_STOP_WORDS = frozenset(
 )
 
 
-def stem(word: str) -> str:
-    """Folds the common English endings together: migrations, migrating and migrate all give `migrat`."""
-    if len(word) <= 3 or not word.isascii():
-        return word
-    if word.endswith(("ies", "ied")) and len(word) > 4:
-        word = word[:-3] + "y"
-    elif word.endswith("s") and not word.endswith(("ss", "us", "is")):
-        word = word[:-1]
-    for ending in ("ing", "ed", "ion"):
-        if word.endswith(ending) and len(word) - len(ending) >= (5 if ending == "ion" else 3):
-            word = word[: -len(ending)]
-            if word[-1] == word[-2] and word[-1] not in "lsz" and len(word) > 3:
-                word = word[:-1]
-            break
-    return word[:-1] if word.endswith("e") and len(word) > 3 else word
+@cache
+def _tokenizer() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db.execute(f"CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize='{TOKENIZER}')")
+    db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
+    return db
+
+
+def stems_of(texts: Iterable[str]) -> dict[str, list[str]]:
+    """The words of each text as the index holds them: migrations, Migrating and migrate all give `migrat`."""
+    found: dict[str, list[str]] = {text: [] for text in texts}
+    numbered = list(found)
+    with _tokenizer_lock:
+        db = _tokenizer()
+        try:
+            db.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", enumerate(numbered))
+            for number, stem in db.execute("SELECT doc, term FROM stems ORDER BY doc, offset"):
+                found[numbered[number]].append(stem)
+        finally:
+            db.rollback()
+    return found
 
 
 def content_terms(text: str) -> set[str]:
@@ -40,7 +54,8 @@ def content_terms(text: str) -> set[str]:
         for run in re.findall(f"[{CJK}]+", text):
             terms.update(run[start : start + 2] for start in range(max(1, len(run) - 1)))
         text = re.sub(f"[{CJK}]+", " ", text)
-    return terms | {stem(word) for word in re.findall(r"[^\W_]+", text.lower()) if word not in ENGLISH_STOP_WORDS}
+    words = " ".join(set(re.findall(r"[^\W_]+", text.lower())) - ENGLISH_STOP_WORDS)
+    return terms.union(stems_of([words])[words]) if words else terms
 
 
 def fingerprint(text: str) -> str:
