@@ -11,11 +11,12 @@ def catch_up(ctx: Context) -> None:
     """Never waits long and never fails: what cannot be written now stays in the spool."""
     if not names_in(os.path.join(ctx.project.folder, "spool")) or not ctx.store.writable:
         return
-    from core.commands.capture import drain
+    from core.commands.slash import answer_text
+    from core.live.capture import drain
 
     patience, ctx.store.patience = ctx.store.patience, ctx.store.patience._replace(retries=0)
     try:
-        drain(ctx)
+        drain(ctx, answer_text)
     except (BusyError, StoreError):
         pass
     finally:

@@ -43,7 +43,7 @@ def pending(ctx: Context) -> list[Record]:
 
 
 def _inbox(ctx: Context) -> Reply:
-    from core.commands.drafts_note import drafts_note
+    from core.live.drafts_note import drafts_note
 
     rows = pending(ctx)
     drafts, note = drafts_note(ctx)

@@ -2,10 +2,10 @@
 
 from core.commands.confirm import pending
 from core.commands.delivery import card
-from core.commands.drafts_note import drafts_note
 from core.commands.install import harnesses_found
 from core.commands.reply import Reply
 from core.errors import ThreadError
+from core.live.drafts_note import drafts_note
 from core.memory.context import Context
 from core.memory.describe import as_json, for_model
 from core.project import known_projects, link_advice

@@ -22,6 +22,10 @@ def run_line(ctx: Context, line: str) -> Reply:
     return command.load()(ctx, *arguments, **options)
 
 
+def answer_text(ctx: Context, line: str) -> str:
+    return reply_text(run_line(ctx, line))
+
+
 def reply_text(reply: Reply) -> str:
     """A reply as one text for a harness to show, cut to a screenful."""
     lines = printable(reply.text).splitlines()

@@ -44,6 +44,11 @@ class Moment:
         self.parent = parent  # the session that this one was forked from, where the harness says
 
     @property
+    def prompt(self) -> str | None:
+        """What the user has just sent, if this moment brings it."""
+        return self.events[-1].body if self.kind == PROMPT and self.events else None
+
+    @property
     def command_lines(self) -> list[str]:
         """The slash lines that the user typed at this moment."""
         return [line for event in self.events if (line := command_line(event.body))] if self.kind == PROMPT else []

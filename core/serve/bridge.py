@@ -8,8 +8,6 @@ import threading
 from queue import Empty, SimpleQueue
 from typing import IO
 
-from core.commands.capture import improving
-from core.commands.improve.live import distil_in_background
 from core.commands.table import COMMANDS
 from core.commands.tools import TOOLS, call_tool, question_for_user
 from core.config import Home, is_excluded, load_settings
@@ -19,10 +17,13 @@ from core.harnesses import moment as moments
 from core.harnesses.dsh.live import LiveSession, pressure_threshold, probe_report
 from core.harnesses.moment import Answer, Moment
 from core.history.reader import Json
+from core.live.lessons import distil_in_background, failing_apart
+from core.live.pipeline import respond, respond_while_excluded
+from core.live.situation import Host
 from core.memory.context import Context
 from core.memory.contract import CONTRACT, SKILL_DESCRIPTION
 from core.serve.contexts import Contexts
-from core.serve.responder import Responder
+from core.serve.host import run_command
 from core.store import health
 from core.store.database import IN_A_HOOK
 from core.text.escaping import tag_safe
@@ -75,8 +76,10 @@ class Bridge:
     def _respond(self, session: LiveSession, moment: Moment) -> Answer:
         ctx = self._context(session)
         if is_excluded(ctx.settings, ctx.cwd, ctx.project.root):
-            return Responder.while_excluded(moment)
-        return Responder(ctx, moment, _CONTEXT_LIMIT, len, lambda: self._distil(ctx, session)).respond()
+            return respond_while_excluded(moment)
+        return respond(
+            ctx, moment, Host(_CONTEXT_LIMIT, len, run_command, lambda: self._distil(ctx, session), sends_events=True)
+        )
 
     def _on_hello(self, request: Json) -> Json:
         try:
@@ -197,7 +200,7 @@ class Bridge:
 
         def work() -> None:
             own = Context(ctx.home, ctx.settings, ctx.project, None)  # connections are not shared between threads
-            with improving(own, "dsh"):
+            with failing_apart(own, "dsh"):
                 distil_in_background(own, complete)
             own.close()
 

@@ -2,9 +2,8 @@
 
 import sys
 
-from core.commands.capture import improving
-from core.commands.improve.live import distil_in_background
 from core.config import Home, load_settings
+from core.live.lessons import distil_in_background, failing_apart
 from core.memory.context import Context
 from core.project import find_project
 
@@ -12,7 +11,7 @@ from core.project import find_project
 def main(harness: str, data: str, config_file: str, folder: str) -> None:
     home = Home(data, config_file)
     ctx = Context(home, load_settings(home), find_project(home, folder), None)
-    with improving(ctx, harness):
+    with failing_apart(ctx, harness):
         distil_in_background(ctx, None)
     ctx.close()
 

@@ -18,11 +18,14 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
     from core.harnesses.hooks import CHECK_EVENT, hook_output
     from core.harnesses.registry import harness_module
     from core.history.reader import path_of
+    from core.live.pipeline import respond, respond_while_excluded
+    from core.live.situation import Host
     from core.memory.context import Context
     from core.project import find_project
-    from core.serve.responder import Responder
+    from core.serve.host import distil_in_another_process, run_command
     from core.store import health
     from core.store.database import IN_A_HOOK
+    from core.text.phrases import command_line
 
     home, event = Home.find(Home(*folders) if folders else None), None
     try:
@@ -42,16 +45,23 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
         folder = os.environ.get("THREAD_CWD") or path_of(payloads.project_folder(payload)) or os.getcwd()
         ctx = Context(home, load_settings(home), find_project(home, folder), moment.session, patience=IN_A_HOOK)
         if is_excluded(ctx.settings, folder, ctx.project.root):
-            return hook_output(event, Responder.while_excluded(moment))
+            return hook_output(event, respond_while_excluded(moment))
         ctx.cwd = folder
+        host = Host(
+            payloads.CONTEXT_LIMIT,
+            payloads.MEASURE,
+            run_command,
+            lambda: distil_in_another_process(ctx, harness),
+            has_steps=harness != "codex",
+        )
         try:
-            return hook_output(event, Responder(ctx, moment, payloads.CONTEXT_LIMIT, payloads.MEASURE).respond())
+            return hook_output(event, respond(ctx, moment, host))
         finally:
             ctx.close()
     except Exception as error:
         cause = str(health.as_thread_error(home, error))
         health.note_failure(home, harness, health.SETUP, cause)
-        if event == "UserPromptSubmit" and Responder.is_command(payload.get("prompt")):
+        if event == "UserPromptSubmit" and isinstance(prompt := payload.get("prompt"), str) and command_line(prompt):
             return {"decision": "block", "reason": f"Error: {cause} This line was not applied."}
         warning = health.take_warning(home, harness, health.SETUP, cause) if event == "SessionStart" else ""
         return {"systemMessage": warning} if warning else {}

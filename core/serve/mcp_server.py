@@ -15,9 +15,9 @@ from mcp.server.stdio import stdio_server
 from core.commands.tools import TOOLS, call_tool, question_for_user
 from core.config import APP_NAME, Home
 from core.errors import ThreadError
+from core.live.callers import find_caller
 from core.memory.context import Context
 from core.memory.contract import CONTRACT
-from core.serve.callers import find_caller
 from core.serve.contexts import Contexts
 from core.store import health, sessions
 from core.store.database import Patience

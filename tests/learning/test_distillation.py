@@ -2,10 +2,11 @@ import json
 
 import pytest
 
-from core.commands.improve import learn, live, review, stats
+from core.commands.improve import learn, review, stats
 from core.errors import ThreadError
 from core.learning import drafts, queue
 from core.learning.erasure import erase
+from core.live import lessons as live
 from tests.learning.mock_endpoint import endpoint
 
 CORRECTIONS = ("No, use pnpm here", "Don't commit the lockfile", "Never push on Fridays")

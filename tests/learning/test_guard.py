@@ -2,10 +2,11 @@ import json
 
 import pytest
 
-from core.commands.improve import entries, live, rules
+from core.commands.improve import entries, rules
 from core.errors import ThreadError
 from core.learning import library
 from core.learning.failures import error_line, error_signature
+from core.live import lessons as live
 from tests.benchmarks import guard as benchmark
 
 DAY = 86_400

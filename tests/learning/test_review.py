@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from ruamel.yaml import YAML
 
-from core.commands.drafts_note import drafts_note
 from core.commands.improve import entries, learn, review, tools
 from core.errors import NotFoundError, ThreadError
 from core.learning import drafts, library
 from core.learning.entries import Entry
 from core.learning.lineage import entry_tree, made_from
+from core.live.drafts_note import drafts_note
 
 # Approves a draft, and is killed just before its nth change to the file system.
 DIES_APPROVING = """

@@ -1,16 +1,16 @@
 """Taking a live moment into the store: transcript first, then what only the harness's payload has, then detection."""
 
 import os
+import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 
-from core.commands.improve import live as improve
 from core.errors import BusyError, LimitError, ThreadError
 from core.files import remove
 from core.harnesses import moment as moments
 from core.harnesses.moment import Answer, Moment
-from core.live import spool
+from core.live import lessons, spool
+from core.live.situation import RunCommand, Situation
 from core.memory.context import USER, Context
 from core.store import health, privacy, sessions
 from core.store.events import TOOL_RESULT, USER_MESSAGE, Event, mark_applied, select_events
@@ -23,39 +23,80 @@ _DRAINED_AT_ONCE = 200
 _STARTS = (moments.SESSION_OPENED, moments.SESSION_START)
 
 
-@contextmanager
-def improving(ctx: Context, harness: str) -> Iterator[None]:
-    """A fault in the lessons' files must not cost the session its memory."""
+def take(now: Situation) -> bool:
+    """True if the store has the moment now. Otherwise it waits in the spool."""
+    ctx, moment = now.ctx, now.moment
+    if moment.kind in (moments.BEFORE_TOOL, moments.AFTER_TOOL, moments.STEP):
+        spool.mask_events(moment)
+    if moment.kind in (moments.AFTER_TOOL, moments.STEP):
+        if moment.events and not now.host.sends_events:  # the transcript lags here, so its copy is given time to arrive
+            spool.put(ctx.project, moment)
+        return False
     try:
-        yield
-    except BusyError:
-        pass
+        drain(ctx, now.host.run_command, except_tool_results=moment.kind in moments.MID_TURN)
+        read_transcripts(ctx, moment)
+        with ctx.store.transaction():
+            fresh = _store(ctx, moment, now.answer, now.host.run_command)
     except Exception as error:
-        health.note_failure(ctx.home, harness, health.IMPROVE, str(health.as_thread_error(ctx.home, error)))
+        _keep_for_later(now, error)
+        raise
+    with lessons.failing_apart(ctx, moment.harness):
+        lessons.observe(ctx, fresh)
+    return True
 
 
-def capture(ctx: Context, moment: Moment, answer: Answer) -> None:
-    read_transcripts(ctx, moment)
-    with ctx.store.transaction():
-        _note_session(ctx, moment)
-        _append(ctx, moment, answer)
-        fresh = _detect(ctx, moment, answer)
-    _observe(ctx, moment.harness, fresh)
+def _store(ctx: Context, moment: Moment, answer: Answer, run_command: RunCommand) -> list[Event]:
+    _note_session(ctx, moment)
+    _append(ctx, moment, answer, run_command)
+    return [event for event in _detect(ctx, moment, answer) if not _lacks_outcome(event)]
 
 
-def drain(ctx: Context, *, except_tool_results: bool = False) -> None:
+def _keep_for_later(now: Situation, error: Exception) -> None:
+    is_command = bool(now.moment.command_lines)
+    cause = "The store is busy." if isinstance(error, BusyError) else health.as_thread_error(now.ctx.home, error)
+    if is_command:
+        now.answer.reply = f"Error: {cause} This line was not applied."
+    if isinstance(error, ThreadError | OSError | sqlite3.Error):  # a bug would only recur
+        spool.mask_events(now.moment)
+        spool.put(now.ctx.project, now.moment)
+        if is_command:
+            now.answer.reply = f"{cause} The line is kept, and is applied once the store can be written."
+
+
+def outcomes(ctx: Context, moment: Moment) -> list[tuple[Event, Event]]:
+    """Each call of a tool moment with its result. Where the payload does not say how it ended, the transcript does."""
+    pairs = zip(moment.events[::2], moment.events[1::2], strict=True)
+    known = [(call, _logged_copy(ctx, moment, result) if _lacks_outcome(result) else result) for call, result in pairs]
+    return [(call, result) for call, result in known if result]
+
+
+def _lacks_outcome(event: Event) -> bool:
+    return bool(event.meta and event.meta.get("outcome_unknown"))
+
+
+def _logged_copy(ctx: Context, moment: Moment, result: Event) -> Event | None:
+    with suppress(BusyError):
+        read_transcripts(ctx, moment)
+    where = "session = :viewer AND origin IN (:origin, :exit) AND kind = :kind"
+    origins = {"origin": result.origin, "exit": result.origin.removesuffix("result") + "exit"}
+    return next(
+        select_events(ctx.store, ctx.session, where, "ORDER BY +id DESC LIMIT 1", kind=TOOL_RESULT, **origins), None
+    )
+
+
+def drain(ctx: Context, run_command: RunCommand, *, except_tool_results: bool = False) -> None:
     """Take in the spool. Mid-turn, tool results are left there, since the transcript's fuller copy is on its way."""
     paths = spool.waiting(ctx.project)
     if except_tool_results:
         paths = [path for path in paths if not spool.holds_tool_result(path)]
     for start in range(0, len(paths), _DRAINED_AT_ONCE):
         batch = [(path, moment) for path in paths[start : start + _DRAINED_AT_ONCE] if (moment := spool.load(path))]
-        _take_in(ctx, [moment for _, moment in batch])
+        _take_in(ctx, [moment for _, moment in batch], run_command)
         for path, _ in batch:
             remove(path)
 
 
-def _take_in(ctx: Context, waiting: list[Moment]) -> None:
+def _take_in(ctx: Context, waiting: list[Moment], run_command: RunCommand) -> None:
     def acting(moment: Moment) -> Context:
         session = sessions.root_of(ctx.store, moment.session)
         return ctx.but(viewer=session, actor=USER, now=lambda: moment.ts, cwd=ctx.project.worktree)
@@ -65,17 +106,14 @@ def _take_in(ctx: Context, waiting: list[Moment]) -> None:
             if moment.kind in _STARTS:
                 _note_session(acting(moment), moment)
             elif "/thread-iso" in moment.command_lines:
-                _append(acting(moment), moment, Answer())
+                _append(acting(moment), moment, Answer(), run_command)
     for moment in {(moment.session, *moment.transcripts): moment for moment in waiting}.values():
         read_transcripts(acting(moment), moment)
-    seen = []
     with ctx.store.transaction():
-        for moment in waiting:
-            _note_session(acting(moment), moment)
-            _append(acting(moment), moment, Answer())
-            seen.append((moment, _detect(acting(moment), moment, Answer())))
+        seen = [(moment, _store(acting(moment), moment, Answer(), run_command)) for moment in waiting]
     for moment, fresh in seen:
-        _observe(acting(moment), moment.harness, fresh)
+        with lessons.failing_apart(ctx, moment.harness):
+            lessons.observe(acting(moment), fresh)
 
 
 def read_transcripts(ctx: Context, moment: Moment) -> None:
@@ -144,7 +182,7 @@ def _may_follow_isolated_session(ctx: Context, moment: Moment) -> bool:
     return ctx.store.value("SELECT 1 FROM isolation WHERE until IS NULL") is not None
 
 
-def _append(ctx: Context, moment: Moment, answer: Answer) -> None:
+def _append(ctx: Context, moment: Moment, answer: Answer, run_command: RunCommand) -> None:
     if not moment.events or moment.kind == moments.BEFORE_TOOL:  # a call is stored once it has happened
         return
     in_doubt = _may_follow_isolated_session(ctx, moment)
@@ -159,18 +197,16 @@ def _append(ctx: Context, moment: Moment, answer: Answer) -> None:
         except LimitError:
             continue
         if line and event.id:
-            answer.reply = _run_command(ctx.but(source_event=event.id, isolated_then=in_doubt or None), line)
+            answer.reply = _run_once(ctx.but(source_event=event.id, isolated_then=in_doubt or None), line, run_command)
 
 
-def _run_command(ctx: Context, line: str) -> str:
-    from core.commands.slash import reply_text, run_line
-
+def _run_once(ctx: Context, line: str, run_command: RunCommand) -> str:
     only_shows_or_switches = len(line.split()) <= 2
     if not mark_applied(ctx.store, ctx.source_event or 0) and not only_shows_or_switches:
         return "That line was applied already."
     try:
         with ctx.store.transaction():
-            return reply_text(run_line(ctx, line))
+            return run_command(ctx, line)
     except ThreadError as error:
         return f"Error: {error}"
 
@@ -205,10 +241,3 @@ def _detect(ctx: Context, moment: Moment, answer: Answer) -> list[Event]:
 
         leave_todos(ctx.but(actor=DETECTED), registered_only=True)
     return fresh
-
-
-def _observe(ctx: Context, harness: str, events: list[Event]) -> None:
-    known = [event for event in events if not (event.meta and event.meta.get("outcome_unknown"))]
-    if known:
-        with improving(ctx, harness):
-            improve.observe(ctx, known)

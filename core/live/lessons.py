@@ -1,10 +1,24 @@
 """What `improve` does at each moment of a live session. Hooks import this, so everything else loads on first use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
+from core.errors import BusyError
 from core.memory.context import Context
+from core.store import health
 from core.store.events import Event
 from core.text.budget import Budget
+
+
+@contextmanager
+def failing_apart(ctx: Context, harness: str) -> Iterator[None]:
+    """A fault in the lessons' files must not cost the session its memory."""
+    try:
+        yield
+    except BusyError:
+        pass
+    except Exception as error:
+        health.note_failure(ctx.home, harness, health.IMPROVE, str(health.as_thread_error(ctx.home, error)))
 
 
 def _guards(ctx: Context) -> bool:
@@ -12,11 +26,11 @@ def _guards(ctx: Context) -> bool:
 
 
 def _injects(ctx: Context) -> bool:
-    return bool(ctx.settings.improve_enabled and ctx.settings.improve_mode != "off")
+    return ctx.settings.improve_enabled and ctx.settings.improve_mode != "off"
 
 
 def observe(ctx: Context, events: list[Event]) -> None:
-    if _guards(ctx):
+    if events and _guards(ctx):
         from core.learning import watch
 
         watch.observe(ctx, events)

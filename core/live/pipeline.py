@@ -1,0 +1,126 @@
+"""A moment's way through, in any harness: capture it, judge a tool call, inject, and tidy up."""
+
+from contextlib import suppress
+
+from core.errors import BusyError, StoreError
+from core.harnesses import moment as moments
+from core.harnesses.moment import Answer, Moment
+from core.live import capture, lessons
+from core.live.injections import INJECTIONS
+from core.live.situation import Host, Situation
+from core.memory.context import Context
+from core.store import health, sessions
+from core.store.events import last_event_id
+from core.text.toolcalls import OWN_TOOLS
+
+_INDEXING_SECONDS, _INDEXING_SECONDS_MID_TURN = 3.0, 0.3
+_INDEX_EVERY_EVENTS = 300
+
+
+def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
+    now = Situation(ctx, moment, host)
+    is_start = moment.kind == moments.SESSION_START
+    if is_start and moment.agent:
+        return now.answer
+    standing_warning = _warning(now) if is_start else ""
+
+    has_captured = False
+    with now.failing_open():
+        has_captured = capture.take(now)
+    if now.answer.reply is None:  # a slash line is answered by now, and never reaches the model
+        with now.failing_open():
+            _watch_tools(now)
+        _inject(now)
+        with now.failing_open():
+            _tidy_up(now)
+
+    if is_start:
+        now.answer.message = _warning(now) or standing_warning or now.answer.message
+    if has_captured and now.failure is None:
+        with suppress(OSError):
+            health.note_capture(ctx.home, moment.harness, ctx.project.key)
+    return now.answer
+
+
+def respond_while_excluded(moment: Moment) -> Answer:
+    answer = Answer()
+    if moment.command_lines:
+        answer.reply = "Nothing is stored for this folder, because the `exclude` setting names it."
+    return answer
+
+
+def _warning(now: Situation) -> str:
+    return health.take_warning(now.ctx.home, now.moment.harness, now.ctx.project.key, now.failure)
+
+
+def _watch_tools(now: Situation) -> None:
+    if now.moment.kind == moments.BEFORE_TOOL:
+        now.answer.denial = _denial(now)
+    elif now.moment.kind in (moments.AFTER_TOOL, moments.STEP):
+        now.outcomes = capture.outcomes(now.ctx, now.moment)
+        with lessons.failing_apart(now.ctx, now.moment.harness):
+            lessons.observe(now.ctx, [event for outcome in now.outcomes for event in outcome])
+
+
+def _denial(now: Situation) -> str:
+    from core.memory.bans import ban_reason
+
+    call = now.moment.events[0]
+    if (call.tool or "").endswith(OWN_TOOLS):
+        from core.live.callers import note_caller
+
+        note_caller(now.ctx, call)
+        return ""
+    if banned := ban_reason(now.ctx, call.tool or "", call.input):
+        return banned
+    with lessons.failing_apart(now.ctx, now.moment.harness):
+        return lessons.before_tool(now.ctx, call) or ""
+    return ""
+
+
+def _inject(now: Situation) -> None:
+    for injection in INJECTIONS:
+        if now.moment.kind in injection.at and (injection.reaches_subagents or not now.moment.agent):
+            with now.failing_open():
+                for block in filter(None, injection.blocks(now)):
+                    _send(now, injection.name, block)
+
+
+def _send(now: Situation, name: str, block: str) -> None:
+    now.answer.context.append(block)
+    now.sent.add(name)
+    now.room -= now.host.measure(block) + 1
+    with suppress(BusyError, StoreError), now.ctx.store.transaction() as db:
+        counts = ((f"sent {name}", 1), (f"sent {name} characters", len(block)))
+        db.executemany(
+            "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = value + excluded.value", counts
+        )
+
+
+def _tidy_up(now: Situation) -> None:
+    ctx, moment = now.ctx, now.moment
+    if moment.kind == moments.SESSION_START:
+        from core.live.callers import forget_old_calls
+        from core.project import link_advice
+
+        forget_old_calls(ctx.home)
+        now.answer.message = link_advice(ctx.home, ctx.project) or ""
+    elif moment.kind == moments.BEFORE_TOOL and not now.answer.denial:
+        _index(ctx, _INDEXING_SECONDS_MID_TURN, when_behind_by=_INDEX_EVERY_EVENTS)
+    elif moment.kind == moments.TURN_END and not moment.agent:
+        with lessons.failing_apart(ctx, moment.harness):
+            lessons.turn_ended(ctx)
+            if lessons.distillation_due(ctx):
+                now.host.distil()
+        _index(ctx, _INDEXING_SECONDS)
+
+
+def _index(ctx: Context, seconds: float, when_behind_by: int = 0) -> None:
+    """Indexing happens along the way, so that the first search does not pay for a whole session."""
+    last = last_event_id(ctx.store)
+    if last - sessions.get_state(ctx.store, ctx.session, "indexed", 0) > when_behind_by:
+        from core.search.history import update_index
+
+        update_index(ctx, seconds=seconds)
+        with ctx.store.transaction():
+            sessions.set_state(ctx.store, ctx.session, "indexed", last)

@@ -1,0 +1,63 @@
+"""One moment of a live session, with everything that its steps share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from core.errors import BusyError
+from core.harnesses.moment import Answer, Moment
+from core.memory.context import Context
+from core.store import health
+from core.store.events import Event
+from core.text.budget import Budget, Measure
+
+# Runs a slash line and returns its answer. Commands lie above this layer, so whoever starts a moment supplies it.
+RunCommand = Callable[[Context, str], str]
+
+
+class Host:
+    """What the process that received the moment can do."""
+
+    def __init__(
+        self,
+        limit: int,
+        measure: Measure,
+        run_command: RunCommand,
+        distil: Callable[[], None],
+        *,
+        sends_events: bool = False,
+        has_steps: bool = True,
+    ) -> None:
+        self.limit = limit  # of all that is injected at one moment
+        self.measure = measure
+        self.run_command = run_command
+        self.distil = distil
+        self.sends_events = sends_events  # it relays its whole log, so a tool's payload need not be kept
+        self.has_steps = has_steps  # it calls between a batch of tools and the next request
+
+
+class Situation:
+    def __init__(self, ctx: Context, moment: Moment, host: Host) -> None:
+        self.ctx = ctx
+        self.moment = moment
+        self.host = host
+        self.answer = Answer()
+        self.outcomes: list[tuple[Event, Event]] = []  # the calls that have just ended, each with its result
+        self.sent: set[str] = set()  # the injections that have said something at this moment
+        self.room = host.limit
+        self.failure: str | None = None
+
+    def budget(self, chars: int | None = None) -> Budget:
+        """What is left of the host's room, and at most `chars` characters of it."""
+        return Budget(self.room if chars is None else chars, self.room, self.host.measure)
+
+    @contextmanager
+    def failing_open(self) -> Iterator[None]:
+        """The agent goes on whatever happens in here. The first failure is noted for the user."""
+        try:
+            yield
+        except BusyError:
+            pass
+        except Exception as error:
+            if self.failure is None:
+                self.failure = str(health.as_thread_error(self.ctx.home, error))
+                health.note_failure(self.ctx.home, self.moment.harness, self.ctx.project.key, self.failure)
