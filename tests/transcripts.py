@@ -70,7 +70,7 @@ def dsh_user(text, source="user"):
 
 def exported(world, *options, raw=False):
     lines = map(json.loads, world.run("thread", "export", "--events", *options).stdout.split("\n")[:-1])
-    return [line for line in lines if raw or line["kind"] not in ("raw", "change")]
+    return [line for line in lines if raw or line["kind"] not in ("raw", "change", "fact")]
 
 
 def stored_bytes(world):

@@ -19,14 +19,15 @@ def run(ctx: Context) -> Reply:
     db, viewer = ctx.store.db, {"viewer": ctx.viewer}
     by_harness = db.execute(
         f"""SELECT coalesce(harness, iif(session = 'terminal', session, 'other')) AS name,
-                count(DISTINCT iif(kind = 'raw', NULL, session)), sum(kind != 'raw'), sum(length(CAST(body AS BLOB)))
+                count(DISTINCT iif(kind IN ('raw', 'fact'), NULL, session)),
+                sum(kind NOT IN ('raw', 'fact')), sum(length(CAST(body AS BLOB)))
             FROM events LEFT JOIN sessions ON sessions.id = session
                 WHERE {visible("events")} GROUP BY name ORDER BY 3 DESC""",
         viewer,
     )
     harnesses = [dict(zip(("harness", "sessions", "events", "bytes"), row, strict=True)) for row in by_harness]
     sql = (
-        f"SELECT date(ts, 'localtime') AS day, count(*) FROM events WHERE kind != 'raw' "
+        f"SELECT date(ts, 'localtime') AS day, count(*) FROM events WHERE kind NOT IN ('raw', 'fact') "
         f"AND {visible('events')} GROUP BY day ORDER BY day"
     )
     days = db.execute(sql, viewer).fetchall()

@@ -12,7 +12,7 @@ from core.errors import BusyError, LimitError, StoreError, ThreadError
 from core.history.lines import is_compressed, open_lines, parse_line, read_lines
 from core.history.reader import Json, Reader
 from core.memory.context import Context
-from core.store.events import RAW, Event
+from core.store.events import BOOKKEEPING_KINDS, Event
 from core.store.log import Appender
 
 # Says which project an event belongs to; None for an excluded folder.
@@ -87,7 +87,7 @@ def store_events(ctx: Context, reader: Reader, events: list[tuple[int | None, Ev
             continue
         if is_new:
             tally.added += 1
-            if event.kind != RAW:
+            if event.kind not in BOOKKEEPING_KINDS:
                 tally.sessions.add(event.session)
         elif event.id:
             tally.known += 1
@@ -172,7 +172,7 @@ class Ingest:
             for record in parse_line(line):
                 for event in events_in(self.reader, record, self.line):
                     self._batch.append((self.line, event))
-                    self.messages += event.kind != RAW
+                    self.messages += event.kind not in BOOKKEEPING_KINDS
         except ThreadError as error:
             unfinished = not is_ended and self.path != "-" and str(error).startswith(("not valid JSON", "not UTF-8"))
             self.tally.bad_line(

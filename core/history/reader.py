@@ -6,7 +6,7 @@ from typing import Any
 
 from core import clock
 from core.hashing import digest
-from core.store.events import MAX_NAME_CHARS, RAW, Event, to_json
+from core.store.events import FACT, MAX_NAME_CHARS, RAW, Event, FactName, to_json
 from core.text.masking import mask_json
 
 Json = dict[str, Any]
@@ -38,6 +38,19 @@ class Reader:
         state = self.state
         ts = state.get("ts") or clock.now()
         return Event(state["session"], origin, ts, kind, body, agent=state.get("agent"), cwd=state.get("cwd"), **fields)
+
+    def fact(self, name: FactName, value: object, about: str | None = None) -> list[Event]:
+        """A fact about the session, if it has changed. `about` is the uid of the last event that a title sums up."""
+        if not isinstance(value, str) or not value.strip() or self.state.get("agent"):
+            return []
+        mark, marks = digest(f"{self.state['session']}\n{value}\n{about}"), self.state.setdefault("facts", {})
+        if marks.get(name) == mark:
+            return []
+        marks[name] = mark
+        meta: Json = {"name": name, "about": about} if about else {"name": name}
+        if name in ("title", "user_title"):  # it may sum up what was said in isolation, whenever it is written
+            meta["undated"] = True
+        return [self.event(f"fact/{name}/{mark}/{self.state.get('ts', '')}", FACT, value, meta=meta)]
 
     def _own(self, origin: str) -> str:
         """A subagent shares its parent's session, so its origins carry its own id."""

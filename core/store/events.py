@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from core.store.database import Store
 from core.store.visibility import visible
@@ -19,10 +19,14 @@ TOOL_RESULT = "tool_result"
 CHECKPOINT = "compact_checkpoint"
 NOTICE = "notice"  # text in the user's turn that the user did not type, a subagent's task included
 CHANGE = "change"  # what happened to a record
+FACT = "fact"  # what the harness noted about the session: the body is the value, and `meta["name"]` a FactName
 RAW = "raw"  # a transcript record that we do not interpret
 
 SEARCHABLE_KINDS = (USER_MESSAGE, ASSISTANT_MESSAGE, REASONING, TOOL_CALL, TOOL_RESULT, CHECKPOINT, NOTICE)
-EVENT_KINDS = (*SEARCHABLE_KINDS, CHANGE, RAW)
+EVENT_KINDS = (*SEARCHABLE_KINDS, CHANGE, FACT, RAW)
+BOOKKEEPING_KINDS = (FACT, RAW)  # nobody said or did these, and their times may be the time of reading
+
+FactName = Literal["folder", "branch", "title", "user_title", "pull_request", "commit", "remote"]
 
 COLUMNS = "id, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body"
 MAX_NAME_CHARS = 512  # of a session, an origin or a tool

@@ -138,7 +138,8 @@ class Appender:
         """A fork starts as isolated as the last message that it copied, or as a parent isolated from outside."""
         fork = event.session
         if self._store.value(
-            "SELECT 1 FROM events WHERE session = ? AND kind != 'raw' AND origin NOT LIKE 'live/%'", (fork,)
+            "SELECT 1 FROM events WHERE session = ? AND kind NOT IN ('raw', 'fact') AND origin NOT LIKE 'live/%'",
+            (fork,),
         ):
             return
         switched_outside = any(not span.until and not span.from_message for span in self._spans_of(parent))
@@ -194,7 +195,7 @@ class Appender:
         where = """session = :viewer AND kind = :kind AND origin NOT LIKE 'live/%' AND id NOT IN applied
             AND id IN (SELECT id FROM events WHERE session = :viewer ORDER BY id DESC LIMIT 500)
             AND (ts >= :ts OR id = (SELECT id FROM events
-                WHERE session = :viewer AND kind != 'raw' ORDER BY id DESC))"""
+                WHERE session = :viewer AND kind NOT IN ('raw', 'fact') ORDER BY id DESC))"""
         recent = select_events(self._store, event.session, where, kind=event.kind, ts=clock.shifted(event.ts, -1))
         return next((twin.id for twin in list(recent) if twin.body.strip() == event.body.strip()), 0)
 

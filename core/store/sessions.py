@@ -102,7 +102,7 @@ def summaries(store: Store, viewer: str | None, session: str | None = None) -> l
     """Sessions with something that the viewer may see, the latest first."""
     rows = store.db.execute(
         f"""SELECT session, (SELECT harness FROM sessions WHERE id = session), min(ts), max(ts), count(*) FROM events
-            WHERE kind != 'raw' AND {visible("events")} {"AND session = :session" if session else ""}
+            WHERE kind NOT IN ('raw', 'fact') AND {visible("events")} {"AND session = :session" if session else ""}
             GROUP BY session ORDER BY max(ts) DESC""",
         {"viewer": viewer, "session": session},
     )

@@ -26,7 +26,7 @@ def test_long_messages_and_results_are_kept_and_found_to_their_last_line(world):
     path = write_lines(
         world.folder / "s1.jsonl", [claude.user(message), *claude.tool("Bash", {"command": "make"}, output)]
     )
-    assert world.json("thread", "import", path)["added"] == 3
+    assert world.json("thread", "import", path)["added"] == 4  # with the folder
     path.unlink()
     for needle, whole in (("zebrafish_4471", output), ("quokka", message)):
         hit = hits(world, needle)[0]
@@ -303,7 +303,7 @@ def test_the_real_transcripts_import_once_and_are_found(world, shared_data):
 def test_a_recorded_folder_that_is_not_absolute_is_one_project_from_anywhere(world, scratch_home):
     path = write_lines(world.folder / "s.jsonl", [Claude("C:\\code\\app").user("hello")])
     assert [world.json("thread", "import", path, cwd=folder)["added"] for folder in (world.project, scratch_home)] == [
-        1,
+        2,
         0,
     ]
 

@@ -15,6 +15,7 @@ from core.store.events import (
     TOOL_RESULT,
     USER_MESSAGE,
     Event,
+    FactName,
 )
 from core.text.phrases import command_line
 
@@ -22,6 +23,12 @@ _DROPPED = frozenset(
     {"progress", "queue-operation", "last-prompt", "call-started"}
     | {"api-request", "api-request-blob", "api-request-shape", "api-request-route"}
 )
+_FACTS: dict[str, tuple[FactName, str]] = {
+    "summary": ("title", "summary"),
+    "ai-title": ("title", "aiTitle"),
+    "custom-title": ("user_title", "customTitle"),
+    "pr-link": ("pull_request", "prUrl"),
+}
 _NOT_TYPED = (
     *("<task-notification>", "[Request interrupted", "<command-name>", "<command-message>", "<local-command-", "<ide_"),
     *("<bash-", "<system-reminder>", "<teammate-message", "<user-prompt-submit-hook>", "<thread_memory"),
@@ -52,7 +59,13 @@ class ClaudeCodeReader(Reader):
             events = self._user(record, blocks, origin) if kind == "user" else self._assistant(blocks, origin)
             for position, event in enumerate(events):
                 event.uid = uuid and (f"{uuid}/{position}" if position else uuid)
-            return events or self.drop("empty message")
+            # After the message, which may be the one that isolates the session.
+            place = self.fact("folder", self.state.get("cwd")) + self.fact("branch", record.get("gitBranch"))
+            return (events or self.drop("empty message")) + place
+        if kind in _FACTS:
+            name, field = _FACTS[kind]
+            about = name_of(record["leafUuid"]) if kind == "summary" else None  # often in another session
+            return self.fact(name, record[field], about) or self.drop("second copy")
         return self._other(record, str(kind))
 
     def _locate(self, record: Json) -> None:

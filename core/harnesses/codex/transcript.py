@@ -57,6 +57,9 @@ class CodexReader(Reader):
         events = None
         if kind == "session_meta" and not self.state.get("introduced"):  # a fork repeats its parent's after its own
             self._introduce(payload)
+            events = self.raw(record, kind) + self._place(payload)
+        elif kind == "turn_context":
+            events = self.raw(record, kind) + self.fact("folder", path_of(payload.get("cwd")))
         elif kind == "response_item":
             events = self._response(payload, line)
         elif kind == "event_msg":
@@ -83,6 +86,15 @@ class CodexReader(Reader):
         elif parent := meta.get("forked_from_id"):
             state["forked_from"] = name_of(parent)
 
+    def _place(self, meta: Json) -> list[Event]:
+        git = meta.get("git") or {}
+        return [
+            *self.fact("folder", self.state.get("cwd")),
+            *self.fact("branch", git.get("branch")),
+            *self.fact("commit", git.get("commit_hash")),
+            *self.fact("remote", git.get("repository_url")),
+        ]
+
     def _response(self, item: Json, line: int) -> list[Event] | None:
         kind = item["type"]
         if kind == "message" and item.get("role") in ("user", "assistant"):
@@ -106,6 +118,8 @@ class CodexReader(Reader):
         call = item.get("call_id") or item.get("id")
         if kind in _TICKS or kind in _REPEATS:
             return self.drop(kind)
+        if kind == "thread_name_updated":
+            return self.fact("user_title", item.get("thread_name")) or self.drop("second copy")
         if kind in _MESSAGE_ROLES:
             return self._message(_MESSAGE_ROLES[kind], item.get("content", item.get("message")), "screen", line, call)
         failed = (

@@ -39,6 +39,7 @@ class DshReader(Reader):
             return self.drop(kind)
         if kind == "session":
             self._introduce(record)
+            return self.raw(record, kind) + self.fact("folder", self.state.get("cwd"))
         return self._interpret(kind, record) if kind in _INTERPRETED else self.raw(record, kind[:60])
 
     def _introduce(self, header: Json) -> None:
@@ -77,6 +78,12 @@ class DshReader(Reader):
             ]
         if kind == "tool/result":
             return [self._result(record)]
+        if kind == "session/title":
+            source = data["source"]["kind"]  # a fallback is the first prompt, cut short
+            named = (
+                [] if source == "fallback" else self.fact("user_title" if source == "user" else "title", data["title"])
+            )
+            return named or self.raw(record, kind)
         if kind == "compaction/summary":
             identity = name_of(data["compactionId"])
             return [self.event(identity, CHECKPOINT, text_of(data["summary"], []), uid=_uuid(identity))]
@@ -126,6 +133,7 @@ class DshReader(Reader):
 
 _INTERPRETED = frozenset(
     {"user/message", "assistant/message", "tool/call", "tool/result", "compaction/summary", "command/run"}
+    | {"session/title"}
 )
 
 
