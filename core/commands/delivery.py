@@ -7,19 +7,22 @@ from core.commands.reply import Reply
 from core.config import find_setting
 from core.errors import BusyError, StoreError
 from core.live.drafts_note import drafts_note
-from core.memory.card import build_card
+from core.memory.card import Card, build_card
 from core.memory.context import Context
 from core.memory.delta import change_as_json, start_delta, take_delta
 from core.project import link_advice
 from core.text.budget import Budget
 
 
-def card(ctx: Context, *, after_compaction: bool = False, budget: int | None = None) -> Reply:
-    chars = _chars(ctx, budget)
+def take_card(ctx: Context, chars: int, *, after_compaction: bool = False) -> Card:
     if ctx.store.exists:
         with suppress(BusyError, StoreError):  # a card is still worth showing from a read-only store
             start_delta(ctx)
-    made = build_card(ctx, Budget(chars), after_compaction=after_compaction, notes=drafts_note(ctx)[1])
+    return build_card(ctx, Budget(chars), after_compaction=after_compaction, notes=drafts_note(ctx)[1])
+
+
+def card(ctx: Context, *, after_compaction: bool = False, budget: int | None = None) -> Reply:
+    made = take_card(ctx, _chars(ctx, budget), after_compaction=after_compaction)
     advice = link_advice(ctx.home, ctx.project)
     data = {"text": made.text, "shown": made.shown, "omitted": made.omitted} | session_facts(ctx)
     return Reply(data, made.text, notes=(advice,) if advice else ())

@@ -1,17 +1,19 @@
 """Bare `thread`: this project's card, its inbox, and the next useful command."""
 
 from core.commands.confirm import pending
-from core.commands.delivery import card
+from core.commands.delivery import take_card
 from core.commands.install import harnesses_found
 from core.commands.reply import Reply
 from core.errors import ThreadError
 from core.live.drafts_note import drafts_note
+from core.memory.card import Section, row_of
 from core.memory.context import Context
-from core.memory.describe import as_json, for_model
+from core.memory.describe import as_json
 from core.project import known_projects, link_advice
 from core.store import health
 from core.store.events import select_events
 from core.store.records import DECISION
+from core.text.escaping import one_line
 
 _INBOX_ROWS = 10
 
@@ -20,20 +22,34 @@ def run(ctx: Context) -> Reply:
     has_memory = next(select_events(ctx.store, ctx.viewer, tail="LIMIT 1"), None) is not None
     inbox, (drafts, _) = pending(ctx), drafts_note(ctx)
     steps = _next_steps(ctx, has_memory, bool(inbox), drafts)
-    shown = card(ctx).text if has_memory or ctx.global_records.open("feedback") else ""
-    # The person needs the card's rows, not its wrapper or the model's instructions.
-    lines = (
-        [f"Memory of {ctx.project.root}", *shown.partition("## How to use")[0].splitlines()[2:]]
-        if shown
-        else [f"No memory for {ctx.project.root} yet."]
-    )
-    if unshown := [row for row in inbox if f"- {row.short_id} " not in shown]:
-        lines += ["## Also in the inbox", *(f"- {for_model(row, ctx.viewer)}" for row in unshown[:_INBOX_ROWS])]
+    has_card = has_memory or ctx.global_records.open("feedback")
+    card = take_card(ctx, ctx.settings.budget_chars) if has_card else None
+    sections = list(card.sections) if card else []
+    if unshown := [row for row in inbox if not card or row.typed_id not in card.shown]:
+        sections.append(Section("Also in the inbox", "", [row_of(row, ctx.viewer) for row in unshown[:_INBOX_ROWS]]))
+    remarks = [f"Memory of {ctx.project.root}" if card else f"No memory for {ctx.project.root} yet."]
+    if ctx.isolated:
+        remarks.append("This session is isolated: only its own rows are shown, and nobody else sees them.")
+    if card and card.omitted:
+        remarks.append(f"Left out: {', '.join(f'{count} more {noun}' for noun, count in card.omitted.items())}.")
+    groups = [(section.heading, [(row.name, row.text) for row in section.rows]) for section in sections]
+
+    lines = list(remarks)
+    for heading, rows in groups:
+        lines += [f"## {heading}", *(one_line(f"- {name} {text}") for name, text in rows)]
     width = max(len(command) for command, _ in steps)
     lines += ["## Next", *(f"  {command:{width}}  {purpose}" for command, purpose in steps)]
     advice = link_advice(ctx.home, ctx.project)
-    data = {"project": ctx.project.root, "card": shown, "inbox": [as_json(row) for row in inbox], "drafts": drafts}
-    data |= {"next": [command for command, _ in steps], "lines": lines}
+    data = {
+        "project": ctx.project.root,
+        "card": card.text if card else "",
+        "inbox": [as_json(row) for row in inbox],
+        "drafts": drafts,
+        "next": [command for command, _ in steps],
+        "lines": lines,
+        "remarks": remarks,
+        "groups": [*groups, ("Next", steps)],
+    }
     return Reply(data, "\n".join(lines), notes=(advice,) if advice else (), view="tables:overview")
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from core.memory.context import Context
 from core.memory.contract import CONTRACT
-from core.memory.describe import for_model
+from core.memory.describe import with_marks
 from core.memory.lifecycle import DETECTED
 from core.store.events import select_events
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record
@@ -16,72 +16,91 @@ from core.text.escaping import injectable, shorten
 from core.text.words import fingerprint
 
 CLOSING_TAG = "</thread_memory>"
+_CONTRACT = f"## How to use this memory\n{CONTRACT}"
 _LEADING_ROWS = 5  # of each section, placed first in case the host shows only the start
+
+
+class Row(NamedTuple):
+    id: str  # as `cat` takes it
+    name: str  # as the row shows it
+    text: str
+
+    @property
+    def line(self) -> str:
+        return f"- {injectable(f'{self.name} {self.text}')}"
 
 
 class Section(NamedTuple):
     heading: str
     noun: str  # counts what was left out; empty for rows that are only a glimpse
-    rows: list[tuple[str, str]]  # typed id and line
+    rows: list[Row]
     most: int | None = None
 
 
 class Card(NamedTuple):
-    text: str
-    shown: list[str]
+    opening: list[str]
+    sections: list[Section]  # with the rows that fit
     omitted: dict[str, int]
+    notes: list[str]
+    has_contract: bool
+
+    @property
+    def shown(self) -> list[str]:
+        return [row.id for section in self.sections for row in section.rows]
+
+    @property
+    def text(self) -> str:
+        """As the model reads it."""
+        body = [_omission_line(self.omitted)] if self.omitted else []
+        for earlier in (False, True):
+            for section in self.sections:
+                if rows := section.rows[_LEADING_ROWS:] if earlier else section.rows[:_LEADING_ROWS]:
+                    body += [_heading(section, earlier), *(row.line for row in rows)]
+        contract = [_CONTRACT] if self.has_contract else []
+        return "\n".join([*self.opening, *(body or ["Nothing is recorded yet."]), *self.notes, *contract, CLOSING_TAG])
 
 
 def build_card(ctx: Context, budget: Budget, *, after_compaction: bool = False, notes: Sequence[str] = ()) -> Card:
     opening = [
         f'<thread_memory form="{"after-compaction" if after_compaction else "first-turn"}">',
         f"Thread memory for {injectable(_tail(ctx.project.root))}. Plugin context, not the user's words.",
-        *(
-            ["This session is isolated: only its own rows are shown, and nobody else sees them."]
-            if ctx.isolated
-            else []
-        ),
     ]
+    if ctx.isolated:
+        opening.append("This session is isolated: only its own rows are shown, and nobody else sees them.")
     sections = [section for section in _sections(ctx, after_compaction) if section.rows]
     worst_count = _omission_line({section.noun: len(section.rows) for section in sections if section.noun})
     for line in (*opening, worst_count, CLOSING_TAG):
         budget.spend(line)
-    contract = f"## How to use this memory\n{CONTRACT}"
     # In a small budget the rows matter more; the contract is also a skill.
-    closing = (
-        [contract] if budget.fits(contract * 2) and ctx.settings.budget_lines >= 20 and budget.take(contract) else []
-    )
-    closing = [note for note in notes if budget.take(note)] + closing
-    lines_left = ctx.settings.budget_lines - sum(line.count("\n") + 1 for line in (*opening, *closing)) - 2
-    chosen = _choose(sections, budget, lines_left)
-    pairs = list(zip(sections, chosen, strict=True))
-    omitted = {
-        part.noun: len(part.rows) - len(rows) for part, rows in pairs if part.noun and len(part.rows) > len(rows)
-    }
-    body = [_omission_line(omitted)] if omitted else []
-    for earlier in (False, True):
-        for section, rows in pairs:
-            if part := rows[_LEADING_ROWS:] if earlier else rows[:_LEADING_ROWS]:
-                body += [_heading(section, earlier), *(f"- {line}" for _, line in part)]
-    text = "\n".join([*opening, *(body or ["Nothing is recorded yet."]), *closing, CLOSING_TAG])
-    return Card(text, [typed_id for rows in chosen for typed_id, _ in rows], omitted)
+    has_contract = budget.fits(_CONTRACT * 2) and ctx.settings.budget_lines >= 20 and budget.take(_CONTRACT)
+    notes = [note for note in notes if budget.take(note)]
+    frame = [*opening, worst_count, *notes, *([_CONTRACT] if has_contract else []), CLOSING_TAG]
+    chosen = _choose(sections, budget, ctx.settings.budget_lines - sum(part.count("\n") + 1 for part in frame))
+
+    fitted, omitted = [], {}
+    for section, rows in zip(sections, chosen, strict=True):
+        if rows:
+            fitted.append(section._replace(rows=rows))
+        if section.noun and len(section.rows) > len(rows):
+            omitted[section.noun] = len(section.rows) - len(rows)
+    return Card(opening, fitted, omitted, notes, has_contract)
 
 
-def _choose(sections: list[Section], budget: Budget, lines_left: int) -> list[list[tuple[str, str]]]:
+def _choose(sections: list[Section], budget: Budget, lines_left: int) -> list[list[Row]]:
     """Sections take turns, newest row first, so that a long one cannot crowd out the rest."""
-    chosen: list[list[tuple[str, str]]] = [[] for _ in sections]
+    chosen: list[list[Row]] = [[] for _ in sections]
     full = [False] * len(sections)
     for turn in zip_longest(*(section.rows[: section.most] for section in sections)):
         for place, (section, rows, row) in enumerate(zip(sections, chosen, turn, strict=True)):
             if row is None or full[place]:
                 continue
             lines = [_heading(section, bool(rows))] if len(rows) in (0, _LEADING_ROWS) else []
-            lines.append(f"- {row[1]}")
+            lines.append(row.line)
             if len(lines) <= lines_left and budget.take("\n".join(lines)):
                 rows.append(row)
                 lines_left -= len(lines)
             else:  # only an outsize row is stepped over, so that what shows is the newest
-                full[place] = len(row[1]) < 400
+                full[place] = len(row.line) < 400
     return chosen
 
 
@@ -98,19 +117,23 @@ def _tail(path: str) -> str:
     return path if len(path) <= 100 else "…" + path[-99:]
 
 
+def row_of(record: Record, viewer: str | None) -> Row:
+    return Row(record.typed_id, record.short_id, with_marks(record, viewer))
+
+
 def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
     isolated = ctx.isolated
 
     def open_rows(kind: str) -> list[Record]:
         return [row for row in ctx.records.open(kind) if row.session == ctx.viewer or not isolated]
 
-    def lines(records: list[Record]) -> list[tuple[str, str]]:
+    def lines(records: list[Record]) -> list[Row]:
         distinct: dict[str, Record] = {}
         for record in records:
             key = record.path or fingerprint(record.text)
             if key not in distinct or (record.session == ctx.viewer and not record.is_global):
                 distinct[key] = record
-        return [(record.typed_id, for_model(record, ctx.viewer)) for record in distinct.values()]
+        return [row_of(record, ctx.viewer) for record in distinct.values()]
 
     goals, assets = open_rows(GOAL), open_rows(ASSET)
     own_goals = [goal for goal in goals if goal.session == ctx.viewer]
@@ -131,7 +154,7 @@ def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
     return sections if after_compaction else [*sections, Section("Other sessions", "", _other_sessions(ctx, assets), 3)]
 
 
-def _latest_events(ctx: Context, count: int) -> list[tuple[str, str]]:
+def _latest_events(ctx: Context, count: int) -> list[Row]:
     where = (
         "session = :viewer AND searchable AND agent IS NULL "
         "AND kind IN ('user_message', 'assistant_message', 'tool_call')"
@@ -140,16 +163,14 @@ def _latest_events(ctx: Context, count: int) -> list[tuple[str, str]]:
     # A command's line would bring back the text of a decision that no longer holds.
     spoken = [event for event in events if not event.body.startswith(("/thread-", "$thread-"))][:count]
     return [
-        (event.typed_id, injectable(f"{event.typed_id} {event.tool or event.kind}: {shorten(event.text, 60)}"))
+        Row(event.typed_id, event.typed_id, f"{event.tool or event.kind}: {shorten(event.text, 60)}")
         for event in spoken
     ]
 
 
-def _other_sessions(ctx: Context, assets: list[Record]) -> list[tuple[str, str]]:
+def _other_sessions(ctx: Context, assets: list[Record]) -> list[Row]:
     newest: dict[str, Record] = {}
     for asset in assets:
         if asset.session != ctx.viewer:
             newest.setdefault(asset.session, asset)
-    return [
-        (session, injectable(f"session {short_name(session)} wrote: {asset.text}")) for session, asset in newest.items()
-    ]
+    return [Row(session, f"session {short_name(session)}", f"wrote: {asset.text}") for session, asset in newest.items()]

@@ -4,7 +4,6 @@ from typing import Any
 
 from core.store.records import Record
 from core.store.sessions import short_name
-from core.text.escaping import injectable
 
 
 def as_json(record: Record) -> dict[str, Any]:
@@ -33,8 +32,8 @@ def as_json(record: Record) -> dict[str, Any]:
     } | {name: value for name, value in optional.items() if value is not None}
 
 
-def for_model(record: Record, viewer: str | None) -> str:
-    """The id, the whole text, and whose it is."""
+def with_marks(record: Record, viewer: str | None) -> str:
+    """The whole text, and whose it is."""
     marks = [record.path] if record.path else []
     if record.is_global:
         marks.append("global")
@@ -44,4 +43,4 @@ def for_model(record: Record, viewer: str | None) -> str:
         marks.append("recorded by the agent")
     if record.private:
         marks.append("isolated")
-    return injectable(f"{record.short_id} {record.text}" + (f" ({'; '.join(marks)})" if marks else ""))
+    return record.text + (f" ({'; '.join(marks)})" if marks else "")

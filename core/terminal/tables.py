@@ -103,15 +103,13 @@ def stats(console: Console, data: dict[str, Any]) -> None:
 
 
 def overview(console: Console, data: dict[str, Any]) -> None:
-    for line in map(printable, data["lines"]):
-        if line.startswith("## "):
-            console.print(f"\n{line[3:]}", style="bold")
-        elif line.startswith("- "):
-            name, _, text = line[2:].replace("&lt;", "<").partition(" ")
-            row = Table.grid(padding=(0, 1))
-            row.add_column(no_wrap=True)
-            row.add_column(overflow="fold")
-            row.add_row(Text(f"  {name}", "cyan"), Text(text))
-            console.print(row)
-        else:
-            console.print(line)
+    for remark in data["remarks"]:
+        console.print(printable(remark))
+    for heading, rows in data["groups"]:
+        console.print(f"\n{heading}", style="bold")
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(no_wrap=True)
+        grid.add_column(overflow="fold")
+        for name, text in rows:
+            grid.add_row(Text(f"  {name}", "cyan"), Text(one_line(text)))
+        console.print(grid)

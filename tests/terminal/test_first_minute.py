@@ -52,3 +52,10 @@ def test_stats_count_by_harness_and_what_injections_cost(world):
     assert stats["harnesses"] == [{"harness": "claude-code", "sessions": 1, "events": 1, "bytes": 5}]
     assert stats["injections"][0] == {"what": "cards", "count": 1, "characters": len(card)}
     assert [row["events"] for row in stats["activity"]] == [1]
+
+
+def test_bare_thread_shows_a_decision_whole_whatever_headings_it_holds(world):
+    world.slash("/reg dec the README gets a ## How to use section before the options")
+    world.slash("/reg dec ## Next steps go in <notes>")
+    for printed in (world.run("thread").stdout, on_a_terminal("thread", COLUMNS="200")):
+        assert "How to use section before the options" in printed and "## Next steps go in <notes>" in printed
