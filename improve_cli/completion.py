@@ -8,20 +8,20 @@ from core.text.escaping import shorten
 
 
 def _entries(ctx: Context) -> Choices:
-    from core.learning import library
+    from core.learning.entries import library
 
     return [(entry.id, shorten(entry.title, 50)) for entry in library.here(ctx, library.all_entries(ctx.home))]
 
 
 def _drafts(ctx: Context) -> Choices:
-    from core.learning import drafts, library
+    from core.learning.entries import drafts, library
 
     waiting = library.reachable(ctx, (draft.entry for draft in drafts.pending(ctx.home)))
     return [(entry.id, shorten(entry.title, 50)) for entry in waiting]
 
 
 def _rules(ctx: Context) -> Choices:
-    from core.learning import rules
+    from core.learning.guard import rules
 
     return [(rule["id"], shorten(rule.get("argsHint", ""), 50)) for rule in rules.current(ctx)]
 

@@ -16,7 +16,7 @@ from core.config import APP_NAME, load_settings
 from core.errors import ThreadError
 from core.files import names_in, remove_file_or_folder
 from core.harnesses.registry import HARNESSES, harness_module
-from core.learning.library import problems
+from core.learning.entries.library import problems
 from core.live import spool
 from core.memory.context import Context
 from core.project import known_projects, link_advice

@@ -7,7 +7,7 @@ from core.commands.reply import PROSE, Reply
 from core.errors import LimitError, ThreadError
 from core.files import read_text, remove, write_atomically
 from core.hashing import digest
-from core.learning.library import searchable_entries
+from core.learning.entries.library import searchable_entries
 from core.learning.transfer import offer_shared, shared_entries
 from core.memory.context import Context
 from core.memory.register import propose_once

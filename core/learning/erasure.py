@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from core.files import remove, write_atomically
-from core.learning import citations, drafts, layout, library, queue, state
-from core.learning.entries import LIMITS, Entry
+from core.learning import citations, layout, state
+from core.learning.distill import queue
+from core.learning.entries import drafts, library
+from core.learning.entries.entry import LIMITS, Entry
+from core.learning.entries.markdown import Document, escape
 from core.learning.layout import DECISION, ENTRY_KINDS
-from core.learning.markdown import Document, escape
 from core.memory.context import Context
 from core.store.erasure import FORGOTTEN
 from core.store.events import Event

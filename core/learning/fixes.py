@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from core.learning import calls
-from core.learning.failures import error_line, error_signature, is_failure, is_unfinished
-from core.learning.relevance import overlap
+from core.learning.entries.relevance import overlap
+from core.memory import calls
+from core.memory.failures import error_line, error_signature, is_failure, is_unfinished
 from core.store.events import TOOL_CALL, TOOL_RESULT, Event
 from core.text.escaping import shorten
 from core.text.toolcalls import WRITING_TOOLS, simple_commands, touched_paths

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from core.learning.failures import error_line, error_signature, is_failure
+from core.learning.entries.relevance import telling_terms
 from core.learning.fixes import Fix, fix_for, steps_in
-from core.learning.relevance import telling_terms
 from core.memory.context import Context
+from core.memory.failures import error_line, error_signature, is_failure
 from core.store.events import Event, select_events
 
 _SHARED = "agent IS NULL AND NOT private AND kind IN ('user_message', 'assistant_message', 'tool_call', 'tool_result')"

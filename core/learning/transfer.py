@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from core.config import Home
 from core.errors import ThreadError, UsageError
 from core.hashing import digest
-from core.learning import citations, drafts, layout, library, queue, state
-from core.learning.entries import LIMITS, Entry, checked
-from core.learning.known import Known
+from core.learning import citations, layout, state
+from core.learning.distill import queue
+from core.learning.entries import drafts, library
+from core.learning.entries.entry import LIMITS, Entry, checked
+from core.learning.entries.known import Known
+from core.learning.entries.markdown import Document, header, render
+from core.learning.entries.relevance import says_the_same
 from core.learning.layout import DECISION, ENTRY_KINDS, LESSON, RECIPE
-from core.learning.markdown import Document, header, render
-from core.learning.relevance import says_the_same
 from core.memory.context import Context
 from core.project import find_project
 from core.text.masking import mask

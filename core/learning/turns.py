@@ -1,6 +1,7 @@
 """The end of a turn: what it taught is queued, and the entries that served it are credited."""
 
-from core.learning import injection, layout
+from core.learning import layout
+from core.learning.entries import injection
 from core.memory.context import Context
 from core.store import sessions
 from core.store.events import Event, select_events
@@ -30,18 +31,18 @@ def end_turn(ctx: Context) -> None:
         sessions.set_state(store, session, _CURSOR, last)
         matched = injection.take_matched(ctx)
     if matched and events:
-        from core.learning import maturity
+        from core.learning.entries import maturity
 
         if maturity.went_well(ctx, events):
             maturity.credit(ctx, matched)
 
 
 def _capture(ctx: Context, events: list[Event]) -> None:
-    from core.learning.capture import candidates_in
+    from core.learning.distill.noticing import candidates_in
 
     if found := candidates_in(ctx.project.root, events)[:_MOST_IN_A_TURN]:
-        from core.learning import queue
-        from core.learning.known import Known
+        from core.learning.distill import queue
+        from core.learning.entries.known import Known
 
         with layout.memory_lock(ctx):
             known = Known(ctx.home)

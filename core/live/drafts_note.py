@@ -12,7 +12,7 @@ from core.text.escaping import plural
 def drafts_note(ctx: Context) -> tuple[int, list[str]]:
     count = 0
     if names_in(layout.drafts_folder(ctx.home)):
-        from core.learning.drafts import pending_here
+        from core.learning.entries.drafts import pending_here
 
         with suppress(ThreadError):  # an unreadable lesson file must not cost the session its card
             count = len(pending_here(ctx))

@@ -31,7 +31,7 @@ def _injects(ctx: Context) -> bool:
 
 def observe(ctx: Context, events: list[Event]) -> None:
     if events and _guards(ctx):
-        from core.learning import watch
+        from core.learning.guard import watch
 
         watch.observe(ctx, events)
 
@@ -39,7 +39,7 @@ def observe(ctx: Context, events: list[Event]) -> None:
 def before_tool(ctx: Context, call: Event) -> str | None:
     if not _guards(ctx):
         return None
-    from core.learning import watch
+    from core.learning.guard import watch
 
     return watch.denial(ctx, call)
 
@@ -47,7 +47,8 @@ def before_tool(ctx: Context, call: Event) -> str | None:
 def after_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> str:
     if not _injects(ctx) or call.agent or result.agent:
         return ""
-    from core.learning import failures, injection
+    from core.learning.entries import injection
+    from core.memory import failures
     from core.text.toolcalls import is_own_call
 
     if not failures.is_failure(result) or is_own_call(call.tool or "", call.input):
@@ -58,13 +59,13 @@ def after_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> s
 def inject(ctx: Context, prompt: str | None, budget: Budget) -> str:
     if not _injects(ctx):
         return ""
-    from core.learning import injection
+    from core.learning.entries import injection
 
     return injection.for_prompt(ctx, prompt, budget)
 
 
 def new_window(ctx: Context) -> None:
-    from core.learning import injection
+    from core.learning.entries import injection
 
     injection.new_window(ctx)
 
@@ -76,13 +77,13 @@ def turn_ended(ctx: Context) -> None:
 
 
 def distillation_due(ctx: Context) -> bool:
-    from core.learning import gates
+    from core.learning.distill import gates
 
     return gates.refusal(ctx) is None
 
 
 def distil_in_background(ctx: Context, complete: Callable[[str, str], str] | None) -> None:
-    from core.learning import distillation, endpoint
+    from core.learning.distill import distillation, endpoint
 
     if complete := complete or endpoint.configured(ctx.settings):
         distillation.distil(ctx, complete, gated=True)

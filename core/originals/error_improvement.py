@@ -11,14 +11,17 @@ from core import clock
 from core.errors import NotFoundError, ThreadError
 from core.files import names_in
 from core.hashing import digest
-from core.learning import calls, drafts, layout, library, queue, state
-from core.learning.entries import BODY_FIELDS, Entry
-from core.learning.failures import error_line, error_signature
-from core.learning.guard import DENY, WARN, Guard
+from core.learning import layout, state
+from core.learning.distill import queue
+from core.learning.entries import drafts, library
+from core.learning.entries.entry import BODY_FIELDS, Entry
+from core.learning.entries.markdown import Document
+from core.learning.guard.streaks import DENY, WARN, Guard
 from core.learning.layout import DECISION, ENTRY_KINDS, RECIPE
-from core.learning.markdown import Document
 from core.learning.transfer import merge_document, merge_drafts
+from core.memory import calls
 from core.memory.context import Context
+from core.memory.failures import error_line, error_signature
 from core.store.events import TOOL_CALL, Event
 from core.text.masking import mask, mask_json
 

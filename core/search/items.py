@@ -4,7 +4,8 @@ import os
 from typing import NamedTuple
 
 from core.errors import ThreadError
-from core.learning import layout, library
+from core.learning import layout
+from core.learning.entries import library
 from core.memory.assets import read_asset
 from core.memory.context import Context
 from core.search.filters import Filters

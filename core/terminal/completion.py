@@ -37,7 +37,7 @@ def typed_ids(ctx: Context) -> Choices:
 
 
 def draft_ids(ctx: Context) -> Choices:
-    from core.learning.drafts import pending_here
+    from core.learning.entries.drafts import pending_here
 
     return [(draft.entry.id, shorten(draft.entry.title, 50)) for draft in pending_here(ctx)]
 

@@ -17,7 +17,8 @@ from core.commands.improve.describe import draft_data
 from core.commands.reply import Reply
 from core.errors import LimitError, ThreadError, UsageError
 from core.files import read_text, remove, write_atomically
-from core.learning import authoring, drafts, layout, library
+from core.learning import layout
+from core.learning.entries import authoring, drafts, library
 from core.memory.context import Context
 from core.terminal import improve_views
 from core.terminal.output import agrees, ask, console, is_interactive, say

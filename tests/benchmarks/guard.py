@@ -16,8 +16,8 @@ import tempfile
 from pathlib import Path
 
 from core.history.event_lines import parse_event
-from core.learning.calls import is_polling
-from core.learning.failures import is_failure
+from core.memory.calls import is_polling
+from core.memory.failures import is_failure
 
 DEFAULT_DATA = Path(__file__).resolve().parents[3] / "shared" / "data" / "tool-calls.jsonl.gz"
 THRESHOLD = 3

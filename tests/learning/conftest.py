@@ -6,7 +6,7 @@ import pytest
 
 from core import clock
 from core.commands.improve import entries
-from core.learning import library
+from core.learning.entries import library
 from core.live import lessons as live
 from core.store.events import Event
 from core.text.budget import Budget

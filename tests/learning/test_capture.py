@@ -1,8 +1,9 @@
 import pytest
 
 from core.commands.improve import learn, review, tools
-from core.learning import drafts, queue
-from core.learning.corrections import is_correction
+from core.learning.distill import queue
+from core.learning.distill.corrections import is_correction
+from core.learning.entries import drafts
 from core.store import sessions
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"

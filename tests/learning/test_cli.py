@@ -6,8 +6,8 @@ import sys
 import pytest
 import typer
 
-from core.learning import drafts, library
-from core.learning.entries import Entry
+from core.learning.entries import drafts, library
+from core.learning.entries.entry import Entry
 from improve_cli.main import build_app
 
 REWORDS = "import sys, pathlib; p = pathlib.Path(sys.argv[3]); p.write_text(p.read_text().replace(*sys.argv[1:3]))"

@@ -4,7 +4,8 @@ import pytest
 
 from core.commands.improve import learn, review, stats
 from core.errors import ThreadError
-from core.learning import drafts, queue
+from core.learning.distill import queue
+from core.learning.entries import drafts
 from core.learning.erasure import erase
 from core.live import lessons as live
 from tests.learning.mock_endpoint import endpoint

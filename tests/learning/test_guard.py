@@ -4,9 +4,9 @@ import pytest
 
 from core.commands.improve import entries, rules
 from core.errors import ThreadError
-from core.learning import library
-from core.learning.failures import error_line, error_signature
+from core.learning.entries import library
 from core.live import lessons as live
+from core.memory.failures import error_line, error_signature
 from tests.benchmarks import guard as benchmark
 
 DAY = 86_400

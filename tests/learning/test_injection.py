@@ -1,7 +1,7 @@
 import pytest
 
 from core.commands.improve import entries, recall, tools
-from core.learning import library
+from core.learning.entries import library
 from core.live import lessons as live
 from core.text.budget import Budget, utf8_bytes
 

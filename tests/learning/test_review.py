@@ -9,8 +9,8 @@ from ruamel.yaml import YAML
 
 from core.commands.improve import entries, learn, review, tools
 from core.errors import NotFoundError, ThreadError
-from core.learning import drafts, library
-from core.learning.entries import Entry
+from core.learning.entries import drafts, library
+from core.learning.entries.entry import Entry
 from core.learning.lineage import entry_tree, made_from
 from core.live.drafts_note import drafts_note
 

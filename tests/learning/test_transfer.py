@@ -5,7 +5,8 @@ import pytest
 from core.commands.improve import learn, review, rules
 from core.config import Home
 from core.errors import ThreadError
-from core.learning import drafts, library, queue
+from core.learning.distill import queue
+from core.learning.entries import drafts, library
 from core.learning.erasure import entries_quoting, erase
 from core.learning.transfer import export_files, offer_shared, restore_files, shared_entries
 from core.originals import error_improvement

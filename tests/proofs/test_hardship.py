@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from core.config import Home
-from core.learning import drafts, library
-from core.learning.entries import Entry
+from core.learning.entries import drafts, library
+from core.learning.entries.entry import Entry
 from core.serve.contexts import Contexts
 from core.store.database import Patience
 from tests.proofs.support import (

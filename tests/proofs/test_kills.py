@@ -9,8 +9,8 @@ import pytest
 
 from core.config import Home
 from core.history import ingest
-from core.learning import drafts, library
-from core.learning.entries import Entry
+from core.learning.entries import drafts, library
+from core.learning.entries.entry import Entry
 from core.store import migrations
 from tests.proofs.support import (
     Child,

@@ -16,8 +16,8 @@ from ruamel.yaml import YAML
 
 from core.config import Home
 from core.harnesses.registry import HARNESSES, harness_module
-from core.learning import drafts, skills
-from core.learning.entries import Entry
+from core.learning.entries import drafts, skills
+from core.learning.entries.entry import Entry
 from core.text.escaping import one_line
 from tests.proofs.support import Child, event, home, hook, improve, jsonl, needs_posix, seeded, thread
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from core.commands.slash import parse_line
 from core.commands.table import COMMANDS
-from core.learning.entries import LIMITS, Entry
-from core.learning.markdown import Document, render
+from core.learning.entries.entry import LIMITS, Entry
+from core.learning.entries.markdown import Document, render
 from tests.proofs.fuzzing import ODD_TEXTS, for_each, phrases, pieces
 from tests.proofs.support import (
     home,

@@ -2,8 +2,8 @@
 
 from core.commands import navigate, search
 from core.commands.slash import run_line
-from core.learning import library
-from core.learning.entries import Entry
+from core.learning.entries import library
+from core.learning.entries.entry import Entry
 
 
 def test_memory_that_matches_well_comes_first_and_the_rest_does_not(finder, world):

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from core.learning import approval, citations, skills
-from core.learning.drafts import Draft
-from core.learning.entries import BODY_FIELDS, Entry
+from core.learning import citations
+from core.learning.entries import approval, skills
+from core.learning.entries.drafts import Draft
+from core.learning.entries.entry import BODY_FIELDS, Entry
 from core.learning.lineage import status_of
 from core.memory.context import USER, Context
 from core.memory.lineage import event_node

@@ -5,10 +5,11 @@ from typing import Any
 from core.commands.improve.describe import cited_events, draft_data, entry_data, in_full
 from core.commands.reply import Reply
 from core.errors import ThreadError, UsageError
-from core.learning import authoring, layout, library
-from core.learning.entries import LIMITS, Entry
+from core.learning import layout
+from core.learning.entries import authoring, library
+from core.learning.entries.entry import LIMITS, Entry
+from core.learning.entries.markdown import Document, render
 from core.learning.layout import ENTRY_KINDS
-from core.learning.markdown import Document, render
 from core.memory.context import USER, Context
 from core.text.escaping import one_line
 

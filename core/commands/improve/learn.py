@@ -3,8 +3,8 @@
 from core.commands.improve.describe import entry_data
 from core.commands.reply import Reply
 from core.errors import NotFoundError, ThreadError, UsageError
-from core.learning import distillation, endpoint, queue
-from core.learning.drafts import Draft
+from core.learning.distill import distillation, endpoint, queue
+from core.learning.entries.drafts import Draft
 from core.memory.context import USER, Context
 from core.project import known_projects
 from core.text.escaping import one_line, plural
@@ -54,7 +54,7 @@ def distill(ctx: Context, *, plainly: bool = False) -> Reply:
 
 
 def mine(ctx: Context, limit: int, *, all_projects: bool) -> Reply:
-    from core.learning import mining
+    from core.learning.distill import mining
 
     if limit < 1:
         raise UsageError("--limit takes a number from 1.")

@@ -6,10 +6,11 @@ from core import clock
 from core.commands.improve.describe import entry_data
 from core.commands.reply import Reply
 from core.errors import UsageError
-from core.learning import blocks, calls, library
-from core.learning.entries import BUILTIN
+from core.learning.entries import blocks, library
+from core.learning.entries.entry import BUILTIN
+from core.learning.entries.index import Index
 from core.learning.history import past_fixes
-from core.learning.index import Index
+from core.memory import calls
 from core.memory.context import Context
 from core.text.budget import Budget
 from core.text.escaping import one_line, plural

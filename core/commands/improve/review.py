@@ -3,9 +3,9 @@
 from core.commands.improve.describe import draft_data, entry_data, in_full
 from core.commands.reply import Reply
 from core.errors import UsageError
-from core.learning import approval, drafts, library
-from core.learning.drafts import Draft
-from core.learning.entries import BY_USER, Entry
+from core.learning.entries import approval, drafts, library
+from core.learning.entries.drafts import Draft
+from core.learning.entries.entry import BY_USER, Entry
 from core.memory.context import USER, Context
 from core.text.escaping import one_line, plural
 

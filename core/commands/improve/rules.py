@@ -8,8 +8,8 @@ from typing import Any
 from core import clock
 from core.commands.reply import Reply
 from core.errors import ThreadError, UsageError
-from core.learning import rules
-from core.learning.guard import DENY, WARN, Streak
+from core.learning.guard import rules
+from core.learning.guard.streaks import DENY, WARN, Streak
 from core.memory.context import Context
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, select_events
 from core.text.escaping import one_line, plural, shorten
@@ -53,7 +53,7 @@ def _listing(ctx: Context, all_projects: bool) -> Reply:
 
 
 def backtest(ctx: Context, paths: list[str]) -> Reply:
-    from core.learning.backtest import replay
+    from core.learning.guard.backtest import replay
 
     notes: list[str] = []
     data = replay(_from_files(ctx, paths, notes) if paths else _from_store(ctx), ctx.settings)

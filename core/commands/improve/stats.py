@@ -6,8 +6,11 @@ from typing import Any
 from core import clock
 from core.commands.improve.review import waiting
 from core.commands.reply import Reply
-from core.learning import layout, library, queue, rules, state
-from core.learning.entries import BUILTIN, MATURITIES
+from core.learning import layout, state
+from core.learning.distill import queue
+from core.learning.entries import library
+from core.learning.entries.entry import BUILTIN, MATURITIES
+from core.learning.guard import rules
 from core.learning.layout import LESSON, RECIPE
 from core.memory.context import USER, Context
 from core.text.escaping import one_line, plural

@@ -52,8 +52,8 @@ def _texts(arguments: dict[str, Any], schema: dict[str, Any]) -> dict[str, str]:
 
 
 def record_recipe(ctx: Context, arguments: dict[str, Any]) -> Reply:
-    from core.learning import authoring
-    from core.learning.entries import Entry
+    from core.learning.entries import authoring
+    from core.learning.entries.entry import Entry
     from core.learning.layout import RECIPE
 
     try:
@@ -84,7 +84,7 @@ def _request(arguments: dict[str, Any]) -> tuple[str, str, str]:
 
 def review_question(ctx: Context, arguments: dict[str, Any]) -> str | None:
     from core.commands.improve.describe import draft_data, in_full
-    from core.learning import drafts, library
+    from core.learning.entries import drafts, library
 
     try:
         action, typed, reason = _request(arguments)
@@ -108,7 +108,7 @@ def review_drafts(ctx: Context, arguments: dict[str, Any], user_agreed: bool | N
 
 def _review(ctx: Context, action: str, typed: str, reason: str, user_agreed: bool | None) -> Reply:
     from core.commands.improve import review
-    from core.learning import drafts
+    from core.learning.entries import drafts
     from core.text.escaping import plural
 
     if action == "list":

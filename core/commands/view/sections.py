@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from core import clock
 from core.commands.view.markup import badge, text
-from core.learning.library import searchable_entries
+from core.learning.entries.library import searchable_entries
 from core.memory.context import Context
 from core.store import sessions
 from core.store.events import CHANGE, CHECKPOINT, Event, get_event, select_events

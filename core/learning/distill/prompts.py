@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from core.errors import ThreadError
-from core.learning.entries import Entry
-from core.learning.queue import Candidate
+from core.learning.distill.queue import Candidate
+from core.learning.entries.entry import Entry
 from core.text.escaping import shorten
 from core.text.masking import mask
 

@@ -6,14 +6,16 @@ from typing import Any
 from core import clock
 from core.errors import BusyError, LimitError, ThreadError, UsageError
 from core.files import locked
-from core.learning import citations, drafts, gates, layout, plain, prompts, queue, state
-from core.learning.drafts import Draft
-from core.learning.endpoint import Complete
-from core.learning.entries import BODY_FIELDS, Entry, checked, new_id
-from core.learning.known import Known
+from core.learning import citations, layout, state
+from core.learning.distill import gates, plain, prompts, queue
+from core.learning.distill.endpoint import Complete
+from core.learning.distill.queue import Candidate
+from core.learning.entries import drafts
+from core.learning.entries.drafts import Draft
+from core.learning.entries.entry import BODY_FIELDS, Entry, checked, new_id
+from core.learning.entries.known import Known
+from core.learning.entries.relevance import overlap, terms
 from core.learning.layout import LESSON, RECIPE
-from core.learning.queue import Candidate
-from core.learning.relevance import overlap, terms
 from core.memory.context import Context
 from core.memory.register import propose_once
 from core.project import find_project

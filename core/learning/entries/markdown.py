@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from core import clock
 from core.config import BOOLEANS
 from core.errors import UsageError
-from core.learning.entries import BODY_FIELDS, MATURITIES, Entry
+from core.learning.entries.entry import BODY_FIELDS, MATURITIES, Entry
 from core.learning.layout import DECISION, ENTRY_KINDS, LESSON
 from core.text.escaping import printable
 

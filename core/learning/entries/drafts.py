@@ -11,10 +11,11 @@ from core.config import Home
 from core.errors import NotFoundError, ThreadError
 from core.files import names_in, write_atomically
 from core.hashing import digest
-from core.learning import layout, library
-from core.learning.entries import Entry
+from core.learning import layout
+from core.learning.entries import library
+from core.learning.entries.entry import Entry
+from core.learning.entries.markdown import Document, header, render
 from core.learning.layout import DECISION, ENTRY_KINDS, LESSON, RECIPE
-from core.learning.markdown import Document, header, render
 from core.memory.context import Context
 
 GRADUATION = "graduation"

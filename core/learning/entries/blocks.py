@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from core.config import Settings
-from core.learning.entries import Entry
+from core.learning.entries.entry import Entry
 from core.learning.layout import LESSON, RECIPE
 from core.text.budget import Budget
 from core.text.escaping import injectable, printable, tag_safe

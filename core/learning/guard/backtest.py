@@ -5,9 +5,10 @@ from typing import Any
 
 from core import clock
 from core.config import Settings
-from core.learning import calls, state
-from core.learning.failures import is_failure
-from core.learning.guard import Guard
+from core.learning import state
+from core.learning.guard.streaks import Guard
+from core.memory import calls
+from core.memory.failures import is_failure
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.masking import mask
 

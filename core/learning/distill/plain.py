@@ -5,12 +5,12 @@ from collections import Counter
 from itertools import takewhile
 
 from core.learning import citations
-from core.learning.capture import REPLY_LABEL, WRONG_FOLDER
-from core.learning.corrections import ruling_sentence
-from core.learning.entries import LIMITS, Entry, new_id
+from core.learning.distill.corrections import ruling_sentence
+from core.learning.distill.noticing import REPLY_LABEL, WRONG_FOLDER
+from core.learning.distill.queue import CORRECTION, FIX, Candidate
+from core.learning.entries.entry import LIMITS, Entry, new_id
+from core.learning.entries.relevance import telling_terms
 from core.learning.layout import LESSON, RECIPE
-from core.learning.queue import CORRECTION, FIX, Candidate
-from core.learning.relevance import telling_terms
 from core.text.escaping import plural, shorten
 
 _TITLE_CHARS, _EVIDENCE_CHARS, _MOST_KEYWORDS = 70, 300, 6

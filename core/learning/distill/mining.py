@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from core.learning import calls, capture, corrections, drafts, layout, plain
-from core.learning.drafts import Draft
-from core.learning.failures import states_an_error
+from core.learning import layout
+from core.learning.distill import corrections, noticing, plain
+from core.learning.distill.queue import CORRECTION, FIX, Candidate
+from core.learning.entries import drafts
+from core.learning.entries.drafts import Draft
+from core.learning.entries.known import Known
+from core.learning.entries.relevance import overlap, telling_terms
 from core.learning.fixes import Fix, failures_in, fix_for, steps_in
 from core.learning.history import sessions_of
-from core.learning.known import Known
-from core.learning.queue import CORRECTION, FIX, Candidate
-from core.learning.relevance import overlap, telling_terms
+from core.memory import calls
 from core.memory.context import Context
+from core.memory.failures import states_an_error
 from core.store.events import Event
 
 Group = list[Candidate]
@@ -60,25 +63,25 @@ def mine(ctx: Context, projects: list[Context], limit: int) -> Mined:
 
 
 def _sightings(root: str, events: list[Event]) -> Iterator[Candidate]:
-    yield from capture.corrections_in(root, events)
+    yield from noticing.corrections_in(root, events)
     for step, following in failures_in(steps_in(events)):
-        if (fix := fix_for(step, following)) and capture.teaches(fix) and _is_reusable(fix):
-            yield capture.from_fix(root, fix)
-        elif (failure := capture.from_failure(root, step, following)).error:
-            is_passing = capture.is_work_in_progress(failure.error) or re.search(_NOT_THERE, failure.error)
+        if (fix := fix_for(step, following)) and noticing.teaches(fix) and _is_reusable(fix):
+            yield noticing.from_fix(root, fix)
+        elif (failure := noticing.from_failure(root, step, following)).error:
+            is_passing = noticing.is_work_in_progress(failure.error) or re.search(_NOT_THERE, failure.error)
             if not is_passing:
                 yield failure
 
 
 def _is_reusable(fix: Fix) -> bool:
     """No model sorts these before the user does, so the bar is higher than in a live session."""
-    if capture.ran_in_wrong_folder(fix):
+    if noticing.ran_in_wrong_folder(fix):
         return True
     commands = [calls.command_of(step.call) or "" for step in (fix.failed, *fix.between, fix.worked)]
-    if max(map(len, commands)) > _LONGEST_REUSABLE_COMMAND or capture.edits_code(fix):
+    if max(map(len, commands)) > _LONGEST_REUSABLE_COMMAND or noticing.edits_code(fix):
         return False
     is_guess = fix.is_variant and re.search(_NOT_THERE, fix.error)
-    is_work = capture.is_work_in_progress(fix.error) and (fix.is_variant or fix.edited)
+    is_work = noticing.is_work_in_progress(fix.error) and (fix.is_variant or fix.edited)
     return states_an_error(fix.error) and not is_guess and not is_work
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from core.errors import ThreadError
 from core.files import write_atomically
 from core.learning import layout
-from core.learning.entries import BUILTIN, Entry
-from core.learning.relevance import KEYWORD, RELEVANT, telling_terms, terms, weights
+from core.learning.entries.entry import BUILTIN, Entry
+from core.learning.entries.relevance import KEYWORD, RELEVANT, telling_terms, terms, weights
 from core.memory.context import Context
 from core.store.events import Event
 
@@ -57,8 +57,8 @@ class Index:
 
     def for_error(self, output: str, call: Event | None = None) -> list[Entry]:
         """Entries about this error. What was run adds weight, but the error itself has to match."""
-        from core.learning.calls import hint
-        from core.learning.failures import error_line, error_signature
+        from core.memory.calls import hint
+        from core.memory.failures import error_line, error_signature
 
         numbers = [number for number in self._here if number not in self._data["builtin"]]
         if not numbers:
@@ -98,8 +98,8 @@ def _cached(ctx: Context) -> dict[str, Any] | None:
 
 
 def _build(ctx: Context) -> dict[str, Any]:
-    from core.learning.failures import error_signature
-    from core.learning.library import all_entries
+    from core.learning.entries.library import all_entries
+    from core.memory.failures import error_signature
 
     stamp = _stamp(ctx)
     entries = [entry.but(sources="", seeds="", evidence="") for entry in all_entries(ctx.home) if entry.is_live]

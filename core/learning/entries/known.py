@@ -1,9 +1,9 @@
 """What has been offered already, so that no idea is offered twice and a rejected one does not return."""
 
 from core.config import Home
-from core.learning import drafts, library
-from core.learning.entries import Entry
-from core.learning.relevance import resembles, says_the_same
+from core.learning.entries import drafts, library
+from core.learning.entries.entry import Entry
+from core.learning.entries.relevance import resembles, says_the_same
 
 REJECTED_TITLE = "Rejected draft: "
 

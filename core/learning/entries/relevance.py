@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from unicodedata import normalize
 
-from core.learning.entries import BUILTIN, Entry
+from core.learning.entries.entry import BUILTIN, Entry
 from core.text.words import content_terms, fingerprint
 
 RELEVANT = 3.0

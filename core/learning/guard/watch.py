@@ -17,7 +17,7 @@ from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, call_
 from core.text.toolcalls import OWN_TOOLS
 
 if TYPE_CHECKING:
-    from core.learning.guard import Guard, Streak
+    from core.learning.guard.streaks import Guard, Streak
 
 _PRIVATE_STATE = "guard"
 
@@ -43,7 +43,7 @@ def denial(ctx: Context, call: Event) -> str | None:
             return None
         with _changing(ctx, private) as guard:
             rule = guard.stop(call)
-    from core.learning.rules import reason
+    from core.learning.guard.rules import reason
 
     return reason(ctx, rule, call) if rule else None
 
@@ -90,7 +90,7 @@ def _load(ctx: Context, private: bool) -> shared.State:
 
 
 def _guard(ctx: Context, state: shared.State, private: bool) -> Guard:
-    from core.learning.guard import Guard
+    from core.learning.guard.streaks import Guard
 
     return Guard(state, ctx.settings, ctx.project.root, clock.epoch_ms(ctx.now()), keeps_text=not private)
 
@@ -98,7 +98,7 @@ def _guard(ctx: Context, state: shared.State, private: bool) -> Guard:
 @contextmanager
 def _changing(ctx: Context, private: bool) -> Iterator[Guard]:
     def find_lesson(call: Event, result: Event) -> str | None:
-        from core.learning.rules import lesson_for
+        from core.learning.guard.rules import lesson_for
 
         return lesson_for(ctx, call, result.body)
 

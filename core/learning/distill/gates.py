@@ -1,7 +1,8 @@
 """When distillation may run by itself."""
 
 from core import clock
-from core.learning import queue, state
+from core.learning import state
+from core.learning.distill import queue
 from core.memory.context import Context
 
 

@@ -1,12 +1,13 @@
 """Uses, maturity, and proposing a proven entry as a skill."""
 
 from core import clock
-from core.learning import drafts, layout, library, state
-from core.learning.entries import BUILTIN, LIMITS, MATURITIES, Entry, new_id
-from core.learning.failures import is_failure, is_unfinished
-from core.learning.index import Index
-from core.learning.injection import key_of
+from core.learning import layout, state
+from core.learning.entries import drafts, library
+from core.learning.entries.entry import BUILTIN, LIMITS, MATURITIES, Entry, new_id
+from core.learning.entries.index import Index
+from core.learning.entries.injection import key_of
 from core.memory.context import Context
+from core.memory.failures import is_failure, is_unfinished
 from core.store.events import TOOL_RESULT, USER_MESSAGE, Event
 
 _USES_FOR = {"draft": 0, "validated": 2, "core": 5}

@@ -9,8 +9,8 @@ from typing import Any
 
 from core.config import Settings
 from core.hashing import digest
-from core.learning import calls
 from core.learning.state import State
+from core.memory import calls
 from core.store.events import Event
 
 Streak = dict[str, Any]
@@ -72,7 +72,7 @@ class Guard:
 
     def see(self, call: Event, result: Event) -> None:
         if result.error:
-            from core.learning.failures import is_failure
+            from core.memory.failures import is_failure
 
             if is_failure(result) and not calls.is_polling(call):
                 self._failed(call, result)
@@ -97,7 +97,7 @@ class Guard:
             self.changed = True
 
     def _failed(self, call: Event, result: Event) -> None:
-        from core.learning.failures import error_line, error_signature
+        from core.memory.failures import error_line, error_signature
 
         identity = calls.identity(call)
         arrival = digest(f"{result.session}\n{result.agent}\n{result.call or result.origin}\n{identity}")[:12]

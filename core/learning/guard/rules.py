@@ -5,11 +5,11 @@ from contextlib import suppress
 from core import clock
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.learning import state
-from core.learning.failures import GUARD_MARK
-from core.learning.guard import DENY, WARN, Guard, Streak
-from core.learning.index import Index
+from core.learning.entries.index import Index
+from core.learning.guard.streaks import DENY, WARN, Guard, Streak
 from core.learning.layout import applies_here
 from core.memory.context import USER, Context
+from core.memory.failures import GUARD_MARK
 from core.store.events import Event
 from core.text.escaping import injectable
 

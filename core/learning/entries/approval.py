@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from core.errors import ThreadError
 from core.files import remove
-from core.learning import drafts, layout, library, skills
-from core.learning.drafts import Draft
-from core.learning.entries import BY_USER, Entry, checked
-from core.learning.known import REJECTED_TITLE
-from core.learning.relevance import resembles
+from core.learning import layout
+from core.learning.entries import drafts, library, skills
+from core.learning.entries.drafts import Draft
+from core.learning.entries.entry import BY_USER, Entry, checked
+from core.learning.entries.known import REJECTED_TITLE
+from core.learning.entries.relevance import resembles
 from core.memory.context import Context
 from core.text.masking import mask
 

@@ -10,9 +10,9 @@ from core.config import Home
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.files import read_text, write_atomically
 from core.learning import layout
-from core.learning.entries import BUILTIN, Entry
+from core.learning.entries.entry import BUILTIN, Entry
+from core.learning.entries.markdown import Document, header, render
 from core.learning.layout import DECISION, ENTRY_KINDS, LESSON
-from core.learning.markdown import Document, header, render
 from core.memory.context import USER, Context
 
 _STARTER = Entry(
@@ -133,6 +133,7 @@ def file_warnings(home: Home, kinds: Iterable[str] = ENTRY_KINDS) -> list[str]:
 
 def problems(home: Home) -> list[str]:
     """Everything under improve/ that cannot be read as it was meant."""
-    from core.learning import drafts, state
+    from core.learning import state
+    from core.learning.entries import drafts
 
     return file_warnings(home, (*ENTRY_KINDS, DECISION)) + drafts.problems(home) + state.problems(home)

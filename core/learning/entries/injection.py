@@ -11,7 +11,7 @@ from core.text.budget import Budget
 from core.text.escaping import OWN_TAGS
 
 if TYPE_CHECKING:
-    from core.learning.entries import Entry
+    from core.learning.entries.entry import Entry
 
 _WINDOW = "lessons"
 _LATEST_MESSAGE = """SELECT id FROM events WHERE session = ? AND kind = 'user_message' AND agent IS NULL AND searchable
@@ -40,7 +40,7 @@ def for_prompt(ctx: Context, prompt: str | None, budget: Budget) -> str:
             return ""
         message = get_event(ctx.store, ctx.viewer, latest)
         prompt = message.body if message else ""
-    from core.learning.index import Index
+    from core.learning.entries.index import Index
 
     ranked = Index(ctx).for_prompt("" if prompt.lstrip().startswith(OWN_TAGS) else prompt, strict=mode == "strict")
     relevant = {entry.id for entry, is_relevant in ranked if is_relevant}
@@ -48,7 +48,7 @@ def for_prompt(ctx: Context, prompt: str | None, budget: Budget) -> str:
 
 
 def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> str:
-    from core.learning.index import Index
+    from core.learning.entries.index import Index
 
     known = Index(ctx).for_error(result.body, call)
     return _send(ctx, known, {entry.id for entry in known}, budget) if known else ""
@@ -62,7 +62,7 @@ def _send(
     checked: str = "",
     is_new_turn: bool = False,
 ) -> str:
-    from core.learning.blocks import compose
+    from core.learning.entries.blocks import compose
 
     with ctx.store.transaction():  # parallel hooks must not both send an entry
         window = _window(ctx)

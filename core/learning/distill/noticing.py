@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from core.hashing import digest
-from core.learning import calls, corrections
 from core.learning.citations import cite
-from core.learning.failures import error_line, error_signature
+from core.learning.distill import corrections
+from core.learning.distill.queue import CORRECTION, FIX, REPEAT_ERROR, Candidate
 from core.learning.fixes import Fix, Step, failures_in, fix_for, steps_in, words_of
-from core.learning.queue import CORRECTION, FIX, REPEAT_ERROR, Candidate
+from core.memory import calls
+from core.memory.failures import error_line, error_signature
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.escaping import OWN_TAGS, shorten
 from core.text.phrases import command_line

@@ -10,8 +10,8 @@ from unicodedata import normalize
 
 from core.errors import ThreadError
 from core.files import names_in, read_text, remove, write_atomically
-from core.learning.entries import Entry
-from core.learning.relevance import overlap, telling_terms
+from core.learning.entries.entry import Entry
+from core.learning.entries.relevance import overlap, telling_terms
 from core.text.escaping import injectable, printable, shorten, tag_safe
 
 _NAME_CHARS, _DESCRIPTION_CHARS = 60, 1000
