@@ -6,7 +6,7 @@ from core.errors import UsageError
 from core.harnesses import moment as moments
 from core.harnesses.moment import Answer, Moment
 from core.history.reader import Json, name_of, path_of
-from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
+from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, EventKind
 from core.store.log import provisional_origin
 from core.text.masking import mask
 
@@ -49,7 +49,7 @@ def common_moment(harness: str, payload: Json, now: str) -> Moment:
     return made
 
 
-def _message(moment: Moment, kind: str, text: object, payload: Json) -> list[Event]:
+def _message(moment: Moment, kind: EventKind, text: object, payload: Json) -> list[Event]:
     # Claude Code also submits the notices of background tasks as prompts.
     if not isinstance(text, str) or not text.strip() or text.startswith("<task-notification>"):
         return []
@@ -67,7 +67,7 @@ def tool_events(
     except (TypeError, ValueError):
         raise UsageError("A tool hook's input named no tool; the harness may have changed.") from None
 
-    def event(part: str, kind: str) -> Event:
+    def event(part: str, kind: EventKind) -> Event:
         return Event(
             moment.session, f"{origin_prefix}{call}/{part}", moment.ts, kind, agent=moment.agent, tool=tool, call=call
         )

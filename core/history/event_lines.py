@@ -2,14 +2,14 @@
 
 import json
 from binascii import b2a_base64
-from typing import Any
+from typing import Any, cast
 
 from core import clock
 from core.errors import UsageError
 from core.hashing import digest
 from core.history.reader import Json, Reader, name_of, path_of, text_of
 from core.store.database import Store
-from core.store.events import EVENT_KINDS, RAW, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, images_of
+from core.store.events import EVENT_KINDS, RAW, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, EventKind, images_of
 
 _FIELDS = frozenset(
     {"session", "origin", "ts", "kind", "body", "call", "tool", "input", "error", "cwd"}
@@ -53,7 +53,7 @@ def parse_event(record: Json) -> Event:
         _name(record["session"]) or "",
         _name(record.get("origin")) or digest(json.dumps(record, sort_keys=True)),
         clock.parse_time(record["ts"]) if record.get("ts") else clock.now(),
-        kind,
+        cast(EventKind, kind),  # the reader keeps an unknown kind raw
         body,
         uid=_name(record.get("uid")),
         agent=_name(record.get("agent")),

@@ -6,7 +6,7 @@ from typing import Any
 
 from core import clock
 from core.hashing import digest
-from core.store.events import FACT, MAX_NAME_CHARS, RAW, Event, FactName, to_json
+from core.store.events import FACT, MAX_NAME_CHARS, RAW, Event, EventKind, FactName, to_json
 from core.text.masking import mask_json
 
 Json = dict[str, Any]
@@ -34,7 +34,7 @@ class Reader:
         """What becomes of a record whose shape `read` did not expect."""
         return self.raw(record, f"unexpected {str(record.get('type'))[:40]}")
 
-    def event(self, origin: str, kind: str, body: str = "", **fields: Any) -> Event:
+    def event(self, origin: str, kind: EventKind, body: str = "", **fields: Any) -> Event:
         state = self.state
         ts = state.get("ts") or clock.now()
         return Event(state["session"], origin, ts, kind, body, agent=state.get("agent"), cwd=state.get("cwd"), **fields)

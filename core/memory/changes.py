@@ -8,7 +8,17 @@ from core.store import sessions
 from core.store.database import Store
 from core.store.events import CHANGE, Event
 from core.store.log import Appender
-from core.store.records import CANDIDATE, TODO, Record, insert_record, new_uid, next_number, update_record
+from core.store.records import (
+    CANDIDATE,
+    TODO,
+    Record,
+    RecordKind,
+    Status,
+    insert_record,
+    new_uid,
+    next_number,
+    update_record,
+)
 from core.text.escaping import one_line
 from core.text.masking import mask
 
@@ -30,16 +40,23 @@ def store_of(ctx: Context, record: Record) -> Store:
     return ctx.global_store if record.is_global else ctx.store
 
 
-def draft_record(ctx: Context, kind: str, text: str, **fields: Any) -> Record:
+def draft_record(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Record:
     """A record of this session that is not stored yet."""
     now = ctx.now()
     status = "pending" if kind in (TODO, CANDIDATE) else "active"
-    known = {"kind": kind, "number": 0, "session": ctx.session, "text": text, "status": status, "private": ctx.isolated}
+    known: dict[str, Any] = {
+        "kind": kind,
+        "number": 0,
+        "session": ctx.session,
+        "text": text,
+        "status": status,
+        "private": ctx.isolated,
+    }
     known |= {"author": ctx.actor, "source_event": ctx.source_event, "created": now, "updated": now, "uid": new_uid()}
     return Record(**dict.fromkeys(Record._fields) | known | {"is_global": False} | fields)  # type: ignore[arg-type]
 
 
-def create(ctx: Context, kind: str, text: str, **fields: Any) -> Record:
+def create(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Record:
     record = draft_record(ctx, kind, text, **fields)
     store = store_of(ctx, record)
     with store.transaction():
@@ -57,7 +74,7 @@ def change(ctx: Context, record: Record, action: str, **fields: Any) -> Record:
     return record
 
 
-def close(ctx: Context, record: Record, status: str) -> Record:
+def close(ctx: Context, record: Record, status: Status) -> Record:
     return change(ctx, record, status, status=status)
 
 

@@ -1,7 +1,7 @@
 """Who is acting, where and when. Every command takes one."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final
 
 from core import clock
 from core.config import Home, Settings
@@ -9,9 +9,12 @@ from core.errors import ThreadError
 from core.project import Project, remember
 from core.store import sessions
 from core.store.database import Patience, Store
-from core.store.records import Records
+from core.store.queries import Events
+from core.store.records import Actor, Records
+from core.store.session_state import SessionState
 
-USER, AGENT = "user", "agent"
+USER: Final = "user"
+AGENT: Final = "agent"
 UNKNOWN_SESSION = "unknown"
 _OPEN_STORES = 16
 
@@ -25,7 +28,7 @@ class Context:
         settings: Settings,
         project: Project,
         viewer: str | None = sessions.TERMINAL,
-        actor: str = USER,
+        actor: Actor = USER,
         now: Callable[[], str] = clock.now,
         patience: Patience | None = None,
     ) -> None:
@@ -73,6 +76,14 @@ class Context:
                     store.close_if_idle()
             self._stores[folder] = Store(folder, self.patience, on_create)
         return self._stores[folder]
+
+    @property
+    def events(self) -> Events:
+        return Events(self.store, self.viewer)
+
+    @property
+    def state(self) -> SessionState:
+        return SessionState(self.store, self.session)
 
     @property
     def records(self) -> Records:

@@ -1,20 +1,22 @@
 """Closing and publishing records, and the inbox of todos and candidates."""
 
+from typing import Final
+
 from core.errors import ThreadError
 from core.memory.changes import change, close, create
 from core.memory.context import Context
 from core.memory.ids import parse_reference
 from core.memory.register import Registered, register_decision, register_feedback
-from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record, Records
+from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record, Records, Status
 
-DETECTED = "detected"
+DETECTED: Final = "detected"
 
 
 def revoke(ctx: Context, record: Record) -> Record:
     return close_goal(ctx, record, "abandoned") if record.kind == GOAL else close(ctx, record, "revoked")
 
 
-def close_goal(ctx: Context, goal: Record, status: str) -> Record:
+def close_goal(ctx: Context, goal: Record, status: Status) -> Record:
     with ctx.store.transaction():
         for todo in _todos_of(ctx, goal):
             if todo.is_open:

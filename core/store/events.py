@@ -4,27 +4,39 @@ import json
 import zlib
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from core.store.database import Store
 from core.store.visibility import visible
 from core.text.masking import mask, mask_json
 from core.text.toolcalls import describe_arguments
 
-USER_MESSAGE = "user_message"
-ASSISTANT_MESSAGE = "assistant_message"
-REASONING = "reasoning"
-TOOL_CALL = "tool_call"
-TOOL_RESULT = "tool_result"
-CHECKPOINT = "compact_checkpoint"
-NOTICE = "notice"  # text in the user's turn that the user did not type, a subagent's task included
-CHANGE = "change"  # what happened to a record
-FACT = "fact"  # what the harness noted about the session: the body is the value, and `meta["name"]` a FactName
-RAW = "raw"  # a transcript record that we do not interpret
+EventKind = Literal[
+    "user_message",
+    "assistant_message",
+    "reasoning",
+    "tool_call",
+    "tool_result",
+    "compact_checkpoint",
+    "notice",
+    "change",
+    "fact",
+    "raw",
+]
+USER_MESSAGE: Final = "user_message"
+ASSISTANT_MESSAGE: Final = "assistant_message"
+REASONING: Final = "reasoning"
+TOOL_CALL: Final = "tool_call"
+TOOL_RESULT: Final = "tool_result"
+CHECKPOINT: Final = "compact_checkpoint"
+NOTICE: Final = "notice"  # text in the user's turn that the user did not type, a subagent's task included
+CHANGE: Final = "change"  # what happened to a record
+FACT: Final = "fact"  # what the harness noted about the session: the body is the value, `meta["name"]` a FactName
+RAW: Final = "raw"  # a transcript record that we do not interpret
 
-SEARCHABLE_KINDS = (USER_MESSAGE, ASSISTANT_MESSAGE, REASONING, TOOL_CALL, TOOL_RESULT, CHECKPOINT, NOTICE)
-EVENT_KINDS = (*SEARCHABLE_KINDS, CHANGE, FACT, RAW)
-BOOKKEEPING_KINDS = (FACT, RAW)  # nobody said or did these, and their times may be the time of reading
+SEARCHABLE_KINDS: Final = (USER_MESSAGE, ASSISTANT_MESSAGE, REASONING, TOOL_CALL, TOOL_RESULT, CHECKPOINT, NOTICE)
+EVENT_KINDS: tuple[EventKind, ...] = (*SEARCHABLE_KINDS, CHANGE, FACT, RAW)
+BOOKKEEPING_KINDS: Final = (FACT, RAW)  # nobody said or did these, and their times may be the time of reading
 
 FactName = Literal["folder", "branch", "title", "user_title", "pull_request", "commit", "remote"]
 
@@ -44,7 +56,7 @@ class Event:
         session: str,
         origin: str,
         ts: str,
-        kind: str,
+        kind: EventKind,
         body: str = "",
         *,
         uid: str | None = None,

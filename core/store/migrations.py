@@ -65,7 +65,30 @@ CREATE TABLE forgotten (hash TEXT PRIMARY KEY, ts TEXT NOT NULL) WITHOUT ROWID;
 INSERT INTO counters VALUES ('epoch', abs(random() / 2))
 """
 
-STEPS = (_FORMAT_1,)
+# One statement after another, each ended by a semicolon and a line break. They must run on SQLite 3.34, and quickly,
+# since the first hook after an upgrade runs them. A new table also gets its line in `tables.py`.
+_FORMAT_2 = """
+ALTER TABLE sessions ADD COLUMN heard_at TEXT;
+ALTER TABLE sessions ADD COLUMN host TEXT;
+ALTER TABLE sessions ADD COLUMN has_ended INTEGER;
+ALTER TABLE sessions ADD COLUMN was_cleared INTEGER;
+ALTER TABLE sessions ADD COLUMN live_since TEXT;
+ALTER TABLE sessions ADD COLUMN awaits_history INTEGER;
+ALTER TABLE sessions ADD COLUMN has_card INTEGER;
+ALTER TABLE sessions ADD COLUMN detected_to INTEGER;
+ALTER TABLE sessions ADD COLUMN learned_to INTEGER;
+ALTER TABLE sessions ADD COLUMN indexed_to INTEGER;
+ALTER TABLE sessions ADD COLUMN delta_cursor TEXT;
+ALTER TABLE sessions ADD COLUMN lessons_checked TEXT;
+ALTER TABLE sessions ADD COLUMN lessons_matched TEXT;
+ALTER TABLE sessions ADD COLUMN private_guard TEXT;
+CREATE TABLE sent (
+    session TEXT NOT NULL, topic TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (session, topic, key)
+) WITHOUT ROWID;
+CREATE INDEX changes_by_record ON changes (kind, number);
+"""
+
+STEPS = (_FORMAT_1, _FORMAT_2)
 
 
 def format_of(db: sqlite3.Connection) -> int:

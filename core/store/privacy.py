@@ -42,7 +42,8 @@ def follow(store: Store, session: str) -> None:
 
 def _copy(other: sqlite3.Connection, store: Store, session: str, name: str) -> None:
     spans = other.execute("SELECT session, since, until, 1 FROM isolation WHERE session = ?", (session,)).fetchall()
-    sql = "INSERT INTO isolation VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET until = coalesce(until, excluded.until)"
+    sql = """INSERT INTO isolation VALUES (?, ?, ?, ?)
+             ON CONFLICT (session, since) DO UPDATE SET until = coalesce(until, excluded.until)"""
     store.db.executemany(sql, spans)
     epoch, counter = other.execute("SELECT value FROM counters WHERE name = 'epoch'").fetchone()[0], f"followed {name}"
     if store.value("SELECT value FROM counters WHERE name = ?", (counter,)) != epoch:

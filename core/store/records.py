@@ -1,33 +1,62 @@
 """Decisions, goals, feedback, assets, todos and candidates: one table, numbered by kind."""
 
 import os
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any, Final, Literal, NamedTuple, get_args
 
 from core.hashing import digest
+from core.store.conditions import Conditions
 from core.store.database import Store
 from core.store.visibility import visible
 from core.text.words import fingerprint
 
-DECISION, GOAL, FEEDBACK, ASSET, TODO, CANDIDATE = RECORD_KINDS = (
-    "decision",
-    "goal",
-    "feedback",
-    "asset",
-    "todo",
-    "candidate",
-)
-OPEN_STATUSES = ("active", "pending")
-TYPED_PREFIXES = {DECISION: "dec", GOAL: "gol", FEEDBACK: "fdb", ASSET: "asset", TODO: "todo", CANDIDATE: "cand"}
+RecordKind = Literal["decision", "goal", "feedback", "asset", "todo", "candidate"]
+DECISION: Final = "decision"
+GOAL: Final = "goal"
+FEEDBACK: Final = "feedback"
+ASSET: Final = "asset"
+TODO: Final = "todo"
+CANDIDATE: Final = "candidate"
+RECORD_KINDS: tuple[RecordKind, ...] = (DECISION, GOAL, FEEDBACK, ASSET, TODO, CANDIDATE)
+
+Status = Literal[
+    "active",
+    "pending",
+    "superseded",
+    "revoked",
+    "completed",
+    "abandoned",
+    "done",
+    "dropped",
+    "confirmed",
+    "ignored",
+    "expired",
+]
+STATUSES: tuple[Status, ...] = get_args(Status)
+OPEN_STATUSES: tuple[Status, ...] = ("active", "pending")
+UNREVOKED: tuple[Status, ...] = tuple(status for status in STATUSES if status != "revoked")
+
+Actor = Literal["user", "agent", "detected"]  # who makes a change; `detected` is a rule that read the user's words
+Author = Literal[Actor, "distilled", "teammate"]  # whose words a record holds
+
+TYPED_PREFIXES: dict[RecordKind, str] = {
+    DECISION: "dec",
+    GOAL: "gol",
+    FEEDBACK: "fdb",
+    ASSET: "asset",
+    TODO: "todo",
+    CANDIDATE: "cand",
+}
 
 
 class Record(NamedTuple):
-    kind: str
+    kind: RecordKind
     number: int
     session: str
     text: str  # an asset's title
-    status: str
+    status: Status
     private: bool
-    author: str  # user, agent, detected, distilled or teammate
+    author: Author
     label: str | None  # preference or correction; what a candidate would become
     path: str | None
     source_event: int | None
@@ -103,6 +132,33 @@ class Records:
         rows = self.store.db.execute(sql, self._viewpoint | values)
         return [Record._make((*row[:5], bool(row[5]), *row[6:], self.is_global)) for row in rows]
 
+    def where(
+        self,
+        *,
+        kinds: Iterable[RecordKind] | None = None,
+        statuses: Iterable[Status] | None = None,
+        session: str | None = None,
+        source_events: Iterable[int] | None = None,
+        basis: str | None = None,
+        replaced_by: int | None = None,
+        private: bool | None = None,
+        has_bans: bool | None = None,
+        limit: int = -1,
+    ) -> list[Record]:
+        """The records that meet every condition given, newest first."""
+        test = (
+            Conditions()
+            .one_of("kind", kinds)
+            .one_of("status", statuses)
+            .one_of("source_event", source_events)
+            .plus("session = {}", session)
+            .plus("basis = {}", basis)
+            .plus("replaced_by = {}", replaced_by)
+            .flag("private", private)
+            .flag("bans IS NOT NULL", has_bans)
+        )
+        return self.select(test.sql, limit, **test.values)
+
     def get(self, kind: str, number: int) -> Record | None:
         return next(iter(self.select("kind = :kind AND number = :number", kind=kind, number=number)), None)
 
@@ -133,7 +189,7 @@ def new_uid() -> str:
 
 def next_number(store: Store, kind: str) -> int:
     """Numbers are never used twice, even after `forget`."""
-    store.db.execute("INSERT INTO counters VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1", (kind,))
+    store.db.execute("INSERT INTO counters VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET value = value + 1", (kind,))
     number: int = store.value("SELECT value FROM counters WHERE name = ?", (kind,))
     return number
 
@@ -142,7 +198,7 @@ def insert_record(store: Store, record: Record) -> None:
     row = (*record[:-1], _fingerprint(record.kind, (record.path or "") if record.kind == ASSET else record.text))
     store.db.execute(f"INSERT INTO records VALUES ({', '.join('?' * len(row))})", row)
     store.db.execute(
-        "INSERT INTO counters VALUES (?, ?) ON CONFLICT DO UPDATE SET value = max(value, excluded.value)",
+        "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = max(value, excluded.value)",
         (record.kind, record.number),
     )
 

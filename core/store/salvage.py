@@ -91,7 +91,7 @@ def _copy_tables(damaged: sqlite3.Connection, fresh: sqlite3.Connection) -> dict
                 ).rowcount
     fresh.execute(
         "INSERT INTO counters SELECT kind, max(number) FROM records GROUP BY kind "
-        "ON CONFLICT DO UPDATE SET value = max(value, excluded.value)"
+        "ON CONFLICT (name) DO UPDATE SET value = max(value, excluded.value)"
     )
     cited = (
         "SELECT max(coalesce((SELECT max(event) FROM changes), 0), "

@@ -37,7 +37,7 @@ def short_name(session: str) -> str:
 
 def note_session(store: Store, session: str, harness: str | None, parent: str | None = None) -> None:
     store.db.execute(
-        """INSERT INTO sessions VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+        """INSERT INTO sessions (id, harness, parent) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE
            SET harness = coalesce(harness, excluded.harness), parent = coalesce(parent, excluded.parent)""",
         (session, harness, parent),
     )

@@ -15,6 +15,7 @@ from core.store.events import (
     TOOL_RESULT,
     USER_MESSAGE,
     Event,
+    EventKind,
     FactName,
 )
 from core.text.phrases import command_line
@@ -128,7 +129,7 @@ class ClaudeCodeReader(Reader):
             searchable = not text.startswith(_BOILERPLATE)
             events.append(self.event(own, NOTICE, text, searchable=searchable, images=None if typed else images))
         if typed or (images and not inserted):
-            kind = NOTICE if self.state["agent"] or record.get("isMeta") else USER_MESSAGE
+            kind: EventKind = NOTICE if self.state["agent"] or record.get("isMeta") else USER_MESSAGE
             events.append(self.event(origin, kind, "\n".join(typed), images=images))
         return events
 

@@ -15,6 +15,7 @@ from core.store.events import (
     TOOL_RESULT,
     USER_MESSAGE,
     Event,
+    EventKind,
 )
 
 _TICKS = frozenset({"token_count", "token_usage_record", "task_started", "task_complete", "item_started"})
@@ -160,7 +161,8 @@ class CodexReader(Reader):
                 else self.drop("second copy")
             )
         said[:] = [*said[-7:], [mark, channel]]
-        kind, searchable = ASSISTANT_MESSAGE if role == "assistant" else USER_MESSAGE, True
+        kind: EventKind = ASSISTANT_MESSAGE if role == "assistant" else USER_MESSAGE
+        searchable = True
         if role == "user" and ((inserted := re.match(_NOT_TYPED, text)) or self.state.get("agent")):
             kind, searchable = NOTICE, not inserted or "subagent" in inserted[0] or "shell" in inserted[0]
         return [self.event(origin, kind, text, images=images, searchable=searchable, uid=_uuid(identity))]

@@ -14,6 +14,7 @@ from core.store.events import (
     TOOL_RESULT,
     USER_MESSAGE,
     Event,
+    EventKind,
 )
 from core.text.phrases import command_line
 
@@ -104,13 +105,14 @@ class DshReader(Reader):
         if source not in ("user", "subagent-settled"):
             return self.raw(record, f"user/message/{source}"[:60], _uuid(identity))
         images: list[tuple[str, bytes]] = []
-        kind = USER_MESSAGE if source == "user" and not self.state.get("agent") else NOTICE
+        kind: EventKind = USER_MESSAGE if source == "user" and not self.state.get("agent") else NOTICE
         return [self.event(identity, kind, text_of(data["content"], images), uid=_uuid(identity), images=images)]
 
     def _assistant(self, message: Json) -> list[Event]:
         identity, events = name_of(message["id"]), []
         spoken = [block for block in message["content"] if block.get("type") != "tool-call"]
-        for kind, suffix in ((REASONING, "/reasoning"), (ASSISTANT_MESSAGE, "")):
+        suffixes: dict[EventKind, str] = {REASONING: "/reasoning", ASSISTANT_MESSAGE: ""}
+        for kind, suffix in suffixes.items():
             images: list[tuple[str, bytes]] = []
             text = text_of(
                 [block for block in spoken if (block.get("type") == "reasoning") == (kind == REASONING)], images
