@@ -15,6 +15,8 @@ LAYERS = [
     "store",
     "text",
 ]
+# What the harnesses declare is data, which any layer may read.
+DECLARATIONS = ("core.harnesses.registry", "core.harnesses.harness.")
 
 
 def rank(module):
@@ -41,5 +43,6 @@ def test_imports_point_only_down_and_neither_app_imports_the_other():
         (module, target) for module, target in imports() if target.startswith(("core.", "thread_cli", "improve_cli"))
     ]
     assert len(ours) > 100
-    assert [(module, target) for module, target in ours if rank(target) < rank(module)] == []
+    upward = [(module, target) for module, target in ours if rank(target) < rank(module)]
+    assert [(module, target) for module, target in upward if not target.startswith(DECLARATIONS)] == []
     assert [(module, target) for module, target in ours if rank(target) == -1 and target[:6] != module[:6]] == []

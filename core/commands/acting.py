@@ -4,15 +4,15 @@ import os
 
 from core.config import Home, load_settings
 from core.errors import NotFoundError, ThreadError, UsageError
+from core.harnesses import registry
 from core.memory.context import AGENT, USER, Context
 from core.project import find_project
 from core.store import sessions
 
-_HARNESS_SESSION_VARIABLES = ("DSH_SESSION_ID", "CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
-
 
 def harness_session() -> str | None:
-    return next((os.environ[name] for name in _HARNESS_SESSION_VARIABLES if os.environ.get(name)), None)
+    variables = [name for harness in registry.harnesses() for name in harness.session_variables]
+    return next((os.environ[name] for name in variables if os.environ.get(name)), None)
 
 
 def shell_context(project: str | None = None, session: str | None = None, *, check_settings: bool = True) -> Context:

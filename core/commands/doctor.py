@@ -15,7 +15,7 @@ from core.commands.reply import PROSE, Reply
 from core.config import APP_NAME, load_settings
 from core.errors import ThreadError
 from core.files import names_in, remove_file_or_folder
-from core.harnesses.registry import HARNESSES, harness_module
+from core.harnesses import registry
 from core.learning.entries.library import problems
 from core.live import spool
 from core.memory.context import Context
@@ -45,7 +45,7 @@ def run(ctx: Context, *, repair: bool = False) -> Reply:
         catch_up(ctx)
         checks += [_check_index(ctx), *_check_spool(ctx)]
     checks += [Check("lessons", problem, "Mend that file in an editor.") for problem in problems(ctx.home)]
-    for harness in HARNESSES:
+    for harness in registry.live_harnesses():
         checks += _check_harness(ctx, harness)
     advice = [*filter(None, [link_advice(ctx.home, ctx.project)]), *originals_advice()]
     lines = [
@@ -136,9 +136,9 @@ def _check_harness(ctx: Context, harness: str) -> Iterator[Check]:
 
 
 def _check_wiring(ctx: Context, harness: str, captured: str, *, has_captured: bool) -> Check:
-    module, reinstall = harness_module(harness, "wiring"), f"Run `thread install {harness}`."
+    wiring, reinstall = registry.live_harness(harness).wiring(), f"Run `thread install {harness}`."
     try:
-        command = module.wired_command()
+        command = wiring.wired_command()
     except ThreadError as error:
         # Settings that we cannot read are our problem only if we were ever in them.
         return Check(harness, str(error), f"Mend that file. {reinstall}" if has_captured else "")
@@ -147,15 +147,15 @@ def _check_wiring(ctx: Context, harness: str, captured: str, *, has_captured: bo
             harness, f"not wired{f'; {captured}' if has_captured else ''} (`thread install {harness}` wires it)"
         )
     try:
-        if problem := module.check(command):
+        if problem := wiring.check(command):
             return Check(harness, f"its command does not run ({problem}); {captured}", reinstall)
-        if outdated := [edit.summary for edit in module.plan(ctx.home, installing=True) if edit.before != edit.after]:
+        if outdated := [edit.summary for edit in wiring.plan(ctx.home, installing=True) if edit.before != edit.after]:
             return Check(harness, f"missing or out of date: {', '.join(outdated[:4])}; {captured}", reinstall)
-        if obstacle := module.obstacle():
+        if obstacle := wiring.obstacle(ctx.project.worktree):
             return Check(harness, *obstacle)
     except ThreadError as error:
         return Check(harness, str(error), f"Mend that file. {reinstall}")
-    return Check(harness, f"wired; {captured}" + ("" if has_captured else f". {module.ADVICE[0]}"))
+    return Check(harness, f"wired; {captured}" + ("" if has_captured else f". {wiring.advice[0]}"))
 
 
 def _repair(ctx: Context) -> Iterator[str]:

@@ -13,7 +13,7 @@ from core.commands.reply import PROSE, Reply
 from core.commands.restore import ExportReader, restore_original
 from core.commands.share import import_shared, shared_folder_of
 from core.errors import BusyError, UsageError
-from core.harnesses.registry import HARNESSES, harness_module
+from core.harnesses.registry import harnesses
 from core.history.importer import Importer
 from core.history.sources import files_under
 from core.memory.context import Context
@@ -65,7 +65,7 @@ def run_one(ctx: Context, path: str) -> Reply:
 
 
 def _history_folders() -> list[str]:
-    return [folder for name in HARNESSES for folder in harness_module(name, "wiring").history_folders()]
+    return [folder for harness in harnesses() for folder in harness.history_folders()]
 
 
 def _import_stores(importer: Importer, files: list[str], offered: Counter[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """thread install and thread uninstall."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from difflib import unified_diff
 
@@ -9,26 +8,32 @@ from core.commands.originals import originals_advice
 from core.commands.reply import PROSE, Reply
 from core.commands.slash import closest
 from core.errors import ThreadError, UsageError
-from core.harnesses.registry import HARNESSES, TITLES, harness_module
+from core.harnesses import registry
 from core.harnesses.wiring import Edit, apply_edit
 from core.memory.context import Context
 from core.text.masking import mask
 
 
 def harness_named(name: str) -> str:
-    plain = {"claude": "claude-code", "deepseek": "dsh"}.get(name.lower(), name.lower())
-    if plain not in HARNESSES:
-        guess = f" Did you mean {close}?" if (close := closest(plain, list(HARNESSES))) else ""
-        raise UsageError(f"{name[:40]!r} is not a harness; use dsh, claude-code or codex.{guess}")
-    return plain
+    found = next((one for one in registry.harnesses() if name.lower() in (one.name, *one.aliases)), None)
+    if found is None:
+        guess = f" Did you mean {close}?" if (close := closest(name.lower(), list(registry.live_harnesses()))) else ""
+        raise UsageError(f"{name[:40]!r} is not a harness; use {harness_choices()}.{guess}")
+    if found.live is None:
+        raise UsageError(f"{found.title} cannot be wired; `thread import` reads its history.")
+    return found.name
+
+
+def harness_choices() -> str:
+    *others, last = registry.live_harnesses()
+    return f"{', '.join(others)} or {last}"
 
 
 def harnesses_found(*, installing: bool) -> list[str]:
     """Those on this machine, or those that are wired."""
-    modules = {name: harness_module(name, "wiring") for name in HARNESSES}
-    if not installing:
-        return [name for name, module in modules.items() if module.wired_command()]
-    return [name for name, module in modules.items() if shutil.which(module.PROGRAM) or os.path.isdir(module.folder())]
+    if installing:
+        return [name for name in registry.live_harnesses() if registry.harness(name).is_installed()]
+    return [name for name, live in registry.live_harnesses().items() if live.wiring().wired_command()]
 
 
 def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = False) -> Reply:
@@ -36,10 +41,10 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
     if not dry_run:
         ctx.require_user(f"thread {'install' if installing else 'uninstall'} {' '.join(harnesses)}")
     # Every file is parsed, and the command tried, before any file is written.
-    plans = {name: harness_module(name, "wiring").plan(ctx.home, installing=installing) for name in harnesses}
+    wirings = {name: registry.live_harness(name).wiring() for name in harnesses}
+    plans = {name: wirings[name].plan(ctx.home, installing=installing) for name in harnesses}
     for name in harnesses if installing and not dry_run else ():
-        module = harness_module(name, "wiring")
-        if problem := module.check(module.planned_command(ctx.home)):
+        if problem := wirings[name].check(wirings[name].planned_command(ctx.home)):
             raise ThreadError(
                 f"Nothing was changed: the command for {name} does not run ({problem}). Install with `uv tool` or pipx."
             )
@@ -50,10 +55,13 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
             {"harness": name, "path": edit.path, "action": _action(edit), "backup": backup, "diff": _diff(edit)}
             for edit, backup in backups.items()
         ]
-        lines += [f"{TITLES[name]}: {_outcome(bool(backups), installing, dry_run)}", *_described(backups, dry_run)]
+        lines += [
+            f"{registry.harness(name).title}: {_outcome(bool(backups), installing, dry_run)}",
+            *_described(backups, dry_run),
+        ]
         if installing:
             lines += [f"  keep {_short(edit.path)}: it is a file of your own" for edit in edits if edit.is_taken]
-            lines += harness_module(name, "wiring").ADVICE
+            lines += wirings[name].advice
     notes = originals_advice() if installing else [f"Your memory stays in {ctx.home.data}."]
     return Reply(
         {"harnesses": harnesses, "dry_run": dry_run, "changes": changes},

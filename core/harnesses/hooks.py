@@ -1,9 +1,10 @@
-"""The hook protocol that Claude Code and Codex share: a payload in, a JSON answer out."""
+"""The protocol that most harnesses share for hooks: a JSON payload in, a JSON answer out."""
 
 import os
 
 from core.errors import UsageError
 from core.harnesses import moment as moments
+from core.harnesses.harness import Harness
 from core.harnesses.moment import Answer, Moment
 from core.history.reader import Json, name_of, path_of
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, EventKind
@@ -23,35 +24,59 @@ _MOMENTS = {
 }
 
 
-def common_moment(harness: str, payload: Json, now: str) -> Moment:
-    """The moment, without tool events, which differ by harness."""
-    try:
-        session, event = name_of(payload.get("session_id")), name_of(payload.get("hook_event_name"))
-        agent = name_of(payload["agent_id"]) if payload.get("agent_id") else None
-    except (TypeError, ValueError):
-        raise UsageError(
-            "A hook's input had no usable session_id or hook_event_name; the harness may have changed."
-        ) from None
-    reason = str(payload.get("source") or payload.get("reason") or "")[:40]
-    kind = (
-        moments.COMPACTION if (event, reason) == ("SessionStart", "compact") else _MOMENTS.get(event, moments.PROGRESS)
-    )
-    paths = (
-        payload.get("transcript_path"),
-        payload.get("agent_transcript_path") if payload.get("agent_type") else None,
-    )
-    transcripts = [os.path.abspath(os.path.expanduser(path)) for path in map(path_of, paths) if path]
-    made = Moment(kind, harness, session, now, (), transcripts, agent, reason)
-    if kind == moments.PROMPT and not agent:
-        made.events = _message(made, USER_MESSAGE, payload.get("prompt"), payload)
-    elif kind == moments.TURN_END and not any(map(os.path.exists, transcripts)):
-        made.events = _message(made, ASSISTANT_MESSAGE, payload.get("last_assistant_message"), payload)
-    return made
+class Hooks:
+    """A harness overrides what it does differently."""
+
+    def __init__(self, harness: Harness) -> None:
+        self.harness = harness
+
+    def in_common_terms(self, payload: Json) -> Json:
+        """The payload with the event and field names that the rest of this class reads."""
+        return payload
+
+    def typed_prompt(self, payload: Json) -> str | None:
+        """What the user typed, if this is a prompt of theirs."""
+        prompt = payload.get("prompt")
+        is_prompt = payload.get("hook_event_name") == "UserPromptSubmit" and not payload.get("agent_id")
+        return prompt if is_prompt and isinstance(prompt, str) else None
+
+    def moment_of(self, payload: Json, now: str) -> Moment:
+        """Without tool events, which differ by harness."""
+        try:
+            session, event = name_of(payload.get("session_id")), name_of(payload.get("hook_event_name"))
+            agent = name_of(payload["agent_id"]) if payload.get("agent_id") else None
+        except (TypeError, ValueError):
+            raise UsageError(
+                "A hook's input had no usable session_id or hook_event_name; the harness may have changed."
+            ) from None
+        reason = str(payload.get("source") or payload.get("reason") or "")[:40]
+        follows_compaction = (event, reason) == ("SessionStart", "compact")
+        kind = moments.COMPACTION if follows_compaction else _MOMENTS.get(event, moments.PROGRESS)
+        paths = (
+            payload.get("transcript_path"),
+            payload.get("agent_transcript_path") if payload.get("agent_type") else None,
+        )
+        transcripts = [os.path.abspath(os.path.expanduser(path)) for path in map(path_of, paths) if path]
+        made = Moment(kind, self.harness.name, session, now, (), transcripts, agent, reason)
+        if kind == moments.PROMPT:
+            made.events = _message(made, USER_MESSAGE, self.typed_prompt(payload), payload)
+        elif kind == moments.TURN_END and not any(map(os.path.exists, transcripts)):
+            made.events = _message(made, ASSISTANT_MESSAGE, payload.get("last_assistant_message"), payload)
+        return made
+
+    def output(self, event: str, answer: Answer) -> Json:
+        """Never a permission granted, an input rewritten, or a turn held open."""
+        if answer.reply is not None:
+            return {"decision": "block", "reason": answer.reply}
+        specific = {"additionalContext": "\n".join(answer.context)} if answer.context else {}
+        if answer.denial:
+            specific = {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
+        output: Json = {"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {}
+        return output | ({"systemMessage": answer.message} if answer.message else {})
 
 
 def _message(moment: Moment, kind: EventKind, text: object, payload: Json) -> list[Event]:
-    # Claude Code also submits the notices of background tasks as prompts.
-    if not isinstance(text, str) or not text.strip() or text.startswith("<task-notification>"):
+    if not isinstance(text, str) or not text.strip():
         return []
     turn = ascii(payload.get("prompt_id") or payload.get("turn_id") or os.urandom(8).hex())[1:80].rstrip("'")
     text = mask(text)
@@ -75,14 +100,3 @@ def tool_events(
     called, answered = event("call", TOOL_CALL), event("result", TOOL_RESULT)
     called.input, answered.body, answered.error = use.get("tool_input"), result or "", failed
     return [called] if result is None else [called, answered]
-
-
-def hook_output(event: str, answer: Answer) -> Json:
-    """Never a permission granted, an input rewritten, or a turn held open."""
-    if answer.reply is not None:
-        return {"decision": "block", "reason": answer.reply}
-    specific = {"additionalContext": "\n".join(answer.context)} if answer.context else {}
-    if answer.denial:
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
-    output: Json = {"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {}
-    return output | ({"systemMessage": answer.message} if answer.message else {})

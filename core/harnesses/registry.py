@@ -1,20 +1,38 @@
-"""The harnesses, by name. A hook loads only its own."""
+"""The harnesses, by name, each loaded when first asked for. Any layer may ask here what they declare."""
 
-from importlib import import_module
-from types import ModuleType
+from collections.abc import Iterator
 
-from core.history.reader import Reader
+from core.harnesses.harness import Harness, Live, ToolAction
 
-HARNESSES = ("dsh", "claude-code", "codex")
-TITLES = {"dsh": "DeepSeek Harness", "claude-code": "Claude Code", "codex": "Codex"}
-_READERS = {"dsh": "DshReader", "claude-code": "ClaudeCodeReader", "codex": "CodexReader"}
+NAMES = ("dsh", "claude-code", "codex")
+_loaded: dict[str, Harness] = {}
 
 
-def harness_module(harness: str, part: str) -> ModuleType:
-    """`transcript`, `payloads` or `wiring` from a harness's folder."""
-    return import_module(f"core.harnesses.{harness.replace('-', '_')}.{part}")
+def harness(name: str) -> Harness:
+    if name not in _loaded:
+        module = __import__(f"core.harnesses.{name.replace('-', '_')}.declaration", fromlist=["HARNESS"])
+        _loaded[name] = module.HARNESS
+    return _loaded[name]
 
 
-def reader_class(harness: str) -> type[Reader]:
-    found: type[Reader] = getattr(harness_module(harness, "transcript"), _READERS[harness])
-    return found
+def harnesses() -> Iterator[Harness]:
+    return map(harness, NAMES)
+
+
+def live_harnesses() -> dict[str, Live]:
+    """Those that can be wired."""
+    return {one.name: one.live for one in harnesses() if one.live}
+
+
+def live_harness(name: str) -> Live:
+    if (live := harness(name).live) is None:
+        raise LookupError(f"{name} cannot be wired")
+    return live
+
+
+def declared_action(tool: str) -> ToolAction | None:
+    """Harnesses agree on what a name means, so the one that is loaded answers first and spares a hook the rest."""
+    for name in (*_loaded, *NAMES):
+        if action := harness(name).tools.get(tool):
+            return action
+    return None

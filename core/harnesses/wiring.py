@@ -5,13 +5,16 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from core.config import Home
 from core.errors import ThreadError
 from core.files import read_text, remove, write_atomically
+from core.harnesses.harness import Harness
+from core.harnesses.hooks import CHECK_EVENT
 from core.history.reader import Json
 from core.memory.contract import CONTRACT, SKILL_DESCRIPTION
 from core.text.phrases import SLASH_COMMANDS
@@ -30,8 +33,58 @@ class Edit(NamedTuple):
     is_taken: bool = False  # the user has a file of that name, which stays
 
 
-def settings_folder(variable: str, default: str) -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get(variable, "").strip() or default))
+Command = list[str] | str  # words, or a line for a shell
+
+
+class Wiring(ABC):
+    """How one harness is connected."""
+
+    advice: tuple[str, ...]  # what to do after installing, the most needed first
+
+    def __init__(self, harness: Harness) -> None:
+        self.harness = harness
+
+    @abstractmethod
+    def plan(self, home: Home, *, installing: bool) -> list[Edit]:
+        """Every file that it takes, changed or not. Nothing is written."""
+
+    @abstractmethod
+    def planned_command(self, home: Home) -> Command:
+        """What the harness would start."""
+
+    @abstractmethod
+    def wired_command(self) -> Command | None:
+        """What its settings tell it to start now."""
+
+    @abstractmethod
+    def check(self, command: Command) -> str | None:
+        """What is wrong with the command, if anything."""
+
+    def obstacle(self, project: str) -> tuple[str, str] | None:
+        """What keeps correct wiring from working in that folder, and the fix."""
+        return None
+
+
+class HookWiring(Wiring):
+    """For a harness that runs a command at each event."""
+
+    timeouts: Mapping[str, int]  # the events to listen to
+
+    @abstractmethod
+    def hooks_file(self) -> str: ...
+
+    def planned_command(self, home: Home) -> str:
+        return shell_line(python_command(HOOK_MODULE, home, self.harness.name))
+
+    def wired_command(self) -> str | None:
+        return next(iter(our_hook_lines(read_json(self.hooks_file()))), None)
+
+    def check(self, command: Command) -> str | None:
+        return try_command(command, {"hook_event_name": CHECK_EVENT}, '"ok"')
+
+    def hooks_edit(self, home: Home, *, installing: bool) -> Edit:
+        line = self.planned_command(home) if installing else None
+        return edit_json(self.hooks_file(), lambda settings: set_hooks(settings, line, self.timeouts), "hooks")
 
 
 def python_command(module: str, home: Home, *arguments: str) -> list[str]:
@@ -93,7 +146,7 @@ def _parse_json(path: str, text: str | None) -> Json:
     return settings
 
 
-def set_hooks(settings: Json, line: str | None, timeouts: dict[str, int]) -> None:
+def set_hooks(settings: Json, line: str | None, timeouts: Mapping[str, int]) -> None:
     """Leave exactly one hook of ours on each event, or none when `line` is None. Other hooks keep their place."""
     hooks = settings.setdefault("hooks", {})
     had_any = bool(hooks)
@@ -136,6 +189,23 @@ def is_our_server(entry: Any, *, refuse_other: bool) -> bool:
             "The harness already has another MCP server named `thread`, so nothing was changed; rename or remove it."
         )
     return is_ours
+
+
+def set_server(settings: Json, entry: Json | None) -> None:
+    """Leave our MCP server in `mcpServers` with the user's additions to it, or take it out when `entry` is None."""
+    servers = settings.get("mcpServers", {})
+    is_ours = is_our_server(servers.get("thread"), refuse_other=entry is not None)
+    if entry is not None:
+        settings["mcpServers"] = servers | {"thread": servers.get("thread", {}) | entry}
+    elif is_ours:
+        del servers["thread"]
+        if not servers:
+            del settings["mcpServers"]
+
+
+def server_entry(home: Home) -> Json:
+    program, *arguments = python_command(MCP_MODULE, home)
+    return {"command": program, "args": arguments}
 
 
 def _skill_file(path: str, text: str | None, name: str) -> Edit:
@@ -190,7 +260,7 @@ def _remove_empty_folders(folder: str) -> None:
             folder = os.path.dirname(folder)
 
 
-def try_command(command: list[str] | str, request: Json, expected: str) -> str | None:
+def try_command(command: Command, request: Json, expected: str) -> str | None:
     """Run a wired command once, as the harness would. Returns what is wrong with it, if anything."""
     try:
         done = subprocess.run(

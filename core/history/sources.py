@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from core.errors import NotFoundError, ThreadError
-from core.harnesses.registry import HARNESSES, reader_class
+from core.harnesses.registry import harnesses
 from core.history.event_lines import EventLineReader
 from core.history.ingest import events_in
 from core.history.lines import open_lines, parse_line, read_lines
@@ -39,7 +39,7 @@ def files_under(paths: Iterable[str]) -> Iterator[str]:
 
 
 def reader_for(record: Json) -> type[Reader] | None:
-    readers: list[type[Reader]] = [*map(reader_class, HARNESSES), EventLineReader]
+    readers: list[type[Reader]] = [*(harness.reader() for harness in harnesses()), EventLineReader]
     return next((reader for reader in readers if reader.recognises(record)), None)
 
 

@@ -9,7 +9,7 @@ from core.memory import calls
 from core.memory.failures import error_line, error_signature, is_failure, is_unfinished
 from core.store.events import TOOL_CALL, TOOL_RESULT, Event
 from core.text.escaping import shorten
-from core.text.toolcalls import WRITING_TOOLS, simple_commands, touched_paths
+from core.text.toolcalls import action_of, simple_commands, touched_paths
 
 _CALLS_AHEAD, _VARIANT_WITHIN = 15, 3
 _ALIKE, _SOMEWHAT_ALIKE = 0.6, 0.2
@@ -53,7 +53,7 @@ class Fix(NamedTuple):
 
 def _written(call: Event) -> list[str]:
     paths = touched_paths(call.tool or "", call.input) or ["a file"]
-    return [re.split(r"[/\\]", path)[-1] for path in paths] if calls.tool_of(call) in WRITING_TOOLS else []
+    return [re.split(r"[/\\]", path)[-1] for path in paths] if action_of(call.tool) == "write" else []
 
 
 def _told(call: Event, in_detail: bool) -> str:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from core.errors import BusyError, LimitError, ThreadError
 from core.files import remove
 from core.harnesses import moment as moments
+from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
 from core.live import lessons, spool
 from core.live.situation import RunCommand, Situation
@@ -16,7 +17,7 @@ from core.store import health, privacy, sessions
 from core.store.events import TOOL_RESULT, USER_MESSAGE, Event, mark_applied, select_events
 from core.store.log import Appender
 from core.text.phrases import command_line
-from core.text.toolcalls import REPORT_TOOLS, WRITING_TOOLS
+from core.text.toolcalls import action_of
 
 _READING_SECONDS = {moments.TURN_END: 8.0, moments.SESSION_START: 4.0}
 _DRAINED_AT_ONCE = 200
@@ -119,7 +120,6 @@ def _take_in(ctx: Context, waiting: list[Moment], run_command: RunCommand) -> No
 def read_transcripts(ctx: Context, moment: Moment) -> None:
     if not (paths := [path for path in moment.transcripts if os.path.isfile(path)]):
         return
-    from core.harnesses.registry import reader_class
     from core.history.ingest import Ingest, Tally
 
     deadline = time.monotonic() + _READING_SECONDS.get(moment.kind, 1.0)
@@ -129,7 +129,7 @@ def read_transcripts(ctx: Context, moment: Moment) -> None:
 
             store_spill(ctx, path, Tally())
         else:
-            Ingest(ctx, path, reader_class(moment.harness), Tally()).read_file(deadline=deadline)
+            Ingest(ctx, path, registry.harness(moment.harness).reader(), Tally()).read_file(deadline=deadline)
 
 
 def _note_session(ctx: Context, moment: Moment) -> None:
@@ -229,7 +229,7 @@ def _detect(ctx: Context, moment: Moment, answer: Answer) -> list[Event]:
             made = detect_in_message(ctx.but(source_event=event.id, isolated_then=event.private), event.body)
             if todos := [record.short_id for record in made if record.kind == "todo"]:
                 answer.message = f"Kept the open goals as todos: {', '.join(todos)}"
-        elif event.kind == TOOL_RESULT and (event.tool or "").lower() in WRITING_TOOLS | REPORT_TOOLS:
+        elif event.kind == TOOL_RESULT and action_of(event.tool) in ("write", "report"):
             from core.memory.detection import detect_in_result
 
             detect_in_result(ctx, event)

@@ -12,7 +12,7 @@ from core.store.events import Event, get_event
 from core.store.records import ASSET, Record
 from core.text.escaping import shorten
 from core.text.masking import mask
-from core.text.toolcalls import REPORT_TOOLS, WRITING_TOOLS, patch_text, touched_paths
+from core.text.toolcalls import action_of, patch_text, touched_paths
 
 MAX_FOLDER_FILES = 50
 MAX_ASSET_BYTES = 16 * 1024 * 1024
@@ -78,11 +78,11 @@ def _title_of_file(path: str) -> str | None:
 def recognise_outputs(ctx: Context, call: Event) -> list[Registered]:
     """Register the Markdown files that a successful call wrote, or the report that it delivered."""
     tool = (call.tool or "").lower()
-    if tool in REPORT_TOOLS:
+    if action_of(tool) == "report":
         lines = [line.strip("# \t") for line in _report_text(call).splitlines() if line.strip("# \t")]
         title = shorten(lines[0], _TITLE_CHARS) if lines else None
         return [register_asset(ctx, f"reports/{tool}-{call.call}.md", title, label=REPORT)]
-    if tool not in WRITING_TOOLS:
+    if action_of(tool) != "write":
         return []
     written = ((ctx.project.relative(path, ctx.cwd), content) for path, content in _written(tool, call))
     return [

@@ -1,4 +1,4 @@
-"""The command that Claude Code and Codex run at every hook: `python -I -m core.serve.hook HARNESS [DATA CONFIG]`.
+"""The command that a harness runs at every hook: `python -I -m core.serve.hook HARNESS [DATA CONFIG]`.
 
 It always exits 0. It runs on every tool call, so it imports as little as it can.
 """
@@ -15,8 +15,8 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
     from core import clock
     from core.config import Home, is_excluded, load_settings
     from core.errors import UsageError
-    from core.harnesses.hooks import CHECK_EVENT, hook_output
-    from core.harnesses.registry import harness_module
+    from core.harnesses import registry
+    from core.harnesses.hooks import CHECK_EVENT
     from core.history.reader import path_of
     from core.live.pipeline import respond, respond_while_excluded
     from core.live.situation import Host
@@ -27,41 +27,46 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
     from core.store.database import IN_A_HOOK
     from core.text.phrases import command_line
 
-    home, event = Home.find(Home(*folders) if folders else None), None
+    live = registry.live_harness(harness)
+    if live.hooks is None:
+        raise LookupError(f"{harness} has no hooks")
+    hooks = live.hooks()
+    home, event = Home.find(Home(*folders) if folders else None), ""
     try:
         if len(data) > 1_000_000:
             from core.history.lines import check_values
 
             check_values(data)
         try:
-            payload = json.loads(data)
-            event = payload.get("hook_event_name")
+            payload = hooks.in_common_terms(json.loads(data))
+            event = str(payload.get("hook_event_name"))
         except (ValueError, AttributeError, RecursionError):
             raise UsageError(f"A hook's input was not a JSON object of up to {_MAX_INPUT_BYTES >> 20} MB.") from None
-        payloads = harness_module(harness, "payloads")
         if event == CHECK_EVENT:
             return {"ok": True}
-        moment = payloads.moment_of(payload, clock.now())
-        folder = os.environ.get("THREAD_CWD") or path_of(payloads.project_folder(payload)) or os.getcwd()
+        moment = hooks.moment_of(payload, clock.now())
+        # The payload's `cwd` follows the agent's `cd`; a session belongs where it started.
+        started_in = os.environ.get(live.folder_variable or "") or payload.get("cwd")
+        folder = os.environ.get("THREAD_CWD") or path_of(started_in) or os.getcwd()
         ctx = Context(home, load_settings(home), find_project(home, folder), moment.session, patience=IN_A_HOOK)
         if is_excluded(ctx.settings, folder, ctx.project.root):
-            return hook_output(event, respond_while_excluded(moment))
+            return hooks.output(event, respond_while_excluded(moment))
         ctx.cwd = folder
         host = Host(
-            payloads.CONTEXT_LIMIT,
-            payloads.MEASURE,
+            live.context_limit,
+            live.measure,
             run_command,
             lambda: distil_in_another_process(ctx, harness),
-            has_steps=harness != "codex",
+            has_steps=live.has_steps,
         )
         try:
-            return hook_output(event, respond(ctx, moment, host))
+            return hooks.output(event, respond(ctx, moment, host))
         finally:
             ctx.close()
     except Exception as error:
         cause = str(health.as_thread_error(home, error))
         health.note_failure(home, harness, health.SETUP, cause)
-        if event == "UserPromptSubmit" and isinstance(prompt := payload.get("prompt"), str) and command_line(prompt):
+        if event == "UserPromptSubmit" and command_line(hooks.typed_prompt(payload) or ""):
             return {"decision": "block", "reason": f"Error: {cause} This line was not applied."}
         warning = health.take_warning(home, harness, health.SETUP, cause) if event == "SessionStart" else ""
         return {"systemMessage": warning} if warning else {}

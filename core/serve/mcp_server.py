@@ -15,6 +15,7 @@ from mcp.server.stdio import stdio_server
 from core.commands.tools import TOOLS, call_tool, question_for_user
 from core.config import APP_NAME, Home
 from core.errors import ThreadError
+from core.harnesses.registry import live_harnesses
 from core.live.callers import find_caller
 from core.memory.context import Context
 from core.memory.contract import CONTRACT
@@ -71,8 +72,8 @@ class MemoryServer:
 
     def _caller(self, meta: Mapping[str, Any], tool: str) -> tuple[Context, str | None]:
         """The viewer comes from the host's metadata, never from the model's arguments."""
-        call = meta.get("claudecode/toolUseId") or meta.get("callId")
-        call = call if isinstance(call, str) else None
+        ids = [meta.get(live.call_id_key) for live in live_harnesses().values() if live.call_id_key]
+        call = next((one for one in ids if isinstance(one, str)), None)
         noted = find_caller(self._contexts.home, call) if call else None
         stated = meta["sessionId"] if isinstance(meta.get("sessionId"), str) else None
         session, folder = noted if noted and stated in (None, noted[0]) else (stated or self._session, self._folder)
@@ -117,7 +118,8 @@ def _consent(response: object) -> bool | None:
 
 
 def serve(home: Home, folder: str | None = None, session: str | None = None) -> None:
-    folder = folder or os.environ.get("THREAD_CWD") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+    variables = ["THREAD_CWD", *(live.folder_variable for live in live_harnesses().values() if live.folder_variable)]
+    folder = folder or next(filter(None, map(os.environ.get, variables)), os.getcwd())
     anyio.run(MemoryServer(home, os.path.abspath(folder), session or os.environ.get("THREAD_SESSION")).run)
 
 

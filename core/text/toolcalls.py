@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
-SHELL_TOOLS = frozenset({"bash", "shell", "exec_command", "shell_command", "local_shell", "powershell", "pwsh"})
-WRITING_TOOLS = frozenset(
-    {"write", "edit", "multiedit", "notebookedit", "apply_patch"}
-    | {"create_file", "write_to_file", "replace_in_file", "str_replace_editor", "str_replace_based_edit_tool"}
-)
-REPORT_TOOLS = frozenset({"report", "subagent-report", "subagent_report"})
+from core.harnesses.harness import ToolAction
+from core.harnesses.registry import declared_action
+
+# Names that agents without a folder of their own commonly use, in event lines.
+_COMMON_WRITING_TOOLS = ("create_file", "write_to_file", "replace_in_file", "str_replace_based_edit_tool")
 OWN_TOOLS = ("query_session_memory", "record_decision", "improve_record_recipe", "improve_review_drafts")
 OWN_PROGRAMS = frozenset(
     {"thread", "improve"} | {f"thread-{name}" for name in ("reg", "rev", "cfm", "iso", "uniso", "pub")}
@@ -24,9 +24,17 @@ _HEREDOC = r"""(?ms)<<-?[ \t]*(['"]?)(\w+)\1([^\n]*+)\n.*?(?:^[ \t]*\2$|\Z)"""
 _SHELL_TOKEN = r"""(?s)#[^\n]*+|\d?[<>]+&?|[;&|()`\n]|(?:[^\s;&|()`<>'"\\]++|\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++"""
 
 
+@cache
+def action_of(tool: str | None) -> ToolAction:
+    """What a tool does. It goes by the name alone, so it holds for any event, however and whenever it was stored."""
+    if not tool or tool.startswith("mcp__") or tool.endswith(OWN_TOOLS):
+        return "other"
+    return "write" if tool.lower() in _COMMON_WRITING_TOOLS else declared_action(tool.lower()) or "other"
+
+
 def shell_command(tool: str, arguments: Any) -> str | None:
     """The command line of a shell call; None for any other tool."""
-    if tool.lower() not in SHELL_TOOLS or not isinstance(arguments, dict):
+    if action_of(tool) != "shell" or not isinstance(arguments, dict):
         return None
     command = arguments.get("command", arguments.get("cmd"))
     if isinstance(command, list):

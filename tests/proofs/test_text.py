@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from core.config import Home
-from core.harnesses.registry import HARNESSES, harness_module
+from core.harnesses import registry
 from core.learning.entries import drafts, skills
 from core.learning.entries.entry import Entry
 from core.text.escaping import one_line
@@ -177,11 +177,11 @@ def test_text_never_chooses_where_a_file_is_written(tmp_path, scratch_home):
 
 
 @needs_posix
-@pytest.mark.parametrize("harness", HARNESSES)
+@pytest.mark.parametrize("harness", registry.live_harnesses())
 def test_a_wired_command_passes_an_awkward_home_as_it_is(harness, tmp_path, monkeypatch):
     awkward = tmp_path / 'it\'s "a" $(touch ran) `touch ran`; é\\ #{x}: %s\U0001f600'
     thread("install", harness, "--yes", THREAD_HOME=str(awkward))
-    command = harness_module(harness, "wiring").wired_command()
+    command = registry.live_harness(harness).wiring().wired_command()
     line = "/thread-reg dec use SQLite"
     request = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": line}
     if harness == "dsh":

@@ -5,38 +5,36 @@ from typing import Any
 
 from core.files import names_in
 from core.harnesses import moment as moments
-from core.harnesses.hooks import common_moment, tool_events
+from core.harnesses.hooks import Hooks, tool_events
 from core.harnesses.moment import Moment
 from core.history.reader import Json, text_of
-from core.text.budget import utf16_units
-
-CONTEXT_LIMIT, MEASURE = 9800, utf16_units  # past 10,000 the model gets a preview and a file path
 
 
-def project_folder(payload: Json) -> object:
-    """The payload's `cwd` follows the agent's `cd`; a session belongs where it started."""
-    return os.environ.get("CLAUDE_PROJECT_DIR") or payload.get("cwd")
+class ClaudeCodeHooks(Hooks):
+    def typed_prompt(self, payload: Json) -> str | None:
+        """The notices of background tasks are submitted as prompts too."""
+        prompt = super().typed_prompt(payload)
+        return None if prompt is None or prompt.startswith("<task-notification>") else prompt
 
-
-def moment_of(payload: Json, now: str) -> Moment:
-    moment = common_moment("claude-code", payload, now)
-    moment.host = os.environ.get("CLAUDE_PID")
-    if moment.transcripts:
-        moment.transcripts += _side_files(moment, moment.transcripts[0])
-    if moment.kind == moments.BEFORE_TOOL:
-        moment.events = tool_events(moment, payload)
-    elif payload["hook_event_name"] == "PostToolUseFailure":
-        moment.events = tool_events(moment, payload, result=text_of(payload.get("error"), []), failed=True)
-        if payload.get("is_interrupt"):
-            moment.events[1].body = f"[Request interrupted by user for tool use]\n{moment.events[1].body}"
-    elif moment.kind == moments.AFTER_TOOL:
-        moment.events = tool_events(moment, payload, result=_response_text(payload.get("tool_response")))
-    elif moment.kind == moments.STEP and isinstance(uses := payload.get("tool_calls"), list):
-        # A call that was refused for its input fires no hook of its own.
-        for use in uses:
-            if isinstance(use, dict) and str(response := use.get("tool_response")).startswith("<tool_use_error>"):
-                moment.events += tool_events(moment, use, result=str(response), failed=True)
-    return moment
+    def moment_of(self, payload: Json, now: str) -> Moment:
+        moment = super().moment_of(payload, now)
+        moment.host = os.environ.get("CLAUDE_PID")
+        if moment.transcripts:
+            moment.transcripts += _side_files(moment, moment.transcripts[0])
+        if moment.kind == moments.BEFORE_TOOL:
+            moment.events = tool_events(moment, payload)
+        elif payload["hook_event_name"] == "PostToolUseFailure":
+            moment.events = tool_events(moment, payload, result=text_of(payload.get("error"), []), failed=True)
+            if payload.get("is_interrupt"):
+                moment.events[1].body = f"[Request interrupted by user for tool use]\n{moment.events[1].body}"
+        elif moment.kind == moments.AFTER_TOOL:
+            moment.events = tool_events(moment, payload, result=_response_text(payload.get("tool_response")))
+        elif moment.kind == moments.STEP and isinstance(uses := payload.get("tool_calls"), list):
+            # A call that was refused for its input fires no hook of its own.
+            for use in uses:
+                if isinstance(use, dict) and str(response := use.get("tool_response")).startswith("<tool_use_error>"):
+                    moment.events += tool_events(moment, use, result=str(response), failed=True)
+        return moment
 
 
 def _side_files(moment: Moment, transcript: str) -> list[str]:

@@ -1,27 +1,21 @@
 """Codex's hook payloads."""
 
 from core.harnesses import moment as moments
-from core.harnesses.hooks import common_moment, tool_events
+from core.harnesses.hooks import Hooks, tool_events
 from core.harnesses.moment import Moment
 from core.history.reader import Json, text_of
-from core.text.budget import utf8_bytes
-
-CONTEXT_LIMIT, MEASURE = 9600, utf8_bytes  # past about 10,000 bytes the middle is cut
 
 
-def project_folder(payload: Json) -> object:
-    return payload.get("cwd")
-
-
-def moment_of(payload: Json, now: str) -> Moment:
-    moment = common_moment("codex", payload, now)
-    prefix = f"{moment.agent}:" if moment.agent else ""
-    if moment.kind == moments.BEFORE_TOOL:
-        moment.events = tool_events(moment, payload, prefix)
-    elif moment.kind == moments.AFTER_TOOL:
-        response = payload.get("tool_response")
-        text = text_of(response.get("content", response) if isinstance(response, dict) else response, [])
-        moment.events = tool_events(moment, payload, prefix, text)
-        # A shell's exit code is in the rollout alone.
-        moment.events[1].meta = {"outcome_unknown": True} if payload["tool_name"] == "Bash" else None
-    return moment
+class CodexHooks(Hooks):
+    def moment_of(self, payload: Json, now: str) -> Moment:
+        moment = super().moment_of(payload, now)
+        prefix = f"{moment.agent}:" if moment.agent else ""
+        if moment.kind == moments.BEFORE_TOOL:
+            moment.events = tool_events(moment, payload, prefix)
+        elif moment.kind == moments.AFTER_TOOL:
+            response = payload.get("tool_response")
+            text = text_of(response.get("content", response) if isinstance(response, dict) else response, [])
+            moment.events = tool_events(moment, payload, prefix, text)
+            # A shell's exit code is in the rollout alone.
+            moment.events[1].meta = {"outcome_unknown": True} if payload["tool_name"] == "Bash" else None
+        return moment

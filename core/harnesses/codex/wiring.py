@@ -1,6 +1,5 @@
 """Wiring Codex: hooks.json, the MCP server in config.toml, and skills."""
 
-import os
 import tomllib
 from contextlib import suppress
 from typing import Any
@@ -12,46 +11,41 @@ from core.config import Home
 from core.errors import ThreadError
 from core.files import read_text
 from core.harnesses import wiring
-from core.harnesses.hooks import CHECK_EVENT
+from core.harnesses.codex.declaration import folder
+from core.harnesses.harness import SHARED_SKILLS
 from core.history.reader import Json
 
-PROGRAM = "codex"
-ADVICE = (
-    "Codex skips hooks until you trust them: start `codex`, and trust them when it asks.",
-    "In Codex, type $thread-reg where the other harnesses take /thread-reg.",
-)
-_TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStop"), 15)
-_TIMEOUTS |= {"PreToolUse": 10, "PostToolUse": 10, "Stop": 30, "SessionEnd": 3}
 
+class CodexWiring(wiring.HookWiring):
+    advice = (
+        "Codex skips hooks until you trust them: start `codex`, and trust them when it asks.",
+        "In Codex, type $thread-reg where the other harnesses take /thread-reg.",
+    )
+    timeouts = dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStop"), 15) | {
+        "PreToolUse": 10,
+        "PostToolUse": 10,
+        "Stop": 30,
+        "SessionEnd": 3,
+    }
 
-def folder() -> str:
-    return wiring.settings_folder("CODEX_HOME", "~/.codex")
+    def hooks_file(self) -> str:
+        return folder("hooks.json")
 
+    def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
+        return [
+            self.hooks_edit(home, installing=installing),
+            _server_edit(home, installing),
+            *wiring.skill_edits(SHARED_SKILLS(), installing=installing, with_policy_file=True),
+        ]
 
-def history_folders() -> list[str]:
-    return [os.path.join(folder(), name) for name in ("sessions", "archived_sessions")]
-
-
-def _hooks_file() -> str:
-    return os.path.join(folder(), "hooks.json")
+    def obstacle(self, project: str) -> tuple[str, str] | None:
+        if _parse(read_text(_config_file())).get("features", {}).get("hooks") is False:
+            return "hooks are switched off", f"Remove `hooks = false` from {_config_file()}."
+        return None
 
 
 def _config_file() -> str:
-    return os.path.join(folder(), "config.toml")
-
-
-def planned_command(home: Home) -> str:
-    return wiring.shell_line(wiring.python_command(wiring.HOOK_MODULE, home, "codex"))
-
-
-def plan(home: Home, *, installing: bool) -> list[wiring.Edit]:
-    line = planned_command(home) if installing else None
-    skills = os.path.expanduser(os.path.join("~", ".agents", "skills"))
-    return [
-        wiring.edit_json(_hooks_file(), lambda settings: wiring.set_hooks(settings, line, _TIMEOUTS), "hooks"),
-        _server_edit(home, installing),
-        *wiring.skill_edits(skills, installing=installing, with_policy_file=True),
-    ]
+    return folder("config.toml")
 
 
 def _parse(text: str | None) -> Json:
@@ -71,9 +65,8 @@ def _server_edit(home: Home, installing: bool) -> wiring.Edit:
     if not isinstance(servers, dict):
         raise ThreadError(f"mcp_servers in {path} is not a table, so the file was left alone; mend it first.")
     is_ours = wiring.is_our_server(servers.get("thread"), refuse_other=installing)
-    program, *arguments = wiring.python_command(wiring.MCP_MODULE, home)
     # Codex gives a server almost no environment, and the hooks would follow THREAD_HOME without it.
-    ours = {"command": program, "args": arguments, "env_vars": ["THREAD_HOME", "THREAD_CWD"]}
+    ours = wiring.server_entry(home) | {"env_vars": ["THREAD_HOME", "THREAD_CWD"]}
     entry = servers.get("thread", {}) | ours if installing else None
     if entry == servers.get("thread") or not (installing or is_ours):
         return wiring.Edit(path, before, before, summary)
@@ -110,18 +103,3 @@ def _as_inline_entry(text: str, entry: Json | None) -> str:
     else:
         servers["thread"] = entry
     return tomlkit.dumps(document)
-
-
-def wired_command() -> str | None:
-    return next(iter(wiring.our_hook_lines(wiring.read_json(_hooks_file()))), None)
-
-
-def check(command: str) -> str | None:
-    return wiring.try_command(command, {"hook_event_name": CHECK_EVENT}, '"ok"')
-
-
-def obstacle() -> tuple[str, str] | None:
-    """What keeps correct wiring from working, and the fix."""
-    if _parse(read_text(_config_file())).get("features", {}).get("hooks") is False:
-        return "hooks are switched off", f"Remove `hooks = false` from {_config_file()}."
-    return None

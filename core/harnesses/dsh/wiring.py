@@ -13,28 +13,50 @@ from core.config import Home
 from core.errors import ThreadError
 from core.files import read_text
 from core.harnesses import wiring
+from core.harnesses.dsh.declaration import folder
 
-PROGRAM = "dsh"
-ADVICE = ("Restart dsh to load the plugin.",)
 PLUGIN = os.path.join(os.path.dirname(os.path.abspath(__file__)), "plugin.mjs")
 _ROW_ID = "thread-memory"
 _BEGIN, _END = "# thread-memory: begin", "# thread-memory: end"
 
 
-def folder() -> str:
-    return wiring.settings_folder("DSH_HOME", "~/.dsh")
+class DshWiring(wiring.Wiring):
+    advice = ("Restart dsh to load the plugin.",)
 
+    def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
+        """Our row is a marked block of text, so the rest of the file keeps every comment and space."""
+        path, summary = _patch_file(), "plugin `thread-memory`"
+        before = read_text(path)
+        row = {"id": _ROW_ID, "name": PLUGIN, "config": {"command": self.planned_command(home)}}
+        if [ours for _, ours in _our_rows(_parse(before or ""))] == ([row] if installing else []):
+            return [wiring.Edit(path, before, before, summary)]
+        rest = _without_us(before or "")
+        if installing:
+            return [wiring.Edit(path, before, wiring.like(before, _with_row(rest, row)), summary)]
+        backup = read_text(path + wiring.BACKUP_SUFFIX)
+        if backup is not None and backup.replace("[]", "").split() == rest.split():
+            return [wiring.Edit(path, before, backup, summary)]
+        return [wiring.Edit(path, before, (rest if _parse(rest) else rest + "[]\n") if rest.strip() else None, summary)]
 
-def history_folders() -> list[str]:
-    return [os.path.join(folder(), "sessions")]
+    def planned_command(self, home: Home) -> list[str]:
+        return wiring.python_command(wiring.BRIDGE_MODULE, home)
+
+    def wired_command(self) -> list[str] | None:
+        rows = _our_rows(_parse(read_text(_patch_file()) or ""))
+        return [str(word) for word in (rows[0][1].get("config") or {}).get("command", [""])] if rows else None
+
+    def check(self, command: wiring.Command) -> str | None:
+        return wiring.try_command(command, {"type": "hello", "id": "check"}, '"tools"')
+
+    def obstacle(self, project: str) -> tuple[str, str] | None:
+        patches = _parse(read_text(_patch_file()) or "") or ()
+        if any(isinstance(patch, dict) and patch.get("id") == _ROW_ID and patch.get("disabled") for patch in patches):
+            return "the plugin is disabled", f"Remove the patch that disables {_ROW_ID} from {_patch_file()}."
+        return None
 
 
 def _patch_file() -> str:
-    return os.path.join(folder(), "cordis.patch.yml")
-
-
-def planned_command(home: Home) -> list[str]:
-    return wiring.python_command(wiring.BRIDGE_MODULE, home)
+    return folder("cordis.patch.yml")
 
 
 def _yaml() -> YAML:
@@ -62,22 +84,6 @@ def _our_rows(patches: Any) -> list[tuple[Any, Any]]:
         for row in patch["insert"]
         if isinstance(row, dict) and row.get("id") == _ROW_ID
     ]
-
-
-def plan(home: Home, *, installing: bool) -> list[wiring.Edit]:
-    """Our row is a marked block of text, so the rest of the file keeps every comment and space."""
-    path, summary = _patch_file(), "plugin `thread-memory`"
-    before = read_text(path)
-    row = {"id": _ROW_ID, "name": PLUGIN, "config": {"command": planned_command(home)}}
-    if [ours for _, ours in _our_rows(_parse(before or ""))] == ([row] if installing else []):
-        return [wiring.Edit(path, before, before, summary)]
-    rest = _without_us(before or "")
-    if installing:
-        return [wiring.Edit(path, before, wiring.like(before, _with_row(rest, row)), summary)]
-    backup = read_text(path + wiring.BACKUP_SUFFIX)
-    if backup is not None and backup.replace("[]", "").split() == rest.split():
-        return [wiring.Edit(path, before, backup, summary)]
-    return [wiring.Edit(path, before, (rest if _parse(rest) else rest + "[]\n") if rest.strip() else None, summary)]
 
 
 def _without_us(text: str) -> str:
@@ -108,20 +114,3 @@ def _with_row(text: str, row: dict[str, Any]) -> str:
     text += f"{_BEGIN}\n{indent}- insert:\n{indent}    - {json.dumps(row, ensure_ascii=False)}\n{_END}\n"
     _parse(text)
     return text
-
-
-def wired_command() -> list[str] | None:
-    rows = _our_rows(_parse(read_text(_patch_file()) or ""))
-    return [str(word) for word in (rows[0][1].get("config") or {}).get("command", [""])] if rows else None
-
-
-def check(command: list[str]) -> str | None:
-    return wiring.try_command(command, {"type": "hello", "id": "check"}, '"tools"')
-
-
-def obstacle() -> tuple[str, str] | None:
-    """What keeps correct wiring from working, and the fix."""
-    patches = _parse(read_text(_patch_file()) or "") or ()
-    if any(isinstance(patch, dict) and patch.get("id") == _ROW_ID and patch.get("disabled") for patch in patches):
-        return "the plugin is disabled", f"Remove the patch that disables {_ROW_ID} from {_patch_file()}."
-    return None

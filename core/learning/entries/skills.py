@@ -3,35 +3,25 @@
 import json
 import os
 import re
-import shutil
 from contextlib import suppress
 from itertools import count
 from unicodedata import normalize
 
 from core.errors import ThreadError
 from core.files import names_in, read_text, remove, write_atomically
+from core.harnesses.harness import SHARED_SKILLS
+from core.harnesses.registry import harnesses
 from core.learning.entries.entry import Entry
 from core.learning.entries.relevance import overlap, telling_terms
 from core.text.escaping import injectable, printable, shorten, tag_safe
 
 _NAME_CHARS, _DESCRIPTION_CHARS = 60, 1000
-_SHARED_FOLDER = "~/.agents/skills"
-# The program, the variable that moves its folder, that folder, and where it loads skills if not from there.
-_HARNESSES = (
-    ("dsh", "DSH_HOME", "~/.dsh", ""),
-    ("claude", "CLAUDE_CONFIG_DIR", "~/.claude", ""),
-    ("codex", "CODEX_HOME", "~/.codex", _SHARED_FOLDER),
-)
 _ALIKE = 0.5
 
 
 def folders() -> list[str]:
-    found = []
-    for program, variable, default, elsewhere in _HARNESSES:
-        moved = os.environ.get(variable, "").strip()
-        if moved or os.path.isdir(os.path.expanduser(default)) or shutil.which(program):
-            found.append(elsewhere or os.path.join(moved or default, "skills"))
-    return list(dict.fromkeys(os.path.expanduser(folder) for folder in found or [_SHARED_FOLDER]))
+    found = [harness.skills_folder() for harness in harnesses() if harness.skills_folder and harness.is_installed()]
+    return list(dict.fromkeys(found)) or [SHARED_SKILLS()]
 
 
 def paths_of(name: str) -> list[str]:
@@ -70,7 +60,7 @@ def render(entry: Entry, name: str, source_id: str) -> str:
         for heading, text in (sections | {"Proven approach": entry.advice}).items()
         if text
     ]
-    # Claude Code runs !`command` when it loads a skill.
+    # Some harnesses run !`command` when they load a skill.
     body = "\n\n".join(lines).replace("!`", "! `").replace("```!", "``` !")
     return f'---\nname: "{name}"\ndescription: {quoted}\n---\n\n{body}\n'
 

@@ -1,0 +1,69 @@
+"""Codex."""
+
+from typing import TYPE_CHECKING
+
+from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
+from core.text.budget import utf8_bytes
+
+if TYPE_CHECKING:
+    from core.harnesses.hooks import Hooks
+    from core.harnesses.wiring import Wiring
+    from core.history.reader import Reader
+
+
+folder = Folder("CODEX_HOME", "~/.codex")
+
+
+def _reader() -> "type[Reader]":
+    from core.harnesses.codex.transcript import CodexReader
+
+    return CodexReader
+
+
+def _hooks() -> "Hooks":
+    from core.harnesses.codex.payloads import CodexHooks
+
+    return CodexHooks(HARNESS)
+
+
+def _wiring() -> "Wiring":
+    from core.harnesses.codex.wiring import CodexWiring
+
+    return CodexWiring(HARNESS)
+
+
+HARNESS = Harness(
+    name="codex",
+    title="Codex",
+    program="codex",
+    folder=folder,
+    skills_folder=SHARED_SKILLS,
+    session_variables=("CODEX_SESSION_ID", "CODEX_THREAD_ID"),
+    tools={
+        "bash": "shell",
+        "shell": "shell",
+        "exec_command": "shell",
+        "shell_command": "shell",
+        "local_shell": "shell",
+        "view_image": "read",
+        "apply_patch": "write",
+        "update_plan": "tasks",
+        "request_user_input": "question",
+        "spawn_agent": "subagent",
+        "exec": "other",
+        "write_stdin": "other",
+        "web_search": "other",
+    },
+    history_folders=lambda: [folder("sessions"), folder("archived_sessions")],
+    reader=_reader,
+    resume_arguments=lambda session: ["resume", session],
+    prompt_arguments=lambda prompt: ["--", prompt],
+    live=Live(
+        wiring=_wiring,
+        hooks=_hooks,
+        context_limit=9600,  # past about 10,000 bytes the middle is cut
+        measure=utf8_bytes,
+        command_prefix="$",
+        call_id_key="callId",
+    ),
+)

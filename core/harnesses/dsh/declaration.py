@@ -1,0 +1,58 @@
+"""DeepSeek Harness."""
+
+from typing import TYPE_CHECKING
+
+from core.harnesses.harness import Folder, Harness, Live
+
+if TYPE_CHECKING:
+    from core.harnesses.wiring import Wiring
+    from core.history.reader import Reader
+
+
+folder = Folder("DSH_HOME", "~/.dsh")
+
+
+def _reader() -> "type[Reader]":
+    from core.harnesses.dsh.transcript import DshReader
+
+    return DshReader
+
+
+def _wiring() -> "Wiring":
+    from core.harnesses.dsh.wiring import DshWiring
+
+    return DshWiring(HARNESS)
+
+
+HARNESS = Harness(
+    name="dsh",
+    title="DeepSeek Harness",
+    aliases=("deepseek",),
+    program="dsh",
+    folder=folder,
+    skills_folder=lambda: folder("skills"),
+    session_variables=("DSH_SESSION_ID",),
+    tools={
+        "bash": "shell",
+        "pwsh": "shell",
+        "read": "read",
+        "grep": "search",
+        "glob": "search",
+        "write": "write",
+        "edit": "write",
+        "str_replace_editor": "write",
+        "exit_plan_mode": "plan",
+        "todo_write": "tasks",
+        "ask_user_question": "question",
+        "subagent_fork": "subagent",
+        "subagent": "subagent",
+        "report": "report",
+        "subagent-report": "report",
+        "subagent_report": "report",
+    },
+    history_folders=lambda: [folder("sessions")],
+    reader=_reader,
+    resume_arguments=lambda session: ["tui", "--resume", session],
+    prompt_arguments=None,
+    live=Live(wiring=_wiring, has_steps=True, streams_events=True),
+)

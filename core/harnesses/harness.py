@@ -1,0 +1,100 @@
+"""What a harness declares about itself. Hooks load this on every tool call, so heavy parts sit behind functions."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from core.harnesses.hooks import Hooks
+    from core.harnesses.wiring import Wiring
+    from core.history.reader import Reader
+
+# `tasks` keeps the agent's task list, `plan` presents a plan, `question` asks the user, and `report` is how a
+# subagent hands back its findings.
+ToolAction = Literal["shell", "read", "search", "write", "plan", "tasks", "question", "subagent", "report", "other"]
+
+
+class Folder:
+    """A folder of the user's, which an environment variable may move. Calling it gives its path, or one inside it."""
+
+    def __init__(self, variable: str | None, default: str, *below: str) -> None:
+        self._variable = variable
+        self._default = default
+        self._below = below
+
+    def __call__(self, *inside: str) -> str:
+        return os.path.abspath(os.path.join(os.path.expanduser(self._named() or self._default), *self._below, *inside))
+
+    def _named(self) -> str:
+        return os.environ.get(self._variable, "").strip() if self._variable else ""
+
+    def is_in_use(self) -> bool:
+        return os.path.isdir(self()) or bool(self._named() and not self._below)
+
+
+SHARED_SKILLS = Folder(None, "~/.agents/skills")  # most harnesses list these
+
+
+class Live:
+    """How a harness takes part in a running session."""
+
+    def __init__(
+        self,
+        *,
+        wiring: "Callable[[], Wiring]",
+        hooks: "Callable[[], Hooks] | None" = None,
+        context_limit: int = 100_000,
+        measure: Callable[[str], int] = len,
+        has_steps: bool = False,
+        streams_events: bool = False,
+        command_prefix: str = "/",
+        folder_variable: str | None = None,
+        call_id_key: str | None = None,
+    ) -> None:
+        self.wiring = wiring  # edits its settings
+        self.hooks = hooks  # decodes its payloads and encodes our answers
+        self.context_limit = context_limit  # the most that one answer can give the model, in units of `measure`
+        self.measure = measure
+        self.has_steps = has_steps  # it reports each batch of tool calls, and takes context then
+        self.streams_events = streams_events  # it hands over every event itself, so no transcript is waited for
+        self.command_prefix = command_prefix  # what the user types before `thread-reg`
+        self.folder_variable = folder_variable  # tells hooks and the MCP server where the session started
+        self.call_id_key = call_id_key  # where an MCP call's metadata holds the id that the hook before it saw
+
+
+class Harness:
+    def __init__(
+        self,
+        *,
+        name: str,
+        title: str,
+        program: str,
+        folder: Folder,
+        skills_folder: Callable[[], str] | None,
+        session_variables: tuple[str, ...],
+        tools: Mapping[str, ToolAction],
+        history_folders: Callable[[], list[str]],
+        reader: "Callable[[], type[Reader]]",
+        resume_arguments: Callable[[str], list[str]] | None,
+        prompt_arguments: Callable[[str], list[str]] | None,
+        live: Live | None,
+        aliases: tuple[str, ...] = (),
+    ) -> None:
+        self.name = name
+        self.title = title
+        self.aliases = aliases  # other names that users type for it
+        self.program = program
+        self.folder = folder  # of its settings
+        self.skills_folder = skills_folder
+        self.session_variables = session_variables  # its agent's shell has the session id in the first that is set
+        self.tools = tools  # by name in lower case
+        self.history_folders = history_folders
+        self.reader = reader
+        self.resume_arguments = resume_arguments  # given a session id, what makes the program reopen it
+        self.prompt_arguments = prompt_arguments  # given a prompt, what starts an interactive session on it
+        self.live = live  # None: its history is imported, and that is all
+
+    def is_installed(self) -> bool:
+        import shutil
+
+        return self.folder.is_in_use() or shutil.which(self.program) is not None
