@@ -15,8 +15,31 @@ from core.files import locked, read_text, write_atomically
 from core.harnesses.wiring import like
 from core.memory.context import Context
 
+_READING = ("get", "show", "list")
 
-def run(ctx: Context, name: str = "", value: str | None = None, *, reset: bool = False) -> Reply:
+
+def run_line(ctx: Context, line: str = "", *, reset: bool = False) -> Reply:
+    """In a slash line the value is the rest of the line, and needs no quotes."""
+    has_verb = line.lower().startswith(tuple(f"{verb} " for verb in ("set", *_READING)))
+    return run(ctx, line.split(None, 1 + has_verb), reset=reset)
+
+
+def run(ctx: Context, words: list[str], *, reset: bool = False) -> Reply:
+    """`config set NAME VALUE`, `config get NAME` and `config NAME=VALUE` are what many people type."""
+    verb = words[0].lower() if words and words[0].lower() in ("set", *_READING) else ""
+    words = words[1:] if verb else words
+    if len(words) == 1:
+        words = words[0].split("=", 1)
+    if len(words) > 2:
+        raise UsageError("A setting takes one value; quote it, and separate folders with commas.")
+    name = words[0] if words else ""
+    value = words[1] if len(words) == 2 else None
+    if verb in _READING and (reset or value is not None):
+        raise UsageError(f"`config {verb}` only reads; to change a setting, leave out `{verb}`.")
+    if verb == "set" and value is None:
+        raise UsageError("`config set` needs a setting and its value.")
+    if reset and value is not None:
+        raise UsageError("Give a value or --reset, not both.")
     if not name:
         if reset:
             raise UsageError("Name the setting to reset.")
@@ -35,10 +58,6 @@ def run(ctx: Context, name: str = "", value: str | None = None, *, reset: bool =
     overridden = setting.variable and os.environ.get(setting.variable)
     notes = (f"{setting.variable} is set, and overrides this.",) if overridden else ()
     return Reply(_facts(setting, new), f"{setting.name} = {_written(new)}", notes=notes)
-
-
-def run_line(ctx: Context, name: str = "", value: str = "") -> Reply:
-    return run(ctx, name, value or None)
 
 
 def _show_all(ctx: Context) -> Reply:

@@ -191,9 +191,9 @@ def carry_out(made: Plan) -> Reply:
     return reply
 
 
-def run(ctx: Context, target: str, *, confirmed: bool = False) -> Reply:
-    made = plan(ctx, target)
-    return carry_out(made) if confirmed else describe(made, done=False)
+def run(ctx: Context, target: str, *, text: str | None = None, everything: bool = False, yes: bool = False) -> Reply:
+    made = plan(ctx, target, text=text, everything=everything)
+    return carry_out(made) if yes else describe(made, done=False)
 
 
 def _erase_rows(made: Plan, store: Store) -> None:

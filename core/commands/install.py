@@ -6,12 +6,12 @@ from difflib import unified_diff
 
 from core.commands.originals import originals_advice
 from core.commands.reply import PROSE, Reply
-from core.commands.slash import closest
 from core.errors import ThreadError, UsageError
 from core.harnesses import registry
 from core.harnesses.wiring import Edit, apply_edit
 from core.memory.context import Context
 from core.text.masking import mask
+from core.text.spelling import closest
 
 
 def harness_named(name: str) -> str:

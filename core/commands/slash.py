@@ -2,11 +2,13 @@
 
 from typing import Any, NamedTuple
 
+from core.commands.declaration import Command, Option
 from core.commands.reply import Reply
-from core.commands.table import COMMANDS, Command, find_command
+from core.commands.table import SLASH_TABLE, find_command
 from core.errors import UsageError
 from core.memory.context import Context
 from core.text.escaping import printable
+from core.text.spelling import closest
 
 _LINES_IN_A_HARNESS = 60
 
@@ -39,7 +41,7 @@ def reply_text(reply: Reply) -> str:
 def parse_line(line: str) -> Invocation:
     name, rest = _first_word(line.strip()[1:])
     if (command := find_command(name)) is None:
-        close = closest(name.lower().removeprefix("thread-"), [one.name.removeprefix("thread-") for one in COMMANDS])
+        close = closest(name.lower().removeprefix("thread-"), [one.short_name for one in SLASH_TABLE])
         raise UsageError(
             f"There is no command /{name[:40]}; " + (f"did you mean /{close}?" if close else "/help lists them.")
         )
@@ -47,74 +49,72 @@ def parse_line(line: str) -> Invocation:
         raise UsageError("This looks like several pasted commands, so none was run; send one to a message.")
     options: dict[str, Any] = {}
     arguments = []
-    for _ in range(command.words):
+    for _ in command.arguments[:-1]:
         word, rest = _first_word(_take_leading(command, rest, options))
         arguments.append(word)
     rest = _take_trailing(command, _take_leading(command, rest, options), options)
-    if command.takes_rest:
+    if command.arguments:
         return Invocation(command, [*arguments, rest], options)
     if rest:
         raise UsageError(f"/{command.name} takes no text, but {rest[:40]!r} follows it.")
     return Invocation(command, arguments, options)
 
 
-def closest(word: str, known: list[str], cutoff: float = 0.6) -> str | None:
-    from difflib import get_close_matches
-
-    return next(iter(get_close_matches(word[:40], known, n=1, cutoff=cutoff)), None)
-
-
 def _first_word(text: str) -> tuple[str, str]:
-    word, rest = (*text.split(None, 1), "", "")[:2]
-    return word, rest
+    word, *rest = text.split(None, 1) or [""]
+    return word, "".join(rest)
 
 
 def _as_option(word: str) -> tuple[str, str, str]:
-    name, sign, value = word.partition("=")
-    return name.lower(), sign, value
+    flag, sign, value = word.partition("=")
+    return flag.lower(), sign, value
 
 
 def _take_leading(command: Command, text: str, options: dict[str, Any]) -> str:
     while True:
         word, rest = _first_word(text)
-        name, has_value, value = _as_option(word)
-        if (option := command.options.get(name)) is None:
-            _refuse_misspelt(command, name)
-            if command.name == "thread-reg" and name.startswith("--"):
-                raise UsageError(f"{name[:40]} is not an option, and the text may not start with --; reword it.")
+        flag, sign, value = _as_option(word)
+        if (option := command.option(flag)) is None:
+            _refuse_misspelt(command, flag)
+            if command.name == "thread-reg" and flag.startswith("--"):
+                raise UsageError(f"{flag[:40]} is not an option, and the text may not start with --; reword it.")
             return text
-        if option.kind is not bool and not has_value:
+        if option.value and not sign:
             value, rest = _first_word(rest)
-        _set(command, name, value, options)
+        options[option.parameter] = _value_of(option, value)
         text = rest
 
 
 def _take_trailing(command: Command, text: str, options: dict[str, Any]) -> str:
     """An option's name in the middle of the text is part of the text."""
     while len(words := text.rsplit(None, 2)) > 1:
-        name, has_value, value = _as_option(words[-1])
-        if (option := command.options.get(name)) and (option.kind is bool or has_value or name == words[-1].lower()):
+        flag, _, value = _as_option(words[-1])
+        if option := command.option(flag):
             taken = 1
-        elif (option := command.options.get(words[-2].lower())) and option.kind is not bool and len(words) > 2:
-            name, value, taken = words[-2].lower(), words[-1], 2
+        elif len(words) > 2 and (option := command.option(words[-2].lower())) and option.value:
+            value, taken = words[-1], 2
         else:
             for word in words[-2:]:
                 _refuse_misspelt(command, word.lower())
             break
-        _set(command, name, value, options)
+        options[option.parameter] = _value_of(option, value)
         text = text.rsplit(None, taken)[0]
     return text
 
 
 def _refuse_misspelt(command: Command, word: str) -> None:
-    if word.startswith("--") and word not in command.options and (meant := closest(word, list(command.options), 0.85)):
+    flags = [option.flag for option in command.options]
+    if word.startswith("--") and word not in flags and (meant := closest(word, flags, 0.85)):
         raise UsageError(f"{word[:40]} is not an option; did you mean {meant}?")
 
 
-def _set(command: Command, name: str, value: str, options: dict[str, Any]) -> None:
-    parameter, kind = command.options[name]
-    if kind is not bool and not value:
-        raise UsageError(f"{name} needs a value.")
-    if kind is int and not (value.isdecimal() and len(value) < 16):
-        raise UsageError(f"{name} takes a whole number, not {value[:40]!r}.")
-    options[parameter] = True if kind is bool else kind(value)
+def _value_of(option: Option, typed: str) -> bool | int | str:
+    if not option.value:
+        return True
+    if not typed:
+        raise UsageError(f"{option.flag} needs a value.")
+    if not option.is_number:
+        return typed
+    if not typed.isdecimal() or len(typed) > 15:
+        raise UsageError(f"{option.flag} takes a whole number, not {typed[:40]!r}.")
+    return int(typed)

@@ -1,89 +1,296 @@
-"""The commands that a slash line can name. Dispatch, help and completion all read this table."""
+"""Every `thread` command, declared once."""
 
-from collections.abc import Callable, Mapping
-from importlib import import_module
-from typing import NamedTuple
+from core.commands.declaration import JSON, PROJECT, SESSION, YES, Argument, Command, Option
 
-from core.commands.reply import Reply
+_LIMIT = Option("--limit", "Show at most this many.", "N", is_number=True)
+_FILTERS = (
+    Option("--kind", "Such as user_message, tool_result or decision.", "KIND", offers="event kinds"),
+    Option("--since", "From this date or time on.", "DATE"),
+    Option("--until", "Up to this date or time.", "DATE"),
+)
+_TARGET = Argument("TARGET", "An id such as event-12 or dec-3, a session or a path.", offers="typed ids")
 
-
-class Option(NamedTuple):
-    parameter: str
-    kind: type = bool  # bool for a flag, else the type of its value
-
-
-class Command(NamedTuple):
-    name: str
-    function: str  # `module:function` under core.commands, imported on first use
-    usage: str
-    summary: str
-    words: int = 0  # leading words that are arguments of their own
-    takes_rest: bool = True  # what follows them is one verbatim argument
-    options: Mapping[str, Option] = {}
-
-    def load(self) -> Callable[..., Reply]:
-        module, _, function = self.function.partition(":")
-        found: Callable[..., Reply] = getattr(import_module(f"core.commands.{module}"), function)
-        return found
-
-
-_LIMIT = {"--limit": Option("limit", int)}
-_PAGE = _LIMIT | {"--offset": Option("offset", int)}
-_FILTERS = {f"--{name}": Option(name, str) for name in ("kind", "since", "until")}
-_BUDGET = {"--budget": Option("budget", int)}
-
-COMMANDS = (
+_FINDING = (
     Command(
-        "thread-reg",
-        "register:run",
-        "ast|dec|fdb|gol [TEXT]",
-        "Record a row, or list them",
-        words=1,
-        options={
-            "--supersedes": Option("supersedes", str),
-            "--propose": Option("propose"),
-            "--global": Option("is_global"),
-        },
+        "import",
+        "Import transcripts, event lines, exports or a shared folder.",
+        ("thread import", "thread import ~/backup/claude-projects"),
+        "importing:run_one",
+        (Argument("PATH", "Files or folders, or - for stdin. None: your agents' own folders.", "list"),),
+        common=(JSON, PROJECT._replace(help="Put every session in this project."), SESSION),
+        shell_function="importing:run",
     ),
-    Command("thread-rev", "revoke:run", "ast|dec|fdb|gol [IDS|all]", "Revoke rows", words=1),
-    Command("thread-cfm", "confirm:run", "[do|cnl t#N|c#N|all] [TEXT]", "Todos and candidates", words=2),
-    Command("thread-iso", "isolation:isolate", "", "Keep this session's work to itself", takes_rest=False),
-    Command("thread-uniso", "isolation:unisolate", "", "Share new work again", takes_rest=False),
-    Command("thread-pub", "isolation:publish", "[ast|dec|fdb|gol [IDS|all]]", "Share isolated rows", words=1),
-    Command("improve-review", "improve.review:run", "[show|approve|reject ID]", "Review drafts", words=2),
     Command(
         "search",
+        "Search decisions, lessons and everything that was said and done.",
+        ("thread search why did we drop redis", "thread search '\"connection reset\" tool:Bash' --since 2026-03-01"),
         "search:run",
-        "QUERY",
-        "Search memory and history",
-        options=_LIMIT | _FILTERS | {"--by": Option("by", str), "--all-projects": Option("all_projects")},
+        (
+            Argument(
+                "QUERY", 'Words, "a phrase", -word, kind:, tool: or file:. With -, a query per line of stdin.', "words"
+            ),
+        ),
+        (
+            _LIMIT,
+            *_FILTERS,
+            Option("--by", "Each session once, as its best hit.", "session", offers=("session",)),
+            Option("--all-projects", "Search every project."),
+        ),
+        shell_function="search:run",
+        dashes="words",
     ),
-    Command("ls", "navigate:ls", "[SESSION|ID|PATH]", "List sessions, or what one holds", options=_PAGE),
-    Command("cd", "navigate:cd", "SESSION|ID|PATH", "Show one thing and its links"),
-    Command("cat", "navigate:cat", "ID|PATH", "Print it whole", options=_PAGE),
-    Command("grep", "navigate:grep", "TEXT", "Find literal text", options=_LIMIT | _FILTERS),
-    Command("why", "why:run", "ID", "Show where it came from"),
+    Command(
+        "ls",
+        "List the sessions, what one holds, or which ones touched a file.",
+        ("thread ls", "thread ls src/auth.py"),
+        "navigate:ls",
+        (_TARGET,),
+        (_LIMIT, Option("--offset", "Skip this many rows.", "N", is_number=True)),
+    ),
+    Command("cd", "Show one thing with its neighbours and links.", ("thread cd event-12",), "navigate:cd", (_TARGET,)),
+    Command(
+        "cat",
+        "Print an event, record, document, lesson, image or session whole.",
+        ("thread cat event-12", "thread cat docs/plan.md"),
+        "navigate:cat",
+        (_TARGET,),
+        (
+            Option("--offset", "Start at this character.", "N", is_number=True),
+            Option("--limit", "Print at most this many characters.", "N", is_number=True),
+        ),
+        shell_function="navigate:cat",
+    ),
+    Command(
+        "grep",
+        "Find literal text, the newest first.",
+        ("thread grep ECONNRESET",),
+        "navigate:grep",
+        (Argument("TEXT", "Literal text; case matters if it has a capital.", "text"),),
+        (_LIMIT, *_FILTERS),
+        dashes="words",
+    ),
+)
+
+_KIND = Argument("ast|dec|fdb|gol", "A document, a decision, feedback or a goal.", offers="record kinds")
+_IDS = Argument("IDS|all", "Such as 3, 3,4 or all.", "words", offers="records")
+
+_RECORDS = (
+    Command(
+        "thread-reg",
+        "Record a decision, goal, preference or document, or list them.",
+        ("thread-reg dec use session cookies --supersedes 1", 'thread-reg fdb "never use npm"', "thread-reg dec"),
+        "register:run",
+        (_KIND, Argument("TEXT", "The rest of the line, a path for ast, or - for stdin.", "text")),
+        (
+            Option("--supersedes", "The decision that this one replaces.", "ID", offers="records"),
+            Option("--propose", "Make a candidate to confirm later."),
+            Option("--global", "Feedback for every project.", passed_as="is_global"),
+        ),
+    ),
+    Command(
+        "thread-rev",
+        "Revoke rows or abandon goals. They stay in the lineage.",
+        ("thread-rev dec 3,4",),
+        "revoke:run",
+        (_KIND, _IDS),
+    ),
+    Command(
+        "thread-cfm",
+        "List, finish, confirm or drop todos and candidates.",
+        ("thread-cfm", "thread-cfm do t#1", "thread-cfm do c#2 use Postgres 17"),
+        "confirm:run",
+        (
+            Argument("do|cnl", "Finish or confirm, or drop.", offers=("do", "cnl")),
+            Argument("ID", "t#N, c#N, or all after cnl.", offers="inbox"),
+            Argument("TEXT", "A candidate's corrected text.", "text"),
+        ),
+    ),
+    Command(
+        "thread-iso",
+        "Keep what a session says and records to itself.",
+        ("thread-iso", "thread-iso --session s1"),
+        "isolation:isolate",
+        asks_session=True,
+    ),
+    Command(
+        "thread-uniso",
+        "Share a session's new work again. Earlier rows stay private.",
+        ("thread-uniso",),
+        "isolation:unisolate",
+        asks_session=True,
+    ),
+    Command(
+        "thread-pub",
+        "Share rows that were recorded in isolation, or list them.",
+        ("thread-pub", "thread-pub dec 4"),
+        "isolation:publish",
+        (_KIND, _IDS._replace(offers="private records")),
+        asks_session=True,
+    ),
+    Command(
+        "improve-review",
+        "List, show, approve or reject drafts.",
+        ("/improve-review approve k3x9qa",),
+        "improve.review:run",
+        (
+            Argument("show|approve|reject", offers=("show", "approve", "reject")),
+            Argument("ID", offers="drafts"),
+            Argument("REASON", shape="text"),
+        ),
+        where="slash",
+    ),
+)
+
+_BUDGET = Option("--budget", "Instead of the budget_chars setting.", "CHARS", is_number=True)
+
+_LOOKING = (
     Command(
         "card",
+        "Print the card that a session is sent on its first turn.",
+        ("thread card --after-compaction",),
         "delivery:card",
-        "",
-        "What the model is sent",
-        0,
-        False,
-        _BUDGET | {"--after-compaction": Option("after_compaction")},
+        options=(Option("--after-compaction", "The form sent after a compaction."), _BUDGET),
     ),
-    Command("delta", "delivery:delta", "", "Changes by other sessions", takes_rest=False, options=_BUDGET),
-    Command("import", "importing:run_one", "PATH", "Import transcripts"),
-    Command("link", "link:run", "FOLDER", "Join a moved folder's memory"),
-    Command("forget", "forget:run", "ID|SESSION", "Erase for good", options={"--yes": Option("confirmed")}),
-    Command("share", "share:run", "[FOLDER]", "Write decisions for teammates"),
-    Command("stats", "stats:run", "", "Sizes and activity", takes_rest=False),
-    Command("doctor", "doctor:run", "", "Check the store and the wiring", takes_rest=False),
-    Command("config", "config:run_line", "[NAME [VALUE]]", "Show or change settings", words=1),
+    Command(
+        "delta",
+        "Print what other sessions changed since this one last heard.",
+        ("thread delta --session s1",),
+        "delivery:delta",
+        options=(_BUDGET,),
+    ),
+    Command(
+        "why",
+        "Show where something came from, and what came of it.",
+        ("thread why dec-3",),
+        "why:run",
+        (Argument("ID", "Such as dec-3, event-12 or a lesson's id.", "words", "typed ids", is_required=True),),
+    ),
+    Command(
+        "repl",
+        "Take slash lines from a terminal, a pipe or a transcript.",
+        ("thread repl", "thread repl --transcript session.jsonl --yes"),
+        options=(
+            Option("--transcript", "Apply the commands that the user typed in it.", "FILE"),
+            Option("--follow", "Keep reading as the transcript grows."),
+            YES,
+        ),
+        shell_function="repl:run",
+        where="shell",
+    ),
+    Command("stats", "Show sizes, activity, and what injections cost.", ("thread stats",), "stats:run"),
+    Command(
+        "view",
+        "Write this project's memory as one HTML page.",
+        ("thread view --output memory.html",),
+        "view.page:run",
+        options=(Option("--output", "Where to write it; - for stdout.", "FILE"),),
+        where="shell",
+    ),
 )
+
+_MOVING = (
+    Command(
+        "export",
+        "Print a project's memory as one stream that import restores.",
+        ("thread export > memory.jsonl", "thread export --markdown > DECISIONS.md"),
+        options=(
+            Option("--events", "Only the log that this session can see, as event lines."),
+            Option("--markdown", "A readable decision log."),
+            Option("--all", "Every project, global feedback and the improve files.", passed_as="all_projects"),
+        ),
+        shell_function="export:run",
+        where="shell",
+    ),
+    Command(
+        "share",
+        "Write decisions, feedback and lessons to a folder for git.",
+        ("thread share",),
+        "share:run",
+        (Argument("FOLDER", "Default: .thread-memory in the project.", "path"),),
+    ),
+    Command(
+        "link",
+        "Join the memory of a moved folder to this project.",
+        ("thread link ~/code/old-name",),
+        "link:run",
+        (Argument("FOLDER", "Where the project, or its worktree, used to be.", "path", is_required=True),),
+    ),
+    Command(
+        "forget",
+        "Erase an event, a record, a session or a text for good.",
+        ("thread forget event-12", "thread forget --text hunter2 --yes"),
+        "forget:run",
+        (Argument("ID|SESSION", "Such as event-12 or dec-3, or a session.", offers="typed ids"),),
+        (
+            Option("--text", "This text, in every project unless --project is given; - for stdin.", "TEXT"),
+            Option("--everything", "The whole project."),
+            YES,
+        ),
+        shell_function="forget:run",
+    ),
+)
+
+_HARNESSES = Argument("HARNESS", "dsh, claude-code or codex. None: ask about each one found.", "list", "harnesses")
+_WIRING = (Option("--dry-run", "Show the changes without making them."), YES)
+
+_SETTING_UP = (
+    Command(
+        "install",
+        "Wire memory into DeepSeek Harness, Claude Code or Codex.",
+        ("thread install claude-code --dry-run",),
+        arguments=(_HARNESSES,),
+        options=_WIRING,
+        common=(JSON,),
+        shell_function="install:install",
+        where="shell",
+        catches_up=False,
+    ),
+    Command(
+        "uninstall",
+        "Take the wiring out again. The memory stays.",
+        ("thread uninstall codex",),
+        arguments=(_HARNESSES,),
+        options=_WIRING,
+        common=(JSON,),
+        shell_function="install:uninstall",
+        where="shell",
+        catches_up=False,
+    ),
+    Command(
+        "doctor",
+        "Check the store, the index and each harness's wiring.",
+        ("thread doctor --repair",),
+        "doctor:run",
+        options=(Option("--repair", "Rebuild the index, and salvage a damaged store."),),
+        catches_up=False,
+    ),
+    Command(
+        "config",
+        "Show the settings, or change one.",
+        ("thread config", "thread config improve.mode strict"),
+        "config:run_line",
+        (Argument("NAME [VALUE]", "A setting, and the value to give it.", "list", "settings"),),
+        (Option("--reset", "Go back to the default."),),
+        common=(JSON,),
+        shell_function="config:run",
+        dashes="words",
+        catches_up=False,
+    ),
+    Command(
+        "mcp",
+        "Serve the memory tools to an MCP client over stdio.",
+        ("thread mcp --project ~/code/shop",),
+        common=(PROJECT, SESSION),
+        shell_function="mcp:run",
+        where="shell",
+    ),
+)
+
+COMMANDS = (*_FINDING, *_RECORDS, *_LOOKING, *_MOVING, *_SETTING_UP)
+SLASH_TABLE = tuple(command for command in COMMANDS if command.where != "shell")
 
 
 def find_command(name: str) -> Command | None:
-    """/reg and /thread-reg are one command, and so are /search and /thread-search."""
-    plain = name.lower().removeprefix("thread-")
-    return next((command for command in COMMANDS if command.name.removeprefix("thread-") == plain), None)
+    """The command of a slash line. /reg and /thread-reg are one command, and so are /search and /thread-search."""
+    short_name = name.lower().removeprefix("thread-")
+    return next((command for command in SLASH_TABLE if command.short_name == short_name), None)

@@ -15,7 +15,7 @@ def run_app(app: Callable[[], object]) -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     use_utf8()
-    if any(name.startswith("_") and name.endswith("_COMPLETE") for name in os.environ):
+    if is_completing():
         from typer.completion import completion_init  # type: ignore[attr-defined]
 
         completion_init()
@@ -40,11 +40,14 @@ def run_app(app: Callable[[], object]) -> None:
         sys.exit(error.exit_code)
 
 
+def is_completing() -> bool:
+    return any(name.startswith("_") and name.endswith("_COMPLETE") for name in os.environ)
+
+
 def _require_text_arguments() -> None:
     for word in sys.argv[1:]:
-        if word != word.encode(errors="replace").decode() and not os.path.exists(
-            word
-        ):  # a file's name may be any bytes
+        is_text = word == word.encode(errors="replace").decode()
+        if not is_text and not os.path.exists(word):  # a file's name may be any bytes
             raise UsageError(f"The argument {word[:60]!a} is not UTF-8 text; check the terminal's encoding.")
 
 

@@ -1,79 +1,84 @@
-"""What Tab offers in a shell and in the REPL: kinds, and live ids with their text."""
+"""What Tab offers in a shell and in the REPL: fixed words, and live ids with their text."""
 
-from collections.abc import Callable
-
-import typer
+from collections.abc import Iterable
+from contextlib import closing
+from typing import assert_never
 
 from core.commands.acting import shell_context
+from core.commands.declaration import Offers
+from core.commands.records import visible_rows
+from core.config import SETTINGS
 from core.errors import ThreadError
+from core.harnesses.registry import live_harnesses
+from core.learning.entries import drafts, library
+from core.learning.entries.entry import Entry
+from core.learning.guard import rules
 from core.memory.context import Context
-from core.store.records import CANDIDATE, RECORD_KINDS, TODO
+from core.memory.ids import parse_kind
+from core.search.filters import KINDS
+from core.store.records import CANDIDATE, FEEDBACK, RECORD_KINDS, TODO
 from core.text.escaping import shorten
 
-Choices = list[tuple[str, str]]
+Choices = list[tuple[str, str]]  # a word, and what it means
 
-KINDS = [("ast", "a document"), ("dec", "a decision"), ("fdb", "a preference or correction"), ("gol", "a goal")]
+_RECORD_KINDS = [("ast", "a document"), ("dec", "a decision"), ("fdb", "a preference or correction"), ("gol", "a goal")]
 _MOST_CHOICES = 100
+_MEANING_CHARS = 50
 # zsh evaluates what it is offered, and Typer reads it as Rich markup.
 _INERT = str.maketrans("\\$`\"'[]", "⧵＄ʼ”’()")
 
 
-def ids_of_kind(ctx: Context, spelling: str, *, private_only: bool = False) -> Choices:
-    from core.commands.records import visible_rows
-    from core.memory.ids import parse_kind
-
-    rows = [row for row in visible_rows(ctx, parse_kind(spelling)) if row.is_open and (row.private or not private_only)]
-    # A bare #3 would start a comment in a shell.
-    return [(row.short_id.removeprefix("#"), shorten(row.text, 50)) for row in rows]
-
-
-def inbox_ids(ctx: Context) -> Choices:
-    return [(row.short_id, shorten(row.text, 50)) for kind in (TODO, CANDIDATE) for row in ctx.records.open(kind)]
-
-
-def typed_ids(ctx: Context) -> Choices:
-    rows = [row for kind in RECORD_KINDS for row in ctx.records.open(kind)] + ctx.global_records.open("feedback")
-    return [(row.typed_id, shorten(row.text, 50)) for row in rows]
-
-
-def draft_ids(ctx: Context) -> Choices:
-    from core.learning.entries.drafts import pending_here
-
-    return [(draft.entry.id, shorten(draft.entry.title, 50)) for draft in pending_here(ctx)]
-
-
-def live(line: typer.Context, incomplete: str, choices: Callable[[Context], Choices]) -> Choices:
+def in_shell(offers: Offers, incomplete: str, first_argument: str, project: str | None, session: str | None) -> Choices:
     """Choices from the store of the command line being typed. Tab never shows an error."""
     try:
-        ctx = shell_context(line.params.get("project"), line.params.get("session"))
-        try:
-            matching = [choice for choice in choices(ctx) if choice[0].startswith(incomplete)][:_MOST_CHOICES]
-            return [(name, text.translate(_INERT)) for name, text in matching if name == name.translate(_INERT)]
-        finally:
-            ctx.close()
+        with closing(shell_context(project, session)) as ctx:
+            matching = [choice for choice in choices(ctx, offers, first_argument) if choice[0].startswith(incomplete)]
     except (ThreadError, OSError):
         return []
+    harmless = [(word, meaning.translate(_INERT)) for word, meaning in matching if word == word.translate(_INERT)]
+    return harmless[:_MOST_CHOICES]
 
 
-def complete_words(*words: str) -> Callable[[str], list[str]]:
-    def complete(incomplete: str) -> list[str]:
-        return [word for word in words if word.startswith(incomplete)]
-
-    return complete
+def choices(ctx: Context, offers: Offers, first_argument: str) -> Choices:
+    return [(word, shorten(meaning, _MEANING_CHARS)) for word, meaning in _look_up(ctx, offers, first_argument)]
 
 
-def complete_kinds(incomplete: str) -> Choices:
-    return [kind for kind in KINDS if kind[0].startswith(incomplete)]
+def _look_up(ctx: Context, offers: Offers, first_argument: str) -> Choices:
+    match offers:
+        case tuple():
+            return _words(offers)
+        case "record kinds":
+            return _RECORD_KINDS
+        case "event kinds":
+            return _words(KINDS)
+        case "settings":
+            return [(setting.name, setting.help) for setting in SETTINGS]
+        case "harnesses":
+            return _words(live_harnesses())
+        case "records" | "private records":
+            rows = [row for row in visible_rows(ctx, parse_kind(first_argument or "dec")) if row.is_open]
+            # A bare #3 would start a comment in a shell.
+            return [(row.short_id.removeprefix("#"), row.text) for row in rows if row.private or offers == "records"]
+        case "inbox":
+            return [(row.short_id, row.text) for kind in (TODO, CANDIDATE) for row in ctx.records.open(kind)]
+        case "typed ids":
+            rows = [row for kind in RECORD_KINDS for row in ctx.records.open(kind)] + ctx.global_records.open(FEEDBACK)
+            return [(row.typed_id, row.text) for row in rows]
+        case "entries":
+            return _titled(library.here(ctx, library.all_entries(ctx.home)))
+        case "drafts":
+            return _titled(library.reachable(ctx, (draft.entry for draft in drafts.pending(ctx.home))))
+        case "entries and drafts":
+            return _look_up(ctx, "entries", "") + _look_up(ctx, "drafts", "")
+        case "rules":
+            return [(rule["id"], rule.get("argsHint", "")) for rule in rules.current(ctx)]
+        case _:
+            assert_never(offers)
 
 
-def complete_ids(ctx: typer.Context, incomplete: str) -> Choices:
-    kind, is_publishing = ctx.params.get("kind") or "dec", ctx.command.name == "pub"
-    return live(ctx, incomplete, lambda context: ids_of_kind(context, kind, private_only=is_publishing))
+def _words(words: Iterable[str]) -> Choices:
+    return [(word, "") for word in words]
 
 
-def complete_inbox(ctx: typer.Context, incomplete: str) -> Choices:
-    return live(ctx, incomplete, inbox_ids)
-
-
-def complete_typed_ids(ctx: typer.Context, incomplete: str) -> Choices:
-    return live(ctx, incomplete, typed_ids)
+def _titled(entries: Iterable[Entry]) -> Choices:
+    return [(entry.id, entry.title) for entry in entries]

@@ -5,19 +5,21 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from core.commands import forget
 from core.commands.catch_up import catch_up
 from core.commands.conversation import answer_line
 from core.commands.replay import Replay
 from core.commands.reply import Reply
 from core.commands.slash import parse_line
-from core.commands.table import COMMANDS
+from core.commands.table import SLASH_TABLE, find_command
 from core.config import load_settings
 from core.errors import LimitError, ThreadError
 from core.memory.context import Context
 from core.store.events import Event
 from core.store.health import as_thread_error
-from core.terminal.arguments import stdin_lines
 from core.terminal.output import agrees, print_json, say, show
+from core.terminal.prompts import choose_session, confirm_forgetting
+from core.terminal.stdin import stdin_lines
 from core.text.escaping import shorten
 
 LEAVING = ("/quit", "/exit", "/q")
@@ -25,7 +27,9 @@ _POLL_SECONDS = 0.3
 
 
 def help_text() -> str:
-    usages = [(f"/{command.name} {command.usage}".strip(), command.summary) for command in COMMANDS]
+    usages = [
+        (f"/{command.name} {command.usage}".strip(), command.summary.partition(".")[0]) for command in SLASH_TABLE
+    ]
     width = max(len(usage) for usage, _ in usages)
     lines = [f"{usage:{width}}  {summary}" for usage, summary in (*usages, ("/quit", "Leave"))]
     notes = [
@@ -67,23 +71,21 @@ class LineRunner:
         ctx = self.ctx.but(settings=load_settings(self.ctx.home))
         ctx.refresh()
         catch_up(ctx)
-        name = line.split()[0].lower().replace("thread-", "") if line else ""
-        if name in ("/help", "/?"):
-            return [Reply({"commands": [f"/{command.name}" for command in COMMANDS]}, help_text())]
+        first_word = line.split()[0].lower() if line else ""
+        if first_word.replace("thread-", "") in ("/help", "/?"):
+            return [Reply({"commands": [f"/{command.name}" for command in SLASH_TABLE]}, help_text())]
+        command = find_command(first_word[1:]) if first_word.startswith("/") else None
+        if command and command.asks_session and self._asks_session:
+            ctx = choose_session(ctx)
         if self._interactive and line.lower() == "/improve-review":
-            from core.terminal.review import review
+            from core.terminal.review import review  # loads Rich
 
             review(ctx)
             return []
-        if self._asks_session and name in ("/iso", "/uniso", "/pub"):
-            from core.terminal.prompts import choose_session
-
-            ctx = choose_session(ctx, None)
-        if self._interactive and name == "/forget" and not (parsed := parse_line(line)).options:
-            from core.commands.forget import plan
-            from core.terminal.prompts import confirm_forgetting
-
-            return [confirm_forgetting(plan(ctx, *parsed.arguments))]
+        if self._interactive and command and command.name == "forget":
+            _, arguments, options = parse_line(line)
+            if "yes" not in options:
+                return [confirm_forgetting(forget.plan(ctx, *arguments, **options))]
         return answer_line(ctx, line) if line else []
 
 

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from core.commands.forget import Plan
 
 
-def choose_session(ctx: Context, named: str | None) -> Context:
+def choose_session(ctx: Context) -> Context:
     """Someone who isolates or publishes from a terminal while an agent runs probably means the agent's session."""
-    if named or os.environ.get("THREAD_SESSION") or ctx.actor != USER:
+    if os.environ.get("THREAD_SESSION") or ctx.actor != USER:
         return ctx
     if not (live := sessions.live_sessions(ctx.store, ctx.now())):
         return ctx

@@ -11,7 +11,8 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
-from core.commands.table import COMMANDS, Command, find_command
+from core.commands.declaration import Command, Offers
+from core.commands.table import SLASH_TABLE, find_command
 from core.errors import ThreadError
 from core.files import touch_private
 from core.memory.context import Context
@@ -53,42 +54,34 @@ class LineCompleter(Completer):
 
     def _choices(self, before: list[str], word: str) -> completion.Choices:
         if not before:
-            names = [(f"/{one.name}", one.summary) for one in COMMANDS] + [
-                ("/help", "List the commands"),
-                ("/quit", "Leave"),
-            ]
+            names = [(f"/{command.name}", command.summary) for command in SLASH_TABLE]
             short = [(name.replace("thread-", ""), summary) for name, summary in names if name.startswith("/thread-")]
-            return names + (short if len(word) > 1 else [])
-        if (command := find_command(before[0][1:])) is None:
+            return [*names, ("/help", "List the commands."), ("/quit", "Leave."), *(short if len(word) > 1 else ())]
+        name, *typed = before
+        if (command := find_command(name[1:])) is None:
             return []
-        self._ctx.refresh()
         if word.startswith("-"):
-            return [(name, "") for name in command.options]
-        choices = self._arguments(command, before[1:])
+            return [(option.flag, option.help) for option in command.options]
+        self._ctx.refresh()
+        first_argument = next((one for one in typed if not one.startswith("--")), "")
+        choices = completion.choices(self._ctx, _offers_after(command, typed), first_argument)
         return [(f"#{text}" if word.startswith("#") else text, meaning) for text, meaning in choices]
 
-    def _arguments(self, command: Command, typed: list[str]) -> completion.Choices:
-        ctx, name = self._ctx, command.name
-        if typed[-1:] == ["--supersedes"]:
-            return completion.ids_of_kind(ctx, "dec")
-        if name in ("thread-reg", "thread-rev", "thread-pub") and not typed:
-            return completion.KINDS
-        if name in ("thread-rev", "thread-pub"):
-            return [
-                *completion.ids_of_kind(ctx, typed[0], private_only=name == "thread-pub"),
-                ("all", "this session's rows"),
-            ]
-        if name == "thread-cfm":
-            return (
-                completion.inbox_ids(ctx)
-                if len(typed) == 1
-                else []
-                if typed
-                else [("do", "finish or confirm"), ("cnl", "drop")]
-            )
-        if name == "improve-review":
-            return completion.draft_ids(ctx) if len(typed) == 1 else [] if typed else [("approve", ""), ("reject", "")]
-        return completion.typed_ids(ctx) if name in ("why", "cat", "cd", "ls", "forget") and not typed else []
+
+def _offers_after(command: Command, typed: list[str]) -> Offers:
+    place, awaited = 0, None
+    for word in typed:
+        if awaited:
+            awaited = None
+        elif option := command.option(word):
+            awaited = option if option.value else None
+        else:
+            place += 1
+    if awaited:
+        return awaited.offers
+    if place < len(command.arguments):
+        return command.arguments[place].offers
+    return command.arguments[-1].offers if command.arguments and command.arguments[-1].shape == "words" else ()
 
 
 class RawLineGroup(click.Group):

@@ -8,7 +8,7 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from core.commands.slash import parse_line
-from core.commands.table import COMMANDS
+from core.commands.table import SLASH_TABLE
 from core.learning.entries.entry import LIMITS, Entry
 from core.learning.entries.markdown import Document, render
 from tests.proofs.fuzzing import ODD_TEXTS, for_each, phrases, pieces
@@ -30,7 +30,7 @@ def test_the_text_of_a_slash_line_arrives_verbatim(text, number, option_first):
 
 
 # Without the commands that take a path, which a generated word could point anywhere.
-COMMAND_NAMES = [command.name for command in COMMANDS if command.name not in ("import", "link", "share")]
+COMMAND_NAMES = [command.name for command in SLASH_TABLE if command.name not in ("import", "link", "share")]
 
 
 @seeded(100, 4000)

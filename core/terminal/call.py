@@ -1,0 +1,44 @@
+"""One run of a command from a shell: its context, and how its reply is shown."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import typer
+
+from core.commands.acting import shell_context
+from core.commands.catch_up import catch_up
+from core.commands.declaration import Command
+from core.commands.reply import Reply
+from core.memory.context import Context
+from core.terminal.boundary import leave_closed_pipe
+from core.terminal.output import show
+from core.terminal.prompts import choose_session
+
+
+class Call(NamedTuple):
+    command: Command
+    as_json: bool = False
+    project: str | None = None
+    session: str | None = None
+
+    @contextmanager
+    def acting(self) -> Iterator[Context]:
+        ctx = shell_context(self.project, self.session, check_settings=self.command.catches_up)
+        try:
+            if self.command.catches_up:
+                catch_up(ctx)
+            yield choose_session(ctx) if self.command.asks_session and not self.session else ctx
+        except BrokenPipeError:  # Click would turn this into exit code 1
+            leave_closed_pipe()
+        finally:
+            ctx.close()
+
+    def finish(self, reply: Reply) -> None:
+        show(reply, as_json=self.as_json)
+        if not reply.ok:
+            raise typer.Exit(1)
+
+    def run(self, work: Callable[[Context], Reply]) -> None:
+        with self.acting() as ctx:
+            self.finish(work(ctx))

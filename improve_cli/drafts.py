@@ -1,0 +1,32 @@
+"""Drafts from a shell, where the user sees those of every project unless --project names one."""
+
+import sys
+
+from core.commands.improve import learn, review
+from core.errors import UsageError
+from core.terminal.call import Call
+from core.terminal.output import is_interactive
+
+
+def step_through(call: Call) -> None:
+    if call.as_json or not (is_interactive() and sys.stdout.isatty()):
+        listing(call)
+        return
+    from core.terminal.review import review as on_single_keys  # loads Rich
+
+    with call.acting() as ctx:
+        on_single_keys(ctx, all_projects=not call.project)
+
+
+def listing(call: Call) -> None:
+    call.run(lambda ctx: review.listing(ctx, all_projects=not call.project))
+
+
+def reject(call: Call, draft: str, words: str, *, reason: str = "") -> None:
+    if reason and words:
+        raise UsageError("Give the reason once: after the id, or with --reason.")
+    call.run(lambda ctx: review.reject(ctx, draft, reason or words))
+
+
+def mine(call: Call, *, limit: int = 20) -> None:
+    call.run(lambda ctx: learn.mine(ctx, limit, all_projects=not call.project))
