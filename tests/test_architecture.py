@@ -9,6 +9,7 @@ LAYERS = [
     "live",
     "originals",
     "harnesses",
+    "history",
     "search",
     "learning",
     "memory",
@@ -23,7 +24,7 @@ def rank(module):
     package, _, rest = module.partition(".")
     if package != "core":
         return -1
-    layer = rest.partition(".")[0].replace("history", "harnesses")
+    layer = rest.partition(".")[0]
     return LAYERS.index(layer) if layer in LAYERS else len(LAYERS)
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from core.commands.catch_up import catch_up
+from core.history.discovery import EXPORT_MARK
 from core.history.event_lines import event_line
 from core.history.exports import store_items
 from core.history.reader import Json
-from core.history.sources import EXPORT_MARK
 from core.memory.context import Context
 from core.project import known_projects
 from core.store.events import select_events

@@ -6,16 +6,15 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import IO
 
 from core.commands.reply import PROSE, Reply
 from core.commands.restore import ExportReader, restore_original
 from core.commands.share import import_shared, shared_folder_of
 from core.errors import BusyError, UsageError
-from core.harnesses.registry import harnesses
+from core.harnesses.registry import harnesses, readers
+from core.history.discovery import files_under
 from core.history.importer import Importer
-from core.history.sources import files_under
 from core.memory.context import Context
 from core.originals.thread import original_store_at
 from core.search.history import update_index
@@ -34,7 +33,7 @@ def run(
 
     # A cursor commits with its events, so what a power cut loses is read again. Closing a store waits for the disk.
     ctx = ctx.but(patience=ctx.patience._replace(durable=False))
-    importer = Importer(ctx, restore, into_this_project=into_this_project)
+    importer = Importer(ctx, readers(), restore, into_this_project=into_this_project)
     offered = Counter[str]()
     if "-" in paths:
         if len(paths) > 1:
@@ -73,18 +72,16 @@ def _import_stores(importer: Importer, files: list[str], offered: Counter[str]) 
     for main_file in dict.fromkeys(
         filter(None, (original_store_at(os.path.dirname(path) or ".") for path in files if path.endswith(".db")))
     ):
-        importer.attempt(main_file, partial(restore_original, importer, main_file))
+        with importer.attempt(main_file):
+            restore_original(importer, main_file)
         root = os.path.join(os.path.dirname(os.path.abspath(main_file)), "")
         files = [
             path for path in files if not (os.path.abspath(path).startswith(root) and ".db" in os.path.basename(path))
         ]
-
-    def offer(path: str) -> None:
-        offered.update(import_shared(importer.ctx, path))
-
     shared = {path for path in files if shared_folder_of(path)}
     for path in sorted(shared):
-        importer.attempt(path, partial(offer, path))
+        with importer.attempt(path):
+            offered.update(import_shared(importer.ctx, path))
     return [path for path in files if path not in shared]
 
 
@@ -94,7 +91,7 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
     skipped = tally.bad_lines + tally.dropped.total()
     lines = [
         f"Added {plural(tally.added, 'event')} in {plural(len(tally.sessions), 'session')} "
-        f"from {plural(importer.files, 'file')}.",
+        f"from {plural(len(importer.files), 'file')}.",
         f"Already known: {tally.known:,}. Skipped: {plural(tally.dropped.total(), 'record')}"
         f", {plural(tally.bad_lines, 'bad line')}, {plural(len(importer.passed_over), 'file')}.",
     ]
@@ -121,7 +118,7 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
         "known": tally.known,
         "skipped": skipped,
         "bad_lines": tally.bad_lines,
-        "files": importer.files,
+        "files": len(importer.files),
     }
     data |= {
         "sessions": len(tally.sessions),
@@ -133,33 +130,25 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
         "projects": roots,
         "dropped": tally.dropped,
         "kept_raw": tally.kept_raw,
-        "problems": tally.problems,
-        "passed_over": importer.passed_over,
+        "problems": [problem.as_json() for problem in tally.problems],
+        "passed_over": [{"file": one.file, "reason": one.reason} for one in importer.passed_over],
     }
-    has_read = importer.files > 0 and (tally.added + tally.known + tally.dropped.total() > 0 or not tally.bad_lines)
-    return Reply(
-        data | details, "\n".join(lines), ok=has_read and not importer.has_failed, notes=_notes(importer), view=PROSE
-    )
+    has_failed = any(one.cause == "failed" for one in importer.passed_over)
+    has_read = bool(importer.files) and (tally.added + tally.known + tally.dropped.total() > 0 or not tally.bad_lines)
+    return Reply(data | details, "\n".join(lines), ok=has_read and not has_failed, notes=_notes(importer), view=PROSE)
 
 
 def _notes(importer: Importer) -> tuple[str, ...]:
     """Each problem by name. Empty files and files of other types are only counted once there are many."""
     problems = [
-        f"{_short(one['file'])}{f':{line}' if (line := one['line']) else ''}: {one['reason']}"
-        for one in importer.tally.problems
+        f"{_short(one.file)}{f':{one.line}' if one.line else ''}: {one.reason}" for one in importer.tally.problems
     ]
-    empty = [one for one in importer.passed_over if one["reason"] == "empty"]
-    other = [
-        one
-        for one in importer.passed_over
-        if one["reason"].startswith("not a transcript") and ".jsonl" not in one["file"]
-    ]
+    empty = [one for one in importer.passed_over if one.cause == "empty"]
+    other = [one for one in importer.passed_over if one.cause == "foreign" and ".jsonl" not in one.file]
     counted = {name: files for name, files in (("are empty", empty), ("are not JSON lines", other)) if len(files) > 3}
-    unnamed = {one["file"] for files in counted.values() for one in files}
+    unnamed = {one.file for files in counted.values() for one in files}
     passed_over = [
-        f"Passed over {_short(one['file'])}: {one['reason']}"
-        for one in importer.passed_over
-        if one["file"] not in unnamed
+        f"Passed over {_short(one.file)}: {one.reason}" for one in importer.passed_over if one.file not in unnamed
     ]
     notes = []
     for group in (problems, passed_over):

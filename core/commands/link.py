@@ -7,7 +7,7 @@ from core.commands.reply import Reply
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.files import names_in, remove_file_or_folder
 from core.history.exports import Restorer, store_items
-from core.history.ingest import Tally
+from core.history.tally import Tally
 from core.memory.context import Context
 from core.project import Project, describe, find_project, known_projects, link_advice, project_at, remember
 from core.store import sessions

@@ -8,11 +8,15 @@ from core.commands.reply import Reply
 from core.commands.slash import parse_line, run_line
 from core.config import is_excluded
 from core.errors import NotFoundError, ThreadError, UsageError
-from core.history.ingest import Ingest, Tally
-from core.history.sources import inspect
+from core.harnesses.registry import readers
+from core.history.discovery import NoSourceError, discover
+from core.history.ingest import store_batch
+from core.history.source import Source
+from core.history.tally import Tally
 from core.memory.context import Context
 from core.memory.ids import GLOBAL, parse_kind, parse_reference
 from core.project import find_project
+from core.store.cursors import Cursor
 from core.store.events import USER_MESSAGE, Event, get_event, is_applied, mark_applied
 from core.store.records import DECISION, FEEDBACK, Record
 from core.text.phrases import command_line
@@ -31,47 +35,55 @@ class Replay:
         self._path = path
         self._into_this_project = into_this_project
         self._following = following
-        self._ingest: Ingest | None = None
-        self._commands: list[Event] = []
+        self._source: Source | None = None
+        self._cursor: Cursor | None = None  # its own: an import may have read the commands without applying them
         self._sessions: set[str] = set()
         self._size = -1
 
     def new_commands(self) -> Iterator[tuple[Event, str]]:
         """The commands that the file has gained and that nothing has applied yet."""
-        if self._size == (size := os.path.getsize(self._path)) or not self._open():
+        if self._size == (size := os.path.getsize(self._path)):
             return
-        assert self._ingest
+        self._source = self._source or self._open()
+        if self._source is None:
+            return
         self._size = size
-        self._ingest.read_on(whole_lines_only=self._following)
-        found, self._commands = self._commands, []
-        for seen in found:
+        for seen in self._read_commands(self._source):
             event = get_event(self.ctx.store, seen.session, seen.id)
             if event and not is_applied(self.ctx.store, event.id) and (line := command_line(event.body)):
                 self._sessions.add(event.session)
                 yield event, line
 
-    def _open(self) -> bool:
-        if self._ingest:
-            return True
-        try:
-            source = inspect(self._path)
-        except ThreadError as error:
-            if self._following and os.path.getsize(self._path) < 65_536:  # it may not have been written yet
-                return False
-            raise ThreadError(f"{self._path}: {error}.") from None
-        if source.reader is None:
-            raise UsageError(f"{self._path} is an export; restore it with `thread import`.")
-        if source.cwd and os.path.isdir(source.cwd) and not self._into_this_project:
-            self.ctx = self.ctx.in_project(find_project(self.ctx.home, source.cwd))
-        if is_excluded(self.ctx.settings, source.cwd or self.ctx.cwd, self.ctx.project.root):
-            raise ThreadError("That session's folder is excluded by the `exclude` setting.")
-        self._ingest = Ingest(self.ctx, self._path, source.reader, self.tally, self._note)
-        return True
+    def _read_commands(self, source: Source) -> list[Event]:
+        commands = []
+        for batch in source.read(self._cursor, self.tally):
+            if batch.events:
+                with self.ctx.store.transaction():
+                    store_batch(self.ctx, source, batch, self.tally)
+            self._cursor = batch.cursor or self._cursor
+            typed = (event for _, event in batch.events if event.kind == USER_MESSAGE and not event.agent)
+            commands += [event for event in typed if command_line(event.body)]
+        if self._following:
+            self.tally.problems = [problem for problem in self.tally.problems if not problem.may_pass]
+        return commands
 
-    def _note(self, event: Event) -> Context:
-        if event.kind == USER_MESSAGE and not event.agent and command_line(event.body):
-            self._commands.append(event)
-        return self.ctx
+    def _open(self) -> Source | None:
+        try:
+            sources = discover(self._path, readers())
+        except ThreadError as error:
+            if isinstance(error, NoSourceError) and error.found == "an export":
+                raise UsageError(f"{self._path} {error}.") from None
+            if self._following and os.path.getsize(self._path) < 65_536:  # it may not have been written yet
+                return None
+            raise ThreadError(f"{self._path}: {error}.") from None
+        if len(sources) != 1:
+            raise UsageError(f"{self._path} holds {len(sources)} sessions; name the transcript of one.")
+        cwd = sources[0].heading().cwd
+        if cwd and os.path.isdir(cwd) and not self._into_this_project:
+            self.ctx = self.ctx.in_project(find_project(self.ctx.home, cwd))
+        if is_excluded(self.ctx.settings, cwd or self.ctx.cwd, self.ctx.project.root):
+            raise ThreadError("That session's folder is excluded by the `exclude` setting.")
+        return sources[0]
 
     def _acting(self, event: Event) -> Context:
         return self.ctx.but(

@@ -6,11 +6,11 @@ from typing import IO
 
 from core.commands.export import FORMAT
 from core.errors import ThreadError
+from core.history.discovery import EXPORT_MARK
 from core.history.exports import Restorer
 from core.history.importer import Importer
 from core.history.lines import parse_line, read_lines
 from core.history.reader import Json
-from core.history.sources import EXPORT_MARK
 from core.memory.context import Context
 from core.originals.thread import GLOBAL, original_projects
 

@@ -1,8 +1,12 @@
 """The harnesses, by name, each loaded when first asked for. Any layer may ask here what they declare."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from core.harnesses.harness import Harness, Live, ToolAction
+
+if TYPE_CHECKING:
+    from core.history.reader import Reader
 
 NAMES = ("dsh", "claude-code", "codex")
 _loaded: dict[str, Harness] = {}
@@ -36,3 +40,7 @@ def declared_action(tool: str) -> ToolAction | None:
         if action := harness(name).tools.get(tool):
             return action
     return None
+
+
+def readers() -> "list[type[Reader]]":
+    return [one.reader() for one in harnesses()]

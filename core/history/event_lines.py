@@ -28,7 +28,7 @@ class EventLineReader(Reader):
     def read(self, record: Json, line: int) -> list[Event]:
         event = parse_event(record)
         if event.kind not in EVENT_KINDS:
-            self.kept_raw[f"unknown kind {event.kind[:40]}"] += 1
+            self.tally.kept_raw[f"unknown kind {event.kind[:40]}"] += 1
             event.meta, event.kind = {**(event.meta or {}), "type": event.kind}, RAW
         return [event]
 

@@ -6,8 +6,8 @@ from typing import Any
 from core import clock
 from core.hashing import digest
 from core.history.event_lines import event_line, parse_event
-from core.history.ingest import Tally
 from core.history.reader import Json, name_of
+from core.history.tally import Tally
 from core.store import privacy, sessions
 from core.store.database import Store
 from core.store.events import every_event

@@ -2,33 +2,54 @@
 
 import io
 import os
-from collections.abc import Callable
-from functools import partial
-from typing import IO, Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any, Literal, NamedTuple
 
 from core.config import is_excluded
 from core.errors import BusyError, StoreError, ThreadError
-from core.harnesses.claude_code import spills
-from core.history.ingest import Ingest, Tally
+from core.history.discovery import (
+    EXPORT_MARK,
+    UTF16_ADVICE,
+    NoSourceError,
+    Readers,
+    discover,
+    is_utf16,
+    reader_for,
+)
+from core.history.ingest import ingest
+from core.history.line_source import PipeSource
 from core.history.lines import MAX_LINE_BYTES, open_lines, parse_line
 from core.history.reader import Reader
-from core.history.sources import EXPORT_MARK, UTF16_ADVICE, Source, inspect, is_utf16, reader_for
+from core.history.source import Heading, Source
+from core.history.tally import Tally
 from core.memory.context import Context
 from core.project import find_project
 from core.store.events import Event
 
 Progress = Callable[[int], None]
 Restore = Callable[[IO[bytes], str], None]
-_EXCLUDED = "its folder is excluded by the `exclude` setting"
+Cause = Literal["empty", "foreign", "unreadable", "excluded", "failed"]
+
+
+class ExcludedError(ThreadError):
+    def __init__(self) -> None:
+        super().__init__("its folder is excluded by the `exclude` setting")
+
+
+class PassedOver(NamedTuple):
+    file: str
+    cause: Cause
+    reason: str
 
 
 class Importer:
-    def __init__(self, ctx: Context, restore: Restore, *, into_this_project: bool = False) -> None:
+    def __init__(self, ctx: Context, readers: Readers, restore: Restore, *, into_this_project: bool = False) -> None:
         self.ctx = ctx
         self.tally = Tally()
-        self.files = 0
-        self.has_failed = False
-        self.passed_over: list[dict[str, str]] = []
+        self.files: set[str] = set()  # those that were read
+        self.passed_over: list[PassedOver] = []
+        self._readers = readers
         self._restore = restore
         self._into_this_project = into_this_project
         self._by_folder: dict[str | None, Context | None] = {}
@@ -36,22 +57,20 @@ class Importer:
         self._folder_of_neighbours: dict[str, str] = {}
 
     def import_files(self, paths: list[str], progress: Progress) -> None:
-        for path in [path for path in paths if not os.path.isfile(path)]:  # a pipe, as in <(zcat log.gz), reads once
-            paths.remove(path)
-            with open(path, "rb") as stream:
-                self.import_stream(stream)
-        sources = [source for path in paths if not spills.is_spill(path) and (source := self._inspect(path, progress))]
-        # Parents before their subagents, and a session before its forks, which repeat its events.
-        sources.sort(key=lambda source: (source.depth, source.first_time, os.path.getmtime(source.path)))
-        for source in sources:
-            if source.cwd and source.reader and source.reader.harness:
-                self._folder_of_session.setdefault(source.session, source.cwd)
-                self._folder_of_neighbours.setdefault(os.path.dirname(source.path), source.cwd)
-        sources.sort(key=self._project_key)  # one project at a time, so that few stores are open
-        for source in sources:
-            self._attempt(source.path, progress, partial(self._import, source))
-        for path in filter(spills.is_spill, paths):
-            self._attempt(path, progress, partial(self._import_spill, path))
+        found: list[tuple[Source, Heading]] = []
+        for path in paths:
+            if os.path.isfile(path):
+                found += self._discover(path, progress)
+            else:  # a pipe, as in <(zcat log.gz), reads once
+                with open(path, "rb") as stream:
+                    self.import_stream(stream)
+        for source, folder in self._in_order(found):
+            with self.attempt(source.path), _reporting(progress, source.size) as report:
+                if source.harness is None:
+                    ctx = self._context_of(folder) or self.ctx
+                    ingest(ctx, source, self.tally, route=self._route, progress=report)
+                else:
+                    ingest(self.required_context(folder), source, self.tally, progress=report)
 
     def import_stream(self, stream: IO[bytes]) -> None:
         head: list[bytes] = []
@@ -63,89 +82,89 @@ class Importer:
                 records = parse_line(line)
             except ThreadError:
                 continue
-            if records and (EXPORT_MARK in records[0] or reader_for(records[0])):
+            if records and (EXPORT_MARK in records[0] or reader_for(records[0], self._readers)):
                 whole = io.BufferedReader(_Rejoined(b"".join(head), stream))
-                self.attempt("-", partial(self._import_piped, whole, reader_for(records[0])))
+                with self.attempt("-"):
+                    self._import_piped(whole, reader_for(records[0], self._readers))
                 return
-        reason = "not a transcript" if any(map(bytes.strip, head)) else "empty"
-        self.passed_over.append({"file": "-", "reason": UTF16_ADVICE if head and is_utf16(head[0]) else reason})
+        if any(map(bytes.strip, head)):
+            reason = UTF16_ADVICE if is_utf16(head[0]) else "not a transcript"
+            self.passed_over.append(PassedOver("-", "foreign", reason))
+        else:
+            self.passed_over.append(PassedOver("-", "empty", "empty"))
 
     def _import_piped(self, stream: IO[bytes], reader: type[Reader] | None) -> None:
         if reader is None:
             self._restore(stream, "-")
         else:
-            Ingest(self.ctx, "-", reader, self.tally, self._route_by_event()).read_stream(stream)
+            ingest(self.ctx, PipeSource(reader, stream), self.tally, route=self._route)
 
-    def _inspect(self, path: str, progress: Progress) -> Source | None:
-        try:
-            return inspect(path)
-        except (ThreadError, OSError) as error:
-            self.passed_over.append({"file": path, "reason": str(getattr(error, "strerror", None) or error)})
-            progress(os.path.getsize(path))
-            return None
-
-    def _attempt(self, path: str, progress: Progress, work: Callable[[Progress], None]) -> None:
-        left = os.path.getsize(path)
-
-        def report(done: int) -> None:
-            nonlocal left
-            progress(step := min(done, left))
-            left -= step
-
-        self.attempt(path, lambda: work(report))
-        progress(left)
-
-    def attempt(self, path: str, work: Callable[[], None]) -> None:
+    @contextmanager
+    def attempt(self, path: str) -> Iterator[None]:
         """One bad file does not stop the others; trouble with the store does."""
         try:
-            work()
-            self.files += 1
+            yield
+            self.files.add(path)
         except (BusyError, StoreError):
             raise
         except (ThreadError, OSError) as error:
-            self.has_failed = self.has_failed or str(error) != _EXCLUDED
-            self.passed_over.append({"file": path, "reason": str(getattr(error, "strerror", None) or error)})
+            self._pass_over(path, "excluded" if isinstance(error, ExcludedError) else "failed", error)
 
-    def _import(self, source: Source, progress: Progress) -> None:
-        if source.reader is None:
-            with open_lines(source.path) as stream:
-                self._restore(stream, source.path)
-            return
-        if source.reader.harness is None:
-            ctx, route = self._context_of(source.cwd) or self.ctx, self._route_by_event()
-        else:
-            ctx, route = self.required_context(self._recorded_folder(source)), None
-        ingest = Ingest(ctx, source.path, source.reader, self.tally, route)
-        ingest.read_file(progress)
-        if ingest.events and not ingest.messages:
-            self.tally.problem(source.path, None, "holds no messages; its records were kept raw")
+    def _pass_over(self, path: str, cause: Cause, error: Exception) -> None:
+        self.passed_over.append(PassedOver(path, cause, str(getattr(error, "strerror", None) or error)))
 
-    def _project_key(self, source: Source) -> str:
-        ctx = self._context_of(self._recorded_folder(source)) if source.reader and source.reader.harness else None
+    def _discover(self, path: str, progress: Progress) -> list[tuple[Source, Heading]]:
+        """An export has no sources: it is restored here."""
+        try:
+            return [(source, source.heading()) for source in discover(path, self._readers)]
+        except NoSourceError as error:
+            if error.found == "an export":
+                with self.attempt(path), open_lines(path) as stream:
+                    self._restore(stream, path)
+            else:
+                self._pass_over(path, "empty" if error.found == "nothing" else "foreign", error)
+        except (ThreadError, OSError) as error:
+            self._pass_over(path, "unreadable", error)
+        progress(os.path.getsize(path))
+        return []
+
+    def _in_order(self, found: list[tuple[Source, Heading]]) -> list[tuple[Source, str | None]]:
+        """Each source with its folder. Parents come before their subagents, and a session before its forks."""
+        found.sort(key=lambda pair: (pair[1].depth, pair[1].first_time, os.path.getmtime(pair[0].path)))
+        for source, heading in found:
+            if heading.cwd and source.harness:
+                self._folder_of_session.setdefault(heading.session, heading.cwd)
+                self._folder_of_neighbours.setdefault(os.path.dirname(source.path), heading.cwd)
+        placed = [(source, self._recorded_folder(source, heading)) for source, heading in found]
+        return sorted(placed, key=lambda pair: self._project_key(pair[1]))  # so that few stores are open at a time
+
+    def _project_key(self, folder: str | None) -> str:
+        ctx = self._context_of(folder)
         return ctx.project.key if ctx else ""
 
-    def _recorded_folder(self, source: Source) -> str | None:
+    def _recorded_folder(self, source: Source, heading: Heading) -> str | None:
         """A subagent may work elsewhere, and a file of titles names no folder: both follow their session."""
-        if source.depth and source.session not in self._folder_of_session:
-            folder = os.path.dirname(os.path.abspath(source.path))
-            for parent in (os.path.join(folder, f"{source.session}.jsonl"), os.path.dirname(folder) + ".jsonl"):
-                if cwd := _folder_in(parent):
+        if source.harness is None:
+            return heading.cwd
+        if heading.depth and heading.session and heading.session not in self._folder_of_session:
+            for parent in source.parent_files(heading.session):
+                if cwd := self._folder_in(parent):
                     return _anchored(cwd)
-        own = self._folder_of_session.get(source.session, source.cwd) if source.depth else source.cwd
+        own = self._folder_of_session.get(heading.session, heading.cwd) if heading.depth else heading.cwd
         return _anchored(own or self._folder_of_neighbours.get(os.path.dirname(source.path)))
 
-    def _import_spill(self, path: str, progress: Progress) -> None:
-        session, _ = spills.identity(path)
-        folder = self._folder_of_session.get(session) or _folder_in(spills.transcript_of(path))
-        ctx = self.required_context(_anchored(folder))
-        spills.store_spill(ctx, path, self.tally)
+    def _folder_in(self, transcript: str) -> str | None:
+        with suppress(ThreadError, OSError):
+            for source in discover(transcript, self._readers):
+                return source.heading().cwd
+        return None
 
-    def _route_by_event(self) -> Callable[[Event], Context | None]:
-        return lambda event: self._context_of(event.cwd)
+    def _route(self, event: Event) -> Context | None:
+        return self._context_of(event.cwd)
 
     def required_context(self, folder: str | None) -> Context:
         if (ctx := self._context_of(folder)) is None:
-            raise ThreadError(_EXCLUDED)
+            raise ExcludedError
         return ctx
 
     def _context_of(self, folder: str | None) -> Context | None:
@@ -161,11 +180,20 @@ def _anchored(folder: str | None) -> str | None:
     return folder and os.path.join(os.sep, os.path.expanduser(folder))
 
 
-def _folder_in(transcript: str) -> str | None:
+@contextmanager
+def _reporting(progress: Progress, size: int) -> Iterator[Progress]:
+    """Reports exactly `size` in all, though a compressed source has more to read and a known one less."""
+    left = size
+
+    def report(done: int) -> None:
+        nonlocal left
+        progress(step := min(done, left))
+        left -= step
+
     try:
-        return inspect(transcript).cwd
-    except (ThreadError, OSError):
-        return None
+        yield report
+    finally:
+        progress(left)
 
 
 class _Rejoined(io.RawIOBase):

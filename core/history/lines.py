@@ -18,6 +18,10 @@ _BUFFER_BYTES = 256 * 1024
 _decoder = json.JSONDecoder(strict=False)
 
 
+class UndecodableError(ThreadError):
+    """A line is not UTF-8 or not JSON, as one that was cut short would be."""
+
+
 class _Expanded(io.RawIOBase):
     """A decompressing stream that can only move forward, and refuses to grow without bound."""
 
@@ -100,9 +104,10 @@ def parse_line(line: bytes | None, limit: int = MAX_LINE_BYTES) -> list[dict[str
             if len(records) > 100:
                 raise LimitError("holds more than 100 objects; put each on a line of its own")
     except UnicodeDecodeError:
-        raise ThreadError("not UTF-8 text") from None
+        raise UndecodableError("not UTF-8 text") from None
     except ValueError as error:
-        raise ThreadError(f"not valid JSON ({str(getattr(error, 'msg', error))[:60].removesuffix(' at')})") from None
+        cause = str(getattr(error, "msg", error))[:60].removesuffix(" at")
+        raise UndecodableError(f"not valid JSON ({cause})") from None
     except RecursionError:
         raise LimitError("nested too deeply") from None
     return records

@@ -1,11 +1,13 @@
 """What every transcript reader has in common."""
 
 import json
-from collections import Counter
 from typing import Any
 
 from core import clock
+from core.errors import LimitError, ThreadError
 from core.hashing import digest
+from core.history.source import Source
+from core.history.tally import Tally
 from core.store.events import FACT, MAX_NAME_CHARS, RAW, Event, EventKind, FactName, to_json
 from core.text.masking import mask_json
 
@@ -20,12 +22,46 @@ class Reader:
     def __init__(self, path: str) -> None:
         self.path = path
         self.state: Json = {}
-        self.dropped: Counter[str] = Counter()  # known duplicates and progress ticks, by name
-        self.kept_raw: Counter[str] = Counter()
+        self.tally = Tally()
 
     @staticmethod
     def recognises(record: Json) -> bool:
-        raise NotImplementedError
+        """Whether a record shows that a file of JSON lines is this harness's."""
+        return False
+
+    @classmethod
+    def sources_in(cls, path: str, session: str | None = None) -> list[Source] | None:
+        """The sources in a file of this harness that is not JSON lines; None for any other file.
+
+        Where a file holds many sessions, `session` narrows them to that one and its subagents.
+        """
+        return None
+
+    @staticmethod
+    def parent_files(path: str, session: str) -> list[str]:
+        """Where the transcript of a subagent's session may lie."""
+        return []
+
+    def saved_state(self) -> Json:
+        """A copy, since reading may go on before the cursor is stored."""
+        copy: Json = json.loads(json.dumps(self.state))
+        return copy
+
+    def events_in(self, record: Json, line: int) -> list[Event]:
+        """A record of an unexpected shape is kept raw, so that a new harness version loses nothing."""
+        try:
+            try:
+                return self.read(record, line)
+            except (AttributeError, IndexError, KeyError, TypeError, ValueError, OverflowError):
+                return self.salvage(record)
+            except LimitError:
+                raise
+            except ThreadError:
+                if self.harness is None:
+                    raise
+                return self.salvage(record)
+        except RecursionError:
+            raise LimitError("nested too deeply") from None
 
     def read(self, record: Json, line: int) -> list[Event]:
         raise NotImplementedError
@@ -57,11 +93,11 @@ class Reader:
         return f"{self.state['agent']}:{origin}" if self.state.get("agent") else origin
 
     def drop(self, name: str) -> list[Event]:
-        self.dropped[name] += 1
+        self.tally.dropped[name] += 1
         return []
 
     def raw(self, record: Json, name: str, uid: str | None = None) -> list[Event]:
-        self.kept_raw[name] += 1
+        self.tally.kept_raw[name] += 1
         body = to_json(mask_json(record))
         # Without a time of its own, or quoting our own output, it may hold what an isolated session saw.
         undated = "<thread_memory" in body or not ("timestamp" in record or "time" in record or "ts" in record)

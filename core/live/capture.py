@@ -120,16 +120,16 @@ def _take_in(ctx: Context, waiting: list[Moment], run_command: RunCommand) -> No
 def read_transcripts(ctx: Context, moment: Moment) -> None:
     if not (paths := [path for path in moment.transcripts if os.path.isfile(path)]):
         return
-    from core.history.ingest import Ingest, Tally
+    from core.history.ingest import ingest
+    from core.history.line_source import LineSource
+    from core.history.tally import Tally
 
     deadline = time.monotonic() + _READING_SECONDS.get(moment.kind, 1.0)
+    reader = registry.harness(moment.harness).reader()
     for path in paths:
-        if os.path.basename(os.path.dirname(path)) == "tool-results":
-            from core.harnesses.claude_code.spills import store_spill
-
-            store_spill(ctx, path, Tally())
-        else:
-            Ingest(ctx, path, registry.harness(moment.harness).reader(), Tally()).read_file(deadline=deadline)
+        sources = reader.sources_in(path, moment.session)
+        for source in [LineSource(reader, path)] if sources is None else sources:
+            ingest(ctx, source, Tally(), deadline=deadline)
 
 
 def _note_session(ctx: Context, moment: Moment) -> None:

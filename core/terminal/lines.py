@@ -120,7 +120,7 @@ def run_transcript(replay: Replay, *, follow: bool, yes: bool, as_json: bool) ->
             for event, line in replay.new_commands():
                 runner.attempt(partial(offer, event, line))
             while replay.tally.problems:
-                say("{file}:{line}: {reason}".format(**replay.tally.problems.pop(0)))
+                say(str(replay.tally.problems.pop(0)))
             if not follow:
                 break
             time.sleep(_POLL_SECONDS)

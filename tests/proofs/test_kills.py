@@ -8,7 +8,7 @@ from itertools import count, pairwise
 import pytest
 
 from core.config import Home
-from core.history import ingest
+from core.history import line_source
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import Entry
 from core.store import migrations
@@ -196,7 +196,7 @@ def test_a_resumed_import_equals_a_clean_one(killer, transcripts, monkeypatch):
 
     run_import(None)
     clean = outcome()
-    monkeypatch.setattr(ingest, "_BATCH_EVENTS", 7)
+    monkeypatch.setattr(line_source, "_BATCH_EVENTS", 7)
     start_from()
     killer.calibrate(run_import)
     for _ in killer.rounds(200):

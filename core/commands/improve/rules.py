@@ -78,10 +78,12 @@ def _from_store(ctx: Context) -> Iterator[tuple[str, Event]]:
 
 def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[str, Event]]:
     """One file is replayed in its own order; several, in time order, with a fork's copied history once."""
+    from core.harnesses.registry import readers
+    from core.history.discovery import discover, files_under
     from core.history.event_lines import EventLineReader
-    from core.history.ingest import Tally, read_events
-    from core.history.lines import open_lines
-    from core.history.sources import files_under, inspect
+    from core.history.line_source import PipeSource
+    from core.history.source import Source
+    from core.history.tally import Tally
     from core.learning.history import lightened
     from core.project import find_project
 
@@ -89,19 +91,20 @@ def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[
     events: dict[object, tuple[str, Event]] = {}
     root_of = cache(lambda folder: find_project(ctx.home, folder).root if folder else "")
 
-    def take(found: Iterator[Event]) -> None:
+    def take(source: Source) -> None:
+        found = (event for batch in source.read(None, tally) for _, event in batch.events)
         for event in (event for event in found if event.kind in _REPLAYED):
             event.images = None
             events.setdefault(event.uid or (event.session, event.origin), (root_of(event.cwd), lightened(event)))
 
     if "-" in paths:
-        take(read_events(sys.stdin.buffer, EventLineReader("-"), tally))
+        take(PipeSource(EventLineReader, sys.stdin.buffer))
     for path in files_under(path for path in paths if path != "-"):
         try:
-            with open_lines(path) as stream:
-                take(read_events(stream, (inspect(path).reader or EventLineReader)(path), tally))
+            for source in discover(path, readers()):
+                take(source)
             files += 1
         except (ThreadError, OSError) as error:
             notes.append(f"Passed over {path}: {error}.")
-    notes += ["{file}, line {line}: {reason}".format(**problem) for problem in tally.problems[:_MOST_SHOWN]]
+    notes += [f"{one.file}, line {one.line}: {one.reason}" for one in tally.problems[:_MOST_SHOWN] if one.line]
     return sorted(events.values(), key=lambda pair: pair[1].ts) if files > 1 else list(events.values())

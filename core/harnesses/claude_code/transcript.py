@@ -5,7 +5,9 @@ import re
 from typing import Any
 
 from core import clock
+from core.harnesses.claude_code.spills import Spill, is_spill
 from core.history.reader import Json, Reader, name_of, path_of, text_of
+from core.history.source import Source
 from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
@@ -46,6 +48,15 @@ class ClaudeCodeReader(Reader):
     @staticmethod
     def recognises(record: Json) -> bool:
         return "type" in record and ("sessionId" in record or "leafUuid" in record or "snapshot" in record)
+
+    @classmethod
+    def sources_in(cls, path: str, session: str | None = None) -> list[Source] | None:
+        return [Spill(cls.harness, path)] if is_spill(path) else None
+
+    @staticmethod
+    def parent_files(path: str, session: str) -> list[str]:
+        folder = os.path.dirname(path)
+        return [os.path.join(folder, f"{session}.jsonl"), os.path.dirname(folder) + ".jsonl"]
 
     def read(self, record: Json, line: int) -> list[Event]:
         kind = record.get("type")

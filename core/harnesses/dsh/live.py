@@ -8,7 +8,6 @@ from core.errors import ThreadError
 from core.harnesses import moment as moments
 from core.harnesses.dsh.transcript import DshReader
 from core.harnesses.moment import Moment
-from core.history.ingest import events_in
 from core.history.reader import Json, text_of
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 
@@ -58,7 +57,7 @@ class LiveSession:
             elif live and kind == "assistant/message":
                 self._may_compact = True
             try:
-                events += events_in(self._reader, record, 0)
+                events += self._reader.events_in(record, 0)
             except ThreadError:  # past a limit; dsh's own log still has it
                 continue
         return events

@@ -1,0 +1,77 @@
+"""Finding the sources among a user's files."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from core.errors import NotFoundError, ThreadError
+from core.history.event_lines import EventLineReader
+from core.history.line_source import LineSource
+from core.history.lines import open_lines, parse_line, read_lines
+from core.history.reader import Json, Reader
+from core.history.source import Source
+
+Readers = Sequence[type[Reader]]
+Found = Literal["nothing", "an export", "something else"]
+
+EXPORT_MARK = "thread_export"
+UTF16_ADVICE = "UTF-16 text; save it as UTF-8"
+_LINES_TO_RECOGNISE, _BLANK_LINES = 50, 500
+
+
+class NoSourceError(ThreadError):
+    """A file holds no history that a reader knows."""
+
+    def __init__(self, found: Found, reason: str) -> None:
+        super().__init__(reason)
+        self.found = found
+
+
+def files_under(paths: Iterable[str]) -> Iterator[str]:
+    for path in paths:
+        if os.path.isdir(path):
+            for parent, folders, names in os.walk(path):
+                folders[:] = sorted(name for name in folders if name != ".git")
+                yield from filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names)))
+        elif os.path.exists(path):
+            yield path
+        else:
+            raise NotFoundError(f"There is no file or folder {path}; check the path.")
+
+
+def reader_for(record: Json, readers: Readers) -> type[Reader] | None:
+    known: Readers = [*readers, EventLineReader]
+    return next((reader for reader in known if reader.recognises(record)), None)
+
+
+def is_utf16(first_line: bytes) -> bool:
+    return first_line.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
+def discover(path: str, readers: Readers) -> list[Source]:
+    """The sources in a file, of which just enough is read to tell its format."""
+    for reader in readers:
+        if (sources := reader.sources_in(path)) is not None:
+            return sources
+    return [LineSource(_reader_of_lines(path, readers), path)]
+
+
+def _reader_of_lines(path: str, readers: Readers) -> type[Reader]:
+    reason = ""
+    with open_lines(path) as stream:
+        for number, (line, _, _) in enumerate(read_lines(stream), 1):
+            if number > (_LINES_TO_RECOGNISE if reason else _BLANK_LINES):
+                break
+            try:
+                records = parse_line(line)
+            except ThreadError as error:
+                flaw = UTF16_ADVICE if line and is_utf16(line) else f"not a transcript: line {number} is {error}"
+                reason = reason or flaw
+                continue
+            for record in records:
+                if EXPORT_MARK in record:
+                    raise NoSourceError("an export", "is an export; restore it with `thread import`")
+                if reader := reader_for(record, readers):
+                    return reader
+                reason = "not a transcript"
+    raise NoSourceError("something else", reason) if reason else NoSourceError("nothing", "empty")

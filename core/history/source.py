@@ -1,0 +1,54 @@
+"""A source is a piece of history that is read from a cursor: a transcript, or one session of a database."""
+
+import os
+from collections.abc import Iterator
+
+from core.history.tally import Tally
+from core.store.cursors import Cursor
+from core.store.events import Event
+
+
+class Heading:
+    """What the start of a source says about where it belongs."""
+
+    def __init__(self, session: str | None, cwd: str | None = None, depth: int = 0, first_time: str = "") -> None:
+        self.session = session
+        self.cwd = cwd
+        self.depth = depth  # above zero for what belongs to a session told elsewhere, such as a subagent's work
+        self.first_time = first_time
+
+
+class Batch:
+    """Events that are stored in one transaction."""
+
+    def __init__(self) -> None:
+        self.events: list[tuple[int | None, Event]] = []  # each with its line
+        self.cursor: Cursor | None = None  # where to go on after them; None if they must be read again
+        self.size = 0  # in bytes of the source
+        self.forked_from: str | None = None  # the session that theirs was copied from
+
+
+class Source:
+    def __init__(self, harness: str | None, path: str) -> None:
+        self.harness = harness  # None for event lines, where each names its own session and folder
+        self.path = path
+
+    @property
+    def key(self) -> str:
+        """The name under which its cursor is kept."""
+        return os.path.realpath(self.path).encode(errors="replace").decode()
+
+    @property
+    def size(self) -> int:
+        return os.path.getsize(self.path)
+
+    def heading(self) -> Heading:
+        raise NotImplementedError
+
+    def parent_files(self, session: str) -> list[str]:
+        """Where the session that it belongs to may be told."""
+        return []
+
+    def read(self, cursor: Cursor | None, tally: Tally) -> Iterator[Batch]:
+        """What it has gained since the cursor, or all of it if the cursor no longer fits."""
+        raise NotImplementedError

@@ -1,0 +1,47 @@
+"""What a reading added, already knew and passed over."""
+
+from collections import Counter
+
+from core.memory.context import Context
+
+_NAMED_PROBLEMS = 200
+
+
+class Problem:
+    def __init__(self, file: str, line: int | None, reason: str, *, may_pass: bool = False) -> None:
+        self.file = file
+        self.line = line
+        self.reason = reason
+        self.may_pass = may_pass  # it is natural in a file that is still being written
+
+    def as_json(self) -> dict[str, str | int | None]:
+        return {"file": self.file, "line": self.line, "reason": self.reason}
+
+    def __str__(self) -> str:
+        return f"{self.file}{f':{self.line}' if self.line else ''}: {self.reason}"
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.added = 0
+        self.known = 0
+        self.records = 0
+        self.bad_lines = 0
+        self.dropped: Counter[str] = Counter()  # second copies and progress ticks, by name
+        self.kept_raw: Counter[str] = Counter()
+        self.problems: list[Problem] = []
+        self.sessions: set[str] = set()
+        self.projects: dict[str, Context] = {}
+
+    def problem(self, path: str, line: int | None, reason: str, *, may_pass: bool = False) -> None:
+        if len(self.problems) < _NAMED_PROBLEMS:
+            self.problems.append(Problem(path, line, reason, may_pass=may_pass))
+
+    def bad_line(self, path: str, line: int | None, reason: str, *, may_pass: bool = False) -> None:
+        self.bad_lines += 1
+        self.problem(path, line, reason, may_pass=may_pass)
+
+    def unreadable_from(self, path: str, line: int | None, reason: str) -> None:
+        """The rest of a file is lost. That is named first, however many single lines were bad."""
+        self.bad_lines += 1
+        self.problems.insert(0, Problem(path, line, reason))
