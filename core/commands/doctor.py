@@ -20,7 +20,7 @@ from core.learning.entries.library import problems
 from core.live import spool
 from core.memory.context import Context
 from core.project import known_projects, link_advice
-from core.search.history import backlog, index_path, update_index
+from core.search.indexing import backlog, index_path, update_index
 from core.store import health
 from core.store.database import Store, connect_read_only
 from core.store.erasure import scrub_files

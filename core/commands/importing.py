@@ -17,7 +17,7 @@ from core.history.discovery import files_under
 from core.history.importer import Importer
 from core.memory.context import Context
 from core.originals.thread import original_store_at
-from core.search.history import update_index
+from core.search.indexing import update_index
 from core.text.escaping import one_line, plural
 
 # Called with what is being done, the units done since the last call, and the total.

@@ -1,12 +1,28 @@
-"""What search and navigation share: limits, and rows as lines of text."""
+"""What search and navigation share: the memory of every project, limits, and rows as lines of text."""
 
 from typing import Any
 
 from core.commands.reply import Reply
-from core.errors import UsageError
+from core.errors import ThreadError, UsageError
+from core.learning import layout
+from core.learning.entries import library
+from core.memory.context import Context
 from core.search.hits import Hit
+from core.search.items import Item, Shared, record_item
 from core.store.sessions import short_name
 from core.text.escaping import one_line, plural
+
+
+def shared_memory(ctx: Context) -> Shared:
+    def load() -> list[Item]:
+        feedback = [record_item(record) for record in ctx.global_records.where() if record.is_open]
+        try:
+            entries = library.searchable_entries(ctx)
+        except ThreadError:  # for `thread doctor` to report; the history can still be searched
+            return feedback
+        return feedback + [Item(entry.id, entry.kind, entry.title, entry.body_text, entry.updated) for entry in entries]
+
+    return Shared((layout.signature(ctx.home), ctx.settings.improve_enabled), load)
 
 
 def checked_limit(limit: int | None, default: int) -> int:
@@ -30,7 +46,9 @@ def remarks_on(hit: Hit) -> list[str]:
         remarks.append("recorded by the agent")
     if "via" in hit:
         remarks.append(f"matches only through its neighbour {hit['via']}")
-    return remarks + ["isolated"] * ("isolated" in hit)
+    if "isolated" in hit:
+        remarks.append("isolated")
+    return remarks
 
 
 def row_line(row: Hit) -> str:

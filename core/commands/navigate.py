@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from core.commands.listing import checked_limit, hits_reply, row_line
+from core.commands.listing import checked_limit, hits_reply, row_line, shared_memory
 from core.commands.reply import Reply
 from core.errors import NotFoundError, UsageError
 from core.memory.assets import read_asset
@@ -10,12 +10,12 @@ from core.memory.context import Context
 from core.project import link_advice
 from core.search.browse import contents, overview, session_row
 from core.search.filters import Filters
-from core.search.hits import Hit, event_facts, item_facts, outdated_sources, qualified
+from core.search.hits import Hit, hits_of, qualified
 from core.search.items import Item, body_of, record_item
 from core.search.listing import grep_rows
 from core.search.targets import File, Image, Session, Target, resolve
 from core.store import sessions
-from core.store.events import Event, images_of, select_events
+from core.store.events import Event, images_of
 from core.store.records import ASSET, Record
 from core.text.escaping import one_line, plural
 
@@ -27,7 +27,7 @@ _LINKS = 12
 def ls(ctx: Context, target: str = "", *, limit: int | None = None, offset: int = 0) -> Reply:
     count, start = checked_limit(limit, LS_LIMIT), _checked_offset(offset)
     if target.strip():
-        home, thing = resolve(ctx, target)
+        home, thing = resolve(ctx, target, shared_memory(ctx))
         rows, total = contents(home, thing, start, count)
         rows = _as_seen_from(ctx, home, rows)
     else:
@@ -46,7 +46,7 @@ def ls(ctx: Context, target: str = "", *, limit: int | None = None, offset: int 
 
 
 def cd(ctx: Context, target: str = "") -> Reply:
-    home, thing = resolve(ctx, _named(target, "cd"))
+    home, thing = resolve(ctx, _named(target, "cd"), shared_memory(ctx))
     if isinstance(thing, File) and len(thing.paths) == 1 and thing.assets:
         thing = thing.assets[0]
     facts = _facts(home, thing)
@@ -64,7 +64,7 @@ def cd(ctx: Context, target: str = "") -> Reply:
 def cat(ctx: Context, target: str = "", *, offset: int = 0, limit: int | None = None) -> Reply:
     """The whole text, or `limit` characters of it from `offset`."""
     start = _checked_offset(offset)
-    home, thing = resolve(ctx, _named(target, "cat"))
+    home, thing = resolve(ctx, _named(target, "cat"), shared_memory(ctx))
     thing = _registered(thing) if isinstance(thing, File) else thing
     text = _whole_text(home, thing)
     if start > len(text):
@@ -98,7 +98,7 @@ def grep(
     if not target.strip():
         raise UsageError("Say what to find, as in `thread grep ECONNRESET`.")
     count = checked_limit(limit, GREP_LIMIT)
-    hits = grep_rows(ctx, target, Filters.of(kind, since, until), 0, count + 1)
+    hits = grep_rows(ctx, shared_memory(ctx), target, Filters.of(kind, since, until), 0, count + 1)
     notes = ["There are more; raise --limit to see them."] if len(hits) > count else []
     if not hits:
         notes.append("Nothing holds that text. grep takes no patterns; `thread search` finds words in any form.")
@@ -136,17 +136,16 @@ def _registered(file: File) -> Record:
 def _facts(ctx: Context, thing: Target) -> Hit:
     if isinstance(thing, Event):
         images = [f"image-{name}" for name, _, _ in images_of(ctx.store, thing)]
-        standing = outdated_sources(ctx, [thing.id]).get(thing.id, {})
-        return event_facts(thing) | standing | ({"images": images} if images else {})
+        [hit] = hits_of(ctx, [(thing, "")])
+        return hit | {"images": images} if images else hit
     if isinstance(thing, Session):
-        return next(
-            (session_row(ctx, one) for one in sessions.summaries(ctx.store, ctx.viewer, thing.id)), None
-        ) or _bare(thing.id, "session", "")
+        summaries = sessions.summaries(ctx.store, ctx.viewer, thing.id)
+        return session_row(ctx, summaries[0]) if summaries else _bare(thing.id, "session", "")
     if isinstance(thing, File):
         return _bare(thing.name, "file", "\n".join(thing.paths[:_LINKS]))
     if isinstance(thing, Image):
         return _bare(thing.id, "image", _whole_text(ctx, thing))
-    return item_facts(ctx, record_item(thing) if isinstance(thing, Record) else thing)
+    return hits_of(ctx, [(record_item(thing) if isinstance(thing, Record) else thing, "")])[0]
 
 
 def _bare(name: str, kind: str, body: str) -> Hit:
@@ -161,7 +160,7 @@ def _whole_text(ctx: Context, thing: Event | Record | Item | Session | Image) ->
     if isinstance(thing, Image):
         return f"{thing.media_type}, {len(thing.data):,} bytes; save it with `thread cat {thing.id} > FILE`."
     if isinstance(thing, Session):
-        events = select_events(ctx.store, ctx.viewer, "session = :session AND searchable", session=thing.id)
+        events = ctx.events.where(session=thing.id, searchable=True)
         return "\n\n".join(
             f"[{' '.join(filter(None, (event.typed_id, event.kind, event.tool)))}]\n{event.text}" for event in events
         )

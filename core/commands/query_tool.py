@@ -126,6 +126,7 @@ def _navigate(ctx: Context, nav: str, given: dict[str, Any], budget: int) -> Ans
 
 
 def _search(ctx: Context, given: dict[str, Any], is_literal: bool) -> Answer:
+    from core.commands.listing import shared_memory
     from core.commands.search import answer
     from core.search.find import Found, Request
     from core.search.listing import count_holding, grep_rows
@@ -140,15 +141,15 @@ def _search(ctx: Context, given: dict[str, Any], is_literal: bool) -> Answer:
     if not text and (is_literal or not (filters.narrows or counts or "order" in given)):
         raise UsageError("Give a query, a filter such as kind or since, or nav=ls to see what there is.")
     if is_literal and counts:
-        found = Found([], False, count_holding(ctx, text, filters), [])
+        found = Found([], False, count_holding(ctx, shared_memory(ctx), text, filters), [])
     elif is_literal:
         limit = given.get("limit", 10)
-        hits = grep_rows(ctx, text, filters, offset, limit + 1, oldest_first=given.get("order") == "asc")
+        hits = grep_rows(ctx, shared_memory(ctx), text, filters, offset, limit + 1, given.get("order", "desc"))
         found = Found(hits[:limit], len(hits) > limit, None, [])
     else:
         query, limit = parse_query(text), 0 if counts else given.get("limit", 20)
         found = answer(
-            ctx, Request(query, filters.plus(query.conditions), limit, False, given.get("order", ""), offset, counts)
+            ctx, Request(query, filters.plus(query.conditions), limit, False, given.get("order"), offset, counts)
         )
     is_found = bool(found.hits or found.total)
     result: Answer = {"status": "found" if is_found else "not-found", "results": found.hits}

@@ -2,7 +2,7 @@
 
 import os
 
-from core.commands.listing import checked_limit, hits_reply
+from core.commands.listing import checked_limit, hits_reply, shared_memory
 from core.commands.reply import Reply
 from core.errors import UsageError
 from core.memory.context import Context
@@ -10,6 +10,7 @@ from core.project import known_projects, link_advice
 from core.search.filters import Filters
 from core.search.find import Found, Request, find
 from core.search.hits import Hit, qualified
+from core.search.items import NOTHING_SHARED
 from core.search.listing import count_rows, list_rows
 from core.search.query import parse_query
 from core.store.database import MEMORY_FILE
@@ -50,20 +51,21 @@ def check_options(limit: int | None, kind: str | None, since: str | None, until:
 def answer(ctx: Context, request: Request, *, all_projects: bool = False) -> Found:
     """Rank what matches the query's words; with filters and no words, list what passes them."""
     contexts = [ctx, *(_other_projects(ctx) if all_projects else ())]
+    shared = shared_memory(ctx)
     if request.query.text:
-        return find(contexts, request, qualify=all_projects)
+        return find(contexts, request, shared, qualify=all_projects)
     if request.counts:
-        return Found([], False, count_rows(ctx, request.filters), [])
-    end, oldest_first = request.offset + request.limit, request.order == "asc"
+        return Found([], False, count_rows(ctx, shared, request.filters), [])
+    end, order = request.offset + request.limit, request.order or "desc"
     hits: list[Hit] = []
     for one in contexts:
-        options = {"oldest_first": oldest_first, "by_session": request.by_session, "with_shared": one is ctx}
-        rows = list_rows(one, request.filters, end + 1, **options)
+        also = shared if one is ctx else NOTHING_SHARED
+        rows = list_rows(one, also, request.filters, request.wanted, order, by_session=request.by_session)
         hits += [qualified(hit, one) for hit in rows] if all_projects else rows
         if one is not ctx:
             one.store.close()
     if all_projects:
-        hits.sort(key=lambda hit: hit["ts"].removesuffix("Z"), reverse=not oldest_first)
+        hits.sort(key=lambda hit: hit["ts"].removesuffix("Z"), reverse=order == "desc")
     return Found(hits[request.offset : end], len(hits) > end, None, [])
 
 

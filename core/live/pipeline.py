@@ -119,7 +119,7 @@ def _index(ctx: Context, seconds: float, when_behind_by: int = 0) -> None:
     """Indexing happens along the way, so that the first search does not pay for a whole session."""
     last = last_event_id(ctx.store)
     if last - sessions.get_state(ctx.store, ctx.session, "indexed", 0) > when_behind_by:
-        from core.search.history import update_index
+        from core.search.indexing import update_index
 
         update_index(ctx, seconds=seconds)
         with ctx.store.transaction():

@@ -10,6 +10,7 @@ from core.project import known_projects
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record
 
 EVENT, GLOBAL = "event", "global"
+LESSON, RECIPE = ENTRY_KINDS = ("lesson", "recipe")
 KIND_SPELLINGS = {"ast": ASSET, "dec": DECISION, "fdb": FEEDBACK, "gol": GOAL}
 SPELLING_OF = {kind: spelling for spelling, kind in KIND_SPELLINGS.items()}
 _PREFIXES = KIND_SPELLINGS | {"t": TODO, "c": CANDIDATE, "cand": CANDIDATE, "g": GLOBAL}

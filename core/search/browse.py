@@ -1,40 +1,46 @@
 """What ls and cd show: rows of id, kind, session, time and one line of text."""
 
-import json
-
 from core import clock
 from core.memory.context import Context
 from core.memory.lineage import Node, event_tree, record_tree
-from core.search.hits import Hit, event_facts, item_facts, outdated_sources
+from core.search.hits import Hit, event_hit, hits_of, item_hit
 from core.search.items import Item, record_item
 from core.search.targets import File, Image, Session, Target
 from core.search.tokens import without_own_blocks
-from core.store import sessions
-from core.store.events import TOOL_CALL, TOOL_RESULT, Event, call_of, images_of, select_events
+from core.store import lookup, sessions
+from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, images_of
 from core.store.records import Record
-from core.store.visibility import visible
 from core.text.escaping import plural, shorten
 
 _LINE_CHARS = 160
 _RECENT_RECORDS = 5
 
 
-def event_row(event: Event, relation: str = "") -> Hit:
-    body = shorten(without_own_blocks(event.text).lstrip(), _LINE_CHARS)
-    return event_facts(event) | {"body": body} | ({"relation": relation} if relation else {})
+def _line(event: Event) -> str:
+    return shorten(without_own_blocks(event.text).lstrip(), _LINE_CHARS)
+
+
+def _linked_row(event: Event, relation: str) -> Hit:
+    return event_hit(event, _line(event)) | {"relation": relation}
 
 
 def _record_row(ctx: Context, record: Record) -> Hit:
     item = record_item(record)
-    return item_facts(ctx, item) | {"body": shorten(item.heading, _LINE_CHARS)}
+    return item_hit(ctx, item, shorten(item.heading, _LINE_CHARS))
 
 
 def session_row(ctx: Context, summary: sessions.SessionSummary) -> Hit:
-    where = "session = :session AND kind = 'user_message' AND searchable"
-    opening = next(select_events(ctx.store, ctx.viewer, where, "ORDER BY id LIMIT 1", session=summary.id), None)
-    facts = {"id": summary.id, "kind": "session", "session": summary.id, "ts": clock.brief(summary.last)}
-    extent = {"started": clock.brief(summary.first), "events": summary.events, "harness": summary.harness}
-    return facts | extent | {"body": event_row(opening)["body"] if opening else ""}
+    opening = ctx.events.where(session=summary.id, kinds=[USER_MESSAGE], searchable=True).first()
+    return Hit(
+        id=summary.id,
+        kind="session",
+        session=summary.id,
+        ts=clock.brief(summary.last),
+        started=clock.brief(summary.first),
+        events=summary.events,
+        harness=summary.harness,
+        body=_line(opening) if opening else "",
+    )
 
 
 def overview(ctx: Context, start: int, count: int) -> tuple[list[Hit], int]:
@@ -56,72 +62,67 @@ def contents(ctx: Context, target: Target, start: int, count: int) -> tuple[list
 
 
 def _session_contents(ctx: Context, session: str, start: int, count: int) -> tuple[list[Hit], int]:
-    records = ctx.records.select("session = :session AND status != 'revoked'", session=session)[::-1]
+    records = [record for record in reversed(ctx.records.where(session=session)) if record.status != "revoked"]
     rows = [_record_row(ctx, record) for record in records[start : start + count]]
-    where = "session = :session AND searchable"
-    tail = f"ORDER BY id LIMIT {count - len(rows):d} OFFSET {max(0, start - len(records)):d}"
-    events = [
-        (event.id, event_row(event)) for event in select_events(ctx.store, ctx.viewer, where, tail, session=session)
-    ]
-    outdated = outdated_sources(ctx, [number for number, _ in events])
-    sql = f"SELECT count(*) FROM events WHERE {where} AND {visible('events')}"
-    total = len(records) + ctx.store.value(sql, {"session": session, "viewer": ctx.viewer})
-    return rows + [row | outdated.get(number, {}) for number, row in events], total
+    events = ctx.events.where(session=session, searchable=True)
+    page = events.oldest_first(count - len(rows), max(0, start - len(records)))
+    return rows + hits_of(ctx, [(event, _line(event)) for event in page]), len(records) + events.count()
 
 
 def _file_contents(ctx: Context, file: File) -> list[Hit]:
     """Each session that touched the file, as its last such call."""
-    sql = f"""SELECT max(id), session, ts, path, count(*), group_concat(DISTINCT tool)
-              FROM touches JOIN events ON id = event
-              WHERE path IN (SELECT value FROM json_each(:paths)) AND {visible("events")}
-              GROUP BY session, path ORDER BY ts DESC"""
-    rows = [_record_row(ctx, asset) for asset in file.assets]
-    for event, session, ts, path, calls, tools in ctx.store.db.execute(
-        sql, {"paths": json.dumps(file.paths), "viewer": ctx.viewer}
-    ):
-        body = f"{path}: {plural(calls, 'call')} ({(tools or '').replace(',', ', ')})"
-        facts = {"id": f"event-{event}", "kind": TOOL_CALL, "session": session, "ts": clock.brief(ts)}
-        rows.append(facts | {"path": path, "calls": calls, "body": body})
-    return rows
+    touches = [
+        Hit(
+            id=f"event-{touch.last_call}",
+            kind=TOOL_CALL,
+            session=touch.session,
+            ts=clock.brief(touch.ts),
+            path=touch.path,
+            calls=touch.calls,
+            body=f"{touch.path}: {plural(touch.calls, 'call')} ({', '.join(touch.tools)})",
+        )
+        for touch in lookup.touches_of(ctx.events, file.paths)
+    ]
+    return [_record_row(ctx, asset) for asset in file.assets] + touches
 
 
 def _links(ctx: Context, target: Event | Record | Item | Image) -> list[Hit]:
     if isinstance(target, Item):
         return []
     if isinstance(target, Image):
-        where = f"id IN ({', '.join(map(str, target.events))})"
-        return [event_row(event, "in") for event in select_events(ctx.store, ctx.viewer, where)]
+        return [_linked_row(event, "in") for event in ctx.events.where(ids=target.events)]
     if isinstance(target, Record):
         return [_node_row(node) for node in record_tree(ctx, target)["children"]]
     images = [
-        {"id": f"image-{name}", "kind": "image", "session": None, "ts": "", "body": media_type, "relation": "holds"}
+        Hit(id=f"image-{name}", kind="image", session=None, ts="", body=media_type, relation="holds")
         for name, media_type, _ in images_of(ctx.store, target)
     ]
     return [*_around(ctx, target), *map(_node_row, event_tree(ctx, target)["children"]), *images]
 
 
 def _node_row(node: Node) -> Hit:
-    facts = {"id": node["id"], "kind": node["kind"], "session": node.get("session")}
-    status = {"status": node["status"]} if "status" in node else {}
-    text = shorten(node["text"], _LINE_CHARS)
-    return facts | {"ts": clock.brief(node.get("ts", "")), "body": text, "relation": node["relation"]} | status
+    row = Hit(
+        id=node["id"],
+        kind=node["kind"],
+        session=node.get("session"),
+        ts=clock.brief(node.get("ts", "")),
+        body=shorten(node["text"], _LINE_CHARS),
+        relation=node["relation"],
+    )
+    if "status" in node:
+        row["status"] = node["status"]
+    return row
 
 
 def _around(ctx: Context, event: Event) -> list[Hit]:
     """Two turns on each side, and the other half of a tool call."""
-    values = {"session": event.session, "agent": event.agent, "id": event.id, "call": event.call}
-    thread = "session = :session AND agent IS :agent"
-
-    def nearest(test: str, tail: str) -> list[Event]:
-        return list(select_events(ctx.store, ctx.viewer, f"{thread} AND {test}", tail, **values))
-
-    linked = {
-        one.id: event_row(one, "before") for one in nearest("searchable AND id < :id", "ORDER BY id DESC LIMIT 2")
-    }
-    linked |= {one.id: event_row(one, "after") for one in nearest("searchable AND id > :id", "ORDER BY id LIMIT 2")}
-    if event.kind == TOOL_RESULT and (call := call_of(ctx.store, ctx.viewer, event)):
-        linked[call.id] = event_row(call, "call")
-    elif event.kind == TOOL_CALL:
-        results = nearest("id > :id AND kind = 'tool_result' AND call = :call", "ORDER BY id LIMIT 1")
-        linked |= {one.id: event_row(one, "result") for one in results}
-    return [row for _, row in sorted(linked.items())]
+    earlier, later = ctx.events.beside(event).where(before=event.id), ctx.events.beside(event).where(after=event.id)
+    linked = {one.id: _linked_row(one, "before") for one in earlier.where(searchable=True).newest_first(2)}
+    linked |= {one.id: _linked_row(one, "after") for one in later.where(searchable=True).oldest_first(2)}
+    if event.kind == TOOL_RESULT and (call := ctx.events.call_of(event)):
+        linked[call.id] = _linked_row(call, "call")
+    elif (
+        event.kind == TOOL_CALL and event.call and (result := later.where(kinds=[TOOL_RESULT], call=event.call).first())
+    ):
+        linked[result.id] = _linked_row(result, "result")
+    return [linked[number] for number in sorted(linked)]

@@ -22,7 +22,7 @@ STOP_WORDS = frozenset(
 def _jieba() -> tuple[Any, mmap.mmap]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        import jieba
+        import jieba  # costs more than a whole search in another language
 
     with open(os.path.join(os.path.dirname(jieba.__file__), jieba.DEFAULT_DICT_NAME), "rb") as file:
         return jieba, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

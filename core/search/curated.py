@@ -11,9 +11,9 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from core.memory.context import Context
-from core.search.evidence import rarity
+from core.search.bm25 import rarity
 from core.search.filters import Filters
-from core.search.items import Item, body_of, file_stamp, record_items, shared_items, stamp_of
+from core.search.items import NOTHING_SHARED, Item, Shared, body_of, file_stamp, record_items, stamp_of
 from core.search.query import Query
 from core.search.terms import Term
 from core.search.tokens import index_text, phrase, without_own_blocks
@@ -30,14 +30,14 @@ _SCORED = 40
 Postings = dict[str, dict[int, int]]  # field, row, count
 
 
-class MemoryHit(NamedTuple):
+class ItemMatch(NamedTuple):
     item: Item
     score: float
     share: float  # of the query's weight
     corrections: tuple[str, ...]  # the words that mistyped ones were taken for
 
 
-class _Shelf:
+class _ItemIndex:
     """The index of one viewer's items. A long-lived process keeps it, and adds only what changed."""
 
     def __init__(self) -> None:
@@ -51,11 +51,11 @@ class _Shelf:
         self._stamp: object = None
         self._rows = 0
 
-    def refresh(self, ctx: Context, with_shared: bool) -> None:
+    def refresh(self, ctx: Context, shared: Shared) -> None:
         edited = [row for row, stamp in self._files.items() if stamp != file_stamp(ctx, self.items[row])]
-        if (stamp := stamp_of(ctx)) == self._stamp and not edited:
+        if (stamp := stamp_of(ctx, shared)) == self._stamp and not edited:
             return
-        wanted = dict.fromkeys(record_items(ctx) + (shared_items(ctx) if with_shared else []))
+        wanted = dict.fromkeys(record_items(ctx) + shared.load())
         for row, item in list(self.items.items()):
             if item in wanted and row not in edited:
                 del wanted[item]
@@ -116,25 +116,25 @@ class _Reader(reading.IndexReader):  # type: ignore[misc]
 
     schema = fields.Schema(title=fields.TEXT, body=fields.TEXT)
 
-    def __init__(self, shelf: _Shelf, postings: list[Postings], holders: list[int]) -> None:
-        self._shelf, self._postings, self._holders = shelf, postings, holders
-        self._totals = {field: sum(lengths.values()) for field, lengths in shelf.lengths.items()}
+    def __init__(self, index: _ItemIndex, postings: list[Postings], holders: list[int]) -> None:
+        self._index, self._postings, self._holders = index, postings, holders
+        self._totals = {field: sum(lengths.values()) for field, lengths in index.lengths.items()}
 
     def __contains__(self, term: tuple[str, bytes]) -> bool:
         return bool(self._postings[int(term[1])][term[0]])
 
     def doc_count_all(self) -> int:
-        return len(self._shelf.items)
+        return len(self._index.items)
 
     def doc_frequency(self, fieldname: str, text: bytes) -> int:
         return self._holders[int(text)]
 
     def field_length(self, fieldname: str) -> int:
         """Whoosh divides this by the number of rows, but most rows have no body."""
-        return self._totals[fieldname] * self.doc_count_all() // len(self._shelf.lengths[fieldname])
+        return self._totals[fieldname] * self.doc_count_all() // len(self._index.lengths[fieldname])
 
     def doc_field_length(self, docnum: int, fieldname: str, default: int = 0) -> int:
-        return self._shelf.lengths[fieldname].get(docnum, default)
+        return self._index.lengths[fieldname].get(docnum, default)
 
     def term_info(self, fieldname: str, text: bytes) -> Any:
         return reading.TermInfo(maxweight=max(self._postings[int(text)][fieldname].values()), minlength=1)
@@ -144,52 +144,54 @@ class _Reader(reading.IndexReader):  # type: ignore[misc]
         return matching.ListMatcher(rows, counts, scorer=scorer)
 
 
-_shelves: dict[tuple[object, ...], _Shelf] = {}
-_shelves_lock = Lock()
-_MOST_SHELVES = 8
+_indexes: dict[tuple[object, ...], _ItemIndex] = {}
+_indexes_lock = Lock()
+_MOST_INDEXES = 8
 
 
 def rank_memory(
-    ctx: Context, query: Query, filters: Filters, known: dict[Term, float], count: int, *, with_shared: bool = True
-) -> list[MemoryHit]:
+    ctx: Context, shared: Shared, query: Query, filters: Filters, rarities: dict[Term, float], count: int
+) -> list[ItemMatch]:
     """Every item that holds a word of the query, the best `count` of them scored and first.
 
-    `known` says how rare, from 0 to 1, each term is that the log holds. Only the others can be typos.
+    `rarities` says how rare, from 0 to 1, each term is that the log holds. Only the others can be typos.
     """
-    with _shelves_lock:
-        key = (ctx.project, ctx.viewer, with_shared)
-        if key not in _shelves and len(_shelves) >= _MOST_SHELVES:
-            _shelves.pop(next(iter(_shelves))).db.close()
-        shelf = _shelves.get(key) or _shelves.setdefault(key, _Shelf())
-        shelf.refresh(ctx, with_shared)
-        return _rank(shelf, query, filters, known, count) if shelf.items else []
+    with _indexes_lock:
+        key = (ctx.project, ctx.viewer, shared is NOTHING_SHARED)
+        if key not in _indexes and len(_indexes) >= _MOST_INDEXES:
+            _indexes.pop(next(iter(_indexes))).db.close()
+        index = _indexes.get(key) or _indexes.setdefault(key, _ItemIndex())
+        index.refresh(ctx, shared)
+        return _rank(index, query, filters, rarities, count) if index.items else []
 
 
-def _rank(shelf: _Shelf, query: Query, filters: Filters, known: dict[Term, float], count: int) -> list[MemoryHit]:
-    holders = [shelf.holding(term.expression) for term in query.terms]
+def _rank(
+    index: _ItemIndex, query: Query, filters: Filters, rarities: dict[Term, float], count: int
+) -> list[ItemMatch]:
+    holders = [index.holding(term.expression) for term in query.terms]
     corrections: list[list[str]] = [[] for _ in query.terms]
     for position, term in enumerate(query.terms):
         word, stems = term.forms[0]
-        if not holders[position] and term not in known and _may_be_mistyped(term):
-            corrections[position] = list(shelf.near(word.lower(), stems[0]))
+        if not holders[position] and term not in rarities and _may_be_mistyped(term):
+            corrections[position] = list(index.near(word.lower(), stems[0]))
             sql = "SELECT doc FROM instances WHERE term = ?"
-            holders[position] = {row for stem in corrections[position] for (row,) in shelf.db.execute(sql, (stem,))}
+            holders[position] = {row for stem in corrections[position] for (row,) in index.db.execute(sql, (stem,))}
     rows = set().union(*(held for term, held in zip(query.terms, holders, strict=True) if term.suffices))
     for term in query.required:
-        rows &= shelf.holding(term.expression)
+        rows &= index.holding(term.expression)
     for term in query.excluded:
-        rows -= shelf.holding(term.expression)
+        rows -= index.holding(term.expression)
     if filters.narrows:
-        rows = {row for row in rows if shelf.items[row].passes(filters)}
-    shares = _shares(query.terms, holders, rows, known, len(shelf.items))
+        rows = {row for row in rows if index.items[row].passes(filters)}
+    shares = _shares(query.terms, holders, rows, rarities, len(index.items))
     ranked = sorted(shares, key=lambda row: (shares[row], row), reverse=True)
-    scores = _bm25f(shelf, query.terms, holders, corrections, ranked[: max(count, _SCORED)])
+    scores = _bm25f(index, query.terms, holders, corrections, ranked[: max(count, _SCORED)])
     corrected = tuple(stem for stems in corrections for stem in stems)
     hits = []
     for row in ranked:
-        item = shelf.items[row]
+        item = index.items[row]
         score = scores.get(row, 0.0) * shares[row] * (_PAST if item.record and not item.record.is_open else 1)
-        hits.append(MemoryHit(item, score, shares[row], corrected))
+        hits.append(ItemMatch(item, score, shares[row], corrected))
     return sorted(hits, key=lambda hit: hit.score, reverse=True)
 
 
@@ -199,18 +201,15 @@ def _may_be_mistyped(term: Term) -> bool:
 
 
 def _shares(
-    terms: list[Term], holders: list[set[int]], rows: set[int], known: dict[Term, float], total: int
+    terms: list[Term], holders: list[set[int]], rows: set[int], rarities: dict[Term, float], total: int
 ) -> dict[int, float]:
     """How much of the query each row holds. A word that is common here or in the log says less, but never nothing."""
     shares = dict.fromkeys(rows, 0.0)
-    counted = [
-        (
-            term.weight * (_COMMONEST + min(known.get(term, 1), rarity(max(1, len(held)), total) / rarity(1, total))),
-            held,
-        )
-        for term, held in zip(terms, holders, strict=True)
-        if term.suffices
-    ]
+    counted = []
+    for term, held in zip(terms, holders, strict=True):
+        if term.suffices:
+            rarity_here = rarity(max(1, len(held)), total) / rarity(1, total)
+            counted.append((term.weight * (_COMMONEST + min(rarities.get(term, 1), rarity_here)), held))
     whole = sum(weight for weight, _ in counted)
     for weight, held in counted:
         for row in held & rows:
@@ -219,7 +218,7 @@ def _shares(
 
 
 def _bm25f(
-    shelf: _Shelf, terms: list[Term], holders: list[set[int]], corrections: list[list[str]], rows: list[int]
+    index: _ItemIndex, terms: list[Term], holders: list[set[int]], corrections: list[list[str]], rows: list[int]
 ) -> dict[int, float]:
     if not rows:
         return {}
@@ -227,9 +226,9 @@ def _bm25f(
     for term, corrected in zip(terms, corrections, strict=True):
         stems = [form.stems[0] for form in term.forms if len(form.stems) == 1]
         postings.append(
-            shelf.postings(stems + corrected, [form.words for form in term.forms if len(form.stems) > 1], rows)
+            index.postings(stems + corrected, [form.words for form in term.forms if len(form.stems) > 1], rows)
         )
-    searcher = searching.Searcher(_Reader(shelf, postings, [len(held) for held in holders]), scoring.BM25F())
+    searcher = searching.Searcher(_Reader(index, postings, [len(held) for held in holders]), scoring.BM25F())
     scores = dict.fromkeys(rows, 0.0)
     for position, term in enumerate(terms):
         for field, boost in _BOOSTS.items():

@@ -1,33 +1,23 @@
-"""What narrows a search or a listing: kinds, times, tools and files."""
+"""What narrows a search or a listing: kinds, times, tools, files and sessions."""
 
-import json
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from core import clock
 from core.errors import UsageError
-from core.learning.layout import ENTRY_KINDS
 from core.memory.context import Context
-from core.memory.ids import KIND_SPELLINGS
+from core.memory.ids import ENTRY_KINDS, KIND_SPELLINGS
 from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, SEARCHABLE_KINDS, USER_MESSAGE
+from core.store.lookup import Field, having
+from core.store.queries import Events
 from core.store.records import RECORD_KINDS
-from core.store.visibility import visible
 
 KINDS = (*SEARCHABLE_KINDS, *RECORD_KINDS, *ENTRY_KINDS)
 _SPELLINGS = KIND_SPELLINGS | {"user": USER_MESSAGE, "assistant": ASSISTANT_MESSAGE, "compact": CHECKPOINT}
 
-_TOUCHING = "SELECT event FROM touches WHERE path = :{0} OR substr(path, -length(:{0}) - 1) = '/' || :{0}"
-_SQL = {
-    "kind": "kind = :{0}",
-    "tool": "coalesce(tool, '') = :{0} COLLATE NOCASE",
-    "file": f"""(id IN ({_TOUCHING}) OR (call IS NOT NULL AND (session, call) IN (
-        SELECT session, call FROM events WHERE call IS NOT NULL AND id IN ({_TOUCHING}))))""",
-    "session": "session = :{0}",
-}
-
 
 class Condition(NamedTuple):
-    field: str  # kind, tool, file or session
+    field: Field
     value: str
     is_negated: bool = False
 
@@ -60,12 +50,12 @@ class Filters(NamedTuple):
 
     @property
     def narrows(self) -> bool:
-        return any(self)
+        return bool(self.conditions or self.since or self.until)
 
     def plus(self, conditions: Iterable[Condition]) -> "Filters":
         return self._replace(conditions=(*self.conditions, *conditions))
 
-    def values(self, field: str, *, negated: bool = False) -> list[str]:
+    def values(self, field: Field, *, negated: bool = False) -> list[str]:
         return [one.value for one in self.conditions if one.field == field and one.is_negated == negated]
 
     def allows_kind(self, kind: str) -> bool:
@@ -88,23 +78,11 @@ class Filters(NamedTuple):
             and not any(map(is_file, self.values("file", negated=True)))
         )
 
-    def sql(self, ctx: Context) -> tuple[str, dict[str, Any]]:
-        """A condition on `events`, and its named parameters."""
-        values: dict[str, Any] = {"since": self.since, "until": self.until}
-        clauses = ["searchable", *["ts >= :since"] * bool(self.since), *["ts <= :until"] * bool(self.until)]
-        alternatives: dict[str, list[str]] = {}
-        for number, (field, value, is_negated) in enumerate(dict.fromkeys(self.conditions)):
-            values[f"v{number}"] = ctx.project.relative(value) if field == "file" else value
-            test = _SQL[field].format(f"v{number}")
-            (clauses if is_negated else alternatives.setdefault(field, [])).append(
-                f"NOT {test}" if is_negated else test
-            )
-        return " AND ".join([*clauses, *(f"({' OR '.join(tests)})" for tests in alternatives.values())]), values
-
-    def passing(self, ctx: Context, events: Iterable[int], tail: str = "") -> list[int]:
-        """Those of some events that are visible and meet every condition."""
-        where, values = self.sql(ctx)
-        sql = f"""SELECT id FROM events WHERE id IN (SELECT value FROM json_each(:ids))
-                  AND {visible("events")} AND {where} {tail}"""
-        rows = ctx.store.db.execute(sql, values | {"viewer": ctx.viewer, "ids": json.dumps(list(events))})
-        return [event for (event,) in rows]
+    def events(self, ctx: Context) -> Events:
+        events = ctx.events.where(searchable=True, since=self.since or None, until=self.until or None)
+        for field, negated in dict.fromkeys((one.field, one.is_negated) for one in self.conditions):
+            values = self.values(field, negated=negated)
+            if field == "file":
+                values = [ctx.project.relative(path) for path in values]
+            events = having(events, field, values, negated=negated)
+        return events

@@ -1,8 +1,8 @@
-"""A hit as every caller prints it."""
+"""A hit: one row of an answer to search or navigation, with the fields that --json prints."""
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict
 
 from core import clock
 from core.memory.context import Context
@@ -12,62 +12,134 @@ from core.store.records import DECISION, Record
 from core.text.escaping import shorten
 from core.text.phrases import command_line
 
-Hit = dict[str, Any]
-
 _QUOTED_CHARS = 200
 
 
-def event_facts(event: Event) -> Hit:
-    optional = {"tool": event.tool, "agent": event.agent, "error": event.error, "isolated": event.private}
-    known = {"id": event.typed_id, "kind": event.kind, "session": event.session, "origin": event.origin}
-    return known | {"ts": clock.brief(event.ts)} | {name: value for name, value in optional.items() if value}
+class Details(TypedDict, total=False):
+    """What only some hits have."""
+
+    origin: str | None
+    isolated: bool
+    project: str | None
+    # An event
+    tool: str
+    agent: str
+    error: bool
+    images: list[str]
+    # A record, or the event that it came from
+    status: str
+    author: str
+    label: str
+    path: str
+    source: str
+    current: str | None
+    note: str
+    # How it matched
+    score: float
+    marks: list[tuple[int, int]]
+    offset: int
+    via: str
+    matches: int
+    # Navigation
+    relation: str
+    chars: int
+    calls: int
+    started: str
+    events: int
+    harness: str | None
 
 
-def item_facts(ctx: Context, item: Item) -> Hit:
-    facts: Hit = {"id": item.id, "kind": item.kind, "session": item.session, "origin": None, "ts": clock.brief(item.ts)}
-    if record := item.record:
-        source = f"event-{record.source_event}" if record.source_event and not record.is_global else None
-        optional = {"label": record.label, "path": record.path, "source": source, "isolated": record.private}
-        facts |= {"status": record.status, "author": record.author}
-        facts |= {name: value for name, value in optional.items() if value} | standing(ctx, record)
-    return facts
+class Hit(Details):
+    id: str
+    kind: str
+    session: str | None
+    ts: str
+    body: str
 
 
-def standing(ctx: Context, record: Record) -> Hit:
+def detailed(hit: Hit, details: Details) -> Hit:
+    return {**hit, **details}
+
+
+def event_hit(event: Event, body: str) -> Hit:
+    hit = Hit(
+        id=event.typed_id,
+        kind=event.kind,
+        session=event.session,
+        origin=event.origin,
+        ts=clock.brief(event.ts),
+        body=body,
+    )
+    if event.tool:
+        hit["tool"] = event.tool
+    if event.agent:
+        hit["agent"] = event.agent
+    if event.error:
+        hit["error"] = True
+    if event.private:
+        hit["isolated"] = True
+    return hit
+
+
+def item_hit(ctx: Context, item: Item, body: str) -> Hit:
+    hit = Hit(id=item.id, kind=item.kind, session=item.session, origin=None, ts=clock.brief(item.ts), body=body)
+    if not (record := item.record):
+        return hit
+    hit["status"], hit["author"] = record.status, record.author
+    if record.label:
+        hit["label"] = record.label
+    if record.path:
+        hit["path"] = record.path
+    if record.source_event and not record.is_global:
+        hit["source"] = f"event-{record.source_event}"
+    if record.private:
+        hit["isolated"] = True
+    return detailed(hit, _standing(ctx, record))
+
+
+def hits_of(ctx: Context, rows: Sequence[tuple[Event | Item, str]]) -> list[Hit]:
+    """A hit for each row and its body. An event says so if a decision that came from it no longer holds."""
+    events = [row.id for row, _ in rows if isinstance(row, Event)]
+    standings = {
+        decision.source_event: _standing(ctx, decision)
+        for decision in ctx.records.where(kinds=[DECISION], statuses=["superseded", "revoked"], source_events=events)
+    }
+    return [
+        detailed(event_hit(row, body), standings.get(row.id, {}))
+        if isinstance(row, Event)
+        else item_hit(ctx, row, body)
+        for row, body in rows
+    ]
+
+
+def _standing(ctx: Context, record: Record) -> Details:
     """For a decision that no longer holds: that it does not, and what does."""
     if record.kind != DECISION or record.is_open:
         return {}
-    current = ctx.records.current(record)
-    holds = (
-        f"{current.typed_id} holds now: {shorten(current.text, _QUOTED_CHARS)}" if current else "nothing replaces it"
-    )
-    note = f"{record.typed_id} is {record.status}; {holds}"
-    return {"status": record.status, "current": current and current.typed_id, "note": note}
-
-
-def outdated_sources(ctx: Context, events: Sequence[int]) -> dict[int, Hit]:
-    """The standing of each decision that came from one of these events and no longer holds."""
-    if not events:
-        return {}
-    numbers = ", ".join(f"{event:d}" for event in events)
-    sql = f"SELECT number FROM records WHERE kind = 'decision' AND source_event IN ({numbers})"
-    records = (ctx.records.get(DECISION, number) for (number,) in ctx.store.db.execute(sql).fetchall())
-    return {record.source_event or 0: facts for record in records if record and (facts := standing(ctx, record))}
+    outdated = f"{record.typed_id} is {record.status}"
+    if (current := ctx.records.current(record)) is None:
+        return {"status": record.status, "current": None, "note": f"{outdated}; nothing replaces it"}
+    note = f"{outdated}; {current.typed_id} holds now: {shorten(current.text, _QUOTED_CHARS)}"
+    return {"status": record.status, "current": current.typed_id, "note": note}
 
 
 def repeats_a_record(event: Event, items: Sequence[Item]) -> bool:
     """Whether an event is just the command line that made one of these records."""
-    made = [item for item in items if item.record and item.session == event.session]
-    return bool(made and command_line(event.body)) and any(
-        item.record and (item.record.source_event == event.id or item.title in event.body) for item in made
-    )
+    records = [item.record for item in items if item.record and item.session == event.session]
+    if not records or not command_line(event.body):
+        return False
+    return any(record.source_event == event.id or record.text in event.body for record in records)
 
 
 def qualified(hit: Hit, ctx: Context) -> Hit:
     """A hit among those of several projects, with ids that resolve from any of them."""
     if hit["session"] is None:  # lessons and global feedback belong to no project
         return hit | {"project": None}
-    ids = {name: f"{hit[name]}@{ctx.project.tag}" for name in ("id", "source", "current", "via") if hit.get(name)}
+    tag = f"@{ctx.project.tag}"
+    hit = hit | {"project": ctx.project.root}
+    for field in ("id", "source", "current", "via"):
+        if hit.get(field):
+            hit[field] = f"{hit[field]}{tag}"
     if "note" in hit:
-        ids["note"] = re.sub(r"(?:^|(?<=; ))dec-\d+", rf"\g<0>@{ctx.project.tag}", hit["note"], count=2)
-    return hit | ids | {"project": ctx.project.root}
+        hit["note"] = re.sub(r"(?:^|(?<=; ))dec-\d+", rf"\g<0>{tag}", hit["note"], count=2)
+    return hit

@@ -1,15 +1,16 @@
 """Curated memory as one viewer sees it: records, registered documents, lessons and recipes."""
 
 import os
+from collections.abc import Callable
 from typing import NamedTuple
 
 from core.errors import ThreadError
-from core.learning import layout
-from core.learning.entries import library
 from core.memory.assets import read_asset
 from core.memory.context import Context
 from core.search.filters import Filters
-from core.store.records import ASSET, Record, last_change
+from core.search.tokens import without_own_blocks
+from core.store.events import Event
+from core.store.records import ASSET, CANDIDATE, DECISION, Record, last_change
 
 
 class Item(NamedTuple):
@@ -40,35 +41,35 @@ class Item(NamedTuple):
         return filters.allows_memory(self.kind, self.ts, self.path, self.session)
 
 
+class Shared(NamedTuple):
+    """What every project sees: global feedback, lessons and recipes. The caller supplies them."""
+
+    stamp: object  # changes whenever a lesson or a recipe does
+    load: Callable[[], list[Item]]
+
+
+NOTHING_SHARED = Shared(None, list)
+
+
 def record_item(record: Record) -> Item:
     return Item(record.typed_id, record.kind, record.text, "", record.created, record)
 
 
 def record_items(ctx: Context) -> list[Item]:
+    return [record_item(record) for record in ctx.records.where() if _is_findable(record)]
+
+
+def _is_findable(record: Record) -> bool:
     """A revoked decision stays findable, as a warning. Other revoked rows and closed candidates do not."""
-    where = "kind = 'decision' OR (status != 'revoked' AND (kind != 'candidate' OR status = 'pending'))"
-    return [record_item(record) for record in ctx.records.select(where)]
+    if record.kind == CANDIDATE:
+        return record.is_open
+    return record.kind == DECISION or record.status != "revoked"
 
 
-def shared_items(ctx: Context) -> list[Item]:
-    """What every project sees."""
-    items = [record_item(record) for record in ctx.global_records.select("status != 'revoked'")]
-    return items + entry_items(ctx)
-
-
-def entry_items(ctx: Context) -> list[Item]:
-    """A Markdown file that cannot be read is for `thread doctor` to report; the history can still be searched."""
-    try:
-        entries = library.searchable_entries(ctx)
-    except ThreadError:
-        return []
-    return [Item(entry.id, entry.kind, entry.title, entry.body_text, entry.updated) for entry in entries]
-
-
-def stamp_of(ctx: Context) -> tuple[object, ...]:
+def stamp_of(ctx: Context, shared: Shared) -> tuple[object, ...]:
     """Changes whenever the items may have. The hour is there because candidates expire."""
     stores = [(store.epoch, last_change(store)) for store in (ctx.store, ctx.global_store) if store.exists]
-    return (*stores, layout.signature(ctx.home), ctx.settings.improve_enabled, ctx.now()[:13])
+    return (*stores, shared.stamp, ctx.now()[:13])
 
 
 def file_stamp(ctx: Context, item: Item) -> tuple[int, ...]:
@@ -90,3 +91,10 @@ def body_of(ctx: Context, item: Item) -> str:
     except (ThreadError, OSError, ValueError):
         return ""
     return "" if "\0" in text else text
+
+
+def text_of(ctx: Context, row: Event | Item) -> str:
+    """What is searched."""
+    if isinstance(row, Event):
+        return without_own_blocks(row.text)
+    return "\n".join(filter(None, (row.heading, body_of(ctx, row))))

@@ -1,16 +1,16 @@
 """Finding without ranking: rows that pass the filters, and rows that hold a literal text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from core.memory.context import Context
 from core.search.filters import Filters
-from core.search.hits import Hit, event_facts, item_facts, outdated_sources, repeats_a_record
-from core.search.items import Item, body_of, record_items, shared_items
-from core.search.tokens import without_own_blocks
-from core.store.events import Event, select_events
-from core.store.visibility import visible
+from core.search.hits import Details, Hit, detailed, hits_of, repeats_a_record
+from core.search.items import Item, Shared, record_items, text_of
+from core.search.snippets import lowered
+from core.store.events import Event
+from core.store.lookup import Direction, ids_by_time
 from core.text.escaping import one_line, shorten
 
 _LISTED_CHARS = 320
@@ -18,91 +18,91 @@ _AROUND_MATCH = 120
 _LINES_PER_HIT = 5
 
 
-def _items(ctx: Context, filters: Filters, with_shared: bool = True) -> list[Item]:
-    items = record_items(ctx) + (shared_items(ctx) if with_shared else [])
-    return [item for item in items if item.passes(filters)]
+def _items(ctx: Context, shared: Shared, filters: Filters) -> list[Item]:
+    return [item for item in record_items(ctx) + shared.load() if item.passes(filters)]
 
 
-def _listed_items(ctx: Context, filters: Filters, with_shared: bool) -> list[Item]:
+def _listed_items(ctx: Context, shared: Shared, filters: Filters) -> list[Item]:
     """A time range alone lists what happened. Curated memory is listed when its kind is asked for."""
-    return [item for item in _items(ctx, filters, with_shared) if item.is_listed] if filters.values("kind") else []
+    return [item for item in _items(ctx, shared, filters) if item.is_listed] if filters.values("kind") else []
 
 
-def count_rows(ctx: Context, filters: Filters) -> int:
-    where, values = filters.sql(ctx)
-    sql = f"SELECT count(*) FROM events WHERE {visible('events')} AND {where}"
-    events: int = ctx.store.value(sql, values | {"viewer": ctx.viewer}) if filters.allows_events else 0
-    return events + len(_listed_items(ctx, filters, True))
+def count_rows(ctx: Context, shared: Shared, filters: Filters) -> int:
+    events = filters.events(ctx).count() if filters.allows_events else 0
+    return events + len(_listed_items(ctx, shared, filters))
 
 
 def list_rows(
-    ctx: Context, filters: Filters, count: int, *, oldest_first: bool, by_session: bool, with_shared: bool = True
+    ctx: Context, shared: Shared, filters: Filters, count: int, order: Direction, *, by_session: bool
 ) -> list[Hit]:
     """The first or last rows by time."""
-    rows: list[Item | Event] = [*reversed(_listed_items(ctx, filters, with_shared))]
+    rows: list[Item | Event] = [*reversed(_listed_items(ctx, shared, filters))]
     if filters.allows_events:
-        where, values = filters.sql(ctx)
-        direction, edge = ("ASC", "min") if oldest_first else ("DESC", "max")
-        # Ids are chosen first, so that no body passes through the sorter.
-        chosen = f"""SELECT id, {f"{edge}(ts)" if by_session else "ts"} AS time FROM events
-            WHERE {visible("events")} AND {where} {"GROUP BY session" if by_session else ""}
-            ORDER BY time {direction}, id {direction} LIMIT {count:d}"""
-        rows += select_events(ctx.store, ctx.viewer, f"id IN (SELECT id FROM ({chosen}))", **values)
+        ids = ids_by_time(filters.events(ctx), order, count, one_per_session=by_session)
+        rows += ctx.events.where(ids=ids)
     rows.sort(key=lambda row: row.ts)
-    rows = (rows if oldest_first else rows[::-1])[:count]
-    bodies = (without_own_blocks(row.text) if isinstance(row, Event) else row.heading for row in rows)
-    return [
-        facts | {"body": shorten(body, _LISTED_CHARS), "score": 0}
-        for facts, body in zip(_facts(ctx, rows), bodies, strict=True)
-    ]
-
-
-def _facts(ctx: Context, rows: list[Item | Event]) -> list[Hit]:
-    outdated = outdated_sources(ctx, [row.id for row in rows if isinstance(row, Event)])
-    return [
-        event_facts(row) | outdated.get(row.id, {}) if isinstance(row, Event) else item_facts(ctx, row) for row in rows
-    ]
+    if order == "desc":
+        rows.reverse()
+    texts = [(row, text_of(ctx, row) if isinstance(row, Event) else row.heading) for row in rows[:count]]
+    hits = hits_of(ctx, [(row, shorten(text, _LISTED_CHARS)) for row, text in texts])
+    return [hit | {"score": 0} for hit in hits]
 
 
 def grep_rows(
-    ctx: Context, text: str, filters: Filters, start: int, count: int, *, oldest_first: bool = False
+    ctx: Context, shared: Shared, literal: str, filters: Filters, start: int, count: int, order: Direction = "desc"
 ) -> list[Hit]:
-    """Curated memory, then events from the newest back. Letter case matters only if the text has a capital."""
-    found = list(islice(_holding(ctx, text, filters, oldest_first), start, start + count))
-    return [facts | lines for facts, (_, lines) in zip(_facts(ctx, [row for row, _ in found]), found, strict=True)]
+    """Curated memory, then events by time. Letter case matters only if the literal has a capital."""
+    found = list(islice(_holding(ctx, shared, literal, filters, order), start, start + count))
+    hits = hits_of(ctx, [(row, _matching_lines(text, literal)) for row, text in found])
+    return [detailed(hit, _where_it_matches(hit["body"], *one, literal)) for hit, one in zip(hits, found, strict=True)]
 
 
-def count_holding(ctx: Context, text: str, filters: Filters) -> int:
-    return sum(1 for _ in _holding(ctx, text, filters, oldest_first=True))
+def count_holding(ctx: Context, shared: Shared, literal: str, filters: Filters) -> int:
+    return sum(1 for _ in _holding(ctx, shared, literal, filters, "asc"))
 
 
-def _holding(ctx: Context, text: str, filters: Filters, oldest_first: bool) -> Iterator[tuple[Item | Event, Hit]]:
+def _holding(
+    ctx: Context, shared: Shared, literal: str, filters: Filters, order: Direction
+) -> Iterator[tuple[Item | Event, str]]:
     # The index knows words, not substrings, so this reads the log itself and stops once it has enough.
-    ignores_case = text == text.lower()
-    where, values = filters.sql(ctx)
-    tail = "ORDER BY id" if oldest_first else "ORDER BY id DESC"
-    events = select_events(ctx.store, ctx.viewer, where, tail, **values) if filters.allows_events else ()
+    events: Iterable[Event] = ()
+    if filters.allows_events:
+        events = filters.events(ctx).oldest_first() if order == "asc" else filters.events(ctx).newest_first()
     shown: list[Item] = []
-    for row in chain[Item | Event](_items(ctx, filters), events):
-        whole = without_own_blocks(row.text) if isinstance(row, Event) else f"{row.heading}\n{body_of(ctx, row)}"
-        searched = whole.replace("İ", "i").lower() if ignores_case else whole
-        if text not in searched or (isinstance(row, Event) and repeats_a_record(row, shown)):
+    for row in chain[Item | Event](_items(ctx, shared, filters), events):
+        text = text_of(ctx, row)
+        if literal not in _as_searched(text, literal):
             continue
         if isinstance(row, Item):
             shown.append(row)
-        yield row, _matching_lines(whole, searched, text, is_event=isinstance(row, Event))
+        elif repeats_a_record(row, shown):
+            continue
+        yield row, text
 
 
-def _matching_lines(whole: str, searched: str, text: str, *, is_event: bool) -> Hit:
+def _as_searched(text: str, literal: str) -> str:
+    return lowered(text) if literal == literal.lower() else text
+
+
+def _matching_lines(text: str, literal: str) -> str:
+    searched = _as_searched(text, literal)
     lines: list[str] = []
-    first = position = searched.find(text)
+    position = searched.find(literal)
     while position >= 0 and len(lines) < _LINES_PER_HIT:
-        line_start = whole.rfind("\n", 0, position) + 1
-        line_end = whole.find("\n", position + len(text)) % (len(whole) + 1)
-        start, end = max(line_start, position - _AROUND_MATCH), min(line_end, position + len(text) + _AROUND_MATCH)
-        lines.append("…" * (start > line_start) + one_line(whole[start:end]) + "…" * (end < line_end))
-        position = searched.find(text, end)
-    body = "\n".join(lines)
-    marks = [mark.span() for mark in re.finditer(re.escape(one_line(text) or text), body, re.IGNORECASE)]
-    place = {"offset": first} if is_event and first else {}
-    return {"body": body, "score": 0, "marks": marks, "matches": searched.count(text)} | place
+        after = position + len(literal)
+        line_start, line_end = text.rfind("\n", 0, position) + 1, text.find("\n", after)
+        if line_end < 0:
+            line_end = len(text)
+        start, end = max(line_start, position - _AROUND_MATCH), min(line_end, after + _AROUND_MATCH)
+        lines.append(("…" if start > line_start else "") + one_line(text[start:end]) + ("…" if end < line_end else ""))
+        position = searched.find(literal, end)
+    return "\n".join(lines)
+
+
+def _where_it_matches(lines: str, row: Item | Event, text: str, literal: str) -> Details:
+    searched = _as_searched(text, literal)
+    marks = [mark.span() for mark in re.finditer(re.escape(one_line(literal) or literal), lines, re.IGNORECASE)]
+    details = Details(score=0, marks=marks, matches=searched.count(literal))
+    if isinstance(row, Event) and (offset := searched.find(literal)):
+        details["offset"] = offset
+    return details

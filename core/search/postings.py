@@ -11,14 +11,13 @@ from typing import Any, NamedTuple, TypeVar
 
 from core.errors import ThreadError
 from core.memory.context import Context
-from core.search import history
-from core.search.batch import FACTS
-from core.search.history import Progress
+from core.search import indexing
+from core.search.indexing import FACTS, Progress
 from core.search.terms import Term
 from core.search.tokens import phrase
 from core.store.database import Patience, connect_read_only, is_writable
 from core.store.events import last_event_id
-from core.store.visibility import visible
+from core.store.visibility import can_see
 
 Answer = TypeVar("Answer")
 
@@ -74,12 +73,14 @@ class Index:
         self.events = sum(part.progress.events for part in parts)
         self.length = sum(part.progress.length for part in parts)
         self.thread_count = sum(part.progress.threads for part in parts)
-        sql = f"SELECT id, events, length FROM threads WHERE private = 1 AND NOT {visible('threads')}"
-        hidden = self._rows(sql, {"viewer": viewer})
-        self._hidden = {thread for thread, _, _ in hidden}
-        self.events -= sum(events for _, events, _ in hidden)
-        self.length -= sum(length for _, _, length in hidden)
-        self.thread_count -= len(hidden)
+        self._hidden = set()
+        sql = "SELECT id, session, private, events, length FROM threads WHERE private = 1"
+        for thread, session, private, events, length in self._rows(sql, ()):
+            if not can_see(viewer, session, private):
+                self._hidden.add(thread)
+                self.events -= events
+                self.length -= length
+                self.thread_count -= 1
 
     def _rows(self, sql: str, values: Any) -> list[Any]:
         return [row for part in self._parts for row in part.db.execute(sql, values)]
@@ -136,10 +137,10 @@ def ask_index(ctx: Context, question: Callable[[Index], Answer]) -> Answer:
         try:
             return _ask(ctx, question, use_file=True)
         except sqlite3.DatabaseError as error:
-            if not history.is_damage(error):
+            if not indexing.is_damage(error):
                 break
             with suppress(OSError):
-                history.discard(history.index_path(ctx))
+                indexing.discard(indexing.index_path(ctx))
     return _ask(ctx, question, use_file=False)
 
 
@@ -151,21 +152,21 @@ def _ask(ctx: Context, question: Callable[[Index], Answer], *, use_file: bool) -
         if use_file and newest > (part.progress.last if part else 0) and ctx.store.writable:
             stack.close()
             with suppress(ThreadError, OSError):
-                history.update_index(ctx.but(patience=_BRIEFLY))
+                indexing.update_index(ctx.but(patience=_BRIEFLY))
             part = _open_file(ctx, stack)
         parts, indexed = ([part], part.progress.last) if part else ([], 0)
         if indexed < newest:
             db = stack.enter_context(closing(sqlite3.connect(":memory:")))
-            progress = history.start(db, ctx.store, indexed)
+            progress = indexing.start(db, ctx.store, indexed)
             while progress.last < min(newest, last_event_id(ctx.store)):
-                progress = history.add_batch(db, ctx.store, progress)
+                progress = indexing.add_batch(db, ctx.store, progress)
             db.commit()
             parts.append(Part(db, progress))
         return question(Index(parts, ctx.viewer))
 
 
 def _open_file(ctx: Context, stack: ExitStack) -> Part | None:
-    if not os.path.exists(path := history.index_path(ctx)):
+    if not os.path.exists(path := indexing.index_path(ctx)):
         return None
     db = (
         sqlite3.connect(path, timeout=_BRIEFLY.wait, isolation_level=None)
@@ -174,5 +175,5 @@ def _open_file(ctx: Context, stack: ExitStack) -> Part | None:
     )
     stack.enter_context(closing(db))
     db.execute("BEGIN")  # one snapshot for facts and words
-    progress = history.progress_of(db, ctx.store)
+    progress = indexing.progress_of(db, ctx.store)
     return Part(db, progress) if progress else None

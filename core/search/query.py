@@ -9,6 +9,7 @@ from core.errors import LimitError
 from core.search.filters import Condition, kind_named
 from core.search.terms import Term, is_cjk, literal_term, terms_of
 from core.search.whoosh_parts import qparser
+from core.store.lookup import Field
 from core.text.escaping import one_line
 
 MAX_QUERY_CHARS = 10_000
@@ -33,6 +34,13 @@ class Query(NamedTuple):
             re.search(r"(?i)^(when|how long|wh\w+ (year|month|date|day))\b|什么时[候间]|何时|哪一?[年天]", self.text)
             is not None
         )
+
+
+class _Clause(NamedTuple):
+    field: Field | None
+    text: str
+    is_phrase: bool
+    is_negated: bool
 
 
 @cache
@@ -76,18 +84,17 @@ def parse_query(text: str) -> Query:
     return query._replace(text=" ".join(words))
 
 
-def _clauses(text: str) -> list[tuple[str, str, bool, bool]]:
-    """Field, text, whether it was quoted and whether it was negated."""
+def _clauses(text: str) -> list[_Clause]:
     clauses = []
-    field, is_negated = "", False
+    field, is_negated = None, False
     for node in _parser().tag(text):
         if isinstance(node, qparser.PlusMinusPlugin.Minus):
             is_negated = True
         elif isinstance(node, qparser.FieldnameNode):
             field = node.fieldname
         elif node.has_text:
-            clauses.append((field, node.text, isinstance(node, qparser.PhrasePlugin.PhraseNode), is_negated))
-            field, is_negated = "", False
+            clauses.append(_Clause(field, node.text, isinstance(node, qparser.PhrasePlugin.PhraseNode), is_negated))
+            field, is_negated = None, False
     return clauses
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from core.search.batch import ASKS, KIND_BITS, ONLY_ASKS, OPENING_SHIFT, opening_of
+from core.search.bm25 import Retrieval, rarity
 from core.search.dates import Period
-from core.search.evidence import Evidence, rarity
+from core.search.indexing import ASKS, KIND_BITS, ONLY_ASKS, OPENING_SHIFT, opening_of
 from core.search.postings import Index, Thread
 from core.search.query import Query
 from core.store.events import NOTICE, REASONING, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, USER_MESSAGE
@@ -45,7 +45,7 @@ class _Turn(NamedTuple):
 
 
 def rank_events(
-    index: Index, evidence: Evidence, query: Query, periods: list[Period], count: int, *, by_session: bool
+    index: Index, retrieval: Retrieval, query: Query, periods: list[Period], count: int, *, by_session: bool
 ) -> list[Ranked]:
     def timely(event: int) -> float:
         return in_period(index.hours[event - 1])
@@ -57,22 +57,22 @@ def rank_events(
         return 1 if late is None or late >= 24 * _DAYS_LATER else 3 if late < 0 else 2
 
     size, per_thread = (count * _PER_SESSION, _PER_SESSION) if by_session else (count, None)
-    seeds = evidence.best(max(_POOL, size), timely if periods else None, per_thread)
+    seeds = retrieval.best(max(_POOL, size), timely if periods else None, per_thread)
     turns = {event: _turn(index, event) for event in seeds}
     near = {other for turn in turns.values() for other in turn.before[:2] + turn.after}
-    turns |= {event: _turn(index, event) for event in evidence.allowed(near - turns.keys())}
+    turns |= {event: _turn(index, event) for event in retrieval.allowed(near - turns.keys())}
     if not turns:
         return []
-    evidence.complete(turns)
+    retrieval.complete(turns)
     held = _held_terms(
-        evidence, {other for turn in turns.values() for other in turn.before + turn.after} | turns.keys()
+        retrieval, {other for turn in turns.values() for other in turn.before + turn.after} | turns.keys()
     )
     threads = index.describe({index.threads[event - 1] for event in turns})
     in_context = _scaled({event: _in_context(index, held, event, turn) for event, turn in turns.items()})
-    of_thread = _scaled(_thread_scores(index, evidence, threads))
+    of_thread = _scaled(_thread_scores(index, retrieval, threads))
     top = max(sum(terms.values()) for terms in held.values())
     prior = _Prior(index, query)
-    sufficient = {position for position, match in enumerate(evidence.matches) if match.term.suffices}
+    sufficient = {position for position, match in enumerate(retrieval.matches) if match.term.suffices}
     takes_neighbours = sum(term.suffices and term.weight > 0.6 for term in query.terms) >= _TERMS_FOR_NEIGHBOURS
     ranked = []
     for event, turn in turns.items():
@@ -84,7 +84,7 @@ def rank_events(
         thread = index.threads[event - 1]
         score = (in_context[event] + _SESSION * of_thread[thread]) * top * prior.of(event, thread)
         ranked.append(Ranked(event, score * timely(event) if periods else score, threads[thread].session, via))
-    return sorted(_below_rare_names(ranked, evidence), key=lambda one: (-one.score, one.via is not None, -one.event))
+    return sorted(_below_rare_names(ranked, retrieval), key=lambda one: (-one.score, one.via is not None, -one.event))
 
 
 def _turn(index: Index, event: int) -> _Turn:
@@ -104,10 +104,10 @@ def _same_thread(index: Index, event: int, others: range, count: int) -> list[in
     return found
 
 
-def _held_terms(evidence: Evidence, events: set[int]) -> dict[int, dict[int, float]]:
+def _held_terms(retrieval: Retrieval, events: set[int]) -> dict[int, dict[int, float]]:
     """For each event, the BM25 score of each term that it holds, by the term's position."""
     held: dict[int, dict[int, float]] = {}
-    for position, match in enumerate(evidence.matches):
+    for position, match in enumerate(retrieval.matches):
         weight, strengths = match.weight, match.strengths
         for event in strengths.keys() & events:
             held.setdefault(event, {})[position] = weight * strengths[event]
@@ -127,11 +127,11 @@ def _in_context(index: Index, held: dict[int, dict[int, float]], event: int, tur
     return sum(best.values())
 
 
-def _thread_scores(index: Index, evidence: Evidence, threads: dict[int, Thread]) -> dict[int, float]:
+def _thread_scores(index: Index, retrieval: Retrieval, threads: dict[int, Thread]) -> dict[int, float]:
     """BM25 with a thread as the document. Its length counts against it, so a giant does not win by size."""
     scores = dict.fromkeys(threads, 0.0)
     thread_of, average = index.threads, max(1, index.length) / index.thread_count
-    for match in evidence.matches:
+    for match in retrieval.matches:
         counts = Counter([thread_of[event - 1] for event in match.strengths])
         holders = len(counts) if match.is_complete else max(len(counts), match.holders // 2)
         weight = match.term.weight * rarity(holders, index.thread_count)
@@ -169,9 +169,9 @@ class _Prior:
         )
 
 
-def _below_rare_names(ranked: list[Ranked], evidence: Evidence) -> Iterable[Ranked]:
+def _below_rare_names(ranked: list[Ranked], retrieval: Retrieval) -> Iterable[Ranked]:
     """Standing next to the words never beats holding a rare identifier."""
-    rare = [match for match in evidence.matches if match.term.is_name and match.holders <= _RARE]
+    rare = [match for match in retrieval.matches if match.term.is_name and match.holders <= _RARE]
     holders = {event for match in rare for event in match.strengths}
     ceiling = min((one.score for one in ranked if one.event in holders and not one.via), default=float("inf"))
     return (one._replace(score=ceiling) if one.via and one.score > ceiling else one for one in ranked)

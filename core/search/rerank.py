@@ -18,7 +18,7 @@ Reranker = Callable[[str, list[str]], Iterable[float]]
 
 @cache
 def _load(name: str) -> Reranker:
-    from importlib.metadata import entry_points
+    from importlib.metadata import entry_points  # slow, and most searches have no reranker
 
     installed = entry_points(group=GROUP)
     if name not in installed.names:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from os.path import commonprefix
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -38,10 +39,9 @@ def needles_of(query: Query, corrections: Sequence[str] = ()) -> list[Needle]:
                 needles.append(Needle(words.replace(" ", ""), term.weight, None))
             elif len(stems) == 1:
                 plain = _folded(words.lower())
-                root = next(
-                    (plain[:size] for size in range(len(plain), 0, -1) if stems[0].startswith(plain[:size])), plain
-                )
-                needles.append(Needle(root, term.weight, len(plain) - len(root) + _LONGEST_ENDING * (len(root) > 2)))
+                root = commonprefix([plain, stems[0]]) or plain  # noqa: RUF071
+                ending = len(plain) - len(root) + (_LONGEST_ENDING if len(root) > 2 else 0)
+                needles.append(Needle(root, term.weight, ending))
             else:
                 needles += [Needle(joint.join(words.lower().split()), 2.0, None) for joint in ("", " ", "_")]
     return list(dict.fromkeys([*needles, *(Needle(word[:-1], 1.0, _LONGEST_ENDING) for word in corrections)]))
@@ -108,7 +108,7 @@ def cut_snippet(text: str, needles: Sequence[Needle], chars: int = SNIPPET_CHARS
     if "\x1b" in text:  # blanked rather than removed, so that the offset holds
         text = re.sub(r"\x1b\[[0-9;?]{0,32}[@-~]", lambda colour: " " * len(colour[0]), text)
     start, end = (0, len(text)) if len(text) <= chars else _passage(text, needles, chars)
-    shown = "…" * (start > 0) + one_line(text[start:end]) + "…" * (end < len(text))
+    shown = ("…" if start else "") + one_line(text[start:end]) + ("…" if end < len(text) else "")
     marks: list[tuple[int, int]] = []
     for token in _tokens(shown, needles, chars):
         if marks and token.startchar <= marks[-1][1]:

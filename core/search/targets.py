@@ -1,6 +1,5 @@
 """What a word typed after ls, cd or cat names. A row that the viewer may not see is the same as no row."""
 
-import json
 import os
 from typing import NamedTuple
 
@@ -8,11 +7,11 @@ from core.errors import NotFoundError, UsageError
 from core.memory.context import Context
 from core.memory.ids import EVENT, Reference, context_for, find_record, parse_reference
 from core.project import known_projects
-from core.search.items import Item, entry_items
+from core.search.items import NOTHING_SHARED, Item, Shared
 from core.store import sessions
-from core.store.events import Event, get_event
+from core.store.events import Event
+from core.store.lookup import PathMatch, image_with_hash, paths_named
 from core.store.records import ASSET, RECORD_KINDS, Record
-from core.store.visibility import visible
 
 _NAMED = 5
 
@@ -39,7 +38,7 @@ class Image(NamedTuple):
 Target = Event | Record | Item | Session | File | Image
 
 
-def resolve(ctx: Context, typed: str) -> tuple[Context, Target]:
+def resolve(ctx: Context, typed: str, shared: Shared = NOTHING_SHARED) -> tuple[Context, Target]:
     """The thing, and the context of the project that holds it."""
     typed = typed.strip().encode("utf-8", "replace").decode()
     if len(typed) > 1 and typed[0] == typed[-1] and typed[0] in "'\"":
@@ -55,10 +54,10 @@ def resolve(ctx: Context, typed: str) -> tuple[Context, Target]:
                 raise
     name, _, tag = typed.rpartition("@")
     if not matching and name and any(project.tag == tag for project in known_projects(ctx.home)):
-        return resolve(context_for(ctx, Reference("", 0, tag)), name)
+        return resolve(context_for(ctx, Reference("", 0, tag)), name, shared)
     if typed in matching:
         return ctx, Session(typed)
-    if found := _image(ctx, typed) or _file(ctx, typed) or _entry(ctx, typed):
+    if found := _image(ctx, typed) or _file(ctx, typed) or _entry(shared, typed):
         return ctx, found
     if len(matching) > 1:
         raise UsageError(
@@ -74,13 +73,13 @@ def resolve(ctx: Context, typed: str) -> tuple[Context, Target]:
 
 def _by_reference(ctx: Context, reference: Reference) -> Event | Record:
     if reference.kind == EVENT:
-        if event := get_event(ctx.store, ctx.viewer, reference.number):
+        if event := ctx.events.get(reference.number):
             return event
         raise NotFoundError(f"There is no event-{reference.number} here; `thread search` prints ids.")
     if reference.kind:
         return find_record(ctx, reference)
     rows = [ctx.records.get(kind, reference.number) for kind in RECORD_KINDS]
-    named: list[Event | Record] = [row for row in (*rows, get_event(ctx.store, ctx.viewer, reference.number)) if row]
+    named: list[Event | Record] = [row for row in (*rows, ctx.events.get(reference.number)) if row]
     if len(named) > 1:
         raise UsageError(f"{reference.number} could be {' or '.join(row.typed_id for row in named)}; say which.")
     if not named:
@@ -91,29 +90,23 @@ def _by_reference(ctx: Context, reference: Reference) -> Event | Record:
 def _image(ctx: Context, typed: str) -> Image | None:
     if not typed.startswith("image-"):
         return None
-    values = {"hash": typed.removeprefix("image-"), "viewer": ctx.viewer}
-    sql = f"SELECT id FROM event_images JOIN events ON id = event WHERE hash = :hash AND {visible('events')}"
-    if not (events := [event for (event,) in ctx.store.db.execute(sql, values)]):
-        return None
-    media_type, data = ctx.store.db.execute("SELECT media_type, data FROM images WHERE hash = :hash", values).fetchone()
-    return Image(typed, media_type, data, events)
+    stored = image_with_hash(ctx.events, typed.removeprefix("image-"))
+    return Image(typed, *stored) if stored else None
 
 
-def _entry(ctx: Context, typed: str) -> Item | None:
-    return next((item for item in entry_items(ctx) if item.id.lower() == typed.lower()), None)
+def _entry(shared: Shared, typed: str) -> Item | None:
+    return next((item for item in shared.load() if item.id.lower() == typed.lower()), None)
 
 
 def _file(ctx: Context, typed: str) -> File | None:
     """The path as it stands, else those that end in it, else those in the folder of that name."""
-    assets = ctx.records.select("kind = :kind AND status != 'revoked'", kind=ASSET)
-    exact = [ctx.project.relative(os.path.expanduser(typed), base) for base in (ctx.cwd, None)]
-    tests = [("path = :name", name) for name in dict.fromkeys(exact)]
-    tests.append(("substr(path, -length(:name)) = :name", "/" + typed.removeprefix("./")))
-    tests += [("instr(path, :name) = 1", name.rstrip("/") + "/") for name in dict.fromkeys(exact)]
-    for test, name in tests:
-        sql = f"""SELECT path FROM touches JOIN events ON id = event WHERE {test} AND {visible("events")}
-                  UNION SELECT path FROM (SELECT value AS path FROM json_each(:assets)) WHERE {test}"""
-        values = {"name": name, "viewer": ctx.viewer, "assets": json.dumps([asset.path for asset in assets])}
-        if paths := [path for (path,) in ctx.store.db.execute(sql, values)]:
+    assets = [asset for asset in ctx.records.where(kinds=[ASSET]) if asset.status != "revoked"]
+    asset_paths = [asset.path for asset in assets if asset.path]
+    exact = dict.fromkeys(ctx.project.relative(os.path.expanduser(typed), base) for base in (ctx.cwd, None))
+    readings: list[tuple[str, PathMatch]] = [(name, "whole") for name in exact]
+    readings.append((typed.removeprefix("./"), "ending"))
+    readings += [(name.rstrip("/"), "folder") for name in exact]
+    for name, match in readings:
+        if paths := paths_named(ctx.events, name, match, asset_paths):
             return File(typed, paths, [asset for asset in assets if asset.path in paths])
     return None

@@ -5,13 +5,29 @@ from itertools import pairwise
 from math import sqrt
 from typing import NamedTuple
 
-from core.search.english import other_forms
+from core.search.chinese import STOP_WORDS, segment
 from core.search.tokens import parts_of, phrase, spelt_out
 from core.text.words import CJK, ENGLISH_STOP_WORDS, stems_of
 
 _MOST_TERMS = 96
 _PART = 0.6  # of a name that is also searched whole
 _CHARACTER, _UNKNOWN_WORD, _STRADDLING_PAIR = 0.4, 0.6, 0.3
+
+# A question says "did we build" where the answer says "built".
+_IRREGULAR = """
+    become/became begin/began/begun bite/bitten blow/blew/blown break/broke/broken bring/brought build/built buy/bought
+    catch/caught choose/chose/chosen come/came deal/dealt dig/dug draw/drew/drawn drink/drank/drunk drive/drove/driven
+    eat/ate/eaten fall/fell/fallen feed/fed feel/felt fight/fought find/found fly/flew/flown forget/forgot/forgotten
+    freeze/froze/frozen get/got/gotten give/gave/given go/goes/went/gone grow/grew/grown hang/hung hear/heard
+    hide/hid/hidden hold/held keep/kept know/knew/known lead/led learn/learnt leave/left lend/lent lose/lost make/made
+    mean/meant meet/met override/overrode/overridden overwrite/overwrote/overwritten pay/paid rebuild/rebuilt
+    rerun/reran rewrite/rewrote/rewritten ride/rode/ridden run/ran say/said see/saw/seen seek/sought sell/sold send/sent
+    shoot/shot show/shown sing/sang/sung sit/sat sleep/slept speak/spoke/spoken spend/spent stand/stood
+    steal/stole/stolen stick/stuck swim/swam take/took/taken teach/taught tell/told think/thought throw/threw/thrown
+    understand/understood wake/woke/woken wear/wore/worn win/won write/wrote/written
+    child/children foot/feet index/indices man/men mouse/mice person/people tooth/teeth woman/women
+"""
+_FAMILIES = {word: family.split("/") for family in _IRREGULAR.split() for word in family.split("/")}
 
 
 class Form(NamedTuple):
@@ -55,18 +71,18 @@ def literal_term(text: str) -> Term | None:
     pieces = [" ".join(piece) if is_cjk(piece) else piece for piece in _pieces(text)]
     tokens = _tokens(" ".join(pieces))
     forms = (" ".join(tokens), " ".join(part for token in tokens for part in parts_of(token)))
-    return next(iter(_resolve([_Wanted((spelt_out(text),) if len(text) <= 3 and spelt_out(text) else forms)])), None)
+    is_language = len(text) <= len("C++") and spelt_out(text)
+    terms = _resolve([_Wanted((spelt_out(text),) if is_language else forms)])
+    return terms[0] if terms else None
 
 
 def terms_of(words: list[str]) -> list[Term]:
     """Stop words count only in a query that has nothing else."""
     pieces = [piece for word in words for piece in _pieces(word)]
     for stop_words in (True, False):
-        wanted = [
-            one
-            for piece in pieces
-            for one in (_of_run(piece, stop_words) if is_cjk(piece) else _of_word(piece, stop_words, len(pieces) == 1))
-        ]
+        wanted: list[_Wanted] = []
+        for piece in pieces:
+            wanted += _of_run(piece, stop_words) if is_cjk(piece) else _of_word(piece, stop_words, len(pieces) == 1)
         if any(one.suffices for one in wanted):
             return _resolve(wanted)
     return []
@@ -81,11 +97,15 @@ def _of_word(word: str, skip_stop_words: bool, is_alone: bool) -> list[_Wanted]:
     parts = [part for token in tokens for part in parts_of(token)]
     kept = [part for part in parts if not skip_stop_words or not _is_stop_word(part)]
     if len(parts) <= 1:
-        return [_Wanted((part, *other_forms(part)), is_name=not part.isalpha() or part.isupper()) for part in kept]
+        return [_Wanted((part, *_other_forms(part)), is_name=not part.isalpha() or part.isupper()) for part in kept]
     whole = _Wanted((" ".join(tokens), " ".join(parts)), is_name=True)
     names = [_Wanted((token,), _PART, not is_alone) for token in tokens if token not in parts and len(tokens) > 1]
     # Someone who asks for one name, such as pve-01, does not want everything that holds 01.
     return [whole, *names, *(_Wanted((part,), _PART if len(tokens) > 1 else _PART / 2, not is_alone) for part in kept)]
+
+
+def _other_forms(word: str) -> list[str]:
+    return [form for form in _FAMILIES.get(word.lower(), ()) if form != word.lower()]
 
 
 def _is_stop_word(word: str) -> bool:
@@ -94,8 +114,6 @@ def _is_stop_word(word: str) -> bool:
 
 def _of_run(run: str, skip_stop_words: bool) -> list[_Wanted]:
     """jieba says which pairs lie inside a word. The other pairs, and single characters, mostly just add to a score."""
-    from core.search.chinese import STOP_WORDS, segment
-
     words = segment(run)
     kept = [word for word in words if not (skip_stop_words and word in STOP_WORDS)]
     has_long_word = any(len(word) > 1 for word in kept)
@@ -115,8 +133,11 @@ def _resolve(wanted: list[_Wanted]) -> list[Term]:
     stems = stems_of(words for one in wanted for words in one.forms)
     terms: dict[frozenset[tuple[str, ...]], Term] = {}
     for one in wanted:
-        forms = {tuple(stems[words]): words for words in reversed(one.forms) if stems[words]}
-        term = Term(tuple(Form(words, key) for key, words in reversed(forms.items())), *one[1:])
+        forms: dict[tuple[str, ...], Form] = {}
+        for words in one.forms:
+            if key := tuple(stems[words]):
+                forms.setdefault(key, Form(words, key))
+        term = Term(tuple(forms.values()), one.weight, one.suffices, one.is_name)
         if twin := terms.get(frozenset(forms)):
             term = twin._replace(weight=max(term.weight, twin.weight), suffices=term.suffices or twin.suffices)
         if forms:

@@ -10,10 +10,9 @@ from rich.text import Text
 
 from core import clock
 from core.commands.listing import remarks_on
+from core.search.hits import Hit
 from core.store.sessions import short_name
 from core.text.escaping import one_line, plural, printable
-
-Row = dict[str, Any]
 
 _SHORT_KINDS = {"user_message": "user", "assistant_message": "assistant", "compact_checkpoint": "summary"}
 
@@ -41,14 +40,11 @@ def rows(console: Console, data: dict[str, Any]) -> None:
         console.print(_table(group))
 
 
-def _show(console: Console, hit: Row) -> None:
+def _show(console: Console, hit: Hit) -> None:
     facts = [_kind(hit) + " failed" * ("error" in hit)]
-    facts += [os.path.basename(hit["project"])] if hit.get("project") else []
-    facts += (
-        [short_name(hit["session"]) + " (subagent)" * ("agent" in hit)]
-        if hit["session"] not in (None, hit["id"])
-        else []
-    )
+    facts += [os.path.basename(project)] if (project := hit.get("project")) else []
+    if (session := hit["session"]) and session != hit["id"]:
+        facts.append(short_name(session) + (" (subagent)" if "agent" in hit else ""))
     facts += [plural(hit["events"], "event")] if "events" in hit else []
     facts += [clock.local(hit["ts"])] if hit["ts"] else []
     facts += [plural(hit["matches"], "time")] if hit.get("matches", 1) > 1 else []
@@ -61,13 +57,13 @@ def _show(console: Console, hit: Row) -> None:
             console.print(Padding(line, (0, 0, 0, 2), expand=False))
 
 
-def _kind(row: Row) -> str:
+def _kind(row: Hit) -> str:
     if row.get("tool"):
         return f"{row['tool']} {row['kind'].removeprefix('tool_')}"
     return str(_SHORT_KINDS.get(row["kind"], row["kind"]))
 
 
-def _table(listed: list[Row]) -> Table:
+def _table(listed: list[Hit]) -> Table:
     """One line a row. A column that would say nothing is left out, and the text gets the width that remains."""
     are_sessions = listed[0]["kind"] == "session"
     cells = {
@@ -75,7 +71,7 @@ def _table(listed: list[Row]) -> Table:
         "id": [short_name(row["id"]) if are_sessions and "@" not in row["id"] else row["id"] for row in listed],
         "events": [f"{row['events']:,}" if are_sessions else "" for row in listed],
         "kind": ["" if are_sessions or "calls" in row else _kind(row)[:16] for row in listed],
-        "session": [short_name(row["session"]) if "calls" in row else "" for row in listed],
+        "session": [short_name(row["session"] or "") if "calls" in row else "" for row in listed],
         "time": [clock.local(row["ts"]) if row["ts"] and "relation" not in row else "" for row in listed],
     }
     shown = {heading: list(map(one_line, column)) for heading, column in cells.items() if any(column)}

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from core.commands import search
-from core.search import evidence, rerank
+from core.search import bm25, rerank
 
 
 def test_an_answer_is_found_through_its_question_and_says_so(finder, world):
@@ -57,7 +57,7 @@ def test_a_date_in_the_query_prefers_that_time(finder, world):
 
 @pytest.mark.parametrize("budget", [5, 35])
 def test_common_words_still_find_the_one_event_that_has_them_all(finder, world, monkeypatch, budget):
-    monkeypatch.setattr(evidence, "_BUDGET", budget)
+    monkeypatch.setattr(bm25, "_BUDGET", budget)
     monkeypatch.setattr("core.search.ranking._POOL", 4)
     wanted = world.append("old", "a long remark in which alpha is at last followed by beta")
     finder.say(*["a remark on alpha"] * 30, *["a remark on beta"] * 40)

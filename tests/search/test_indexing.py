@@ -11,35 +11,35 @@ import pytest
 
 from core.commands import search
 from core.errors import BusyError
-from core.search import history
+from core.search import indexing
 from core.store.database import IN_A_HOOK
 
 
 @pytest.fixture
 def indexed(world):
     world.append("s", "first heron")
-    history.update_index(ctx := world.ctx())
+    indexing.update_index(ctx := world.ctx())
     ctx.close()
-    return history.index_path(ctx)
+    return indexing.index_path(ctx)
 
 
 def test_catches_up_in_steps_into_a_private_file_without_the_text(world):
     for number in range(3):
         world.append("s", f"the whole sentence number {number}")
     ctx = world.ctx()
-    assert history.backlog(ctx) == 3
-    history.update_index(ctx, seconds=1e-9)
-    assert history.backlog(ctx) == 2
-    history.update_index(ctx)
-    assert history.backlog(ctx) == 0
-    assert stat.S_IMODE(os.stat(history.index_path(ctx)).st_mode) == 0o600
-    with open(history.index_path(ctx), "rb") as file:
+    assert indexing.backlog(ctx) == 3
+    indexing.update_index(ctx, seconds=1e-9)
+    assert indexing.backlog(ctx) == 2
+    indexing.update_index(ctx)
+    assert indexing.backlog(ctx) == 0
+    assert stat.S_IMODE(os.stat(indexing.index_path(ctx)).st_mode) == 0o600
+    with open(indexing.index_path(ctx), "rb") as file:
         assert b"whole sentence" not in file.read()
     assert len(search.run(ctx, "sentence").data["results"]) == 3
 
 
 def test_a_project_without_a_store_gets_nothing_on_disk(finder, world):
-    history.update_index(world.ctx())
+    indexing.update_index(world.ctx())
     assert finder.hits("anything 身份") == []
     assert not os.path.exists(world.home.data)
 
@@ -61,7 +61,7 @@ def test_a_long_lived_process_recovers_from(damage, indexed, world):
             db.execute("PRAGMA user_version = 999" if damage == "other format" else "DROP TABLE facts")
     world.append("s", "second heron")
     assert len(search.run(ctx, "heron").data["results"]) == 2
-    assert history.backlog(ctx) == 0
+    assert indexing.backlog(ctx) == 0
 
 
 def test_a_new_epoch_drops_erased_words_from_the_file(finder, indexed, world):
@@ -89,7 +89,7 @@ def test_a_locked_index_stops_a_hook_but_not_a_search(finder, indexed, world):
     with closing(sqlite3.connect(indexed, isolation_level=None)) as writer:
         writer.execute("BEGIN IMMEDIATE")
         with pytest.raises(BusyError):
-            history.update_index(world.ctx().but(patience=IN_A_HOOK), seconds=0.01)
+            indexing.update_index(world.ctx().but(patience=IN_A_HOOK), seconds=0.01)
         assert set(finder.bodies("heron")) == {"first heron", "second heron"}
 
 
@@ -110,7 +110,7 @@ def test_a_read_only_folder_still_answers_with_the_newest_events(finder, indexed
     assert files() == before
 
 
-@pytest.mark.parametrize("module", ["core.search.history", "core.commands.query_tool"])
+@pytest.mark.parametrize("module", ["core.search.indexing", "core.commands.query_tool"])
 def test_what_hooks_and_hosts_import_is_light(world, module):
     script = f"import sys; known = set(sys.modules); import {module}; print(*set(sys.modules) - known)"
     loaded = world.run(sys.executable, "-I", "-c", script).stdout.split()

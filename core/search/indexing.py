@@ -4,20 +4,27 @@ Hooks import this module, so it must stay light.
 """
 
 import os
+import re
 import sqlite3
 import time
+from array import array
+from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
+from zlib import crc32
 
+from core.clock import epoch_ms
 from core.files import is_busy, remove, touch_private
 from core.memory.context import Context
-from core.search.batch import Batch
+from core.search.tokens import index_text, without_own_blocks
 from core.store.database import Store, connect_read_only, explain
-from core.store.events import SEARCHABLE_KINDS, last_event_id
+from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, last_event_id, unpack
+from core.store.lookup import log_stamp, rows_to_index
+from core.text.toolcalls import describe_arguments
 from core.text.words import TOKENIZER
 
 INDEX_FILE = "index.db"
-FORMAT = 4
+FORMAT = 5
 
 # A thread is what one agent did in one session, either shared or in isolation. It is named by its first event.
 _SCHEMA = f"""
@@ -28,18 +35,32 @@ CREATE TABLE threads (
     id INTEGER PRIMARY KEY, session TEXT NOT NULL, agent TEXT NOT NULL, private INTEGER NOT NULL,
     events INTEGER NOT NULL, length INTEGER NOT NULL, UNIQUE (private, session, agent)
 );
-CREATE TABLE progress (build TEXT, last INTEGER, seal TEXT, events INTEGER, length INTEGER, threads INTEGER);
+CREATE TABLE progress (build TEXT, last INTEGER, stamp TEXT, events INTEGER, length INTEGER, threads INTEGER);
 INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
 INSERT INTO words (words, rank) VALUES ('automerge', 8);
 PRAGMA user_version = {FORMAT}
 """
+
+# What ranking needs to know of every event is packed into `facts`, as this many unsigned integers for each id:
+# its thread (0 if it is not searchable), its length, its hour since 1970, and its traits.
+FACTS = 4
+KIND_BITS = 0xFF
+ASKS, ONLY_ASKS = 1 << 8, 1 << 9
+OPENING_SHIFT = 14  # the bits above these hold a hash of the first word
+
 _BATCH_EVENTS = 100_000
+_BATCH_BYTES = 24 * 1024 * 1024
+_SHORT_TURN = 300
+_WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]+")
+_KIND_CODES = {kind: code for code, kind in enumerate(SEARCHABLE_KINDS)}
+
+_ThreadKey = tuple[int, str, str]  # private, session, agent
 
 
 class Progress(NamedTuple):
     build: str  # differs after every rebuild
     last: int  # the last id that was looked at
-    seal: str
+    stamp: str  # of the log up to there
     events: int
     length: int
     threads: int
@@ -96,16 +117,12 @@ def progress_of(db: sqlite3.Connection, store: Store) -> Progress | None:
     if db.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
         return None
     progress = next(map(Progress._make, db.execute("SELECT * FROM progress")), None)
-    return progress if progress and progress.seal == _seal(store, progress.last) else None
+    return progress if progress and progress.stamp == _stamp(store, progress.last) else None
 
 
-def _seal(store: Store, last: int) -> str:
-    """A restored backup has the same epoch as the log that it replaced, but not the same event under this id.
-
-    The index knows a kind by its position, so it does not outlast a change to their list either.
-    """
-    event = store.value("SELECT ts || kind || length(CAST(body AS BLOB)) FROM events WHERE id = ?", (last,))
-    return f"{store.epoch}/{event}/{','.join(SEARCHABLE_KINDS)}"
+def _stamp(store: Store, last: int) -> str:
+    """The index knows a kind by its position, so it does not outlast a change to their list either."""
+    return f"{log_stamp(store, last)}/{','.join(SEARCHABLE_KINDS)}"
 
 
 def start(db: sqlite3.Connection, store: Store, after: int = 0) -> Progress:
@@ -115,7 +132,7 @@ def start(db: sqlite3.Connection, store: Store, after: int = 0) -> Progress:
         db.execute(f"DROP TABLE IF EXISTS {table}")
     for statement in _SCHEMA.split(";\n"):
         db.execute(statement)
-    progress = Progress(os.urandom(8).hex(), after, _seal(store, after), 0, 0, 0)
+    progress = Progress(os.urandom(8).hex(), after, _stamp(store, after), 0, 0, 0)
     db.execute("INSERT INTO progress VALUES (?, ?, ?, ?, ?, ?)", progress)
     return progress
 
@@ -156,10 +173,84 @@ def add_batch(db: sqlite3.Connection, store: Store, progress: Progress, deadline
     first, last = progress.last + 1, min(last_event_id(store), progress.last + _BATCH_EVENTS)
     if last < first:
         return progress
-    batch = Batch(db, first, last)
+    batch = _Batch(db, first, last)
     batch.read(store, deadline)
-    seal = _seal(store, batch.last) if store.epoch == epoch else ""  # rows were erased while we read them
+    stamp = _stamp(store, batch.last) if store.epoch == epoch else ""  # rows were erased while we read them
     totals = (progress.events + batch.events, progress.length + batch.length, progress.threads + batch.new_threads)
-    progress = Progress(progress.build, batch.last, seal, *totals)
-    db.execute("UPDATE progress SET (build, last, seal, events, length, threads) = (?, ?, ?, ?, ?, ?)", progress)
+    progress = Progress(progress.build, batch.last, stamp, *totals)
+    db.execute("UPDATE progress SET (build, last, stamp, events, length, threads) = (?, ?, ?, ?, ?, ?)", progress)
     return progress
+
+
+def opening_of(words: bytes) -> int:
+    first = _WORD.search(words, 0, 64)
+    return crc32(first[0].lower()) >> OPENING_SHIFT if first else 0
+
+
+class _Tally:
+    """The size of a thread so far."""
+
+    def __init__(self, id: int, events: int = 0, length: int = 0) -> None:
+        self.id, self.events, self.length = id, events, length
+
+
+class _Batch:
+    """The events from one id to another, or fewer if they are large or time runs out. Its loop is kept lean."""
+
+    def __init__(self, db: sqlite3.Connection, first: int, last: int) -> None:
+        self._db = db
+        self._first = first
+        self.last = last
+        self.events = self.length = self.new_threads = 0
+        self._facts = array("I")
+        self._threads: dict[_ThreadKey, _Tally] = {}
+
+    def read(self, store: Store, deadline: float | None) -> None:
+        with closing(rows_to_index(store, self._first, self.last)) as rows:
+            sql = "INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))"
+            self.events = self._db.executemany(sql, self._words(rows, deadline)).rowcount
+        self._pad_to(self.last + 1)
+        self._db.execute("INSERT INTO facts VALUES (?, ?)", (self._first, self._facts.tobytes()))
+        sql = "INSERT OR REPLACE INTO threads (private, session, agent, id, events, length) VALUES (?, ?, ?, ?, ?, ?)"
+        self._db.executemany(sql, [(*key, one.id, one.events, one.length) for key, one in self._threads.items()])
+
+    def _words(self, rows: sqlite3.Cursor, deadline: float | None) -> Iterator[tuple[int, bytes]]:
+        hours: dict[str, int] = {}
+        expected = self._first
+        for event, private, session, agent, hour, kind, tool, packed in rows:
+            text, arguments = unpack(kind, packed)
+            if kind == TOOL_CALL:
+                text = f"{tool or ''} {text} {'' if arguments is None else describe_arguments(arguments)}"
+            words = index_text(without_own_blocks(text))
+            yield event, words
+            length = len(words)
+            traits = _KIND_CODES.get(kind, 0) | opening_of(words) << OPENING_SHIFT
+            if kind not in (TOOL_CALL, TOOL_RESULT) and b"?" in words:
+                traits |= ASKS
+                if length < _SHORT_TURN and text.endswith(("?", "？")):
+                    traits |= ONLY_ASKS
+            key = (private, session, agent)
+            thread = self._threads.get(key) or self._join(key, event)
+            thread.events += 1
+            thread.length += length
+            if hour not in hours:
+                hours[hour] = max(0, epoch_ms(f"{hour}:00Z") // 3_600_000)
+            if event != expected:
+                self._pad_to(event)
+            self._facts.extend((thread.id, length, hours[hour], traits))
+            self.length += length
+            expected = event + 1
+            if self.length > _BATCH_BYTES or (deadline and time.monotonic() > deadline):
+                self.last = event
+                return
+
+    def _join(self, key: _ThreadKey, event: int) -> _Tally:
+        sql = "SELECT id, events, length FROM threads WHERE private = ? AND session = ? AND agent = ?"
+        known = self._db.execute(sql, key).fetchone()
+        if known is None:
+            self.new_threads += 1
+        self._threads[key] = _Tally(*known) if known else _Tally(event)
+        return self._threads[key]
+
+    def _pad_to(self, event: int) -> None:
+        self._facts.frombytes(bytes(((event - self._first) * FACTS - len(self._facts)) * self._facts.itemsize))

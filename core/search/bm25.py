@@ -1,4 +1,4 @@
-"""Gathering BM25 evidence for a query from the index, at a cost that does not grow with the log."""
+"""BM25 scores for a query from the index, at a cost that does not grow with the log."""
 
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -38,7 +38,7 @@ class Scale(NamedTuple):
         return Scale(self.events + other.events, self.length + other.length, holders)
 
 
-class Match:
+class TermMatch:
     """One term, and how strongly each event holds it."""
 
     def __init__(self, index: Index, term: Term, holders: int, scale: Scale | None) -> None:
@@ -73,7 +73,7 @@ class Match:
             self.strengths[event] = _PRESENCE + (strength if strength > _LEAST else _LEAST)
 
 
-class Evidence:
+class Retrieval:
     """The terms of a query that the log holds, and the events that may be hits."""
 
     def __init__(self, index: Index, query: Query, narrow: Narrow | None, scale: Scale | None = None) -> None:
@@ -84,7 +84,7 @@ class Evidence:
         self._required = set(index.holding(_joined(query.required, "AND"))) if query.required else None
         self._excluded = set(index.holding(_joined(query.excluded, "OR"))) if query.excluded else set()
         self.matches = [
-            Match(index, term, held, scale) for term, held in Scale.of(index, query).holders.items() if held
+            TermMatch(index, term, held, scale) for term, held in Scale.of(index, query).holders.items() if held
         ]
 
     def allowed(self, events: Collection[int]) -> list[int]:
@@ -100,7 +100,8 @@ class Evidence:
         """The hits with the highest plain BM25 scores. A common term is read only where a rare one is too."""
         spent = 0
         for match in sorted(self.matches, key=lambda match: match.holders / match.term.weight):
-            if (spent := spent + match.holders) <= _BUDGET:
+            spent += match.holders
+            if spent <= _BUDGET:
                 match.read_all()
         if rare := [match.term for match in self.matches if match.is_complete and match.term.suffices]:
             for match in self._weightiest_unread():
@@ -112,7 +113,7 @@ class Evidence:
             self._needs_common_terms = True
         return found
 
-    def _weightiest_unread(self) -> list[Match]:
+    def _weightiest_unread(self) -> list[TermMatch]:
         unread = (match for match in self.matches if not match.is_complete)
         return sorted(unread, key=lambda match: match.weight, reverse=True)[:_COMMON_TERMS]
 
@@ -135,14 +136,16 @@ class Evidence:
         start, size = 0, count
         while start < len(ranked) and len(found) < count:
             batch = ranked[start : start + size]
-            for event in filter(set(self.allowed(batch)).__contains__, batch):
-                taken[thread := self._index.threads[event - 1]] += 1
+            allowed = set(self.allowed(batch))
+            for event in (event for event in batch if event in allowed):
+                thread = self._index.threads[event - 1]
+                taken[thread] += 1
                 if per_thread is None or taken[thread] <= per_thread:
                     found.append(event)
             start, size = start + size, size * 4
         return found[:count]
 
-    def _holding_most(self, common: list[Match], count: int, per_thread: int | None) -> list[int]:
+    def _holding_most(self, common: list[TermMatch], count: int, per_thread: int | None) -> list[int]:
         """When every term is common: the newest events that hold them all, then all but the commonest, and so on."""
         terms = [match.term for match in sorted(common, key=lambda match: match.holders)]
         is_narrowed = per_thread or self._narrow or self._query.required or self._query.excluded
