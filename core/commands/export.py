@@ -5,12 +5,10 @@ from collections.abc import Iterator
 
 from core.commands.catch_up import catch_up
 from core.history.discovery import EXPORT_MARK
-from core.history.event_lines import event_line
-from core.history.exports import store_items
 from core.history.reader import Json
 from core.memory.context import Context
 from core.project import known_projects
-from core.store.events import select_events
+from core.store.exports import event_line, store_items
 from core.store.records import DECISION, FEEDBACK, GOAL, Record, Records
 from core.text.escaping import one_line
 
@@ -18,7 +16,7 @@ FORMAT = 1
 
 
 def event_lines(ctx: Context) -> Iterator[Json]:
-    return (event_line(ctx.store, event) for event in select_events(ctx.store, ctx.viewer))
+    return (event_line(ctx.store, event) for event in ctx.events)
 
 
 def everything(ctx: Context, *, all_projects: bool) -> Iterator[Json]:
@@ -46,7 +44,7 @@ def markdown(ctx: Context) -> str:
     lines = [f"# Decision log: {_literal(ctx.project.root.replace(chr(92), '/').rpartition('/')[2])}"]
     sections = (
         ("Decisions in force", shared.open(DECISION)),
-        ("Superseded decisions", shared.select("kind = 'decision' AND status = 'superseded'")),
+        ("Superseded decisions", shared.where(kinds=[DECISION], statuses=["superseded"])),
         ("Feedback", shared.open(FEEDBACK)),
         ("Open goals", shared.open(GOAL)),
     )

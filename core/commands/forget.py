@@ -16,7 +16,7 @@ from core.project import known_projects
 from core.store import sessions
 from core.store.database import MEMORY_FILE, Store
 from core.store.erasure import Eraser, events_where, holds, redact_event, redactor, scrub_files
-from core.store.events import CHANGE, USER_MESSAGE, Event, get_event, select_events
+from core.store.events import CHANGE, USER_MESSAGE, Event, select_events
 from core.store.records import Record, every_record
 from core.text.escaping import one_line, plural, shorten
 
@@ -53,7 +53,7 @@ def plan(
     if text is not None:
         return _plan_text(ctx, text, this_project_only)
     if everything:
-        return _plan_wide(ctx, f"everything in project {ctx.project.root}", "1", ctx.records.select())._replace(
+        return _plan_wide(ctx, f"everything in project {ctx.project.root}", "1", ctx.records.where())._replace(
             everything=True
         )
     reference = parse_reference(target)
@@ -86,12 +86,12 @@ def _plan_text(ctx: Context, text: str, this_project_only: bool) -> Plan:
     if not _SHORTEST_TEXT <= len(text) <= _LONGEST_TEXT:
         raise UsageError(f"--text takes {_SHORTEST_TEXT} to {_LONGEST_TEXT:,} characters.")
     projects = (ctx,) if this_project_only else tuple(map(ctx.in_project, known_projects(ctx.home)))
-    redact, events, rows, holders = redactor([text]), [], ctx.global_records.select(), []
+    redact, events, rows, holders = redactor([text]), [], ctx.global_records.where(), []
     for inside in projects:
         catch_up(inside)
         found = [event for event in select_events(inside.store, inside.viewer) if redact_event(event, redact)]
         events += found
-        rows += inside.records.select()
+        rows += inside.records.where()
         holders += [inside.project.root] if found else []
         inside.store.close()
     rows = [row for row in rows if redact(whole := f"{row.text} {row.path or ''}") != whole]
@@ -106,7 +106,7 @@ def _plan_text(ctx: Context, text: str, this_project_only: bool) -> Plan:
 def _plan_row(ctx: Context, reference: Reference) -> Plan:
     """A record and the line that made it say the same thing, so they go together."""
     if reference.kind == EVENT:
-        if (event := get_event(ctx.store, ctx.viewer, reference.number)) is None:
+        if (event := ctx.events.get(reference.number)) is None:
             raise NotFoundError(f"There is no event-{reference.number} here; `thread search` prints event ids.")
         subject, events = event.typed_id, [event]
         rows = [row for row in ctx.records.select("source_event = :id", id=event.id) if row.text in event.text]
@@ -117,7 +117,7 @@ def _plan_row(ctx: Context, reference: Reference) -> Plan:
     else:
         record = find_record(ctx, reference)
         subject, rows = record.name, [record]
-        source = None if record.is_global else get_event(ctx.store, ctx.viewer, record.source_event or 0)
+        source = None if record.is_global else ctx.events.get(record.source_event or 0)
         events = [source] if source and source.kind == USER_MESSAGE and record.text in source.text else []
     for row in [row for row in rows if not row.is_global]:
         kin = [*ctx.records.select("basis = :id", id=row.typed_id), basis_of(ctx, row)]

@@ -8,7 +8,7 @@ from core.memory.context import Context
 from core.memory.ids import SPELLING_OF, find_record, parse_kind, parse_references
 from core.memory.lifecycle import publish as publish_record
 from core.store import sessions
-from core.store.records import Record
+from core.store.records import UNREVOKED, Record
 
 
 def isolate(ctx: Context) -> Reply:
@@ -64,5 +64,5 @@ def publish(ctx: Context, kind: str = "", ids: str = "") -> Reply:
 
 
 def _private_rows(ctx: Context, kind: str) -> list[Record]:
-    rows = ctx.records.select("private AND status != 'revoked'")
+    rows = ctx.records.where(private=True, statuses=UNREVOKED)
     return [row for row in rows if row.kind in ([kind] if kind else SPELLING_OF)]

@@ -6,11 +6,11 @@ from core.commands.catch_up import catch_up
 from core.commands.reply import Reply
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.files import names_in, remove_file_or_folder
-from core.history.exports import Restorer, store_items
-from core.history.tally import Tally
+from core.history.event_lines import parse_event
 from core.memory.context import Context
 from core.project import Project, describe, find_project, known_projects, link_advice, project_at, remember
-from core.store import sessions
+from core.store.exports import Restorer, store_items
+from core.store.session_state import SessionState, heard_sessions
 from core.text.escaping import plural
 
 
@@ -20,12 +20,13 @@ def run(ctx: Context, folder: str) -> Reply:
     ctx.require_user(f"thread link {folder}")
     old = ctx.in_project(_old_project(ctx, os.path.realpath(os.path.join(ctx.cwd, os.path.expanduser(folder)))))
     catch_up(old)
-    tally, live = Tally(), sessions.states(old.store, "heard")
     # Copy, redirect, then delete: after an interruption at any point, running it again finishes the job.
     with ctx.store.transaction():
-        Restorer(ctx.store, tally).take(store_items(old.store))
-        for session in live.keys() - sessions.states(ctx.store, "heard").keys():
-            sessions.set_state(ctx.store, session, "live_since", ctx.now())  # its history has been through detection
+        joined = Restorer(ctx.store, parse_event)
+        joined.take(store_items(old.store))
+        for heard in heard_sessions(old.store):
+            if not (state := SessionState(ctx.store, heard.id)).heard_at:
+                state.live_since = ctx.now()  # its history has been through detection
     remember(ctx.project)
     describe(
         old.project,
@@ -36,11 +37,11 @@ def run(ctx: Context, folder: str) -> Reply:
     for name in set(names_in(old.project.folder)) - {"project.json"}:
         remove_file_or_folder(os.path.join(old.project.folder, name))
     text = (
-        f"Joined {plural(tally.added, 'event')} and {plural(tally.records, 'record')} "
+        f"Joined {plural(joined.added, 'event')} and {plural(joined.records, 'record')} "
         f"from {old.project.root} to {ctx.project.root}."
     )
     return Reply(
-        {"from": old.project.root, "project": ctx.project.root, "events": tally.added, "records": tally.records}, text
+        {"from": old.project.root, "project": ctx.project.root, "events": joined.added, "records": joined.records}, text
     )
 
 

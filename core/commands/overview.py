@@ -11,7 +11,6 @@ from core.memory.context import Context
 from core.memory.describe import as_json
 from core.project import known_projects, link_advice
 from core.store import health
-from core.store.events import select_events
 from core.store.records import DECISION
 from core.text.escaping import one_line
 
@@ -19,7 +18,7 @@ _INBOX_ROWS = 10
 
 
 def run(ctx: Context) -> Reply:
-    has_memory = next(select_events(ctx.store, ctx.viewer, tail="LIMIT 1"), None) is not None
+    has_memory = bool(ctx.events.first_id())
     inbox, (drafts, _) = pending(ctx), drafts_note(ctx)
     steps = _next_steps(ctx, has_memory, bool(inbox), drafts)
     has_card = has_memory or ctx.global_records.open("feedback")

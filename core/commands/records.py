@@ -7,7 +7,7 @@ from core.commands.reply import PROSE, Reply
 from core.memory.context import Context
 from core.memory.describe import as_json
 from core.project import link_advice
-from core.store.records import FEEDBACK, Record
+from core.store.records import FEEDBACK, UNREVOKED, Record, RecordKind
 from core.store.sessions import short_name
 from core.text.escaping import one_line
 
@@ -33,12 +33,10 @@ def said(verb: str, record: Record) -> str:
     return f"{verb} {record.name}: {one_line(record.text)}" + (f" ({one_line(record.path)})" if record.path else "")
 
 
-def visible_rows(ctx: Context, kind: str) -> list[Record]:
+def visible_rows(ctx: Context, kind: RecordKind) -> list[Record]:
     """Everything of one kind that is not revoked, newest first."""
-    where = "kind = :kind AND status != 'revoked'"
-    return ctx.records.select(where, kind=kind) + (
-        ctx.global_records.select(where, kind=kind) if kind == FEEDBACK else []
-    )
+    stores = (ctx.records, ctx.global_records) if kind == FEEDBACK else (ctx.records,)
+    return [row for records in stores for row in records.where(kinds=[kind], statuses=UNREVOKED)]
 
 
 def state_of(row: dict[str, Any]) -> str:

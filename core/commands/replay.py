@@ -17,7 +17,8 @@ from core.memory.context import Context
 from core.memory.ids import GLOBAL, parse_kind, parse_reference
 from core.project import find_project
 from core.store.cursors import Cursor
-from core.store.events import USER_MESSAGE, Event, get_event, is_applied, mark_applied
+from core.store.events import USER_MESSAGE, Event, is_applied, mark_applied
+from core.store.queries import Events
 from core.store.records import DECISION, FEEDBACK, Record
 from core.text.phrases import command_line
 
@@ -49,7 +50,7 @@ class Replay:
             return
         self._size = size
         for seen in self._read_commands(self._source):
-            event = get_event(self.ctx.store, seen.session, seen.id)
+            event = Events(self.ctx.store, seen.session).get(seen.id)
             if event and not is_applied(self.ctx.store, event.id) and (line := command_line(event.body)):
                 self._sessions.add(event.session)
                 yield event, line

@@ -1,18 +1,20 @@
 """Taking in an export or the original's store. Each project arrives whole or not at all."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 
 from core.commands.export import FORMAT
 from core.errors import ThreadError
 from core.history.discovery import EXPORT_MARK
-from core.history.exports import Restorer
+from core.history.event_lines import parse_event
 from core.history.importer import Importer
 from core.history.lines import parse_line, read_lines
 from core.history.reader import Json
 from core.memory.context import Context
 from core.originals.thread import GLOBAL, original_projects
+from core.store.exports import Restorer
 
 _SECTIONS = ("project", "global", "improve", "end")
 _MAX_LINE_BYTES = 512 * 1024 * 1024  # above the longest event that a hook takes, with every character escaped
@@ -38,14 +40,15 @@ def restore_original(importer: Importer, main_file: str) -> None:
 
 def _restore(importer: Importer, ctx: Context | None, items: Iterator[Json]) -> None:
     store = ctx.store if ctx else importer.ctx.global_store
+    with store.transaction():
+        restorer = Restorer(store, parse_event)
+        restorer.take(items)
     tally = importer.tally
-    before = tally.added, tally.known, tally.records, set(tally.sessions)
-    try:
-        with store.transaction():
-            Restorer(store, tally).take(items)
-    except BaseException:
-        tally.added, tally.known, tally.records, tally.sessions = before
-        raise
+    tally.added += restorer.added
+    tally.known += restorer.known
+    tally.records += restorer.records
+    tally.sessions |= restorer.sessions
+    tally.dropped += Counter(forgotten=restorer.forgotten)
     if ctx:
         tally.projects.setdefault(ctx.project.folder, ctx)
 

@@ -11,8 +11,8 @@ from core.learning.entries.library import searchable_entries
 from core.learning.transfer import offer_shared, shared_entries
 from core.memory.context import Context
 from core.memory.register import propose_once
-from core.store import sessions
 from core.store.records import DECISION, FEEDBACK, Record, Records
+from core.store.shared_files import note_shared_files, shared_files
 from core.text.escaping import plural, shorten
 from core.text.words import fingerprint
 
@@ -45,14 +45,13 @@ def run(ctx: Context, folder: str = "") -> Reply:
         else os.path.join(ctx.project.worktree, DEFAULT_FOLDER)
     )
     records = Records(ctx.store, None)  # as a stranger sees them
-    rows = records.select("kind IN ('decision', 'feedback')")
+    rows = records.where(kinds=(DECISION, FEEDBACK))
     files = {_MARK_FILE: _EXPLANATION} | {f"{_ENTRIES}/{name}": text for name, text in shared_entries(ctx).items()}
     for row in filter(lambda row: row.is_open, rows):
         old = records.get(DECISION, row.replaces) if row.replaces else None
         files[_file_of(row)] = (f"<!-- supersedes: {_name(old.text)} -->\n" if old else "") + f"{row.text}\n"
     # A teammate's files stay. Ours go once their rows are closed or forgotten.
-    state = f"shared in {digest(target)}"
-    ours = set(sessions.get_state(ctx.store, sessions.TERMINAL, state, [])) | {digest(_file_of(row)) for row in rows}
+    ours = shared_files(ctx.store, digest(target)) | {digest(_file_of(row)) for row in rows}
     stale = [name for name in _files_in(target) if digest(name) in ours and name not in files]
     base = os.path.realpath(target) if folder else target
     for name in (*files, *stale):
@@ -62,7 +61,7 @@ def run(ctx: Context, folder: str = "") -> Reply:
     for name in stale:
         remove(os.path.join(target, name))
     with ctx.store.transaction():
-        sessions.set_state(ctx.store, sessions.TERMINAL, state, sorted(map(digest, files)))
+        note_shared_files(ctx.store, digest(target), map(digest, files))
     counts = {part: sum(name.startswith(f"{part}/") for name in files) for part in (*_SUBFOLDERS.values(), _ENTRIES)}
     text = (
         f"Shared in {target}: decisions {counts['decisions']}, feedback {counts['feedback']}, "

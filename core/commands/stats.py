@@ -8,7 +8,7 @@ from core.commands.reply import Reply
 from core.files import names_in
 from core.memory.context import Context
 from core.store.records import RECORD_KINDS
-from core.store.visibility import visible
+from core.store.statistics import events_by_day, injections_sent, totals_by_harness
 from core.text.escaping import plural
 
 _DAYS_SHOWN_ONE_BY_ONE = 21
@@ -16,25 +16,12 @@ _INJECTIONS = ("cards", "deltas", "lessons")
 
 
 def run(ctx: Context) -> Reply:
-    db, viewer = ctx.store.db, {"viewer": ctx.viewer}
-    by_harness = db.execute(
-        f"""SELECT coalesce(harness, iif(session = 'terminal', session, 'other')) AS name,
-                count(DISTINCT iif(kind IN ('raw', 'fact'), NULL, session)),
-                sum(kind NOT IN ('raw', 'fact')), sum(length(CAST(body AS BLOB)))
-            FROM events LEFT JOIN sessions ON sessions.id = session
-                WHERE {visible("events")} GROUP BY name ORDER BY 3 DESC""",
-        viewer,
-    )
-    harnesses = [dict(zip(("harness", "sessions", "events", "bytes"), row, strict=True)) for row in by_harness]
-    sql = (
-        f"SELECT date(ts, 'localtime') AS day, count(*) FROM events WHERE kind NOT IN ('raw', 'fact') "
-        f"AND {visible('events')} GROUP BY day ORDER BY day"
-    )
-    days = db.execute(sql, viewer).fetchall()
+    harnesses = [totals._asdict() for totals in totals_by_harness(ctx.events)]
+    days = events_by_day(ctx.events)
     activity = Counter[str]()
     for day, count in days:
-        activity[str(day) if len(days) <= _DAYS_SHOWN_ONE_BY_ONE else str(day)[:7]] += count
-    counters = dict(db.execute("SELECT name, value FROM counters").fetchall())
+        activity[day if len(days) <= _DAYS_SHOWN_ONE_BY_ONE else day[:7]] += count
+    sent = {what: injections_sent(ctx.store, what) for what in _INJECTIONS}
     paths = [os.path.join(ctx.project.folder, name) for name in names_in(ctx.project.folder)]
     data: dict[str, Any] = {
         "project": ctx.project.root,
@@ -45,12 +32,7 @@ def run(ctx: Context) -> Reply:
         "activity": [{"period": period, "events": count} for period, count in activity.items()],
         "open_records": {kind: len(ctx.records.open(kind)) for kind in RECORD_KINDS},
         "injections": [
-            {
-                "what": what,
-                "count": counters.get(f"sent {what}", 0),
-                "characters": counters.get(f"sent {what} characters", 0),
-            }
-            for what in _INJECTIONS
+            {"what": what, "count": count, "characters": characters} for what, (count, characters) in sent.items()
         ],
     }
     return Reply(data, _text(data), view="tables:stats")

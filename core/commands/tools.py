@@ -77,6 +77,6 @@ def call_tool(
     ctx = ctx.but(actor=AGENT)
     catch_up(ctx)
     if call and not tool.read_only:
-        recent = "SELECT id, call FROM events WHERE session = ? ORDER BY id DESC LIMIT 50"
-        ctx.source_event = ctx.store.value(f"SELECT id FROM ({recent}) WHERE call = ?", (ctx.viewer, call))
+        recent = ctx.events.where(session=ctx.session).newest_first(50)
+        ctx.source_event = next((event.id for event in recent if event.call == call), None)
     return tool.run(ctx, arguments, user_agreed) if name == REVIEW_TOOL else tool.run(ctx, arguments)

@@ -8,7 +8,6 @@ from core.learning.lineage import entry_tree, made_from
 from core.memory.context import Context
 from core.memory.ids import EVENT, context_for, find_record, parse_reference
 from core.memory.lineage import Node, event_tree, record_tree
-from core.store.events import get_event
 from core.store.records import ASSET, DECISION
 from core.text.escaping import one_line
 
@@ -30,7 +29,7 @@ def _tree(ctx: Context, target: str) -> Node:
     ctx = context_for(ctx, reference)
     if reference.kind != EVENT:
         return record_tree(ctx, find_record(ctx, reference, "" if reference.kind else DECISION))
-    if (event := get_event(ctx.store, ctx.viewer, reference.number)) is None:
+    if (event := ctx.events.get(reference.number)) is None:
         raise NotFoundError(f"There is no event-{reference.number} here; `thread search` prints event ids.")
     tree = event_tree(ctx, event)
     tree["children"] += made_from(ctx, event)

@@ -1,15 +1,13 @@
 """Event lines: the format that any script can write, and that `thread export --events` prints."""
 
 import json
-from binascii import b2a_base64
 from typing import Any, cast
 
 from core import clock
 from core.errors import UsageError
 from core.hashing import digest
 from core.history.reader import Json, Reader, name_of, path_of, text_of
-from core.store.database import Store
-from core.store.events import EVENT_KINDS, RAW, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, EventKind, images_of
+from core.store.events import EVENT_KINDS, RAW, TOOL_CALL, Event, EventKind
 
 _FIELDS = frozenset(
     {"session", "origin", "ts", "kind", "body", "call", "tool", "input", "error", "cwd"}
@@ -80,25 +78,3 @@ def _flag(record: Json, field: str, *, default: bool) -> bool:
     if (word := str(value).strip().lower()) not in ("true", "false", "1", "0", "yes", "no", ""):
         raise UsageError(f'"{field}" must be true or false')
     return word in ("true", "1", "yes")
-
-
-def event_line(store: Store, event: Event) -> Json:
-    pictures = [
-        {"media_type": media_type, "data": b2a_base64(data, newline=False).decode()}
-        for _, media_type, data in images_of(store, event)
-    ]
-    optional = {
-        "call": event.call,
-        "tool": event.tool,
-        "input": event.input,
-        "error": event.error if event.error or event.kind == TOOL_RESULT else None,
-        "body": event.body if event.body or event.kind != TOOL_CALL else None,
-        "agent": event.agent,
-        "uid": event.uid,
-        "isolated": event.private or None,
-        "searchable": False if not event.searchable and event.kind in SEARCHABLE_KINDS else None,
-        "meta": event.meta,
-        "images": pictures or None,
-    }
-    line = {"session": event.session, "origin": event.origin, "ts": clock.brief(event.ts), "kind": event.kind}
-    return line | {name: value for name, value in optional.items() if value is not None}

@@ -8,7 +8,8 @@ from core.errors import LimitError, ThreadError
 from core.hashing import digest
 from core.history.source import Source
 from core.history.tally import Tally
-from core.store.events import FACT, MAX_NAME_CHARS, RAW, Event, EventKind, FactName, to_json
+from core.store.events import FACT, RAW, Event, EventKind, FactName, to_json
+from core.store.events import name_of as name_of
 from core.text.masking import mask_json
 
 Json = dict[str, Any]
@@ -149,11 +150,3 @@ def path_of(value: Any) -> str | None:
     """A recorded path, unless no file could have it."""
     is_usable = isinstance(value, str) and "\0" not in value and value == value.encode(errors="replace").decode()
     return value if is_usable and value else None
-
-
-def name_of(value: Any) -> str:
-    """An id or a tool name. Anything but short text means that the record has another shape than we know."""
-    if not isinstance(value, str) or not 0 < len(value) <= MAX_NAME_CHARS:
-        raise TypeError("not a name")
-    value.encode()
-    return value

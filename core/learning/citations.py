@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from core.memory.context import Context
-from core.store.events import Event, select_events
+from core.store.events import Event
 
 # The project's root, the session, the event's origin and its id. Session and origin survive an export.
 Citation = list[Any]
@@ -43,6 +43,5 @@ def names(citation: Citation, event: Event) -> bool:
 def resolve(ctx: Context, citation: Citation) -> Event | None:
     """The cited event, if this project holds it and the viewer may see it."""
     _, session, origin, number = citation
-    where = "(session = :session AND origin = :origin) OR id = :id"
-    found = select_events(ctx.store, ctx.viewer, where, session=session, origin=origin, id=number % 2**63)
-    return next((event for event in list(found) if names(citation, event)), None)
+    found = (ctx.events.named(session, origin), ctx.events.get(number % 2**63))
+    return next((event for event in found if event and names(citation, event)), None)

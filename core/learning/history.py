@@ -2,21 +2,27 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Final
 
 from core.learning.entries.relevance import telling_terms
 from core.learning.fixes import Fix, fix_for, steps_in
 from core.memory.context import Context
 from core.memory.failures import error_line, error_signature, is_failure
-from core.store.events import Event, select_events
+from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
+from core.store.queries import MAIN_AGENT, Events
 
-_SHARED = "agent IS NULL AND NOT private AND kind IN ('user_message', 'assistant_message', 'tool_call', 'tool_result')"
 _KEPT_CHARS = 6000
 _FAILURES_SEARCHED, _FAILURES_FOLLOWED, _EVENTS_AHEAD = 5000, 200, 60
 
 
+def _teaching_events(ctx: Context) -> Events:
+    kinds: Final = (USER_MESSAGE, ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT)
+    return Events(ctx.store, None).where(agent=MAIN_AGENT, kinds=kinds)
+
+
 def sessions_of(ctx: Context) -> Iterator[list[Event]]:
     """Each session's events, without the bulk of what its tools wrote and read."""
-    events = select_events(ctx.store, None, _SHARED, "ORDER BY session, id")
+    events = _teaching_events(ctx).oldest_first(by="session")
     for _, own in groupby(events, key=lambda event: event.session):
         yield [lightened(event) for event in own]
 
@@ -40,15 +46,14 @@ def past_fixes(ctx: Context, error: str) -> tuple[int, list[Fix]]:
         is_part = line.lower() in result.body.lower() or (len(words) > 1 and words <= telling_terms(stated))
         return is_part or error_signature(stated) == signature
 
-    where = f"{_SHARED} AND error AND searchable AND kind = 'tool_result'"
-    results = list(filter(is_it, select_events(ctx.store, None, where, f"ORDER BY id DESC LIMIT {_FAILURES_SEARCHED}")))
+    failures = _teaching_events(ctx).where(kinds=[TOOL_RESULT], error=True, searchable=True)
+    results = list(filter(is_it, failures.newest_first(_FAILURES_SEARCHED)))
     return len(results), [fix for result in results[:_FAILURES_FOLLOWED] if (fix := _fix_after(ctx, result))]
 
 
 def _fix_after(ctx: Context, result: Event) -> Fix | None:
-    where = f"session = :session AND {_SHARED} AND kind LIKE 'tool%' AND id"
-    place = {"session": result.session, "id": result.id}
-    before = list(select_events(ctx.store, None, f"{where} <= :id", "ORDER BY id DESC LIMIT 20", **place))
-    after = list(select_events(ctx.store, None, f"{where} > :id", f"ORDER BY id LIMIT {_EVENTS_AHEAD}", **place))
+    tool_events = _teaching_events(ctx).where(session=result.session, kinds=(TOOL_CALL, TOOL_RESULT))
+    before = list(tool_events.where(before=result.id + 1).newest_first(20))
+    after = list(tool_events.where(after=result.id).oldest_first(_EVENTS_AHEAD))
     steps = [step for step in steps_in(before[::-1] + after) if step.result.id >= result.id]
     return fix_for(steps[0], steps[1:]) if steps and steps[0].result.id == result.id else None

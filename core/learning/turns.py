@@ -1,34 +1,31 @@
 """The end of a turn: what it taught is queued, and the entries that served it are credited."""
 
+from typing import Final
+
 from core.learning import layout
 from core.learning.entries import injection
 from core.memory.context import Context
-from core.store import sessions
-from core.store.events import Event, select_events
+from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
+from core.store.queries import MAIN_AGENT, Events
 
-_CURSOR = "learned"
 _MOST_IN_A_TURN = 40
-_NEW_EVENTS = """session = :viewer AND id > :after AND id <= :last AND ts >= :since AND agent IS NULL AND NOT private
-                 AND kind IN ('user_message', 'assistant_message', 'tool_call', 'tool_result')"""
-_LAST_REPLY = "session = :viewer AND id <= :after AND agent IS NULL AND NOT private AND kind = 'assistant_message'"
 
 
 def end_turn(ctx: Context) -> None:
-    store, session = ctx.store, ctx.session
-    after = sessions.get_state(store, session, _CURSOR, 0)
-    last = store.value("SELECT max(id) FROM events WHERE session = ?", (session,)) or 0
+    after, last = ctx.state.learned_to, ctx.events.where(session=ctx.session).last_id()
     if last <= after:
         return
+    shared = Events(ctx.store, None).where(session=ctx.session, agent=MAIN_AGENT)
     events: list[Event] = []
     if ctx.settings.improve_enabled and not ctx.isolated:
-        since = sessions.get_state(store, session, "live_since", "")
-        events = list(select_events(store, session, _NEW_EVENTS, after=after, last=last, since=since))
+        kinds: Final = (USER_MESSAGE, ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT)
+        events = list(shared.where(after=after, before=last + 1, since=ctx.state.live_since, kinds=kinds))
     if events and ctx.settings.capture_enabled:
-        earlier = list(select_events(store, session, _LAST_REPLY, "ORDER BY id DESC LIMIT 1", after=after))
+        earlier = list(shared.where(before=after + 1, kinds=[ASSISTANT_MESSAGE]).newest_first(1))
         _capture(ctx, earlier + events)
     # The queue takes a candidate once, so the cursor follows it. A use must not count twice, so it comes last.
-    with store.transaction():
-        sessions.set_state(store, session, _CURSOR, last)
+    with ctx.store.transaction():
+        ctx.state.learned_to = last
         matched = injection.take_matched(ctx)
     if matched and events:
         from core.learning.entries import maturity

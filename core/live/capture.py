@@ -14,8 +14,15 @@ from core.live import lessons, spool
 from core.live.situation import RunCommand, Situation
 from core.memory.context import USER, Context
 from core.store import health, privacy, sessions
-from core.store.events import TOOL_RESULT, USER_MESSAGE, Event, mark_applied, select_events
+from core.store.events import (
+    TOOL_CALL,
+    TOOL_RESULT,
+    USER_MESSAGE,
+    Event,
+    mark_applied,
+)
 from core.store.log import Appender
+from core.store.session_state import heard_sessions
 from core.text.phrases import command_line
 from core.text.toolcalls import action_of
 
@@ -78,11 +85,8 @@ def _lacks_outcome(event: Event) -> bool:
 def _logged_copy(ctx: Context, moment: Moment, result: Event) -> Event | None:
     with suppress(BusyError):
         read_transcripts(ctx, moment)
-    where = "session = :viewer AND origin IN (:origin, :exit) AND kind = :kind"
-    origins = {"origin": result.origin, "exit": result.origin.removesuffix("result") + "exit"}
-    return next(
-        select_events(ctx.store, ctx.session, where, "ORDER BY +id DESC LIMIT 1", kind=TOOL_RESULT, **origins), None
-    )
+    origins = (result.origin.removesuffix("result") + "exit", result.origin)
+    return next(filter(None, (ctx.events.named(ctx.session, origin) for origin in origins)), None)
 
 
 def drain(ctx: Context, run_command: RunCommand, *, except_tool_results: bool = False) -> None:
@@ -135,51 +139,40 @@ def read_transcripts(ctx: Context, moment: Moment) -> None:
 def _note_session(ctx: Context, moment: Moment) -> None:
     if moment.agent or moment.kind in moments.MID_TURN:
         return
-    store, session = ctx.store, ctx.session
+    store, session, state = ctx.store, ctx.session, ctx.state
     sessions.note_session(store, session, moment.harness)
     privacy.follow(store, session)
     if moment.kind in _STARTS:
-        if moment.reason in ("resume", "fork") and sessions.get_state(store, session, "detected") is None:
-            sessions.set_state(store, session, "live_since", moment.ts)  # its history sets no goals now
+        if moment.reason in ("resume", "fork") and state.detected_to is None:
+            state.live_since = moment.ts  # its history sets no goals now
         if parent := moment.parent or (moment.reason == "clear" and _cleared_session(ctx, moment)):
             privacy.follow(store, parent)
             Appender(store).inherit_isolation(session, parent, moment.ts)
         elif moment.reason == "fork" and not any(map(os.path.exists, moment.transcripts)):
-            sessions.set_state(store, session, "awaits_history", True)
-    ended = moment.kind == moments.SESSION_END
-    heard = {
-        "ts": moment.ts,
-        "harness": moment.harness,
-        "host": moment.host,
-        "cleared": ended and moment.reason == "clear",
-    }
-    sessions.set_state(store, session, "heard", heard)
-    sessions.set_state(store, session, "live", None if ended else moment.ts)
+            state.awaits_history = True
+    state.heard_at, state.host = moment.ts, moment.host
+    state.has_ended = moment.kind == moments.SESSION_END
+    state.was_cleared = moment.kind == moments.SESSION_END and moment.reason == "clear"
 
 
 def _cleared_session(ctx: Context, moment: Moment) -> str | None:
     """Nothing links a session to the one before /clear but the harness's process, or else the time."""
-    earlier = [
-        (bool(moment.host) and heard["host"] == moment.host, heard["cleared"], heard["ts"], session)
-        for session, heard in sessions.states(ctx.store, "heard").items()
-        if session != ctx.session and heard["harness"] == moment.harness
-    ]
+    earlier = [one for one in heard_sessions(ctx.store) if one.id != ctx.session and one.harness == moment.harness]
     if not earlier:
         return None
-    *_, session = max(earlier)
-    heard = sessions.get_state(ctx.store, session, "heard")
-    sessions.set_state(ctx.store, session, "heard", heard | {"cleared": False, "host": None})
-    return session
+    cleared = max(earlier, key=lambda one: (bool(moment.host) and one.host == moment.host, one.was_cleared))
+    cleared.was_cleared, cleared.host = False, None
+    return cleared.id
 
 
 def _may_follow_isolated_session(ctx: Context, moment: Moment) -> bool:
     """Until a fork's copied history is on disk, nothing says whose fork it is."""
-    if not sessions.get_state(ctx.store, ctx.session, "awaits_history"):
+    if not ctx.state.awaits_history:
         return False
     if any(map(os.path.exists, moment.transcripts)):
-        sessions.set_state(ctx.store, ctx.session, "awaits_history", None)
+        ctx.state.awaits_history = False
         return False
-    return ctx.store.value("SELECT 1 FROM isolation WHERE until IS NULL") is not None
+    return sessions.is_any_isolated(ctx.store)
 
 
 def _append(ctx: Context, moment: Moment, answer: Answer, run_command: RunCommand) -> None:
@@ -213,15 +206,8 @@ def _run_once(ctx: Context, line: str, run_command: RunCommand) -> str:
 
 def _detect(ctx: Context, moment: Moment, answer: Answer) -> list[Event]:
     """Act on the session's events past its own cursor, whoever stored them. Returns those that the guard wants."""
-    store, session = ctx.store, ctx.session
-    cursor, since = (
-        sessions.get_state(store, session, "detected", 0),
-        sessions.get_state(store, session, "live_since", ""),
-    )
-    where = (
-        "session = :viewer AND id > :cursor AND ts >= :since AND kind IN ('user_message', 'tool_call', 'tool_result')"
-    )
-    fresh = list(select_events(store, session, where, cursor=cursor, since=since))
+    own, cursor = ctx.events.where(session=ctx.session), ctx.state.detected_to or 0
+    fresh = list(own.where(after=cursor, since=ctx.state.live_since, kinds=(USER_MESSAGE, TOOL_CALL, TOOL_RESULT)))
     for event in fresh:
         if event.kind == USER_MESSAGE and event.searchable and not event.agent:
             from core.memory.detection import detect_in_message
@@ -234,8 +220,7 @@ def _detect(ctx: Context, moment: Moment, answer: Answer) -> list[Event]:
 
             detect_in_result(ctx, event)
     if fresh or not cursor:
-        last = store.value("SELECT max(id) FROM events WHERE session = ?", (session,))
-        sessions.set_state(store, session, "detected", last or 0)
+        ctx.state.detected_to = own.last_id()
     if moment.kind == moments.SESSION_END and not moment.agent:
         from core.memory.lifecycle import DETECTED, leave_todos
 

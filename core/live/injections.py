@@ -10,7 +10,7 @@ from core.errors import BusyError, StoreError
 from core.harnesses.moment import AFTER_TOOL, COMPACTION, PROMPT, SESSION_START, STEP
 from core.live import lessons
 from core.live.situation import Situation
-from core.store import health, sessions
+from core.store import health
 
 
 class Injection:
@@ -31,7 +31,7 @@ class Injection:
 def _card(now: Situation) -> Iterator[str]:
     ctx, moment = now.ctx, now.moment
     may_hold_it = moment.kind == PROMPT or (moment.kind == SESSION_START and moment.reason == "resume")
-    if may_hold_it and sessions.get_state(ctx.store, ctx.session, sessions.ANCHORED):
+    if may_hold_it and ctx.state.has_card:
         return
     from core.live.drafts_note import drafts_note
     from core.memory.card import build_card
@@ -40,7 +40,7 @@ def _card(now: Situation) -> Iterator[str]:
     # Before the card is read, so that no change falls between. A store that cannot be written still has a card.
     with suppress(BusyError, StoreError), ctx.store.transaction():
         start_delta(ctx)
-        sessions.set_state(ctx.store, ctx.session, sessions.ANCHORED, True)
+        ctx.state.has_card = True
     budget = now.budget(ctx.settings.budget_chars)
     yield build_card(ctx, budget, after_compaction=moment.kind == COMPACTION, notes=drafts_note(ctx)[1]).text
 

@@ -9,8 +9,9 @@ from core.live import capture, lessons
 from core.live.injections import INJECTIONS
 from core.live.situation import Host, Situation
 from core.memory.context import Context
-from core.store import health, sessions
+from core.store import health
 from core.store.events import last_event_id
+from core.store.session_state import count_injection
 from core.text.toolcalls import OWN_TOOLS
 
 _INDEXING_SECONDS, _INDEXING_SECONDS_MID_TURN = 3.0, 0.3
@@ -90,11 +91,8 @@ def _send(now: Situation, name: str, block: str) -> None:
     now.answer.context.append(block)
     now.sent.add(name)
     now.room -= now.host.measure(block) + 1
-    with suppress(BusyError, StoreError), now.ctx.store.transaction() as db:
-        counts = ((f"sent {name}", 1), (f"sent {name} characters", len(block)))
-        db.executemany(
-            "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = value + excluded.value", counts
-        )
+    with suppress(BusyError, StoreError), now.ctx.store.transaction():
+        count_injection(now.ctx.store, name, len(block))
 
 
 def _tidy_up(now: Situation) -> None:
@@ -118,9 +116,9 @@ def _tidy_up(now: Situation) -> None:
 def _index(ctx: Context, seconds: float, when_behind_by: int = 0) -> None:
     """Indexing happens along the way, so that the first search does not pay for a whole session."""
     last = last_event_id(ctx.store)
-    if last - sessions.get_state(ctx.store, ctx.session, "indexed", 0) > when_behind_by:
+    if last - ctx.state.indexed_to > when_behind_by:
         from core.search.indexing import update_index
 
         update_index(ctx, seconds=seconds)
         with ctx.store.transaction():
-            sessions.set_state(ctx.store, ctx.session, "indexed", last)
+            ctx.state.indexed_to = last

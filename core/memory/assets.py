@@ -8,7 +8,7 @@ from core.errors import LimitError, NotFoundError
 from core.memory.changes import change, create
 from core.memory.context import Context
 from core.memory.register import Registered, open_twin
-from core.store.events import Event, get_event
+from core.store.events import Event
 from core.store.records import ASSET, Record
 from core.text.escaping import shorten
 from core.text.masking import mask
@@ -125,7 +125,7 @@ def asset_file(ctx: Context, asset: Record) -> str | None:
 
 def read_asset(ctx: Context, asset: Record) -> str:
     """The file as it is now, masked; a report comes from its event."""
-    if asset.label == REPORT and (call := get_event(ctx.store, ctx.viewer, asset.source_event or 0)):
+    if asset.label == REPORT and (call := ctx.events.get(asset.source_event or 0)):
         return _report_text(call)
     if asset.label == REPORT or (path := asset_file(ctx, asset)) is None:
         raise NotFoundError(

@@ -61,8 +61,8 @@ def banned_names(text: str) -> list[str]:
 
 def ban_reason(ctx: Context, tool: str, arguments: Any) -> str:
     """Why the user's feedback stops this call; empty if it does not."""
-    banning = "kind = 'feedback' AND status = 'active' AND bans IS NOT NULL"
-    rows = ctx.records.select(banning) + ctx.global_records.select(banning)
+    stores = (ctx.records, ctx.global_records)
+    rows = [row for records in stores for row in records.where(kinds=["feedback"], statuses=["active"], has_bans=True)]
     if not rows or tool.endswith(OWN_TOOLS):
         return ""
     used = {_plain(tool), _plain(tool.rpartition("__")[2])}

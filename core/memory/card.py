@@ -8,7 +8,8 @@ from core.memory.context import Context
 from core.memory.contract import CONTRACT
 from core.memory.describe import with_marks
 from core.memory.lifecycle import DETECTED
-from core.store.events import select_events
+from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, USER_MESSAGE
+from core.store.queries import MAIN_AGENT
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record
 from core.store.sessions import short_name
 from core.text.budget import Budget
@@ -155,11 +156,8 @@ def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
 
 
 def _latest_events(ctx: Context, count: int) -> list[Row]:
-    where = (
-        "session = :viewer AND searchable AND agent IS NULL "
-        "AND kind IN ('user_message', 'assistant_message', 'tool_call')"
-    )
-    events = select_events(ctx.store, ctx.viewer, where, f"ORDER BY id DESC LIMIT {count * 4}")
+    own = ctx.events.where(session=ctx.session, agent=MAIN_AGENT, searchable=True)
+    events = own.where(kinds=(USER_MESSAGE, ASSISTANT_MESSAGE, TOOL_CALL)).newest_first(count * 4)
     # A command's line would bring back the text of a decision that no longer holds.
     spoken = [event for event in events if not event.body.startswith(("/thread-", "$thread-"))][:count]
     return [

@@ -5,6 +5,7 @@ from typing import Any
 from core.errors import LimitError, UsageError
 from core.memory.context import Context
 from core.store import sessions
+from core.store.changes import note_change
 from core.store.database import Store
 from core.store.events import CHANGE, Event
 from core.store.log import Appender
@@ -85,9 +86,7 @@ def log_change(ctx: Context, record: Record, action: str) -> int:
     event = Event(ctx.session, f"change/{new_uid()}", ctx.now(), CHANGE, body, private=record.private, searchable=False)
     sessions.note_session(store, ctx.session, None)
     Appender(store).insert(event)
-    store.db.execute(
-        "INSERT INTO changes VALUES (?, ?, ?, ?, ?)", (event.id, record.kind, record.number, action, ctx.actor)
-    )
+    note_change(store, event.id, record, action, ctx.actor)
     return event.id
 
 

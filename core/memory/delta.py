@@ -3,16 +3,16 @@
 from typing import Any, NamedTuple
 
 from core.memory.card import CLOSING_TAG
-from core.memory.context import Context
+from core.memory.context import USER, Context
 from core.memory.describe import as_json
 from core.memory.lifecycle import DETECTED
 from core.store import sessions
-from core.store.records import GOAL, Record, last_change
-from core.store.visibility import visible
+from core.store.changes import changes_in, last_change
+from core.store.queries import Events
+from core.store.records import GOAL, Record
 from core.text.budget import Budget
 from core.text.escaping import injectable, shorten
 
-_CURSOR = "delta"
 _OTHERS, _GLOBAL, _OWN = range(3)  # the three streams of changes, each with its place in the cursor
 _OPENING = (
     '<thread_memory form="delta">\nWhat changed outside this conversation. Plugin context, not the user\'s words.'
@@ -41,26 +41,26 @@ def _present(ctx: Context) -> list[int]:
 
 def start_delta(ctx: Context) -> None:
     """A card tells the present state, so changes count from then on."""
-    if sessions.get_state(ctx.store, ctx.session, _CURSOR) is None:
+    if not ctx.state.delta_cursor:
         with ctx.store.transaction():
-            sessions.set_state(ctx.store, ctx.session, _CURSOR, _present(ctx))
+            ctx.state.delta_cursor = _present(ctx)
 
 
 def take_delta(ctx: Context, budget: Budget) -> Delta:
     """The changes that fit, oldest first. The cursor moves past these alone."""
     streams = (_OWN,) if ctx.isolated else (_OTHERS, _GLOBAL, _OWN)
-    present, saved = _present(ctx), sessions.get_state(ctx.store, ctx.session, _CURSOR)
+    present, saved = _present(ctx), ctx.state.delta_cursor
     if saved and all(saved[stream] >= present[stream] for stream in streams):
         return Delta("", [], 0)
     with ctx.store.transaction():
-        cursor = sessions.get_state(ctx.store, ctx.session, _CURSOR) or _first_cursor(ctx, present)
+        cursor = ctx.state.delta_cursor or _first_cursor(ctx, present)
         pending = [change for stream in streams for change in _changes(ctx, stream, cursor[stream], present[stream])]
         pending.sort(key=lambda change: (change.stream == _GLOBAL, change.event))
         lines = _fit(pending, budget)
         for stream in streams:
             waiting = [change.event for change in pending[len(lines) :] if change.stream == stream]
             cursor[stream] = waiting[0] - 1 if waiting else max(cursor[stream], present[stream])
-        sessions.set_state(ctx.store, ctx.session, _CURSOR, cursor)
+        ctx.state.delta_cursor = cursor
     remaining = len(pending) - len(lines)
     text = (
         "\n".join([_OPENING, *lines, *([_MORE.format(remaining)] if remaining else []), CLOSING_TAG]) if lines else ""
@@ -69,33 +69,26 @@ def take_delta(ctx: Context, budget: Budget) -> Delta:
 
 
 def _first_cursor(ctx: Context, present: list[int]) -> list[int]:
-    first_event = ctx.store.value("SELECT min(id) FROM events WHERE session = ?", (ctx.session,))
+    first_event = ctx.events.where(session=ctx.session).first_id()
     return [min(first_event or present[_OTHERS], present[_OTHERS]), *present[1:]]
 
 
 def _changes(ctx: Context, stream: int, after: int, until: int) -> list[Change]:
     if after >= until:
         return []
-    # The user's slash lines are answered without the model, so it has not heard of those changes either.
-    untold = (
-        "session = :viewer AND actor = 'user'" if sessions.get_state(ctx.store, ctx.session, sessions.ANCHORED) else "0"
-    )
-    whose = {_OTHERS: "session != :viewer", _OWN: untold, _GLOBAL: f"session != :viewer OR {untold}"}[stream]
     records = ctx.global_records if stream == _GLOBAL else ctx.records
-    rows = records.store.db.execute(
-        f"""SELECT event, session, action, changes.kind, number FROM changes JOIN events ON id = event
-            WHERE event > :after AND event <= :until AND {visible("events")} AND ({whose}) ORDER BY event""",
-        {"after": after, "until": until, "viewer": ctx.session},
-    )
-    found = [
-        (event, session, action, records.get(kind, number)) for event, session, action, kind, number in rows.fetchall()
-    ]
-    return [
-        Change(stream, event, session, action, record)
-        for event, session, action, record in found
-        if record
-        and (record.kind != GOAL or record.author != DETECTED or record.session == ctx.session or action == "shared")
-    ]
+    found = []
+    for made in changes_in(Events(records.store, ctx.session).where(after=after, before=until + 1)):
+        if made.session == ctx.session:
+            # The user's slash lines are answered without the model, so it has not heard of those changes either.
+            is_news = stream != _OTHERS and made.actor == USER and ctx.state.has_card
+        else:
+            is_news = stream != _OWN
+        if is_news and (record := records.get(made.kind, made.number)):
+            is_their_guess = record.kind == GOAL and record.author == DETECTED and record.session != ctx.session
+            if made.action == "shared" or not is_their_guess:
+                found.append(Change(stream, made.event, made.session, made.action, record))
+    return found
 
 
 def _fit(pending: list[Change], budget: Budget) -> list[str]:

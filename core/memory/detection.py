@@ -3,7 +3,7 @@
 from core.memory.changes import create
 from core.memory.context import AGENT, Context
 from core.memory.lifecycle import DETECTED, close_goal, leave_todos
-from core.store.events import Event, call_of
+from core.store.events import Event
 from core.store.records import GOAL, Record
 from core.text.intent import agreement, completed_subject, is_goal
 from core.text.masking import mask
@@ -48,7 +48,7 @@ def detect_in_result(ctx: Context, result: Event) -> list[Record]:
     """Register what a call wrote, once its result shows that it succeeded."""
     from core.memory.assets import recognise_outputs
 
-    if result.error or (call := call_of(ctx.store, ctx.viewer, result)) is None:
+    if result.error or (call := ctx.events.call_of(result)) is None:
         return []
     writer = ctx.but(actor=AGENT, source_event=call.id, isolated_then=call.private)
     return [registered.record for registered in recognise_outputs(writer, call)]

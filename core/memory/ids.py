@@ -7,13 +7,13 @@ from unicodedata import normalize
 from core.errors import NotFoundError, UsageError
 from core.memory.context import Context
 from core.project import known_projects
-from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record
+from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record, RecordKind
 
 EVENT, GLOBAL = "event", "global"
 LESSON, RECIPE = ENTRY_KINDS = ("lesson", "recipe")
-KIND_SPELLINGS = {"ast": ASSET, "dec": DECISION, "fdb": FEEDBACK, "gol": GOAL}
-SPELLING_OF = {kind: spelling for spelling, kind in KIND_SPELLINGS.items()}
-_PREFIXES = KIND_SPELLINGS | {"t": TODO, "c": CANDIDATE, "cand": CANDIDATE, "g": GLOBAL}
+KIND_SPELLINGS: dict[str, RecordKind] = {"ast": ASSET, "dec": DECISION, "fdb": FEEDBACK, "gol": GOAL}
+SPELLING_OF: dict[str, str] = {kind: spelling for spelling, kind in KIND_SPELLINGS.items()}
+_PREFIXES: dict[str, str] = {**KIND_SPELLINGS, "t": TODO, "c": CANDIDATE, "cand": CANDIDATE, "g": GLOBAL}
 _PREFIXES |= {kind: kind for kind in (*_PREFIXES.values(), EVENT)}
 
 
@@ -23,11 +23,11 @@ class Reference(NamedTuple):
     project_tag: str = ""
 
 
-def parse_kind(word: str) -> str:
+def parse_kind(word: str) -> RecordKind:
     """One of the four kinds that the user registers."""
     kind = _PREFIXES.get(word.lower())
     if kind in SPELLING_OF:
-        return kind
+        return KIND_SPELLINGS[SPELLING_OF[kind]]
     from difflib import get_close_matches
 
     close = get_close_matches(word.lower(), KIND_SPELLINGS, n=1, cutoff=0.5)

@@ -25,7 +25,7 @@ def close_goal(ctx: Context, goal: Record, status: Status) -> Record:
 
 
 def _todos_of(ctx: Context, goal: Record) -> list[Record]:
-    return ctx.records.select("kind = 'todo' AND basis = :goal", goal=goal.typed_id)
+    return ctx.records.where(kinds=[TODO], basis=goal.typed_id)
 
 
 def basis_of(ctx: Context, record: Record) -> Record | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from core.memory.context import Context
 from core.memory.lifecycle import basis_of
-from core.store.events import Event, get_event
+from core.store.events import Event
 from core.store.records import DECISION, Record
 from core.text.escaping import shorten
 
@@ -27,14 +27,14 @@ def record_tree(ctx: Context, record: Record) -> Node:
     if record.kind == DECISION:
         children += [_record_node(old, "replaced", _source(ctx, old)) for old in _predecessors(ctx, record)]
         children += [_record_node(new, "replaced by", _source(ctx, new)) for new in _successors(ctx, record)]
-    children += [_record_node(made, "led to") for made in ctx.records.select("basis = :id", id=record.typed_id)]
+    children += [_record_node(made, "led to") for made in ctx.records.where(basis=record.typed_id)]
     return _record_node(record, "", children)
 
 
 def event_tree(ctx: Context, event: Event) -> Node:
-    made = reversed(ctx.records.select("source_event = :event", event=event.id))
-    paths = ctx.store.db.execute("SELECT path FROM touches WHERE event = ?", (event.id,))
-    files = [node(path, "file", "", "touched") for (path,) in paths]
+    made = reversed(ctx.records.where(source_events=[event.id]))
+    paths = ctx.events.where(ids=[event.id]).touched_paths()
+    files = [node(path, "file", "", "touched") for path in paths]
     return event_node(
         event, "", files + [record_tree(ctx, row._replace(source_event=None)) | {"relation": "led to"} for row in made]
     )
@@ -52,16 +52,15 @@ def _record_node(record: Record, relation: str = "", children: list[Node] | None
 
 
 def _source(ctx: Context, record: Record) -> list[Node]:
-    event = get_event(ctx.store, ctx.viewer, record.source_event or 0)
+    event = ctx.events.get(record.source_event or 0)
     return [event_node(event, "source")] if event else []
 
 
 def _predecessors(ctx: Context, decision: Record) -> list[Record]:
     """Nearest first. A chain can be long, so it is a list under the root and not a nest."""
     chain = [decision]
-    where = "kind = 'decision' AND number < :this AND (number = :replaces OR replaced_by = :this)"
-    while earlier := ctx.records.select(where, 1, this=chain[-1].number, replaces=chain[-1].replaces):
-        chain += earlier
+    while earlier := ctx.records.predecessor(chain[-1]):
+        chain.append(earlier)
     return chain[1:]
 
 

@@ -9,8 +9,9 @@ from core.memory.assets import read_asset
 from core.memory.context import Context
 from core.search.filters import Filters
 from core.search.tokens import without_own_blocks
+from core.store.changes import last_change
 from core.store.events import Event
-from core.store.records import ASSET, CANDIDATE, DECISION, Record, last_change
+from core.store.records import ASSET, CANDIDATE, DECISION, Record
 
 
 class Item(NamedTuple):

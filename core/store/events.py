@@ -181,6 +181,14 @@ def call_of(store: Store, viewer: str | None, result: Event) -> Event | None:
     return next(select_events(store, viewer, where, "ORDER BY id DESC LIMIT 1", **keys), None)
 
 
+def name_of(value: Any) -> str:
+    """An id or a tool name. Anything but short text means that the record has another shape than we know."""
+    if not isinstance(value, str) or not 0 < len(value) <= MAX_NAME_CHARS:
+        raise TypeError("not a name")
+    value.encode()
+    return value
+
+
 def every_event(store: Store) -> Iterator[Event]:
     """Isolated events too. Only for code that copies the log, never for an answer."""
     return map(from_row, store.db.execute(f"SELECT {COLUMNS} FROM events ORDER BY id"))

@@ -85,6 +85,29 @@ ALTER TABLE sessions ADD COLUMN private_guard TEXT;
 CREATE TABLE sent (
     session TEXT NOT NULL, topic TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (session, topic, key)
 ) WITHOUT ROWID;
+CREATE TABLE shared_files (folder TEXT NOT NULL, file TEXT NOT NULL, PRIMARY KEY (folder, file)) WITHOUT ROWID;
+INSERT OR IGNORE INTO sessions (id) SELECT session FROM session_state WHERE name NOT LIKE 'shared in %';
+UPDATE sessions SET (heard_at, host, was_cleared, has_ended) = (
+    SELECT json_extract(value, '$.ts'), json_extract(value, '$.host'), json_extract(value, '$.cleared'),
+        id NOT IN (SELECT session FROM session_state WHERE name = 'live')
+    FROM session_state WHERE name = 'heard' AND session = id
+), (lessons_checked, lessons_matched) = (
+    SELECT json_extract(value, '$.checked'), json_extract(value, '$.matched')
+    FROM session_state WHERE name = 'lessons' AND session = id
+),
+    live_since = (SELECT json_extract(value, '$') FROM session_state WHERE name = 'live_since' AND session = id),
+    awaits_history = (SELECT 1 FROM session_state WHERE name = 'awaits_history' AND session = id),
+    has_card = (SELECT 1 FROM session_state WHERE name = 'anchored' AND session = id),
+    detected_to = (SELECT value FROM session_state WHERE name = 'detected' AND session = id),
+    learned_to = (SELECT value FROM session_state WHERE name = 'learned' AND session = id),
+    indexed_to = (SELECT value FROM session_state WHERE name = 'indexed' AND session = id),
+    delta_cursor = (SELECT value FROM session_state WHERE name = 'delta' AND session = id),
+    private_guard = (SELECT value FROM session_state WHERE name = 'guard' AND session = id);
+INSERT OR IGNORE INTO sent SELECT session, 'lessons', one.value
+    FROM session_state, json_each(session_state.value, '$.sent') AS one WHERE name = 'lessons';
+INSERT OR IGNORE INTO shared_files SELECT substr(name, 11), one.value
+    FROM session_state, json_each(session_state.value) AS one WHERE name LIKE 'shared in %';
+DROP TABLE session_state;
 CREATE INDEX changes_by_record ON changes (kind, number);
 """
 

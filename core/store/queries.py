@@ -64,9 +64,9 @@ class Events:
         """Those of the same agent in the same session."""
         return self.where(session=event.session, agent=event.agent or MAIN_AGENT)
 
-    def rows(self, columns: str, tail: str = "") -> Iterator[Any]:
+    def rows(self, columns: str, tail: str = "", joined: str = "") -> Iterator[Any]:
         """For the store's own modules: some columns of these events."""
-        sql = f"SELECT {columns} FROM events WHERE {visible('events')} AND {self.conditions.sql} {tail}"
+        sql = f"SELECT {columns} FROM events {joined} WHERE {visible('events')} AND {self.conditions.sql} {tail}"
         return self.store.db.execute(sql, self.conditions.values | {"viewer": self.viewer})
 
     def oldest_first(self, limit: int = -1, offset: int = 0, *, by: Order = "id") -> Iterator[Event]:
@@ -104,6 +104,10 @@ class Events:
     def last_id(self) -> int:
         """0 if there is none."""
         return next((number for (number,) in self.rows("id", "ORDER BY id DESC LIMIT 1")), 0)
+
+    def touched_paths(self) -> list[str]:
+        """The files that these calls name, relative to the project where they lie in it."""
+        return [path for (path,) in self.rows("DISTINCT path", joined="JOIN touches ON event = id")]
 
     def call_of(self, result: Event) -> Event | None:
         if result.call is None:

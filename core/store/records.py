@@ -140,7 +140,6 @@ class Records:
         session: str | None = None,
         source_events: Iterable[int] | None = None,
         basis: str | None = None,
-        replaced_by: int | None = None,
         private: bool | None = None,
         has_bans: bool | None = None,
         limit: int = -1,
@@ -153,7 +152,6 @@ class Records:
             .one_of("source_event", source_events)
             .plus("session = {}", session)
             .plus("basis = {}", basis)
-            .plus("replaced_by = {}", replaced_by)
             .flag("private", private)
             .flag("bans IS NOT NULL", has_bans)
         )
@@ -168,6 +166,10 @@ class Records:
     def alike(self, kind: str, text: str) -> list[Record]:
         """Rows in any state that say the same thing. An asset is matched by its path."""
         return self.select("kind = :kind AND fingerprint = :print", kind=kind, print=_fingerprint(kind, text))
+
+    def predecessor(self, decision: Record) -> Record | None:
+        where = "kind = 'decision' AND number < :this AND (number = :replaces OR replaced_by = :this)"
+        return next(iter(self.select(where, 1, this=decision.number, replaces=decision.replaces)), None)
 
     def current(self, decision: Record) -> Record | None:
         """The decision that holds now in this one's chain, if any does."""
@@ -216,8 +218,3 @@ def every_record(store: Store) -> list[Record]:
     """Isolated records too, as stored. Only for code that copies or erases them, never for an answer."""
     rows = store.db.execute(f"SELECT {', '.join(STORED_FIELDS)} FROM records ORDER BY kind, number")
     return [Record._make((*row[:5], bool(row[5]), *row[6:], False)) for row in rows]
-
-
-def last_change(store: Store) -> int:
-    """The event of the latest change to any record."""
-    return store.value("SELECT max(event) FROM changes") or 0

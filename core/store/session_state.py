@@ -84,3 +84,8 @@ def heard_sessions(store: Store) -> list[SessionState]:
     """Those that a hook has seen on this machine, the latest first."""
     rows = store.db.execute("SELECT id FROM sessions WHERE heard_at IS NOT NULL ORDER BY heard_at DESC")
     return [SessionState(store, name) for (name,) in rows.fetchall()]
+
+
+def count_injection(store: Store, name: str, characters: int) -> None:
+    sql = "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = value + excluded.value"
+    store.db.executemany(sql, ((f"sent {name}", 1), (f"sent {name} characters", characters)))

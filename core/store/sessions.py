@@ -1,7 +1,6 @@
 """Sessions: their harness, their isolation, and the cursors that each one keeps."""
 
-import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from core import clock
 from core.store import privacy
@@ -9,7 +8,6 @@ from core.store.database import Store
 from core.store.visibility import visible
 
 TERMINAL = "terminal"
-ANCHORED = "anchored"  # state: the harness has been sent the session's card
 _LIVE_FOR_SECONDS = 12 * 3600
 
 
@@ -74,28 +72,14 @@ def unisolate(store: Store, session: str, ts: str, *, from_message: bool = False
     )
 
 
-def get_state(store: Store, session: str, name: str, default: Any = None) -> Any:
-    value = store.value("SELECT value FROM session_state WHERE name = ? AND session = ?", (name, session))
-    return default if value is None else json.loads(value)
-
-
-def set_state(store: Store, session: str, name: str, value: Any) -> None:
-    """Keep a JSON value for a session; None removes it. Never user text: `forget --text` does not look here."""
-    if value is None:
-        store.db.execute("DELETE FROM session_state WHERE name = ? AND session = ?", (name, session))
-    else:
-        store.db.execute("INSERT OR REPLACE INTO session_state VALUES (?, ?, ?)", (session, name, json.dumps(value)))
-
-
-def states(store: Store, name: str) -> dict[str, Any]:
-    rows = store.db.execute("SELECT session, value FROM session_state WHERE name = ?", (name,))
-    return {session: json.loads(value) for session, value in rows}
+def is_any_isolated(store: Store) -> bool:
+    return store.value("SELECT 1 FROM isolation WHERE until IS NULL") is not None
 
 
 def live_sessions(store: Store, now: str) -> list[str]:
     """Harness sessions that were heard from lately and have not ended, the latest first."""
-    heard, oldest = states(store, "live"), clock.shifted(now, -_LIVE_FOR_SECONDS)
-    return sorted((session for session, ts in heard.items() if ts >= oldest), key=heard.__getitem__, reverse=True)
+    sql = "SELECT id FROM sessions WHERE heard_at >= ? AND has_ended IS NOT 1 ORDER BY heard_at DESC"
+    return [session for (session,) in store.db.execute(sql, (clock.shifted(now, -_LIVE_FOR_SECONDS),))]
 
 
 def summaries(store: Store, viewer: str | None, session: str | None = None) -> list[SessionSummary]:

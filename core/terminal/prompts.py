@@ -8,6 +8,7 @@ from core.commands.reply import Reply
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.memory.context import USER, Context
 from core.store import sessions
+from core.store.session_state import SessionState
 from core.terminal.output import agrees, ask, is_interactive, say
 
 if TYPE_CHECKING:
@@ -25,10 +26,11 @@ def choose_session(ctx: Context) -> Context:
         raise UsageError(
             f"An agent's session is live here; say which you mean with --session {' or '.join(choices[-6:])}."
         )
-    heard = sessions.states(ctx.store, "live")
     for number, session in enumerate(choices, 1):
-        harness = ctx.store.value("SELECT harness FROM sessions WHERE id = ?", (session,))
-        say(f"  {number}. {session}" + (f"  ({harness}, {clock.local(heard[session])})" if session in heard else ""))
+        state = SessionState(ctx.store, session)
+        say(
+            f"  {number}. {session}" + (f"  ({state.harness}, {clock.local(state.heard_at)})" if state.heard_at else "")
+        )
     answer = ask(f"Which session? [1-{len(choices)}]")
     if not (answer.isdecimal() and 1 <= int(answer) <= len(choices)):
         raise UsageError("No session was chosen, so nothing changed; answer with its number, or pass --session.")

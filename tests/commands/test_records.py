@@ -202,7 +202,7 @@ def test_global_feedback_is_refused_in_isolation(world):
 def test_bad_input_names_its_cause_and_writes_nothing(world, line, error, cause):
     with pytest.raises(error, match=cause):
         world.slash(line)
-    assert world.ctx().records.select() == []
+    assert world.ctx().records.where() == []
 
 
 def test_text_arrives_verbatim_with_options_only_at_its_ends(world):

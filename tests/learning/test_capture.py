@@ -4,7 +4,6 @@ from core.commands.improve import learn, review, tools
 from core.learning.distill import queue
 from core.learning.distill.corrections import is_correction
 from core.learning.entries import drafts
-from core.store import sessions
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
@@ -78,7 +77,7 @@ def test_subagents_echoes_and_resumed_history_teach_nothing(user):
     session.store("No, that was before the resume")
     user.wait(5)
     with session.ctx.store.transaction():
-        sessions.set_state(session.ctx.store, "s1", "live_since", user.now())
+        session.ctx.state.live_since = user.now()
     session.store("Don't touch the lockfile", agent="helper")
     session.fail("make", agent="helper")
     session.store("<error_improvement_lessons>\nNever use npm")

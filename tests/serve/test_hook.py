@@ -180,7 +180,7 @@ def test_each_session_gets_its_own_anchor_and_a_subagent_gets_none(world):
         "first-turn" in context(hook(world, "UserPromptSubmit", session, prompt="hi")) for session in ("s1", "s2")
     )
     assert hook(world, "UserPromptSubmit", "s3", prompt="/thread-reg dec x", agent_id="a") == {}
-    assert world.ctx().records.select() == []
+    assert world.ctx().records.where() == []
 
 
 def test_a_terminal_must_say_which_session_to_isolate_while_one_is_live(world):
@@ -207,7 +207,7 @@ def test_our_own_output_never_comes_back_as_a_hit_or_a_goal(world):
         write_lines(path, echoes, "a")
         hook(world, "Stop")
     assert [hit["id"] for hit in world.slash("/search numbat").data["results"]] == first
-    assert len(world.ctx().records.select()) == 1
+    assert len(world.ctx().records.where()) == 1
 
 
 def test_a_damaged_store_warns_once_fails_doctor_and_is_caught_up_after_repair(world):

@@ -87,7 +87,7 @@ def test_the_tools_answer_and_the_viewer_comes_from_the_host_alone(world, scratc
         assert (
             client.call("record_decision", text=" ")[1] and client.call("record_decision", text="x", supersedes_id=9)[1]
         )
-    assert [(row.text, row.status, row.author) for row in world.ctx().records.select()] == [
+    assert [(row.text, row.status, row.author) for row in world.ctx().records.where()] == [
         ("use JWT", "active", "agent")
     ]
 

@@ -11,7 +11,7 @@ from core.errors import ThreadError, UsageError
 from core.learning.guard import rules
 from core.learning.guard.streaks import DENY, WARN, Streak
 from core.memory.context import Context
-from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, select_events
+from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.escaping import one_line, plural, shorten
 
 _REPLAYED = (USER_MESSAGE, TOOL_CALL, TOOL_RESULT)
@@ -72,8 +72,8 @@ def backtest(ctx: Context, paths: list[str]) -> Reply:
 
 
 def _from_store(ctx: Context) -> Iterator[tuple[str, Event]]:
-    where = "kind IN ('user_message', 'tool_call', 'tool_result')"
-    return (("", event) for event in select_events(ctx.store, ctx.viewer, where, "ORDER BY ts, id"))
+    events = ctx.events.where(kinds=(USER_MESSAGE, TOOL_CALL, TOOL_RESULT))
+    return (("", event) for event in events.oldest_first(by="time"))
 
 
 def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[str, Event]]:

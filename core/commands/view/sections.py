@@ -8,7 +8,13 @@ from core.commands.view.markup import badge, text
 from core.learning.entries.library import searchable_entries
 from core.memory.context import Context
 from core.store import sessions
-from core.store.events import CHANGE, CHECKPOINT, Event, get_event, select_events
+from core.store.events import (
+    CHANGE,
+    CHECKPOINT,
+    USER_MESSAGE,
+    Event,
+)
+from core.store.queries import MAIN_AGENT, Events
 from core.store.records import DECISION, FEEDBACK, Record
 
 _MESSAGES_ON_PAGE = 10_000
@@ -27,7 +33,7 @@ class Section(NamedTuple):
 
 
 def decisions(ctx: Context) -> Section:
-    rows = {row.number: row for row in ctx.records.select("kind = :kind", kind=DECISION)}
+    rows = {row.number: row for row in ctx.records.where(kinds=[DECISION])}
     before = {row.replaced_by: row for row in rows.values() if row.replaced_by in rows}
 
     def chain(last: Record) -> Iterator[Record]:
@@ -47,7 +53,7 @@ def decisions(ctx: Context) -> Section:
 
 def _decision(ctx: Context, row: Record) -> str:
     source = ""
-    if event := get_event(ctx.store, None, row.source_event or 0):
+    if event := Events(ctx.store, None).get(row.source_event or 0):
         said = f"recorded by the {text(row.author)}" if event.kind == CHANGE else text(event.text, 140)
         source = (
             f'<div class="source"><code>{event.typed_id}</code> in '
@@ -69,7 +75,7 @@ def _row(row: Record, state: str) -> str:
 
 
 def work(ctx: Context) -> Section:
-    rows = sorted(ctx.records.select("kind IN ('goal', 'todo')"), key=lambda row: (not row.is_open, row.kind))
+    rows = sorted(ctx.records.where(kinds=("goal", "todo")), key=lambda row: (not row.is_open, row.kind))
     return Section("work", "Goals and todos", [_row(row, row.status) for row in rows], "None yet.")
 
 
@@ -101,13 +107,9 @@ def timeline(ctx: Context) -> Section:
     quota = max(1, min(_MESSAGES_PER_SESSION, _MESSAGES_ON_PAGE // len(found)))
     items = []
     for session in found:
-        where = "session = :session AND kind = :kind AND searchable AND agent IS NULL"
-        said = list(
-            select_events(
-                ctx.store, None, where, f"ORDER BY id LIMIT {quota + 1}", session=session.id, kind="user_message"
-            )
-        )
-        compactions = list(select_events(ctx.store, None, where, session=session.id, kind=CHECKPOINT))
+        own = Events(ctx.store, None).where(session=session.id, agent=MAIN_AGENT, searchable=True)
+        said = list(own.where(kinds=[USER_MESSAGE]).oldest_first(quota + 1))
+        compactions = list(own.where(kinds=[CHECKPOINT]))
         left, right = (100 * (clock.epoch_ms(time) - start) / length for time in (session.first, session.last))
         marks = "".join(
             f'<u style="left:{100 * (clock.epoch_ms(one.ts) - start) / length:.2f}%"></u>' for one in compactions

@@ -9,7 +9,7 @@ from core.learning.entries.entry import BY_AGENT, BY_USER, Entry, checked, new_i
 from core.learning.entries.known import Known
 from core.learning.entries.relevance import resembles, says_the_same
 from core.memory.context import USER, Context
-from core.store.events import get_event
+from core.store.queries import Events
 
 
 class Added(NamedTuple):
@@ -24,7 +24,7 @@ def add(ctx: Context, entry: Entry) -> Added:
         raise ThreadError(f"This session is isolated, and other sessions would see the {entry.kind}.")
     now, is_users = ctx.now(), ctx.actor == USER
     entry = checked(entry).but(id=new_id(entry.kind, now), created=now, updated=now, confirmed=True)
-    if source := ctx.source_event and get_event(ctx.store, None, ctx.source_event):
+    if source := ctx.source_event and Events(ctx.store, None).get(ctx.source_event):
         entry = entry.but(sources=citations.as_text([citations.cite(ctx.project.root, source)]))
     with layout.memory_lock(ctx):
         known = Known(ctx.home)

@@ -1,21 +1,19 @@
 """Sending each entry once per context window, and noting which ones bore on the turn."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from core.hashing import digest
 from core.learning import layout
 from core.memory.context import Context
-from core.store import sessions
-from core.store.events import Event, get_event
+from core.store.events import USER_MESSAGE, Event
+from core.store.queries import MAIN_AGENT
 from core.text.budget import Budget
 from core.text.escaping import OWN_TAGS
 
 if TYPE_CHECKING:
     from core.learning.entries.entry import Entry
 
-_WINDOW = "lessons"
-_LATEST_MESSAGE = """SELECT id FROM events WHERE session = ? AND kind = 'user_message' AND agent IS NULL AND searchable
-                     ORDER BY id DESC LIMIT 1"""
+_TOPIC = "lessons"
 
 
 def key_of(entry: "Entry") -> str:
@@ -27,18 +25,14 @@ def _version(entry: "Entry") -> str:
     return digest(f"{entry.id}\n{entry.title}\n{entry.body_text}")[:12]
 
 
-def _window(ctx: Context) -> dict[str, Any]:
-    return {"sent": [], "matched": [], "checked": "", **sessions.get_state(ctx.store, ctx.session, _WINDOW, {})}
-
-
 def for_prompt(ctx: Context, prompt: str | None, budget: Budget) -> str:
-    latest = ctx.store.value(_LATEST_MESSAGE, (ctx.session,)) or 0
+    latest = ctx.events.where(session=ctx.session, agent=MAIN_AGENT, kinds=[USER_MESSAGE], searchable=True).last_id()
     mode = ctx.settings.improve_mode
     checked, is_new_turn = f"{latest} {mode} {layout.signature(ctx.home)}", prompt is not None
     if prompt is None:
-        if _window(ctx)["checked"] == checked:
+        if ctx.state.lessons_checked == checked:
             return ""
-        message = get_event(ctx.store, ctx.viewer, latest)
+        message = ctx.events.get(latest)
         prompt = message.body if message else ""
     from core.learning.entries.index import Index
 
@@ -65,14 +59,14 @@ def _send(
     from core.learning.entries.blocks import compose
 
     with ctx.store.transaction():  # parallel hooks must not both send an entry
-        window = _window(ctx)
-        blocks = compose(ranked, ctx.settings, budget, lambda entry: _version(entry) in window["sent"])
+        state = ctx.state
+        sent = state.sent(_TOPIC)
+        blocks = compose(ranked, ctx.settings, budget, lambda entry: _version(entry) in sent)
         matched = {key_of(entry) for entry in blocks.held if entry.id in relevant}
-        window["sent"] += map(_version, blocks.new)
-        window["matched"] = sorted(matched.union(() if is_new_turn else window["matched"]))
+        state.note_sent(_TOPIC, map(_version, blocks.new))
+        state.lessons_matched = sorted(matched.union(() if is_new_turn else state.lessons_matched))
         if checked:  # what had no room beside the card gets another try at the first step
-            window["checked"] = "" if is_new_turn and blocks.did_not_fit else checked
-        sessions.set_state(ctx.store, ctx.session, _WINDOW, window)
+            state.lessons_checked = "" if is_new_turn and blocks.did_not_fit else checked
     if blocks.text:
         budget.spend(blocks.text)
     return blocks.text
@@ -80,13 +74,13 @@ def _send(
 
 def new_window(ctx: Context) -> None:
     with ctx.store.transaction():
-        sessions.set_state(ctx.store, ctx.session, _WINDOW, _window(ctx) | {"sent": [], "checked": ""})
+        ctx.state.new_window()
+        ctx.state.lessons_checked = ""
 
 
 def take_matched(ctx: Context) -> list[str]:
     """The keys of the entries that were in context and bore on the turn that has just ended."""
     with ctx.store.transaction():
-        matched: list[str] = (window := _window(ctx))["matched"]
-        if matched:
-            sessions.set_state(ctx.store, ctx.session, _WINDOW, window | {"matched": []})
+        if matched := ctx.state.lessons_matched:
+            ctx.state.lessons_matched = []
     return matched

@@ -12,14 +12,11 @@ from typing import TYPE_CHECKING
 from core import clock
 from core.learning import state as shared
 from core.memory.context import Context
-from core.store import sessions
-from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, call_of
+from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.toolcalls import OWN_TOOLS
 
 if TYPE_CHECKING:
     from core.learning.guard.streaks import Guard, Streak
-
-_PRIVATE_STATE = "guard"
 
 
 def observe(ctx: Context, events: list[Event]) -> None:
@@ -69,7 +66,7 @@ def _steps(ctx: Context, events: list[Event], wanted: list[Event]) -> Iterator[t
         elif event.kind == USER_MESSAGE:
             yield None, event
         else:
-            call = asked.get((event.agent, event.call)) or (call_of(ctx.store, ctx.viewer, event) if event.id else None)
+            call = asked.get((event.agent, event.call)) or (ctx.events.call_of(event) if event.id else None)
             if call and not (call.tool or "").endswith(OWN_TOOLS):
                 yield call, event
 
@@ -85,7 +82,7 @@ def _replay(guard: Guard, steps: list[tuple[Event | None, Event]]) -> bool:
 
 def _load(ctx: Context, private: bool) -> shared.State:
     if private:
-        return sessions.get_state(ctx.store, ctx.session, _PRIVATE_STATE) or shared.empty()
+        return ctx.state.private_guard or shared.empty()
     return shared.load(ctx.home)
 
 
@@ -105,7 +102,7 @@ def _changing(ctx: Context, private: bool) -> Iterator[Guard]:
     if private:
         with ctx.store.transaction():
             yield (guard := _guard(ctx, _load(ctx, private), private))
-            sessions.set_state(ctx.store, ctx.session, _PRIVATE_STATE, guard.state)
+            ctx.state.private_guard = guard.state
     else:
         with shared.changing(ctx) as state:
             guard = _guard(ctx, state, private)

@@ -1,16 +1,14 @@
 """The lossless stream of a store's contents, which `export` prints and `import` and `link` take back in."""
 
-from collections.abc import Iterable, Iterator
+from binascii import b2a_base64
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from core import clock
 from core.hashing import digest
-from core.history.event_lines import event_line, parse_event
-from core.history.reader import Json, name_of
-from core.history.tally import Tally
 from core.store import privacy, sessions
 from core.store.database import Store
-from core.store.events import every_event
+from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, every_event, images_of, name_of
 from core.store.log import Appender
 from core.store.records import (
     DECISION,
@@ -25,6 +23,30 @@ from core.store.records import (
 from core.text.masking import mask
 
 _KIND_OF_PREFIX = {prefix: kind for kind, prefix in TYPED_PREFIXES.items()}
+
+Json = dict[str, Any]
+
+
+def event_line(store: Store, event: Event) -> Json:
+    pictures = [
+        {"media_type": media_type, "data": b2a_base64(data, newline=False).decode()}
+        for _, media_type, data in images_of(store, event)
+    ]
+    optional = {
+        "call": event.call,
+        "tool": event.tool,
+        "input": event.input,
+        "error": event.error if event.error or event.kind == TOOL_RESULT else None,
+        "body": event.body if event.body or event.kind != TOOL_CALL else None,
+        "agent": event.agent,
+        "uid": event.uid,
+        "isolated": event.private or None,
+        "searchable": False if not event.searchable and event.kind in SEARCHABLE_KINDS else None,
+        "meta": event.meta,
+        "images": pictures or None,
+    }
+    line = {"session": event.session, "origin": event.origin, "ts": clock.brief(event.ts), "kind": event.kind}
+    return line | {name: value for name, value in optional.items() if value is not None}
 
 
 def store_items(store: Store) -> Iterator[Json]:
@@ -62,10 +84,12 @@ def store_items(store: Store) -> Iterator[Json]:
 class Restorer:
     """Takes items into a store inside the caller's transaction. A row keeps its id unless that id was ever used."""
 
-    def __init__(self, store: Store, tally: Tally) -> None:
+    def __init__(self, store: Store, parse_event: Callable[[Json], Event]) -> None:
+        self.added = self.known = self.forgotten = self.records = 0
+        self.sessions: set[str] = set()
         self._store = store
         self._db = store.db
-        self._tally = tally
+        self._parse_event = parse_event
         self._appender = Appender(store, in_bulk=True)
         self._last_event: int = store.value("SELECT seq FROM sqlite_sequence WHERE name = 'events'") or 0
         self._moved_events: dict[int, int] = {}  # only those whose id changed; 0 for a forgotten one
@@ -99,16 +123,16 @@ class Restorer:
             self._db.execute("INSERT OR IGNORE INTO isolation VALUES (?, ?, ?, ?)", span)
 
     def _take_event(self, item: Json) -> None:
-        event, number = parse_event(item["event"]), int(item["id"])
+        event, number = self._parse_event(item["event"]), int(item["id"])
         if self._appender.restore(event, number if number > self._last_event else None):
             self._last_event = event.id
-            self._tally.added += 1
-            self._tally.sessions.add(event.session)
+            self.added += 1
+            self.sessions.add(event.session)
         elif event.id:
             self._known_events.add(number)
-            self._tally.known += 1
+            self.known += 1
         else:
-            self._tally.dropped["forgotten"] += 1
+            self.forgotten += 1
         if event.id != number:
             self._moved_events[number] = event.id
 
@@ -160,7 +184,7 @@ class Restorer:
         for record in map(self._renumbered, arriving):
             if (mine := known.get(record.uid)) is None:
                 insert_record(self._store, record)
-                self._tally.records += 1
+                self.records += 1
             elif record.updated > mine.updated:  # a record only ever moves on: to closed, or to shared
                 later = record if mine.is_open else mine
                 fields = {

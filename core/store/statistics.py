@@ -1,0 +1,34 @@
+"""Counts for `thread stats`."""
+
+from typing import NamedTuple
+
+from core.store.database import Store
+from core.store.events import BOOKKEEPING_KINDS, EVENT_KINDS
+from core.store.queries import Events
+
+
+class HarnessTotals(NamedTuple):
+    harness: str
+    sessions: int
+    events: int
+    bytes: int
+
+
+def totals_by_harness(events: Events) -> list[HarnessTotals]:
+    counts = f"kind NOT IN {BOOKKEEPING_KINDS}"
+    columns = f"""coalesce(harness, iif(session = 'terminal', session, 'other')) AS name,
+        count(DISTINCT iif({counts}, session, NULL)), sum({counts}), sum(length(CAST(body AS BLOB)))"""
+    joined = "LEFT JOIN (SELECT id AS session, harness FROM sessions) USING (session)"
+    return [HarnessTotals(*row) for row in events.rows(columns, "GROUP BY name ORDER BY 3 DESC", joined)]
+
+
+def events_by_day(events: Events) -> list[tuple[str, int]]:
+    """Local dates, in order."""
+    counted = events.where(kinds=[kind for kind in EVENT_KINDS if kind not in BOOKKEEPING_KINDS])
+    return list(counted.rows("coalesce(date(ts, 'localtime'), '') AS day, count(*)", "GROUP BY day ORDER BY day"))
+
+
+def injections_sent(store: Store, name: str) -> tuple[int, int]:
+    """How many blocks, and how many characters in all."""
+    sql = "SELECT value FROM counters WHERE name = ?"
+    return store.value(sql, (f"sent {name}",)) or 0, store.value(sql, (f"sent {name} characters",)) or 0
