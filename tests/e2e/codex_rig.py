@@ -1,5 +1,6 @@
 """Codex, driven through its app-server, which is what its terminal UI talks to."""
 
+import json
 import tomllib
 from typing import Any
 
@@ -51,7 +52,23 @@ class CodexRig(Rig):
 
     def answer_prompts(self, agrees: bool) -> None:
         super().answer_prompts(agrees)
-        self._write_config(".codex/config.toml", _CONFIG.format(url=self.model.url).replace('"never"', '"on-request"'))
+        self._change_config('"never"', '"on-request"')
+
+    def use_code_mode(self) -> None:
+        """Switch to a model that calls its tools from JavaScript. Call before the first turn."""
+        self._change_config('"gpt-5.5"', '"gpt-6.2-sol"')
+
+    def script(self, *calls: Call) -> Call:
+        """In code mode, one `exec` call that makes these calls and prints what each returns."""
+        names = [f"{call.namespace}__{call.name}" if call.namespace else call.name for call in calls]
+        lines = [
+            f"text(await tools.{name}({json.dumps(call.arguments)}));" for name, call in zip(names, calls, strict=True)
+        ]
+        return Call("exec", "\n".join(lines))
+
+    def _change_config(self, old: str, new: str) -> None:
+        file = self.machine.home / ".codex/config.toml"
+        file.write_text(file.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
 
     def request(self, method: str, **params: Any) -> Json:
         """Call the app-server, starting it if need be."""

@@ -100,14 +100,16 @@ class Responses:
         for item in body["input"]:
             if "role" in item:
                 role = "system" if item["role"] == "developer" else item["role"]
-                yield from (Block(role, text) for text in _texts(item["content"]))
+                yield from (Block(role, text) for text in _texts(item.get("content")))
             elif item["type"] in ("function_call", "custom_tool_call"):
                 yield Block("call", item.get("arguments") or item.get("input", ""), item["call_id"])
             elif item["type"] in ("function_call_output", "custom_tool_call_output"):
                 yield Block("result", "\n".join(_texts(item["output"])), item["call_id"])
 
     def tools(self, body: Json) -> list[str]:
-        return [tool.get("name", tool["type"]) for tool in body.get("tools", [])]
+        # In code mode they are declared within the input.
+        declared = [tool for holder in (body, *body["input"]) for tool in holder.get("tools") or []]
+        return [tool.get("name", tool["type"]) for tool in declared]
 
     def reply(self, step: Step, reply_id: str, model: str) -> bytes:
         item: Json

@@ -239,3 +239,17 @@ def test_a_session_that_began_with_a_command_still_gets_its_card_when_resumed(ri
     rig.stop()
     context = rig.resume(session, "now to work").text
     assert context.count(ANCHOR) == 1 and "queues are Redis streams" in context
+
+
+def test_in_code_mode_each_inner_call_is_judged_and_stored(codex, machine):
+    codex.use_code_mode()
+    wire(codex)
+    machine.run("thread-reg", "fdb", "never use touch")
+    allowed = codex.script(codex.shell("echo okapi$((1+1))"), codex.tool("record_decision", text="keep the okapi"))
+    turn = codex.start("make files", allowed, codex.script(codex.shell("touch banned.txt")), Say("ok")).last
+    assert "okapi2" in turn.tool_results[0] and "never use touch" in turn.tool_results[1]
+    assert not (machine.project / "banned.txt").exists()
+    assert [row["text"] for row in thread(machine, "reg", "dec")["records"]] == ["keep the okapi"]
+    assert "okapi2\n" in [
+        line["body"] for line in log(machine) if line.get("tool") == "exec_command" and "body" in line
+    ]
