@@ -11,7 +11,7 @@ from core.learning.distill import queue
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import LIMITS, Entry
 from core.learning.entries.markdown import Document, escape
-from core.learning.layout import DECISION, ENTRY_KINDS
+from core.learning.layout import ENTRY_KINDS, REJECTION
 from core.memory.context import Context
 from core.store.erasure import FORGOTTEN
 from core.store.events import Event
@@ -92,7 +92,7 @@ def erase(
         return holds_literal or target.is_source_of(project, cited) or target.is_quoted_in(project, *fields)
 
     with layout.memory_lock(ctx):
-        for kind in (*ENTRY_KINDS, DECISION):
+        for kind in (*ENTRY_KINDS, REJECTION):
             _clean_file(layout.memory_file(ctx.home, kind), kind, target, pattern, literal)
         for path in drafts.paths(ctx.home):
             text = _any_text(path)
@@ -107,7 +107,7 @@ def erase(
             queue.store(ctx.home, [one for one, own in fields if not is_erased(one.cwd, one.sources, *own)])
         with state.changing(ctx) as found:
 
-            def stays(streak: dict[str, Any]) -> bool:
+            def stays(streak: state.Streak) -> bool:
                 own = (streak["signature"], streak["tool"], streak.get("argsHint", ""), streak.get("sample", ""))
                 return not is_erased(streak["project"], streak.get("sources"), *own)
 
@@ -121,12 +121,14 @@ def _any_text(path: str) -> str:
         return file.read()
 
 
-def _clean_file(path: str, kind: str, target: _Target, pattern: re.Pattern[str] | None, literal: str | None) -> None:
+def _clean_file(
+    path: str, kind: layout.EntryKind, target: _Target, pattern: re.Pattern[str] | None, literal: str | None
+) -> None:
     if (before := library.read(path)) is None:
         return
     document = Document(before, kind)
     made = [entry for entry in document.entries.values() if target.made(entry)]
-    if kind == DECISION:
+    if kind == REJECTION:
         document.drop(*(entry.id for entry in made))
     elif made:
         document.put(*(entry.but(evidence="", sources="") for entry in made))

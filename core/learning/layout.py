@@ -2,14 +2,18 @@
 
 import os
 from contextlib import AbstractContextManager
+from typing import Final, Literal
 
 from core.config import Home
 from core.files import locked
 from core.memory.context import Context
 from core.project import find_project
 
-LESSON, RECIPE, DECISION = "lesson", "recipe", "decision"
-ENTRY_KINDS = (LESSON, RECIPE)
+EntryKind = Literal["lesson", "recipe", "decision"]
+LESSON: Final = "lesson"
+RECIPE: Final = "recipe"
+REJECTION: Final = "decision"  # as the original plugin's files spell it
+ENTRY_KINDS: tuple[EntryKind, ...] = (LESSON, RECIPE)
 
 
 def folder(home: Home, *parts: str) -> str:

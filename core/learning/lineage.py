@@ -4,7 +4,7 @@ from core.learning import citations
 from core.learning.entries import drafts, library, skills
 from core.learning.entries.entry import Entry
 from core.learning.guard import rules
-from core.learning.guard.streaks import Streak
+from core.learning.state import Streak
 from core.memory.context import Context
 from core.memory.lineage import Node, event_node, node
 from core.store.events import Event

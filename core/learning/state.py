@@ -4,14 +4,56 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal, Required, TypedDict, cast
 
 from core.config import Home
 from core.files import locked, names_in, write_atomically
 from core.learning import layout
 from core.memory.context import Context
 
-State = dict[str, Any]
+RuleMode = Literal["warn", "deny"]
+
+
+class Streak(TypedDict, total=False):
+    """One call failing with one error. The keys are spelt as in the original plugin's file."""
+
+    signature: Required[str]
+    tool: Required[str]
+    project: Required[str]
+    call: Required[str]  # the call's identity
+    count: Required[int]
+    lastAt: Required[int]
+    firstAt: int
+    ts: str  # of the last failure, on its transcript's clock
+    run: int  # failures with nothing between them
+    armed: bool
+    arrival: str
+    timedOut: bool
+    wantsRead: bool
+    options: list[str]
+    sources: list[list[Any]]
+    argsHint: str
+    sample: str
+    # Once it is a rule:
+    id: str
+    mode: RuleMode
+    pinned: bool
+    promotedAt: int
+    lessonId: str
+    warnedAt: int
+    warnedAtCount: int
+    stops: int
+
+
+class State(TypedDict, total=False):
+    version: Required[int]
+    errors: Required[dict[str, Streak]]
+    promotions: Required[list[Streak]]  # the rules
+    seen: Required[dict[str, list[int]]]  # the failures that were counted, with their events
+    distill: Required[dict[str, int]]
+    stops: int
+    migrated: dict[str, list[str]]  # what `improve import` has taken already
+
 
 SET_ASIDE = "state.json.damaged-"
 _PARTS = {"errors": dict, "promotions": list, "distill": dict, "seen": dict}
@@ -23,7 +65,7 @@ def path_of(home: Home) -> str:
 
 
 def empty() -> State:
-    return {"version": 2, **{name: kind() for name, kind in _PARTS.items()}}
+    return {"version": 2, "errors": {}, "promotions": [], "distill": {}, "seen": {}}
 
 
 def parse(content: str | bytes) -> State | None:
@@ -32,11 +74,11 @@ def parse(content: str | bytes) -> State | None:
         found = json.loads(content)
     except (ValueError, RecursionError):
         return None
-    if not isinstance(found, dict) or any(
-        not isinstance(found.get(name, kind()), kind) for name, kind in _PARTS.items()
-    ):
+    if not isinstance(found, dict):
         return None
-    state = empty() | found
+    if not all(isinstance(found[name], kind) for name, kind in _PARTS.items() if name in found):
+        return None
+    state = cast(State, {**empty(), **found})
     state["errors"] = {key: streak for key, streak in state["errors"].items() if _is_ours(streak)}
     state["promotions"] = [rule for rule in state["promotions"] if _is_ours(rule) and "id" in rule and "mode" in rule]
     return state

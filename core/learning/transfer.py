@@ -13,13 +13,13 @@ from core.learning.entries.entry import LIMITS, Entry, checked
 from core.learning.entries.known import Known
 from core.learning.entries.markdown import Document, header, render
 from core.learning.entries.relevance import says_the_same
-from core.learning.layout import DECISION, ENTRY_KINDS, LESSON, RECIPE
+from core.learning.layout import ENTRY_KINDS, LESSON, RECIPE, REJECTION
 from core.memory.context import Context
 from core.project import find_project
 from core.text.masking import mask
 
 _QUEUE, _STATE, _DRAFTS = "memory/candidates.jsonl", "state.json", "memory/drafts/"
-_MEMORY_FILES = {f"memory/{kind}s.md": kind for kind in (*ENTRY_KINDS, DECISION)}
+_MEMORY_FILES = {f"memory/{kind}s.md": kind for kind in (*ENTRY_KINDS, REJECTION)}
 
 
 def _portable(ctx: Context, entry: Entry) -> Entry:
@@ -48,8 +48,8 @@ def shared_entries(ctx: Context) -> dict[str, str]:
 
 def offer_shared(ctx: Context, text: str, path: str) -> int:
     """Make drafts of the entries in a teammate's file. Only their wording is taken. Returns how many are new."""
-    kind = RECIPE if os.path.basename(path).lower().startswith(RECIPE) else LESSON
-    offered = [entry for entry in Document(text, kind).entries.values() if entry.kind != DECISION]
+    kind: layout.EntryKind = RECIPE if os.path.basename(path).lower().startswith(RECIPE) else LESSON
+    offered = [entry for entry in Document(text, kind).entries.values() if entry.kind != REJECTION]
     if not offered:
         raise UsageError("it holds no lesson or recipe")
     offered = [checked(_portable(ctx, entry), entry) for entry in offered]
@@ -63,7 +63,7 @@ def offer_shared(ctx: Context, text: str, path: str) -> int:
                 continue
             # It keeps its id where it can, so that sharing it again writes the same file.
             taken = {
-                old.id.removeprefix(drafts.REJECTION).lower()
+                old.id.removeprefix(drafts.REJECTION_ID).lower()
                 for old in (*known.entries, *known.waiting, *known.rejected)
             }
             name = entry.id
@@ -138,7 +138,7 @@ def merge_drafts(ctx: Context, incoming: list[drafts.Draft]) -> int:
     """Add those that are neither waiting nor settled. Needs the lock."""
     entries = library.all_entries(ctx.home)
     taken = {entry.id for entry in entries} | {entry.graduation for entry in entries}
-    taken |= {decision.id.removeprefix(drafts.REJECTION) for decision in library.decisions(ctx.home)}
+    taken |= {rejection.id.removeprefix(drafts.REJECTION_ID) for rejection in library.rejections(ctx.home)}
     taken |= {draft.id for draft in drafts.on_disk(ctx.home)}
     new = [draft for draft in incoming if draft.id not in taken]
     for draft in new:

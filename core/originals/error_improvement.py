@@ -17,7 +17,7 @@ from core.learning.entries import drafts, library
 from core.learning.entries.entry import BODY_FIELDS, Entry
 from core.learning.entries.markdown import Document
 from core.learning.guard.streaks import DENY, WARN, Guard
-from core.learning.layout import DECISION, ENTRY_KINDS, RECIPE
+from core.learning.layout import ENTRY_KINDS, RECIPE, REJECTION
 from core.learning.transfer import merge_document, merge_drafts
 from core.memory import calls
 from core.memory.context import Context
@@ -62,9 +62,13 @@ class Migration:
             self._memory_files()
             older = [*self._settings_entries(), *self._entries(saved, RECIPE, "state.json")]
             present = {entry.id for entry in library.all_entries(self.ctx.home)}
-            if new := list({entry.id: entry for entry in reversed(older) if entry.id not in present}.values())[::-1]:
-                library.save(self.ctx.home, *new)
-            self.added.update(entry.kind for entry in new)
+            new: dict[str, Entry] = {}
+            for entry in older:
+                if entry.id not in present:
+                    new.setdefault(entry.id, entry)
+            if new:
+                library.save(self.ctx.home, *new.values())
+            self.added.update(entry.kind for entry in new.values())
             self._queue()
         self._rules(saved)
         if not self._files and not self.problems:
@@ -80,7 +84,7 @@ class Migration:
         return text or ""
 
     def _memory_files(self) -> None:
-        for kind in (*ENTRY_KINDS, DECISION):
+        for kind in (*ENTRY_KINDS, REJECTION):
             if text := self._read("memory", f"{kind}s.md"):
                 document = Document(text, kind)
                 self.problems += [f"{kind}s.md, line {line}: {cause}." for line, cause in document.warnings]
@@ -90,11 +94,11 @@ class Migration:
         self.added["draft"] += merge_drafts(self.ctx, [draft for draft in found if draft])
 
     def _queue(self) -> None:
-        """The original's watermark is ignored: it skipped candidates that nobody had read."""
-        candidates = queue.parse(self._read("memory", "candidates.jsonl"))
+        """The original's watermark is ignored: it skipped signals that nobody had read."""
+        signals = queue.parse(self._read("memory", "candidates.jsonl"))
         with state.changing(self.ctx) as own:
             taken = own.get("migrated", {}).get("candidates", [])
-            if new := [one for one in candidates if one.id[:12] not in taken]:
+            if new := [one for one in signals if one.id[:12] not in taken]:
                 self.added["candidate"] += queue.add(self.ctx.home, new)
                 own.setdefault("migrated", {})["candidates"] = taken + [one.id[:12] for one in new]
 
@@ -121,7 +125,7 @@ class Migration:
                 for kind in ENTRY_KINDS:
                     yield from self._entries(found[_NAME], kind, "settings.yaml")
 
-    def _entries(self, holder: dict[str, Any], kind: str, source: str) -> Iterator[Entry]:
+    def _entries(self, holder: dict[str, Any], kind: layout.EntryKind, source: str) -> Iterator[Entry]:
         for number, item in enumerate(_objects(holder.get(f"{kind}s")), 1):
             wording = {name: _text(item.get(name)) for name in ("title", "keywords", *BODY_FIELDS[kind])}
             entry = Entry("", kind=kind, applies_when=_text(item.get("scope"))).but(**wording)
@@ -157,30 +161,28 @@ class Migration:
                     cut += 1
                     continue
                 counted = errors.get(str(old.get("signature")))
-                sample = error_line(
-                    _text(
-                        counted.get("sample")
-                        if isinstance(counted, dict)
-                        else str(old.get("signature")).partition("|")[2]
-                    )
-                )
+                in_signature = str(old.get("signature")).partition("|")[2]
+                sample = error_line(_text(counted.get("sample") if isinstance(counted, dict) else in_signature))
                 key = digest(f"{ctx.project.root}\n{calls.identity(call)}\n{error_signature(sample)}")[:12]
                 if key in taken:
                     continue
-                rule = {
-                    "signature": f"{calls.tool_of(call)}|{error_signature(sample)[:80]}|{key}",
-                    "id": f"rule-{key[:6]}",
-                }
-                rule |= {
-                    "tool": call.tool or "",
-                    "project": ctx.project.root,
-                    "call": calls.identity(call),
-                    "sample": sample,
-                }
-                rule |= {"argsHint": calls.hint(call), "mode": DENY if old.get("mode") == DENY else WARN}
-                rule |= {"lessonId": _text(old["lessonId"])} if old.get("lessonId") else {}
-                count = old["count"] if type(old.get("count")) is int else ctx.settings.enforcement_threshold
-                guard.admit({**rule, "count": count, "lastAt": now, "promotedAt": now, "armed": True})
+                rule = state.Streak(
+                    id=f"rule-{key[:6]}",
+                    signature=f"{calls.tool_of(call)}|{error_signature(sample)[:80]}|{key}",
+                    tool=call.tool or "",
+                    project=ctx.project.root,
+                    call=calls.identity(call),
+                    sample=sample,
+                    argsHint=calls.hint(call),
+                    mode=DENY if old.get("mode") == DENY else WARN,
+                    count=old["count"] if type(old.get("count")) is int else ctx.settings.enforcement_threshold,
+                    lastAt=now,
+                    promotedAt=now,
+                    armed=True,
+                )
+                if old.get("lessonId"):
+                    rule["lessonId"] = _text(old["lessonId"])
+                guard.admit(rule)
                 own.setdefault("migrated", {})["rules"] = taken = [*taken, key]
                 self.added["rule"] += 1
         if cut:

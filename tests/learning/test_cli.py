@@ -90,6 +90,6 @@ def test_review_answers_to_single_keys_on_a_terminal(user):
         os.close(terminal)
     assert b"- Use npm always." in screen and b"+ Use pnpm always." in screen and b"[red]Rule 0" in screen
     assert (
-        user.entry("d0").prevention == "Use pnpm always." and library.decisions(user.ctx.home)[0].evidence == "one-off"
+        user.entry("d0").prevention == "Use pnpm always." and library.rejections(user.ctx.home)[0].evidence == "one-off"
     )
     assert [draft.id for draft in drafts.pending(user.ctx.home)] == ["d2", "d3"]

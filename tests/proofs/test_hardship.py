@@ -142,7 +142,7 @@ def test_writers_that_meet_on_the_markdown_files_lose_nothing(tmp_path, attempt)
     for number in range(PROCESSES):
         assert entries[f"Draft {number}"].keywords == f"word{number}"
         assert all(f"{kind} {number} {turn}" in entries for kind in ("Lesson", "Recipe") for turn in turns)
-    assert ("Draft contested" in entries) + len(library.decisions(Home.find())) == 1
+    assert ("Draft contested" in entries) + len(library.rejections(Home.find())) == 1
     assert drafts.paths(Home.find()) == library.problems(Home.find()) == []
 
 

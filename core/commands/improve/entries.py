@@ -19,10 +19,11 @@ _EDITING_NOTE = f"""<!-- Write \\n for a line break and \\\\ for a backslash. Wi
 """
 
 
-def parse_kind(typed: str) -> str:
-    if (kind := typed.lower().removesuffix("s")) not in ENTRY_KINDS:
-        raise UsageError(f"The kind is lesson or recipe, not {typed[:40]!r}.")
-    return kind
+def parse_kind(typed: str) -> layout.EntryKind:
+    for kind in ENTRY_KINDS:
+        if kind == typed.lower().removesuffix("s"):
+            return kind
+    raise UsageError(f"The kind is lesson or recipe, not {typed[:40]!r}.")
 
 
 def add(ctx: Context, kind: str, wording: dict[str, str], *, here: bool = False, supersedes: str = "") -> Reply:

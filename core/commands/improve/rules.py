@@ -9,7 +9,8 @@ from core import clock
 from core.commands.reply import Reply
 from core.errors import ThreadError, UsageError
 from core.learning.guard import rules
-from core.learning.guard.streaks import DENY, WARN, Streak
+from core.learning.guard.streaks import DENY, WARN
+from core.learning.state import Streak
 from core.memory.context import Context
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.escaping import one_line, plural, shorten
@@ -37,7 +38,13 @@ def run(ctx: Context, action: str = "", rule_id: str = "", mode: str = "", *, al
 
 def _data(rule: Streak) -> dict[str, Any]:
     state = "pinned" if rule.get("pinned") else "armed" if rule.get("armed") else "lifted"
-    known = {name: rule[name] for name in ("id", "mode", "tool", "count", "project")}
+    known = {
+        "id": rule["id"],
+        "mode": rule["mode"],
+        "tool": rule["tool"],
+        "count": rule["count"],
+        "project": rule["project"],
+    }
     text = {"call": rule.get("argsHint", ""), "error": rule.get("sample", ""), "lesson": rule.get("lessonId")}
     return known | text | {"state": state, "stops": rule.get("stops", 0), "last": clock.parse_time(rule["lastAt"])}
 

@@ -9,7 +9,7 @@ from core.files import locked
 from core.learning import citations, layout, state
 from core.learning.distill import gates, plain, prompts, queue
 from core.learning.distill.endpoint import Complete
-from core.learning.distill.queue import Candidate
+from core.learning.distill.queue import Signal
 from core.learning.entries import drafts
 from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import BODY_FIELDS, Entry, checked, new_id
@@ -22,7 +22,7 @@ from core.project import find_project
 from core.text.escaping import shorten
 from core.text.masking import mask
 
-Group = list[Candidate]
+Group = list[Signal]
 ORIGIN = "distillation"
 _OVERHEAD_CHARS = 64
 _MOST_PASSES, _MOST_PLAIN_DRAFTS = 3, 20
@@ -174,7 +174,7 @@ class _Run:
 
 
 def _entry_in(item: dict[str, Any], now: str) -> Entry:
-    kind = RECIPE if prompts.text_in(item, "kind").lower() == RECIPE else LESSON
+    kind: layout.EntryKind = RECIPE if prompts.text_in(item, "kind").lower() == RECIPE else LESSON
     wording = {name: prompts.text_in(item, name) for name in ("title", "applies_when", "keywords", *BODY_FIELDS[kind])}
     return checked(Entry(new_id(kind, now), kind=kind, attributed_to="distill:llm").but(**wording))
 

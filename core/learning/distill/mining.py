@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from core.learning import layout
 from core.learning.distill import corrections, noticing, plain
-from core.learning.distill.queue import CORRECTION, FIX, Candidate
+from core.learning.distill.queue import CORRECTION, FIX, Signal
 from core.learning.entries import drafts
 from core.learning.entries.drafts import Draft
 from core.learning.entries.known import Known
@@ -18,7 +18,7 @@ from core.memory.context import Context
 from core.memory.failures import states_an_error
 from core.store.events import Event
 
-Group = list[Candidate]
+Group = list[Signal]
 
 ORIGIN = "history"
 _SAME_IDEA = 0.6
@@ -36,7 +36,7 @@ class Mined(NamedTuple):
 
 def mine(ctx: Context, projects: list[Context], limit: int) -> Mined:
     """Drafts from an earlier run that still wait count towards the limit."""
-    found: list[Candidate] = []
+    found: list[Signal] = []
     sessions = 0
     for project in projects:
         for events in sessions_of(project):
@@ -62,7 +62,7 @@ def mine(ctx: Context, projects: list[Context], limit: int) -> Mined:
     return Mined(made, sessions, more)
 
 
-def _sightings(root: str, events: list[Event]) -> Iterator[Candidate]:
+def _sightings(root: str, events: list[Event]) -> Iterator[Signal]:
     yield from noticing.corrections_in(root, events)
     for step, following in failures_in(steps_in(events)):
         if (fix := fix_for(step, following)) and noticing.teaches(fix) and _is_reusable(fix):
@@ -85,7 +85,7 @@ def _is_reusable(fix: Fix) -> bool:
     return states_an_error(fix.error) and not is_guess and not is_work
 
 
-def _ideas(found: list[Candidate]) -> list[Group]:
+def _ideas(found: list[Signal]) -> list[Group]:
     """People rarely repeat a correction word for word, and a tool's own error is the same in every project."""
     ideas: dict[tuple[str, str], Group] = {}
     said: list[tuple[set[str], Group]] = []

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from core.hashing import digest
 from core.learning.citations import cite
 from core.learning.distill import corrections
-from core.learning.distill.queue import CORRECTION, FIX, REPEAT_ERROR, Candidate
+from core.learning.distill.queue import CORRECTION, FIX, REPEAT_ERROR, Signal
 from core.learning.fixes import Fix, Step, failures_in, fix_for, steps_in, words_of
 from core.memory import calls
 from core.memory.failures import error_line, error_signature
@@ -29,12 +29,12 @@ _WORK_IN_PROGRESS = (
 _SETTINGS_FILE = r"(?i)\.(?:toml|ya?ml|ini|cfg|conf|json|mod)$|^\.|\.config\.|^(?:Makefile|Dockerfile|requirements.*)$"
 
 
-def candidates_in(root: str, events: list[Event]) -> list[Candidate]:
+def candidates_in(root: str, events: list[Event]) -> list[Signal]:
     """From one session's events, in order. The caller leaves out those of subagents and of isolation."""
     failures = list(failures_in(steps_in(events)))
     fixed = [from_fix(root, fix) for pair in failures if (fix := fix_for(*pair)) and teaches(fix)]
     solved = {error_seed(candidate.error) for candidate in fixed}
-    by_error: dict[str, list[Candidate]] = {}
+    by_error: dict[str, list[Signal]] = {}
     for step, following in failures:
         if (failure := from_failure(root, step, following)).error and failure.seed not in solved:
             by_error.setdefault(failure.seed, []).append(failure)
@@ -42,7 +42,7 @@ def candidates_in(root: str, events: list[Event]) -> list[Candidate]:
     return [*corrections_in(root, events), *fixed, *repeated]
 
 
-def corrections_in(root: str, events: list[Event]) -> Iterator[Candidate]:
+def corrections_in(root: str, events: list[Event]) -> Iterator[Signal]:
     said: Event | None = None
     done: Event | None = None
     for event in events:
@@ -54,7 +54,7 @@ def corrections_in(root: str, events: list[Event]) -> Iterator[Candidate]:
             reply = said or done if event.kind == USER_MESSAGE else done
             sources = [cite(root, one) for one in (event, reply) if one]
             text, seed = words[:_TEXT_CHARS], digest(fingerprint(words))[:12]
-            yield Candidate(CORRECTION, text, _quoted(reply), root, event.session, event.ts, seed, sources)
+            yield Signal(CORRECTION, text, _quoted(reply), root, event.session, event.ts, seed, sources)
         if event.kind == USER_MESSAGE and event.searchable and not command_line(event.body):
             said = done = None
 
@@ -101,17 +101,17 @@ def ran_in_wrong_folder(fix: Fix) -> bool:
     return any(word.startswith("/") and word.endswith(f"/{was}") for was in old - new for word in new - old)
 
 
-def from_fix(root: str, fix: Fix) -> Candidate:
+def from_fix(root: str, fix: Fix) -> Signal:
     (call, result), remedy, seed = fix.failed, fix.remedy, error_seed(fix.error)
     if ran_in_wrong_folder(fix):
         remedy, seed = "An earlier `cd` still holds in the shell; use absolute paths, or `cd` back first.", WRONG_FOLDER
     asked = calls.hint(call, _COMMAND_CHARS)
     sources = [cite(root, event) for event in (result, *(step.call for step in (*fix.between, fix.worked)))]
     text, detail = f"`{asked}` failed: {fix.error}", f"What worked: {remedy}"
-    return Candidate(FIX, text, detail, root, call.session, result.ts, seed, sources, asked, fix.error, remedy)
+    return Signal(FIX, text, detail, root, call.session, result.ts, seed, sources, asked, fix.error, remedy)
 
 
-def from_failure(root: str, step: Step, following: list[Step]) -> Candidate:
+def from_failure(root: str, step: Step, following: list[Step]) -> Signal:
     """One sighting of an error, which is a candidate only together with others."""
     (call, result), error = step, error_line(step.result.body)
     is_shell = calls.tool_of(call) == calls.SHELL
@@ -119,7 +119,7 @@ def from_failure(root: str, step: Step, following: list[Step]) -> Candidate:
     text, detail = f"{call.tool} failed: {error}", f"The last call: {calls.hint(call, _COMMAND_CHARS)}"
     remedy = "" if is_shell else _habit_after(step, following, error)
     sources = [cite(root, result)]
-    return Candidate(
+    return Signal(
         REPEAT_ERROR, text, detail, root, call.session, result.ts, error_seed(error), sources, asked, error, remedy
     )
 
@@ -138,7 +138,7 @@ def _habit_after(failed: Step, following: list[Step], error: str) -> str:
     return error.partition(". ")[2]
 
 
-def _repeated(group: list[Candidate]) -> Candidate:
+def _repeated(group: list[Signal]) -> Signal:
     last = group[-1]
     return last._replace(
         text=last.text.replace(" failed:", f" failed {len(group)} times:", 1),

@@ -7,7 +7,7 @@ from itertools import takewhile
 from core.learning import citations
 from core.learning.distill.corrections import ruling_sentence
 from core.learning.distill.noticing import REPLY_LABEL, WRONG_FOLDER
-from core.learning.distill.queue import CORRECTION, FIX, Candidate
+from core.learning.distill.queue import CORRECTION, FIX, Signal
 from core.learning.entries.entry import LIMITS, Entry, new_id
 from core.learning.entries.relevance import telling_terms
 from core.learning.layout import LESSON, RECIPE
@@ -22,15 +22,15 @@ _IDLE_WORDS = """said told forgot future cannot rather maybe already without don
     prefer here someone people other under case either directly repo repository project codebase"""
 
 
-def grouped(candidates: list[Candidate]) -> list[list[Candidate]]:
+def grouped(candidates: list[Signal]) -> list[list[Signal]]:
     """Sightings of one idea in one project."""
-    groups: dict[tuple[str, str], list[Candidate]] = {}
+    groups: dict[tuple[str, str], list[Signal]] = {}
     for candidate in candidates:
         groups.setdefault((candidate.cwd, candidate.seed), []).append(candidate)
     return list(groups.values())
 
 
-def with_evidence(entry: Entry, group: list[Candidate]) -> Entry:
+def with_evidence(entry: Entry, group: list[Signal]) -> Entry:
     """What was seen in several projects applies in all, and quotes none of them."""
     first, sessions, projects = group[0], {one.origin for one in group}, {one.cwd for one in group}
     seen = f"Seen {len(group)} times in {plural(len(sessions), 'session')}. " if len(group) > 1 else ""
@@ -44,7 +44,7 @@ def with_evidence(entry: Entry, group: list[Candidate]) -> Entry:
     )
 
 
-def draft_of(group: list[Candidate], now: str) -> Entry:
+def draft_of(group: list[Signal], now: str) -> Entry:
     remedies = Counter(candidate.remedy for candidate in group if candidate.remedy)
     best = max(group, key=lambda one: (one.kind == FIX, remedies[one.remedy]))
     entry = _from_correction(best) if best.kind == CORRECTION else _from_error(best)
@@ -58,7 +58,7 @@ def without_objection(message: str) -> str:
     return re.sub(_OBJECTION, "", f"{message.strip()}.")[:-1].strip()
 
 
-def _from_correction(candidate: Candidate) -> Entry:
+def _from_correction(candidate: Signal) -> Entry:
     rule = without_objection(candidate.text) or candidate.text
     sentence = ruling_sentence(rule).strip().rstrip(".!") or rule
     return Entry(
@@ -71,7 +71,7 @@ def _from_correction(candidate: Candidate) -> Entry:
     )
 
 
-def _from_error(candidate: Candidate) -> Entry:
+def _from_error(candidate: Signal) -> Entry:
     """The error itself brings it in. A keyword such as `git` would bring it to every prompt, so there are few."""
     error = candidate.error or candidate.text
     cause = f"`{candidate.call}` fails with: {error}" if candidate.call else error

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from core.errors import ThreadError
-from core.learning.distill.queue import Candidate
+from core.learning.distill.queue import Signal
 from core.learning.entries.entry import Entry
 from core.text.escaping import shorten
 from core.text.masking import mask
@@ -34,7 +34,7 @@ Reply with JSON only:
 _LIST_CHARS = {"Known entries": 4000, "Drafts that wait for review": 1500, "Rejected by the user": 1500}
 
 
-def curator_input(batch: list[Candidate], entries: list[Entry], waiting: list[Entry], rejected: list[Entry]) -> str:
+def curator_input(batch: list[Signal], entries: list[Entry], waiting: list[Entry], rejected: list[Entry]) -> str:
     parts = []
     for (heading, room), listed in zip(_LIST_CHARS.items(), (entries, waiting, rejected), strict=True):
         lines = []
@@ -47,12 +47,12 @@ def curator_input(batch: list[Candidate], entries: list[Entry], waiting: list[En
     return mask("\n\n".join([*parts, "Candidates:\n" + "\n".join(_line(*pair) for pair in enumerate(batch, 1))]))
 
 
-def writer_input(batch: list[Candidate], replaces: list[Entry | None]) -> str:
+def writer_input(batch: list[Signal], replaces: list[Entry | None]) -> str:
     lines = [_line(number, one, old) for number, (one, old) in enumerate(zip(batch, replaces, strict=True), 1)]
     return mask("Candidates:\n" + "\n".join(lines))
 
 
-def _line(number: int, candidate: Candidate, old: Entry | None = None) -> str:
+def _line(number: int, candidate: Signal, old: Entry | None = None) -> str:
     fields: dict[str, Any] = {"candidate": number, "kind": candidate.kind, "cwd": candidate.cwd}
     fields |= {"text": candidate.text, "detail": candidate.detail}
     if old:

@@ -14,7 +14,7 @@ CORRECTION, REPEAT_ERROR, FIX = "correction", "repeat-error", "fix"
 _MOST_CANDIDATES = 1000
 
 
-class Candidate(NamedTuple):
+class Signal(NamedTuple):
     kind: str
     text: str
     detail: str = ""
@@ -33,7 +33,7 @@ class Candidate(NamedTuple):
         return digest(f"{self.kind}\n{self.origin}\n{self.ts}\n{self.text}")
 
 
-def parse(text: str) -> list[Candidate]:
+def parse(text: str) -> list[Signal]:
     found = []
     for line in text.removeprefix("\ufeff").split("\n"):
         try:
@@ -43,11 +43,11 @@ def parse(text: str) -> list[Candidate]:
         if isinstance(record, dict) and all(
             isinstance(record.get(name), str) and record[name].strip() for name in ("kind", "text")
         ):
-            texts = {name: mask(record[name]) for name in Candidate._fields if isinstance(record.get(name), str)}
+            texts = {name: mask(record[name]) for name in Signal._fields if isinstance(record.get(name), str)}
             passes = record["passes"] if isinstance(record.get("passes"), int) else 0
             fields: dict[str, Any] = texts | {"sources": citations.valid(record.get("sources")), "passes": passes}
             fields["seed"] = fields.get("seed") or digest(fields["text"])[:12]
-            found.append(Candidate(**fields))
+            found.append(Signal(**fields))
     return found
 
 
@@ -59,11 +59,11 @@ def _read(home: Home) -> str:
         return ""
 
 
-def load(home: Home) -> list[Candidate]:
+def load(home: Home) -> list[Signal]:
     return parse(_read(home))
 
 
-def store(home: Home, candidates: Iterable[Candidate]) -> None:
+def store(home: Home, candidates: Iterable[Signal]) -> None:
     """The caller holds the memory lock."""
     records = (
         {"v": 1, **{name: value for name, value in one._asdict().items() if value or name == "detail"}}
@@ -74,7 +74,7 @@ def store(home: Home, candidates: Iterable[Candidate]) -> None:
     )
 
 
-def add(home: Home, candidates: Iterable[Candidate]) -> int:
+def add(home: Home, candidates: Iterable[Signal]) -> int:
     """Queue those that are not there yet. The caller holds the memory lock."""
     queued = {candidate.id: candidate for candidate in load(home)}
     new = {candidate.id: candidate for candidate in candidates if candidate.id not in queued}

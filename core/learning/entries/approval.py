@@ -69,7 +69,8 @@ def _confirm(ctx: Context, draft: Draft, entries: list[Entry], everywhere: bool)
     # One that applies more widely stays enabled: `supersedes` alone takes it out of force in this project.
     old = predecessor(draft, entries)
     if old and entry.project in ("", old.project):
-        library.save(ctx.home, entry, old := old.but(enabled=False, updated=ctx.now()))
+        old = old.but(enabled=False, updated=ctx.now())
+        library.save(ctx.home, entry, old)
     else:
         library.save(ctx.home, entry)
     return Approved(entry, old)
@@ -99,9 +100,11 @@ def reject(ctx: Context, typed: str, reason: str = "", by: str = BY_USER) -> Dra
             name: getattr(draft.entry, name)
             for name in ("prevention", "solution", "keywords", "project", "sources", "seeds")
         }
-        decision = Entry(drafts.REJECTION + draft.id, REJECTED_TITLE + draft.entry.title, layout.DECISION, **kept)
-        decision = decision.but(confirmed=True, created=now, updated=now, attributed_to=by, supersedes=draft.graduates)
-        library.save(ctx.home, decision.but(evidence=mask(reason.strip())[:_REASON_CHARS]))
+        rejection = Entry(drafts.REJECTION_ID + draft.id, REJECTED_TITLE + draft.entry.title, layout.REJECTION, **kept)
+        rejection = rejection.but(
+            confirmed=True, created=now, updated=now, attributed_to=by, supersedes=draft.graduates
+        )
+        library.save(ctx.home, rejection.but(evidence=mask(reason.strip())[:_REASON_CHARS]))
         remove(draft.path)
     return draft
 

@@ -43,9 +43,8 @@ def _add_for_user(ctx: Context, entry: Entry, known: Known) -> Added:
         if old.id == entry.supersedes and old.project == entry.project
     ]
     library.save(ctx.home, entry, *replaced)
-    return Added(
-        entry, similar=next((old for old in near if old.id != entry.supersedes and resembles(entry, old)), None)
-    )
+    similar = (old for old in near if old.id != entry.supersedes and resembles(entry, old))
+    return Added(entry, similar=next(similar, None))
 
 
 def _add_for_agent(ctx: Context, entry: Entry, known: Known) -> Added:
@@ -60,13 +59,18 @@ def _add_for_agent(ctx: Context, entry: Entry, known: Known) -> Added:
         if is_own_earlier_note and old.project:
             keywords = " ".join(dict.fromkeys(f"{old.keywords} {entry.keywords}".split()))
             merged = old.but(
-                problem=entry.problem or old.problem, solution=entry.solution, keywords=keywords, updated=entry.updated
+                problem=entry.problem or old.problem,
+                solution=entry.solution,
+                applies_when=entry.applies_when or old.applies_when,
+                keywords=keywords,
+                updated=entry.updated,
             )
-            library.save(ctx.home, merged := merged.but(applies_when=entry.applies_when or old.applies_when))
+            library.save(ctx.home, merged)
             return Added(merged, is_new=False)
     if entry.kind == layout.LESSON:
         return Added(drafts.write(ctx.home, entry.but(attributed_to="agent"), "agent", entry.created).entry)
-    library.save(ctx.home, entry := entry.but(attributed_to=BY_AGENT, maturity="validated"))
+    entry = entry.but(attributed_to=BY_AGENT, maturity="validated")
+    library.save(ctx.home, entry)
     return Added(entry)
 
 

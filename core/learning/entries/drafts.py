@@ -15,12 +15,12 @@ from core.learning import layout
 from core.learning.entries import library
 from core.learning.entries.entry import Entry
 from core.learning.entries.markdown import Document, header, render
-from core.learning.layout import DECISION, ENTRY_KINDS, LESSON, RECIPE
+from core.learning.layout import ENTRY_KINDS, LESSON, RECIPE, REJECTION
 from core.memory.context import Context
 
 GRADUATION = "graduation"
 PROPOSAL_OF = "graduation-proposal:"
-REJECTION = "decision-reject-"
+REJECTION_ID = "decision-reject-"
 _FIRST_LINE = r"(?i)\s*<!--\s*draft-kind:\s*(\w+);\s*from:\s*([^;\n]*);\s*created:\s*(\S*)\s*-->"
 
 
@@ -48,7 +48,7 @@ def is_safe_id(name: str) -> bool:
 def parse(text: str, path: str = "") -> Draft | None:
     first = re.match(_FIRST_LINE, text.removeprefix("\ufeff"))
     document = Document(text, RECIPE if first and first[1].lower() == RECIPE else LESSON)
-    if not (entry := next((one for one in document.entries.values() if one.kind != DECISION), None)):
+    if not (entry := next((one for one in document.entries.values() if one.kind != REJECTION), None)):
         return None
     created = entry.created
     with suppress(ThreadError):
@@ -70,8 +70,8 @@ def on_disk(home: Home) -> Iterator[Draft]:
 
 def _settled(home: Home) -> set[str]:
     """Ids that were approved or rejected. A process that was killed just then leaves their files behind."""
-    text = "\n".join(library.read(layout.memory_file(home, kind)) or "" for kind in (*ENTRY_KINDS, DECISION))
-    return set(re.findall(rf"(?m)^(?:## (?:{REJECTION})?|- graduation: )(\S+)\s*$", text))
+    text = "\n".join(library.read(layout.memory_file(home, kind)) or "" for kind in (*ENTRY_KINDS, REJECTION))
+    return set(re.findall(rf"(?m)^(?:## (?:{REJECTION_ID})?|- graduation: )(\S+)\s*$", text))
 
 
 def split(home: Home) -> tuple[list[Draft], list[Draft]]:

@@ -1,13 +1,14 @@
-"""A lesson, a recipe, or a decision on a draft."""
+"""A lesson, a recipe, or the rejection of a draft."""
 
 import os
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from core.errors import LimitError, UsageError
-from core.learning.layout import LESSON, RECIPE
+from core.learning.layout import LESSON, RECIPE, EntryKind
 from core.text.escaping import one_line
 
-MATURITIES = ("draft", "validated", "core")
+Maturity = Literal["draft", "validated", "core"]
+MATURITIES: tuple[Maturity, ...] = ("draft", "validated", "core")
 BUILTIN, BY_USER, BY_AGENT = "builtin", "user", "agent:improve_record_recipe"
 
 # The fields that a person words, and the most characters that each takes.
@@ -20,7 +21,7 @@ LIMITS = {
     "solution": 4000,
     "keywords": 1000,
 }
-BODY_FIELDS = {LESSON: ("mistake", "prevention"), RECIPE: ("problem", "solution")}
+BODY_FIELDS: dict[str, tuple[str, str]] = {LESSON: ("mistake", "prevention"), RECIPE: ("problem", "solution")}
 
 
 class Entry(NamedTuple):
@@ -28,7 +29,7 @@ class Entry(NamedTuple):
 
     id: str
     title: str = ""
-    kind: str = LESSON
+    kind: EntryKind = LESSON
     applies_when: str = ""
     mistake: str = ""
     prevention: str = ""
@@ -37,7 +38,7 @@ class Entry(NamedTuple):
     keywords: str = ""
     confirmed: bool = False
     enabled: bool = True
-    maturity: str = "draft"
+    maturity: Maturity = "draft"
     hits: int = 0
     created: str = ""
     updated: str = ""

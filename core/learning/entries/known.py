@@ -13,9 +13,10 @@ class Known:
         self.entries = library.all_entries(home)
         self.waiting = [draft.entry for draft in drafts.pending(home) if not draft.graduates]
         self.rejected = [
-            decision.but(title=decision.title.removeprefix(REJECTED_TITLE))
-            for decision in library.decisions(home)
-            if decision.id.startswith(drafts.REJECTION) and not decision.id.startswith(f"{drafts.REJECTION}graduate-")
+            rejection.but(title=rejection.title.removeprefix(REJECTED_TITLE))
+            for rejection in library.rejections(home)
+            if rejection.id.startswith(drafts.REJECTION_ID)
+            and not rejection.id.startswith(f"{drafts.REJECTION_ID}graduate-")
         ]
 
     def has_seed(self, seed: str, project: str) -> bool:

@@ -12,7 +12,7 @@ from core.files import read_text, write_atomically
 from core.learning import layout
 from core.learning.entries.entry import BUILTIN, Entry
 from core.learning.entries.markdown import Document, header, render
-from core.learning.layout import DECISION, ENTRY_KINDS, LESSON
+from core.learning.layout import ENTRY_KINDS, LESSON, REJECTION, EntryKind
 from core.memory.context import USER, Context
 
 _STARTER = Entry(
@@ -36,7 +36,7 @@ def read(path: str) -> str | None:
         raise ThreadError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def load(home: Home, kind: str) -> Document:
+def load(home: Home, kind: EntryKind) -> Document:
     text = read(layout.memory_file(home, kind))
     if text is None:
         text = header(kind) + (render(_STARTER) if kind == LESSON else "")
@@ -52,7 +52,7 @@ def store(home: Home, document: Document) -> None:
 
 def save(home: Home, *entries: Entry) -> None:
     """Write entries where they already are, else into the file of their kind. The caller holds the memory lock."""
-    kinds = (DECISION,) if all(entry.kind == DECISION for entry in entries) else ENTRY_KINDS
+    kinds: tuple[EntryKind, ...] = (REJECTION,) if all(entry.kind == REJECTION for entry in entries) else ENTRY_KINDS
     documents = [load(home, kind) for kind in kinds]
     holder = {name: document.kind for document in reversed(documents) for name in document.entries}
     for document in documents:
@@ -65,13 +65,13 @@ def all_entries(home: Home) -> list[Entry]:
     found: dict[str, Entry] = {}
     for kind in ENTRY_KINDS:
         for entry in load(home, kind).entries.values():
-            if entry.kind != DECISION:
+            if entry.kind != REJECTION:
                 found.setdefault(entry.id, entry)
     return list(found.values())
 
 
-def decisions(home: Home) -> list[Entry]:
-    return list(load(home, DECISION).entries.values())
+def rejections(home: Home) -> list[Entry]:
+    return list(load(home, REJECTION).entries.values())
 
 
 def here(ctx: Context, entries: Iterable[Entry]) -> list[Entry]:
@@ -120,7 +120,7 @@ def find(ctx: Context, typed: str) -> Entry:
     raise NotFoundError(f"There is no entry {typed[:60]!r}; `improve list` shows them.")
 
 
-def file_warnings(home: Home, kinds: Iterable[str] = ENTRY_KINDS) -> list[str]:
+def file_warnings(home: Home, kinds: Iterable[EntryKind] = ENTRY_KINDS) -> list[str]:
     found = []
     for kind in kinds:
         try:
@@ -136,4 +136,4 @@ def problems(home: Home) -> list[str]:
     from core.learning import state
     from core.learning.entries import drafts
 
-    return file_warnings(home, (*ENTRY_KINDS, DECISION)) + drafts.problems(home) + state.problems(home)
+    return file_warnings(home, (*ENTRY_KINDS, REJECTION)) + drafts.problems(home) + state.problems(home)

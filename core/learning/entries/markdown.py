@@ -8,12 +8,12 @@ from core import clock
 from core.config import BOOLEANS
 from core.errors import UsageError
 from core.learning.entries.entry import BODY_FIELDS, MATURITIES, Entry
-from core.learning.layout import DECISION, ENTRY_KINDS, LESSON
+from core.learning.layout import ENTRY_KINDS, LESSON, REJECTION, EntryKind
 from core.text.escaping import printable
 
 _KEYS = Entry._fields[1:]
 _TIMES = ("created", "updated", "last_hit")
-_CHOICES = {"kind": (*ENTRY_KINDS, DECISION), "maturity": MATURITIES}
+_CHOICES = {"kind": (*ENTRY_KINDS, REJECTION), "maturity": MATURITIES}
 _FIELD = r"(?s)[-*+]\s*(?:\*\*)?([A-Za-z][A-Za-z_ -]{0,30}?)(?:\*\*)? ?[:：](.*)"
 
 
@@ -83,7 +83,7 @@ class _Section(NamedTuple):
 class Document:
     """One memory file. `entries` holds the first of each id; `warnings` holds line numbers and causes."""
 
-    def __init__(self, text: str, kind: str = LESSON) -> None:
+    def __init__(self, text: str, kind: EntryKind = LESSON) -> None:
         self.kind = kind
         self._ending = "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
         self._load(re.findall(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++", text.removeprefix("\ufeff")))
@@ -168,7 +168,7 @@ class Document:
                 self._warn(section.line, f"this entry is skipped: it has no {'title' if section.id else 'id'}")
             return None
         entry = Entry(section.id, **values)
-        if entry.kind != DECISION and not entry.advice:
+        if entry.kind != REJECTION and not entry.advice:
             self._warn(section.line, f"{entry.id} is never injected: it has no {BODY_FIELDS[entry.kind][1]}")
         return entry
 

@@ -52,7 +52,7 @@ def _propose(ctx: Context, entries: list[Entry]) -> None:
     if not ripe:
         return
     asked = {draft.graduates for draft in drafts.pending(ctx.home)}
-    asked |= {decision.supersedes for decision in library.decisions(ctx.home)}
+    asked |= {rejection.supersedes for rejection in library.rejections(ctx.home)}
     for entry in ripe:
         if entry.id not in asked:
             wording = {name: getattr(entry, name) for name in (*LIMITS, "kind", "project", "hits", "maturity")}

@@ -6,8 +6,9 @@ from core import clock
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.learning import state
 from core.learning.entries.index import Index
-from core.learning.guard.streaks import DENY, WARN, Guard, Streak
+from core.learning.guard.streaks import DENY, WARN, Guard
 from core.learning.layout import applies_here
+from core.learning.state import Streak
 from core.memory.context import USER, Context
 from core.memory.failures import GUARD_MARK
 from core.store.events import Event
@@ -25,9 +26,8 @@ def reason(ctx: Context, rule: Streak, call: Event) -> str:
     lines = [f"{GUARD_MARK} This same call has failed {rule['count']} times{error}"]
     with suppress(ThreadError):
         index = Index(ctx)
-        if entry := index.get(rule.get("lessonId", "")) or next(
-            iter(index.for_error(rule.get("sample", ""), call)), None
-        ):
+        matching = index.for_error(rule.get("sample", ""), call)
+        if entry := index.get(rule.get("lessonId", "")) or next(iter(matching), None):
             lines.append(f"Known {entry.kind}, {injectable(entry.title)}: {injectable(entry.advice)}")
     if rule.get("pinned"):
         lines.append(
@@ -51,7 +51,8 @@ def current(ctx: Context, *, all_projects: bool = False) -> list[Streak]:
 
 def remove(ctx: Context, typed: str) -> Streak:
     with state.changing(ctx) as found:
-        found["promotions"].remove(rule := _find(found, typed))
+        rule = _find(found, typed)
+        found["promotions"].remove(rule)
     return rule
 
 
@@ -60,14 +61,14 @@ def set_mode(ctx: Context, typed: str, mode: str) -> Streak:
         raise UsageError(f"A rule's mode is warn or deny, not {mode[:40]!r}.")
     with state.changing(ctx) as found:
         rule = _find(found, typed)
-        rule |= {"mode": mode, "pinned": mode == DENY, "lastAt": clock.epoch_ms(ctx.now())}
+        rule["mode"] = DENY if mode == DENY else WARN
+        rule["pinned"], rule["lastAt"] = mode == DENY, clock.epoch_ms(ctx.now())
         rule.pop("warnedAt", None)
     return rule
 
 
 def _find(found: state.State, typed: str) -> Streak:
-    rules: list[Streak] = found["promotions"]
-    for rule in rules:
+    for rule in found["promotions"]:
         if typed.lower() in (rule["id"], rule["id"].removeprefix("rule-")):
             return rule
     raise NotFoundError(f"There is no rule {typed[:60]!r}; `improve rules` lists them.")

@@ -5,17 +5,16 @@ that could have fixed it. A rule is a streak that reached the threshold by a bli
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Final
 
 from core.config import Settings
 from core.hashing import digest
-from core.learning.state import State
+from core.learning.state import State, Streak
 from core.memory import calls
 from core.store.events import Event
 
-Streak = dict[str, Any]
-
-WARN, DENY = "warn", "deny"
+WARN: Final = "warn"
+DENY: Final = "deny"
 LIFETIME_MS = 7 * 86_400_000
 _MOST_STREAKS, _MOST_SEEN = 60, 300
 # The user can mend things where no tool call shows it, and then says so.
@@ -60,7 +59,8 @@ class Guard:
     def stop(self, call: Event) -> Streak | None:
         """The rule that stops this call, if any, with the stop noted."""
         if rule := self.rule_against(call):
-            rule |= {"warnedAt": self.now, "warnedAtCount": rule["count"], "stops": rule.get("stops", 0) + 1}
+            rule["warnedAt"], rule["warnedAtCount"] = self.now, rule["count"]
+            rule["stops"] = rule.get("stops", 0) + 1
             self.state["stops"] = self.state.get("stops", 0) + 1
             self.changed = True
         return rule
@@ -108,13 +108,15 @@ class Guard:
         error = error_signature(line)
         streak = self._streak_of(call, error)
         timed_out = "timed out" in error or "timeout" in error
-        streak["run"] = streak.get("run", 1) + 1 if streak.get("armed") else 1  # failures with nothing between
-        streak |= {"count": streak["count"] + 1, "lastAt": self.now, "armed": True, "arrival": arrival, "ts": result.ts}
-        streak |= {"timedOut": timed_out, "options": calls.options(call, timed_out=timed_out)}
+        streak["run"] = streak.get("run", 1) + 1 if streak.get("armed") else 1
+        streak["count"] += 1
+        streak["armed"], streak["arrival"] = True, arrival
+        streak["lastAt"], streak["ts"] = self.now, result.ts
+        streak["timedOut"], streak["options"] = timed_out, calls.options(call, timed_out=timed_out)
         streak["wantsRead"] = calls.command_of(call) is None and "read" in error.replace(".", " ").split()
         streak["sources"] = [*streak.get("sources", ())[-2:], [self.project, result.session, result.origin, result.id]]
         if self._keeps_text:
-            streak |= {"argsHint": calls.hint(call), "sample": line}
+            streak["argsHint"], streak["sample"] = calls.hint(call), line
         threshold = self.settings.enforcement_threshold
         if "id" not in streak:
             if streak["run"] > 1 and streak["count"] >= threshold:
@@ -130,10 +132,14 @@ class Guard:
         signature = f"{calls.tool_of(call)}|{error[:80]}|{key}" if self._keeps_text else key
         own = {streak["signature"]: streak for streak in self._own() if streak["call"] == identity}
         self._disarm([streak for name, streak in own.items() if name != signature])
-        if signature not in own:
-            new = {"signature": signature, "tool": call.tool or "", "project": self.project, "call": identity}
-            own[signature] = self.state["errors"][signature] = {**new, "count": 0, "firstAt": self.now}
-        return own[signature]
+        if signature in own:
+            return own[signature]
+        new = Streak(
+            signature=signature, tool=call.tool or "", project=self.project, call=identity, count=0, lastAt=self.now
+        )
+        new["firstAt"] = self.now
+        self.state["errors"][signature] = new
+        return new
 
     def _was_counted(self, arrival: str, result: Event) -> bool:
         """A hook and the log each bring a call once. A second event in the log is another call with a reused id."""
@@ -153,8 +159,8 @@ class Guard:
 
     def _promote(self, streak: Streak, call: Event, result: Event) -> None:
         del self.state["errors"][streak["signature"]]
-        streak |= {"id": f"rule-{streak['signature'][-12:-6]}", "promotedAt": self.now}
-        streak["mode"] = self.settings.enforcement_default_mode
+        streak["id"], streak["promotedAt"] = f"rule-{streak['signature'][-12:-6]}", self.now
+        streak["mode"] = DENY if self.settings.enforcement_default_mode == DENY else WARN
         if lesson := self.find_lesson(call, result):
             streak["lessonId"] = lesson
         self.admit(streak)

@@ -16,7 +16,8 @@ from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.toolcalls import OWN_TOOLS
 
 if TYPE_CHECKING:
-    from core.learning.guard.streaks import Guard, Streak
+    from core.learning.guard.streaks import Guard
+    from core.learning.state import Streak
 
 
 def observe(ctx: Context, events: list[Event]) -> None:
