@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from core import clock
 from core.learning import state as shared
@@ -83,7 +83,7 @@ def _replay(guard: Guard, steps: list[tuple[Event | None, Event]]) -> bool:
 
 def _load(ctx: Context, private: bool) -> shared.State:
     if private:
-        return ctx.state.private_guard or shared.empty()
+        return cast("shared.State", ctx.state.private_guard) or shared.empty()
     return shared.load(ctx.home)
 
 
@@ -102,8 +102,9 @@ def _changing(ctx: Context, private: bool) -> Iterator[Guard]:
 
     if private:
         with ctx.store.transaction():
-            yield (guard := _guard(ctx, _load(ctx, private), private))
-            ctx.state.private_guard = guard.state
+            guard = _guard(ctx, _load(ctx, private), private)
+            yield guard
+            ctx.state.private_guard = dict(guard.state)
     else:
         with shared.changing(ctx) as state:
             guard = _guard(ctx, state, private)
