@@ -15,6 +15,7 @@ from core.errors import BusyError, UsageError
 from core.harnesses.registry import harnesses, readers
 from core.history.discovery import files_under
 from core.history.importer import Importer
+from core.memory import digests
 from core.memory.context import Context
 from core.originals.thread import original_store_at
 from core.search.indexing import update_index
@@ -50,6 +51,7 @@ def run(
     projects = list(importer.tally.projects.values())
     for inside in projects:
         progress("Indexing", 0, len(projects))
+        digests.refresh(inside)
         with suppress(BusyError):  # whoever holds the index is building it
             update_index(inside)
         inside.store.close()

@@ -15,6 +15,7 @@ from core.store.session_state import count_injection
 from core.text.toolcalls import OWN_TOOLS
 
 _INDEXING_SECONDS, _INDEXING_SECONDS_MID_TURN = 3.0, 0.3
+_DIGESTING_SECONDS = 0.5
 _INDEX_EVERY_EVENTS = 300
 
 
@@ -110,6 +111,9 @@ def _tidy_up(now: Situation) -> None:
             lessons.turn_ended(ctx)
             if lessons.distillation_due(ctx):
                 now.host.distil()
+        from core.memory import digests
+
+        digests.refresh(ctx, _DIGESTING_SECONDS)
         _index(ctx, _INDEXING_SECONDS)
 
 

@@ -9,6 +9,7 @@ from core.store import privacy, sessions
 from core.store.database import Store
 from core.store.events import (
     ASSISTANT_MESSAGE,
+    FACT,
     MAX_NAME_CHARS,
     SEARCHABLE_KINDS,
     TOOL_CALL,
@@ -70,6 +71,8 @@ class Appender:
         """Store an event unless it is known or was forgotten. Sets `event.id`, which stays 0 for a forgotten one."""
         event.session, event.origin = _storable(event.session), _storable(event.origin)
         event.uid, event.agent = event.uid and _storable(event.uid), event.agent and _storable(event.agent)
+        if event.kind == FACT:
+            self._send_to_its_session(event)
         event.session = self._root(event)
         if self._is_known(event) or (self._has_tombstones and self._is_forgotten(event)):
             return False
@@ -103,6 +106,17 @@ class Appender:
                     base = event.cwd if event.cwd and os.path.isabs(event.cwd) else None
                     stored = self._paths[path, event.cwd] = self._project.relative(path, base)
                 self._db.execute("INSERT OR IGNORE INTO touches VALUES (?, ?)", (stored, event.id))
+
+    def _send_to_its_session(self, fact: Event) -> None:
+        """A harness may write one session's title into another's transcript, naming only the event that it ends on."""
+        about = fact.meta and fact.meta.get("about")
+        if isinstance(about, str) and (
+            session := self._store.value("SELECT session FROM events WHERE uid = ?", (about,))
+        ):
+            fact.session, fact.meta = (
+                session,
+                {key: value for key, value in (fact.meta or {}).items() if key != "about"},
+            )
 
     def _attach_images(self, event: Event) -> None:
         for media_type, data in event.images or ():

@@ -109,6 +109,21 @@ INSERT OR IGNORE INTO shared_files SELECT substr(name, 11), one.value
     FROM session_state, json_each(session_state.value) AS one WHERE name LIKE 'shared in %';
 DROP TABLE session_state;
 CREATE INDEX changes_by_record ON changes (kind, number);
+CREATE TABLE digests (
+    session TEXT PRIMARY KEY, last TEXT, branches TEXT NOT NULL, digest TEXT NOT NULL, progress TEXT NOT NULL
+);
+CREATE INDEX digests_by_time ON digests (last, branches);
+CREATE TABLE stale_digests (session TEXT PRIMARY KEY) WITHOUT ROWID;
+INSERT INTO stale_digests SELECT DISTINCT session FROM events;
+CREATE TRIGGER event_added AFTER INSERT ON events WHEN new.kind != 'raw' BEGIN
+    INSERT OR IGNORE INTO stale_digests VALUES (new.session); END;
+CREATE TRIGGER event_deleted AFTER DELETE ON events BEGIN
+    DELETE FROM digests WHERE session = old.session; INSERT OR IGNORE INTO stale_digests VALUES (old.session); END;
+CREATE TRIGGER event_rewritten
+AFTER UPDATE OF session, ts, kind, agent, tool, call, error, private, searchable, meta, body ON events BEGIN
+    DELETE FROM digests
+    WHERE session IN (old.session, new.session); INSERT OR IGNORE INTO stale_digests
+    VALUES (old.session), (new.session); END;
 """
 
 STEPS = (_FORMAT_1, _FORMAT_2)

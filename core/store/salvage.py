@@ -76,7 +76,8 @@ def _copy_tables(damaged: sqlite3.Connection, fresh: sqlite3.Connection) -> dict
     saved = {}
     # Without its cursors, importing the transcripts again fills the gaps.
     tables = fresh.execute(
-        "SELECT name, sql FROM sqlite_master WHERE type = 'table' AND name NOT IN ('cursors', 'sqlite_sequence')"
+        """SELECT name, sql FROM sqlite_master WHERE type = 'table'
+           AND name NOT IN ('cursors', 'digests', 'stale_digests', 'sqlite_sequence')"""
     )
     for table, definition in tables.fetchall():
         saved[table] = 0

@@ -1,0 +1,249 @@
+"""Making a digest, one event at a time. All that is kept between events is stored, so that it can go on later."""
+
+from core.memory.context import Context
+from core.memory.digest import Commit, Digest, Failure, FileChange, Quote
+from core.memory.digesting import shell, wording
+from core.memory.digesting.files import in_project
+from core.store.events import ASSISTANT_MESSAGE, FACT, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
+from core.text.escaping import shorten
+from core.text.phrases import command_line
+from core.text.toolcalls import action_of, shell_command, touched_paths
+
+_REQUEST_CHARS, _ANSWER_CHARS, _LINE_CHARS = 1500, 1500, 240
+_FOLLOW_UPS = 6
+_AWAITED_CALLS = 64
+_FINISHED = ("completed", "done", "deleted", "cancelled", "canceled")
+
+# The size of a turn, in tool calls. One far smaller than the one before it, such as "commit this", concludes nothing.
+_EDIT_SIZE, _ANSWER_CHARS_PER_CALL, _SMALL_TURN = 3, 150, 1 / 4
+_PLEASANTRY_CHARS = 120
+
+
+class Progress:
+    def __init__(self, session: str) -> None:
+        self.session = session
+        self.last_event = self.events = self.prompts = 0
+        self.first = self.last = ""
+        self.folders: list[str] = []
+        self.branches: list[str] = []
+        self.titles: dict[wording.TitleSource, Quote] = {}
+        self.request: Quote | None = None
+        self.follow_ups: list[Quote] = []
+        self.purpose = 0
+        self.files: dict[str, FileChange] = {}  # by the path as the call named it
+        self.commits: list[Commit] = []
+        self.pull_requests: dict[str, Quote] = {}
+        self.tasks: dict[str, Quote] = {}
+        self.closed_tasks: dict[str, Quote] = {}
+        self.failure: Failure | None = None
+        self.failing_programs: list[str] = []
+        self.awaited: dict[str, list[Quote]] = {}  # by call: its paths, its command or its task, until its result
+        self.outcome: Quote | None = None
+        self.outcome_of: Quote | None = None
+        self.outcome_size = 0.0
+        self.closing: Quote | None = None
+        # The turn under way. One that is cut off before its answer runs on into the next.
+        self.prompt: Quote | None = None
+        self.opening: Quote | None = None
+        self.answer: Quote | None = None
+        self.size = 0.0
+        self.acted_at = ""
+
+    def needs_body(self, event: Event) -> bool:
+        if event.kind == TOOL_CALL:
+            return action_of(event.tool) in ("shell", "write", "plan", "tasks")
+        if event.kind == TOOL_RESULT:
+            awaited = self.awaited.get(_call_key(event))
+            if awaited and action_of(event.tool) == "shell":
+                return event.error or shell.may_publish(awaited[0].text)
+            return bool(awaited) and action_of(event.tool) == "tasks"
+        return event.kind == FACT or (event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not event.agent)
+
+    def take(self, event: Event) -> None:
+        self.last_event = event.id
+        if event.kind == FACT:
+            self._take_fact(event)
+            return
+        self.events += 1
+        self.first, self.last = min(self.first or event.ts, event.ts), max(self.last, event.ts)
+        if event.kind == TOOL_CALL:
+            self._take_call(event)
+        elif event.kind == TOOL_RESULT:
+            self._take_result(event)
+        elif event.agent or not event.searchable:
+            return
+        elif event.kind == USER_MESSAGE and not command_line(event.body):
+            self._take_prompt(event)
+        elif event.kind == ASSISTANT_MESSAGE and event.ts >= self.acted_at and event.body.strip():
+            self._take_answer(event)
+
+    def _take_fact(self, event: Event) -> None:
+        meta, value = event.meta or {}, Quote(shorten(event.body, _LINE_CHARS), event.id)
+        name = meta.get("name")
+        if name == "folder" and event.body not in self.folders:
+            self.folders.append(event.body)
+        elif name == "branch" and value.text != "HEAD":
+            self.branches = [*(branch for branch in self.branches if branch != value.text), value.text]
+        elif name == "pull_request" and shell.pull_request_in(value.text) == value.text:
+            self.pull_requests.setdefault(value.text, value)
+        elif name == "user_title":
+            self.titles["user"] = value
+        elif name == "title" and "about" not in meta:  # with it, the title is of a session that we do not have
+            self.titles["harness"] = value
+
+    def _take_prompt(self, event: Event) -> None:
+        words = wording.typed_words(event.body)
+        self._end_turn()
+        self.prompts += 1
+        if not words:
+            return
+        self.prompt = Quote(shorten(words, _LINE_CHARS), event.id)
+        self.opening = self.opening if self.size else self.prompt
+        is_first = not self.request or (wording.is_greeting(self.request.text) and not self.files)
+        if is_first:
+            self.request = Quote(wording.clipped(words, _REQUEST_CHARS), event.id)
+        if line := wording.telling_line(words):
+            self.titles.setdefault("request" if is_first else "follow-up", Quote(line, event.id))
+            if not is_first and self.request and not self.request.text.startswith(words[:_LINE_CHARS]):
+                others = [earlier for earlier in self.follow_ups if earlier.text != self.prompt.text]
+                self.follow_ups = [*others, self.prompt][-_FOLLOW_UPS:]
+        if line or is_first:
+            self.purpose = event.id
+
+    def _take_answer(self, event: Event) -> None:
+        answer = Quote(wording.clipped(event.body, _ANSWER_CHARS), event.id)
+        # An afterthought, as when a background task reports in, does not replace the answer before it.
+        if not self.answer or len(answer.text) >= len(self.answer.text) * _SMALL_TURN:
+            self.answer = answer
+
+    def _end_turn(self) -> None:
+        if not self.answer:
+            return
+        if heading := wording.telling_heading(self.answer.text):
+            self.titles.setdefault("answer", Quote(heading, self.answer.event))
+        size = self.size + len(self.answer.text) / _ANSWER_CHARS_PER_CALL
+        is_pleasantry = not self.size and len(self.answer.text) < _PLEASANTRY_CHARS
+        if not self.outcome or (size >= self.outcome_size * _SMALL_TURN and not is_pleasantry):
+            self.outcome, self.outcome_of, self.outcome_size, self.closing = self.answer, self.opening, size, None
+        elif not is_pleasantry:
+            self.closing = self.answer
+        self.prompt = self.opening = self.answer = None
+        self.size = 0
+
+    def _take_call(self, event: Event) -> None:
+        action, tool = action_of(event.tool), event.tool or ""
+        arguments = event.input if isinstance(event.input, dict) else {}
+        if not event.searchable:
+            return
+        if action == "write":
+            self._await(event, touched_paths(tool, event.input))
+        elif command := shell_command(tool, arguments):
+            self._await(event, [shell.without_bulk(command)])
+        if event.agent:
+            return
+        if action == "tasks":  # often the turn's last call, after which the answer still stands
+            self._take_tasks(event, arguments)
+            return
+        self.answer, self.acted_at = None, max(self.acted_at, event.ts)  # what was said before it was narration
+        self.size += 1
+        if action == "plan" and isinstance(plan := arguments.get("plan"), str):
+            self.answer = Quote(wording.clipped(plan, _ANSWER_CHARS), event.id)
+            if heading := wording.telling_heading(plan):
+                self.titles.setdefault("plan", Quote(heading, event.id))
+
+    def _await(self, event: Event, texts: list[str]) -> None:
+        self.awaited[_call_key(event)] = [Quote(text, event.id) for text in texts]
+        if len(self.awaited) > _AWAITED_CALLS:
+            del self.awaited[next(iter(self.awaited))]
+
+    def _take_tasks(self, event: Event, arguments: dict[str, object]) -> None:
+        """A call gives the whole list, changes one task by its id, or adds one, whose id comes with the result."""
+        subject = _task_text(arguments)
+        if isinstance(listed := arguments.get("todos", arguments.get("plan")), list):
+            unfinished = [task for task in listed if isinstance(task, dict) and task.get("status") not in _FINISHED]
+            texts = filter(None, map(_task_text, unfinished))
+            self.tasks = {f"listed {place}": Quote(text, event.id) for place, text in enumerate(texts)}
+        elif "taskId" in arguments:
+            name, status = str(arguments["taskId"]), arguments.get("status")
+            is_finished = status in _FINISHED if status else name in self.closed_tasks
+            if task := self.tasks.pop(name, None) or self.closed_tasks.pop(name, None):
+                (self.closed_tasks if is_finished else self.tasks)[name] = Quote(subject or task.text, task.event)
+        elif subject:
+            self._await(event, [subject])
+
+    def _take_result(self, event: Event) -> None:
+        if event.meta and event.meta.get("running"):
+            return
+        action = action_of(event.tool)
+        for awaited in self.awaited.pop(_call_key(event), ()):
+            if action == "shell":
+                self._take_command(awaited, event)
+            elif action == "write" and not event.error:
+                before = self.files.get(awaited.text)
+                edits, purpose = (before.edits + 1, before.purpose) if before else (1, self.purpose)
+                self.files[awaited.text] = FileChange(awaited.text, awaited.event, event.ts, edits, purpose)
+                self.size += 0 if event.agent else _EDIT_SIZE - 1
+            elif action == "tasks" and not event.error:
+                self.tasks[wording.first_number(event.body) or f"event {awaited.event}"] = awaited
+
+    def _take_command(self, command: Quote, result: Event) -> None:
+        if shell.may_publish(command.text):
+            for commit in shell.commits_made(command, result):
+                self._take_commit(commit, shell.is_amending(command.text))
+            if address := shell.pull_request_opened(command.text, result):
+                self.pull_requests.setdefault(address, Quote(address, result.id))
+        if result.agent:
+            return
+        if result.error and (programs := shell.programs_that_failed(command.text, result)):
+            output = shell.telling_output(result.body)
+            self.failure = Failure(shorten(command.text, _LINE_CHARS), output, result.id, is_open=True)
+            self.failing_programs = programs
+        elif self.failing_programs and not result.error:
+            succeeded = shell.programs_in(command.text)
+            self.failing_programs = [program for program in self.failing_programs if program not in succeeded]
+
+    def _take_commit(self, commit: Commit, is_amending: bool) -> None:
+        if is_amending and self.commits:
+            commit = commit._replace(subject=commit.subject or self.commits[-1].subject)
+            self.commits.pop()
+        self.commits.append(commit)
+
+    def digest(self, ctx: Context, harness: str | None) -> Digest:
+        ended = Progress(self.session)
+        vars(ended).update(vars(self), titles=dict(self.titles))
+        ended._end_turn()
+        files = in_project(ctx, self.folders, list(self.files.values()))
+        began = ended.outcome_of.event if ended.outcome_of else 0
+        is_request = not self.request or began <= self.request.event
+        failure = self.failure
+        return Digest(
+            session=self.session,
+            harness=harness,
+            title=wording.title(ended.titles, self.request, self.commits, files),
+            first=self.first,
+            last=self.last,
+            events=self.events,
+            prompts=self.prompts,
+            folder=self.folders[0] if self.folders else None,
+            branches=self.branches,
+            request=self.request,
+            follow_ups=self.follow_ups,
+            files=files,
+            commits=self.commits,
+            pull_requests=list(self.pull_requests.values()),
+            open_tasks=sorted(self.tasks.values(), key=lambda task: task.event),
+            failure=failure and failure._replace(is_open=bool(self.failing_programs) and failure.event > began),
+            outcome=ended.outcome,
+            outcome_of=None if is_request else ended.outcome_of,
+            closing=ended.closing,
+            unanswered=ended.prompt,
+        )
+
+
+def _call_key(event: Event) -> str:
+    return f"{event.agent or ''} {event.call or ''}"
+
+
+def _task_text(task: dict[str, object]) -> str:
+    text = task.get("subject") or task.get("content") or task.get("step") or task.get("description")
+    return shorten(text, _LINE_CHARS) if isinstance(text, str) else ""

@@ -1,0 +1,127 @@
+"""Reading digests, and keeping them up to date.
+
+Reading never writes, so it works in a hook while the store is busy: what the stored digest lacks is added in memory.
+"""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from heapq import merge
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from core.errors import BusyError
+from core.memory.context import Context
+from core.memory.digest import Digest, decode, encode
+from core.store import digests as stored
+from core.store import sessions
+from core.store.events import to_json
+
+if TYPE_CHECKING:
+    from core.memory.digesting.progress import Progress
+
+_CATCHING_UP_SECONDS = 0.02  # of one listing
+_LOCKED_SECONDS = 0.1  # of one transaction, since hooks wait only a little longer
+
+
+def get(ctx: Context, session: str) -> Digest | None:
+    """None if the viewer may see nothing of the session."""
+    if _has_own_view(ctx, session):
+        return _finished(ctx, _progress(ctx, session, ctx.viewer))
+    if stored.is_stale(ctx.store, session):
+        return _finished(ctx, _progress(ctx, session))
+    found = stored.digest_of(ctx.store, session)
+    return decode(found) if found else None
+
+
+def titles(ctx: Context, names: Iterable[str]) -> dict[str, str]:
+    return {session: found.title.text for session in set(names) if (found := get(ctx, session))}
+
+
+def latest(
+    ctx: Context, limit: int | None = None, *, branch: str | None = None, path: str | None = None, but: str = ""
+) -> list[Digest]:
+    """The sessions in which something was said, the latest first. `but` leaves one out, such as the asker's own.
+
+    `branch` keeps those that were ever on it, and `path` those that changed the file, or a file in the folder.
+    A backlog is left out, rather than waited for; a caller with time calls `refresh` first.
+    """
+    fresh = _not_stored(ctx, but)
+    holding = to_json(path)[:-1] if path else None
+    kept: Iterator[Digest] = (
+        decode(found)
+        for session, found in stored.latest(ctx.store, branch, holding)
+        if session not in fresh and session != but
+    )
+    newer = sorted((digest for digest in fresh.values() if digest and not digest.is_silent), key=_last, reverse=True)
+    wanted = (
+        digest
+        for digest in merge(newer, kept, key=_last, reverse=True)
+        if (branch is None or branch in digest.branches)
+        and (not path or any(is_under(file.path, path) for file in digest.files))
+    )
+    return list(islice(wanted, limit))
+
+
+def is_under(file: str, path: str) -> bool:
+    return file == path or file.startswith(f"{path}/")
+
+
+def _last(digest: Digest) -> str:
+    return digest.last
+
+
+def _not_stored(ctx: Context, but: str) -> dict[str, Digest | None]:
+    """The digests that are not the stored ones: of running sessions, and the viewer's own if it was ever isolated."""
+    fresh: dict[str, Digest | None] = {}
+    if ctx.viewer and ctx.viewer != but and _has_own_view(ctx, ctx.viewer):
+        fresh[ctx.viewer] = get(ctx, ctx.viewer)
+    deadline = time.monotonic() + _CATCHING_UP_SECONDS
+    for session in stored.stale(ctx.store):
+        if time.monotonic() > deadline and ctx.store.writable:  # in a read-only store nobody else will do it
+            break
+        if session != but and session not in fresh:
+            fresh[session] = get(ctx, session)
+    return fresh
+
+
+def _has_own_view(ctx: Context, session: str) -> bool:
+    return session == ctx.viewer and bool(sessions.spans(ctx.store, session))
+
+
+def refresh(ctx: Context, seconds: float = float("inf")) -> bool:
+    """Store what the log has gained, the latest sessions first. False if some of it had to be left for later."""
+    waiting, deadline = stored.stale(ctx.store)[::-1], time.monotonic() + seconds
+    with suppress(BusyError):
+        while waiting and ctx.store.writable and time.monotonic() < deadline:
+            with ctx.store.transaction():
+                pause = min(deadline, time.monotonic() + _LOCKED_SECONDS)
+                _store(ctx, waiting[-1])
+                waiting.pop()
+                while waiting and time.monotonic() < pause:
+                    _store(ctx, waiting.pop())
+    return not waiting
+
+
+def _store(ctx: Context, session: str) -> None:
+    progress = _progress(ctx, session)
+    if digest := _finished(ctx, progress):
+        last = None if digest.is_silent else digest.last
+        stored.save(ctx.store, session, last, digest.branches, encode(digest), encode(vars(progress)))
+    else:
+        stored.mark_fresh(ctx.store, session)
+
+
+def _progress(ctx: Context, session: str, viewer: str | None = None) -> "Progress":
+    from core.memory.digesting.progress import Progress  # most reads in a hook find every digest stored
+
+    progress = Progress(session)
+    if viewer is None and (saved := stored.progress_of(ctx.store, session)):
+        vars(progress).update(decode(saved))
+    for event in stored.events_after(ctx.store, viewer, session, progress.last_event, progress.needs_body):
+        progress.take(event)
+    return progress
+
+
+def _finished(ctx: Context, progress: "Progress") -> Digest | None:
+    return progress.digest(ctx, stored.harness_of(ctx.store, progress.session)) if progress.events else None

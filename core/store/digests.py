@@ -1,0 +1,79 @@
+"""The stored digests. They are made from shared events alone, so they never hold what a session said in isolation.
+
+Triggers keep them honest: a new event puts its session in `stale_digests`, and so does one that is rewritten or
+deleted, which also drops the session's digest.
+"""
+
+from collections.abc import Callable, Iterator
+
+from core.store.database import Store
+from core.store.events import COLUMNS, Event, from_row
+from core.store.visibility import visible
+
+
+def stale(store: Store) -> list[str]:
+    """Sessions whose digest lacks some of their events, the most recently written first."""
+    sql = """SELECT session FROM stale_digests
+             ORDER BY (SELECT max(id) FROM events WHERE session = stale_digests.session) DESC"""
+    return [session for (session,) in store.db.execute(sql)]
+
+
+def is_stale(store: Store, session: str) -> bool:
+    return store.value("SELECT 1 FROM stale_digests WHERE session = ?", (session,)) is not None
+
+
+def digest_of(store: Store, session: str) -> str | None:
+    found: str | None = store.value("SELECT digest FROM digests WHERE session = ?", (session,))
+    return found
+
+
+def progress_of(store: Store, session: str) -> str | None:
+    """What is needed to carry on with the session's next event."""
+    found: str | None = store.value("SELECT progress FROM digests WHERE session = ?", (session,))
+    return found
+
+
+def harness_of(store: Store, session: str) -> str | None:
+    found: str | None = store.value("SELECT harness FROM sessions WHERE id = ?", (session,))
+    return found
+
+
+def latest(store: Store, branch: str | None, holding: str | None) -> Iterator[tuple[str, str]]:
+    """Session and digest wherever something was said, the latest first. `holding` is text that the digest contains."""
+    return store.db.execute(
+        """SELECT session, digest FROM digests INDEXED BY digests_by_time WHERE last IS NOT NULL
+           AND (:branch IS NULL OR instr(branches, char(10) || :branch || char(10)))
+           AND (:holding IS NULL OR instr(digest, :holding)) ORDER BY last DESC""",
+        {"branch": branch, "holding": holding},
+    )
+
+
+def extent(store: Store) -> tuple[int, str | None, str | None]:
+    """How many sessions have something said in them, and when the earliest and the latest of them ended."""
+    count, earliest, last = store.db.execute("SELECT count(last), min(last), max(last) FROM digests").fetchone()
+    return count, earliest, last
+
+
+def save(store: Store, session: str, last: str | None, branches: list[str], digest: str, progress: str) -> None:
+    """`last` is None for a session in which nothing was said. The caller holds the transaction."""
+    row = (session, last, "\n".join(["", *branches, ""]), digest, progress)
+    store.db.execute("INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?)", row)
+    mark_fresh(store, session)
+
+
+def mark_fresh(store: Store, session: str) -> None:
+    store.db.execute("DELETE FROM stale_digests WHERE session = ?", (session,))
+
+
+def events_after(
+    store: Store, viewer: str | None, session: str, after: int, needs_body: Callable[[Event], bool]
+) -> Iterator[Event]:
+    """A session's later events. Most bodies are long and of no use to a digest, so they are left packed and empty."""
+    rows = store.db.execute(
+        f"""SELECT id, ts, kind, agent, tool, call, error, {COLUMNS} FROM events
+            WHERE session = :session AND id > :after AND kind != 'raw' AND {visible("events")} ORDER BY id""",
+        {"viewer": viewer, "session": session, "after": after},
+    )
+    for number, ts, kind, agent, tool, call, error, *row in rows:
+        bare = Event(session, "", ts, kind, id=number, agent=agent, tool=tool, call=call, error=bool(error))
+        yield from_row(tuple(row)) if needs_body(bare) else bare
