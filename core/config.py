@@ -118,6 +118,7 @@ class Settings:
         variable="THREAD_AUTO_COMPACT_TOKENS",
     )
     exclude = Setting("exclude", list[str](), "Folders whose sessions are never captured or imported")
+    recall = Setting("recall", True, "Tell the model what earlier sessions hold, where it bears on the work")
     reranker = Setting("reranker", "", "Name of an installed reranker for search")
     improve_enabled = Setting("improve.enabled", True, "Lessons, recipes, capture and the guard")
     improve_mode = Setting(

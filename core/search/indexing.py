@@ -14,10 +14,10 @@ from typing import NamedTuple
 from zlib import crc32
 
 from core.clock import epoch_ms
-from core.files import is_busy, remove, touch_private
 from core.memory.context import Context
+from core.search.index_file import bring_up_to_date
 from core.search.tokens import index_text, without_own_blocks
-from core.store.database import Store, connect_read_only, explain
+from core.store.database import Store, connect_read_only
 from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, last_event_id, unpack
 from core.store.lookup import log_stamp, rows_to_index
 from core.text.toolcalls import describe_arguments
@@ -71,22 +71,7 @@ def index_path(ctx: Context) -> str:
 
 
 def update_index(ctx: Context, *, seconds: float | None = None) -> None:
-    """Catch up from the log, for at most about `seconds`. What is done by then is kept."""
-    if not ctx.store.exists:
-        return
-    deadline = None if seconds is None else time.monotonic() + seconds
-    wait = ctx.patience.total if seconds is None else min(seconds, ctx.patience.total)
-    path = index_path(ctx)
-    try:
-        try:
-            _catch_up(path, ctx.store, wait, deadline)
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
-                raise
-            discard(path)
-            _catch_up(path, ctx.store, wait, deadline)
-    except sqlite3.DatabaseError as error:
-        raise explain(error, ctx.store.path if is_damage(error) else path) from None
+    bring_up_to_date(ctx, index_path(ctx), _reached, _advance, seconds)
 
 
 def backlog(ctx: Context) -> int:
@@ -99,17 +84,6 @@ def backlog(ctx: Context) -> int:
         except sqlite3.DatabaseError:
             pass
     return max(0, last_event_id(ctx.store) - (progress.last if progress else 0))
-
-
-def is_damage(error: sqlite3.Error) -> bool:
-    # A plain error is a table that is missing, or that FTS5 cannot make sense of.
-    damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in damage
-
-
-def discard(path: str) -> None:
-    for suffix in ("-wal", "-shm", ""):
-        remove(path + suffix)
 
 
 def progress_of(db: sqlite3.Connection, store: Store) -> Progress | None:
@@ -137,34 +111,13 @@ def start(db: sqlite3.Connection, store: Store, after: int = 0) -> Progress:
     return progress
 
 
-def _catch_up(path: str, store: Store, wait: float, deadline: float | None) -> None:
-    touch_private(path)
-    newest = last_event_id(store)
-    with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as db:
-        progress = progress_of(db, store)
-        if progress and progress.last >= newest:
-            return
-        _use_wal(db, wait)
-        while True:
-            db.execute("BEGIN IMMEDIATE")
-            progress = add_batch(db, store, progress_of(db, store) or start(db, store), deadline)
-            db.execute("COMMIT")
-            if progress.last >= min(newest, last_event_id(store)) or (deadline and time.monotonic() > deadline):
-                return
+def _reached(db: sqlite3.Connection, store: Store) -> int:
+    progress = progress_of(db, store)
+    return progress.last if progress else 0
 
 
-def _use_wal(db: sqlite3.Connection, wait: float) -> None:
-    db.execute("PRAGMA synchronous = NORMAL")
-    db.execute("PRAGMA secure_delete = OFF")
-    give_up = time.monotonic() + wait
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:  # this switch reports a lock without waiting for it
-            if not is_busy(error) or time.monotonic() > give_up:
-                raise
-            time.sleep(0.01)
+def _advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
+    return add_batch(db, store, progress_of(db, store) or start(db, store), deadline).last
 
 
 def add_batch(db: sqlite3.Connection, store: Store, progress: Progress, deadline: float | None = None) -> Progress:

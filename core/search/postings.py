@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from core.errors import ThreadError
 from core.memory.context import Context
 from core.search import indexing
+from core.search.index_file import discard, is_damage
 from core.search.indexing import FACTS, Progress
 from core.search.terms import Term
 from core.search.tokens import phrase
@@ -137,10 +138,10 @@ def ask_index(ctx: Context, question: Callable[[Index], Answer]) -> Answer:
         try:
             return _ask(ctx, question, use_file=True)
         except sqlite3.DatabaseError as error:
-            if not indexing.is_damage(error):
+            if not is_damage(error):
                 break
             with suppress(OSError):
-                indexing.discard(indexing.index_path(ctx))
+                discard(indexing.index_path(ctx))
     return _ask(ctx, question, use_file=False)
 
 

@@ -3,7 +3,7 @@
 import re
 
 # Every block that we inject opens with one of these, which is how its echo is recognised.
-OWN_TAGS = ("<thread_memory", "<error_improvement_lessons", "<success_recipes")
+OWN_TAGS = ("<thread_memory", "<thread_recall", "<error_improvement_lessons", "<success_recipes")
 
 _ANSI = r"\x1b\[[0-9;?]{0,32}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"
 _UNSEEN = r"\xad\u200b-\u200f\u2060-\u2064\ufeff"  # a model reads straight through these

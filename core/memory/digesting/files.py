@@ -11,17 +11,27 @@ from core.project import find_project
 _NESTED_WORKTREE = r"(?:^|/)\.?worktrees/[^/]+/"
 
 
+class ProjectPaths:
+    """Gives a path as the project names it, given the folders that a session worked in; None if it lies outside."""
+
+    def __init__(self, ctx: Context, folders: list[str]) -> None:
+        self._start = _portable(folders[0] if folders else ctx.project.worktree)
+        self._checkouts = _checkouts(ctx, folders) or [self._start, _portable(ctx.project.root)]
+
+    def __call__(self, path: str) -> str | None:
+        named = _portable(path)
+        absolute = named if re.match(r"/|[A-Z]:/", named) else posixpath.normpath(f"{self._start}/{named}")
+        return _relative(absolute, self._checkouts)
+
+
 def in_project(ctx: Context, folders: list[str], changes: list[FileChange]) -> list[FileChange]:
     """Files outside the project, such as a harness's plans and scratch files, are left out."""
     if not changes:
         return []
-    start = _portable(folders[0] if folders else ctx.project.worktree)
-    checkouts = _checkouts(ctx, folders) or [start, _portable(ctx.project.root)]
+    named_in_project = ProjectPaths(ctx, folders)
     merged: dict[str, FileChange] = {}
     for change in sorted(changes, key=lambda change: change.event):
-        named = _portable(change.path)
-        absolute = named if re.match(r"/|[A-Z]:/", named) else posixpath.normpath(f"{start}/{named}")
-        if path := _relative(absolute, checkouts):
+        if path := named_in_project(change.path):
             before = merged.get(path, change._replace(edits=0))
             merged[path] = change._replace(path=path, edits=before.edits + change.edits, purpose=before.purpose)
     return sorted(merged.values(), key=lambda change: (-change.edits, change.path))
