@@ -50,8 +50,8 @@ class Digest(NamedTuple):
     pull_requests: list[Quote]  # addresses
     open_tasks: list[Quote]
     failure: Failure | None  # the last shell command that failed
-    outcome: Quote | None  # the answer that concluded the last sizeable piece of work
-    outcome_of: Quote | None  # the prompt that began that piece, unless it is the request
+    outcome: Quote | None  # the answer that concluded the last large piece of work
+    outcome_of: Quote | None  # the prompt that asked for that piece, unless it is the request
     closing: Quote | None  # the last answer, if a later and smaller one
     unanswered: Quote | None  # the last prompt, if the session stopped before its answer
 

@@ -8,6 +8,11 @@ from core.text.escaping import injectable
 
 HANDOFF_CHARS = 2000
 _SHORTEST_PART = 60
+# Markdown that only lays text out, and words that only announce it.
+_FILLER = (
+    r"(?m)^#+ (?:Summary$)?|^```\w*$|^[-|: ]{3,}$|\*\*|\A(?:Perfect|Excellent|Great)[.!]"
+    r"|(?:Here's|Here is|Let me \w+) (?:a|the) (?:\w+ )?summary[^:\n]{0,40}:"
+)
 
 
 def handoff(digest: Digest, budget: int = HANDOFF_CHARS) -> str:
@@ -47,7 +52,7 @@ def _parts(digest: Digest) -> list[tuple[int, str, str]]:
         (5, _counted("Changed", len(digest.files)), _by_folder([file.path for file in digest.files])),
         (3, _counted("Commits", len(commits)), "; ".join(commits)),
         (3, "Pull requests", ", ".join(address.text for address in digest.pull_requests)),
-        (3, "Last worked on", _flat(digest.outcome_of)),
+        (3, "Worked on", _flat(digest.outcome_of)),
         (12, "Concluded", _flat(digest.outcome)),
         (4, "Last answer", _flat(digest.closing)),
         (6, _counted("Open tasks", len(digest.open_tasks)), "; ".join(task.text for task in digest.open_tasks)),
@@ -78,8 +83,7 @@ def _by_folder(paths: list[str]) -> str:
 
 
 def _flat(quote: Quote | None) -> str:
-    """Without the Markdown that only lays text out."""
-    return " ".join(re.sub(r"(?m)^#+ |^```\w*$|^[-|: ]{3,}$|\*\*", "", quote.text).split()) if quote else ""
+    return " ".join(re.sub(_FILLER, "", quote.text).split()) if quote else ""
 
 
 def _cut(text: str, limit: int) -> str:

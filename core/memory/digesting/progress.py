@@ -1,5 +1,6 @@
 """Making a digest, one event at a time. All that is kept between events is stored, so that it can go on later."""
 
+from core import clock
 from core.memory.context import Context
 from core.memory.digest import Commit, Digest, Failure, FileChange, Quote
 from core.memory.digesting import shell, wording
@@ -14,9 +15,11 @@ _FOLLOW_UPS = 6
 _AWAITED_CALLS = 64
 _FINISHED = ("completed", "done", "deleted", "cancelled", "canceled")
 
-# The size of a turn, in tool calls. One far smaller than the one before it, such as "commit this", concludes nothing.
-_EDIT_SIZE, _ANSWER_CHARS_PER_CALL, _SMALL_TURN = 3, 150, 1 / 4
-_PLEASANTRY_CHARS = 120
+# A turn's size is counted in tool calls. One far smaller than the session's largest, such as "commit this" or a side
+# question, does not conclude the work.
+_EDIT_SIZE, _ANSWER_CHARS_PER_CALL, _SMALL_TURN = 4, 150, 1 / 2
+_PLEASANTRY_CHARS, _AFTERTHOUGHT = 120, 1 / 4
+_LATE_SECONDS = 60  # a prompt this much older than the last call was added to the log afterwards
 
 
 class Progress:
@@ -29,7 +32,7 @@ class Progress:
         self.titles: dict[wording.TitleSource, Quote] = {}
         self.request: Quote | None = None
         self.follow_ups: list[Quote] = []
-        self.purpose = 0
+        self.purpose: Quote | None = None  # the latest prompt that says what the work is for
         self.files: dict[str, FileChange] = {}  # by the path as the call named it
         self.commits: list[Commit] = []
         self.pull_requests: dict[str, Quote] = {}
@@ -40,11 +43,10 @@ class Progress:
         self.awaited: dict[str, list[Quote]] = {}  # by call: its paths, its command or its task, until its result
         self.outcome: Quote | None = None
         self.outcome_of: Quote | None = None
-        self.outcome_size = 0.0
+        self.largest_turn = 0.0
         self.closing: Quote | None = None
         # The turn under way. One that is cut off before its answer runs on into the next.
         self.prompt: Quote | None = None
-        self.opening: Quote | None = None
         self.answer: Quote | None = None
         self.size = 0.0
         self.acted_at = ""
@@ -93,27 +95,28 @@ class Progress:
 
     def _take_prompt(self, event: Event) -> None:
         words = wording.typed_words(event.body)
-        self._end_turn()
         self.prompts += 1
+        if event.ts < self.acted_at and clock.shifted(event.ts, _LATE_SECONDS) < self.acted_at:
+            return
+        self._end_turn()
         if not words:
             return
         self.prompt = Quote(shorten(words, _LINE_CHARS), event.id)
-        self.opening = self.opening if self.size else self.prompt
-        is_first = not self.request or (wording.is_greeting(self.request.text) and not self.files)
+        is_first = not self.files and (not self.request or wording.is_greeting(self.request.text))
         if is_first:
             self.request = Quote(wording.clipped(words, _REQUEST_CHARS), event.id)
         if line := wording.telling_line(words):
             self.titles.setdefault("request" if is_first else "follow-up", Quote(line, event.id))
-            if not is_first and self.request and not self.request.text.startswith(words[:_LINE_CHARS]):
+            if not (self.request and self.request.text.startswith(words[:_LINE_CHARS])) and not is_first:
                 others = [earlier for earlier in self.follow_ups if earlier.text != self.prompt.text]
                 self.follow_ups = [*others, self.prompt][-_FOLLOW_UPS:]
         if line or is_first:
-            self.purpose = event.id
+            self.purpose = self.prompt
 
     def _take_answer(self, event: Event) -> None:
         answer = Quote(wording.clipped(event.body, _ANSWER_CHARS), event.id)
         # An afterthought, as when a background task reports in, does not replace the answer before it.
-        if not self.answer or len(answer.text) >= len(self.answer.text) * _SMALL_TURN:
+        if not self.answer or len(answer.text) >= len(self.answer.text) * _AFTERTHOUGHT:
             self.answer = answer
 
     def _end_turn(self) -> None:
@@ -123,12 +126,12 @@ class Progress:
             self.titles.setdefault("answer", Quote(heading, self.answer.event))
         size = self.size + len(self.answer.text) / _ANSWER_CHARS_PER_CALL
         is_pleasantry = not self.size and len(self.answer.text) < _PLEASANTRY_CHARS
-        if not self.outcome or (size >= self.outcome_size * _SMALL_TURN and not is_pleasantry):
-            self.outcome, self.outcome_of, self.outcome_size, self.closing = self.answer, self.opening, size, None
+        if not self.outcome or (size >= self.largest_turn * _SMALL_TURN and not is_pleasantry):
+            self.outcome, self.outcome_of, self.closing = self.answer, self.purpose, None
         elif not is_pleasantry:
             self.closing = self.answer
-        self.prompt = self.opening = self.answer = None
-        self.size = 0
+        self.prompt = self.answer = None
+        self.size, self.largest_turn = 0, max(size, self.largest_turn)
 
     def _take_call(self, event: Event) -> None:
         action, tool = action_of(event.tool), event.tool or ""
@@ -180,7 +183,9 @@ class Progress:
                 self._take_command(awaited, event)
             elif action == "write" and not event.error:
                 before = self.files.get(awaited.text)
-                edits, purpose = (before.edits + 1, before.purpose) if before else (1, self.purpose)
+                edits, purpose = (
+                    (before.edits + 1, before.purpose) if before else (1, self.purpose.event if self.purpose else 0)
+                )
                 self.files[awaited.text] = FileChange(awaited.text, awaited.event, event.ts, edits, purpose)
                 self.size += 0 if event.agent else _EDIT_SIZE - 1
             elif action == "tasks" and not event.error:
@@ -214,7 +219,7 @@ class Progress:
         ended._end_turn()
         files = in_project(ctx, self.folders, list(self.files.values()))
         began = ended.outcome_of.event if ended.outcome_of else 0
-        is_request = not self.request or began <= self.request.event
+        is_request = self.request and began <= self.request.event
         failure = self.failure
         return Digest(
             session=self.session,

@@ -24,13 +24,14 @@ _COMMONPLACE = ENGLISH_STOP_WORDS | frozenset(
     hello help hey hi implement implementation issue issues last latest let like local look looks made make need new
     next ok okay one open out overview plan pr proceed pull push request result results review run see something step
     steps summary sure take tell thank thanks thing things think thoughts try up update use want work yeah yep
-    yes""".split()  # noqa: SIM905
+    yes feedback know especially mind really actually""".split()  # noqa: SIM905
 )
 _GREETING = r"(?i)(?:hi|hey|hello|yo|test|ping|你好)\W*"
 
 
 def typed_words(message: str) -> str:
-    """Without the tagged instructions that an app puts before what was typed."""
+    """Without the tagged instructions that an app puts before what was typed, or a hand-off of ours after it."""
+    message = message.partition("\n<thread_")[0]
     while message.lstrip().startswith("<") and (envelope := re.match(_ENVELOPE, message)):
         message = message[envelope.end() :]
     return message.strip()
@@ -55,10 +56,10 @@ def first_number(text: str) -> str | None:
 
 
 def _weight(text: str) -> float:
-    """How many words set the text apart. A name or a number counts double, and two ideographs count as a word."""
+    """How many words set the text apart. A name or a number counts for more, and two ideographs count as a word."""
     words = set(re.findall(r"\w[\w./#-]*\w", text.lower())) - _COMMONPLACE
     ideographs = sum("\u2e80" <= letter <= "\ud7af" for letter in text) if not text.isascii() else 0
-    return sum(1 if word.isalpha() else 2 for word in words) + ideographs / 2
+    return sum(1 if word.isalpha() else 3 if "/" in word else 2 for word in words) + ideographs / 2
 
 
 def _plain(line: str) -> str:
@@ -96,16 +97,23 @@ def _as_title(sentence: str) -> str:
     return clipped(text[0].upper() + text[1:] if opens_with_word else text, _TITLE_CHARS)
 
 
+def _sums_up(commit: Commit) -> bool:
+    return not commit.subject.startswith("Merge ") and _weight(commit.subject) >= _TELLING_WORDS
+
+
 def title(
     named: dict[TitleSource, Quote], request: Quote | None, commits: list[Commit], files: list[FileChange]
 ) -> Quote:
-    committed = next((Quote(commit.subject, commit.event) for commit in commits if commit.subject), None)
+    committed = next((Quote(commit.subject, commit.event) for commit in commits if _sums_up(commit)), None)
+    line = named.get("request")
+    # A line that rambles on, or says little, yields to a heading or a subject that was written to sum the work up.
+    is_crisp = line and not line.text.endswith("…") and _weight(line.text) > _TELLING_WORDS
     best_first = (
-        *(named.get("user"), named.get("harness"), named.get("request"), named.get("plan")),
-        *(committed, named.get("answer"), named.get("follow-up")),
+        *(named.get("user"), named.get("harness"), line if is_crisp else None, named.get("plan")),
+        *(committed, line, named.get("answer"), named.get("follow-up")),
     )
     if found := next(filter(None, best_first), None):
-        return Quote(shorten(found.text, _TITLE_CHARS), found.event)
+        return Quote(clipped(found.text, _TITLE_CHARS), found.event)
     asked = _as_title(_plain(request.text) or one_line(request.text)) if request and request.text else ""
     if files:
         name = one_line(files[0].path.rpartition("/")[2])
