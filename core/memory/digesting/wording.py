@@ -106,8 +106,8 @@ def title(
 ) -> Quote:
     committed = next((Quote(commit.subject, commit.event) for commit in commits if _sums_up(commit)), None)
     line = named.get("request")
-    # A line that rambles on, or says little, yields to a heading or a subject that was written to sum the work up.
-    is_crisp = line and not line.text.endswith("…") and _weight(line.text) > _TELLING_WORDS
+    # A line that rambles on yields to a heading or a subject that was written to sum the work up.
+    is_crisp = line and not line.text.endswith("…")
     best_first = (
         *(named.get("user"), named.get("harness"), line if is_crisp else None, named.get("plan")),
         *(committed, line, named.get("answer"), named.get("follow-up")),
