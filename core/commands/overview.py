@@ -63,7 +63,7 @@ def _next_steps(ctx: Context, has_memory: bool, has_inbox: bool, drafts: int) ->
         (has_inbox, "thread-cfm", "finish todos and confirm candidates"),
         (drafts > 0, "improve review", "review the waiting drafts"),
         (not has_memory, "thread import", "read your agents' past sessions"),
-        (not is_wired, "thread install", "wire dsh, Claude Code or Codex"),
+        (not is_wired, "thread install", "wire your coding agents"),
         (has_memory, "thread search WORDS", "find anything said or done"),
         (has_any_memory and not has_memory, "thread search --all-projects WORDS", "search your other projects"),
         (not ctx.records.open(DECISION), "thread-reg dec TEXT", "record a decision"),

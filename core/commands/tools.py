@@ -1,4 +1,4 @@
-"""The tools that a model can call, the same natively in dsh and over MCP."""
+"""The tools that a model can call, the same through a plugin and over MCP."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

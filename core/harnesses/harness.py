@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from core.config import Home
     from core.harnesses.hooks import Hooks
+    from core.harnesses.relay import Relay
     from core.harnesses.wiring import Wiring
     from core.history.reader import Reader
 
@@ -43,20 +45,24 @@ class Live:
         *,
         wiring: "Callable[[], Wiring]",
         hooks: "Callable[[], Hooks] | None" = None,
+        relay: "Callable[[Home], Relay] | None" = None,
         context_limit: int = 100_000,
         measure: Callable[[str], int] = len,
         has_steps: bool = False,
         streams_events: bool = False,
+        lends_model: bool = False,
         command_prefix: str = "/",
         folder_variable: str | None = None,
         call_id_key: str | None = None,
     ) -> None:
         self.wiring = wiring  # edits its settings
         self.hooks = hooks  # decodes its payloads and encodes our answers
+        self.relay = relay  # does the same for a plugin, which talks to the bridge
         self.context_limit = context_limit  # the most that one answer can give the model, in units of `measure`
         self.measure = measure
         self.has_steps = has_steps  # it reports each batch of tool calls, and takes context then
         self.streams_events = streams_events  # it hands over every event itself, so no transcript is waited for
+        self.lends_model = lends_model  # its plugin makes model calls for distillation
         self.command_prefix = command_prefix  # what the user types before `thread-reg`
         self.folder_variable = folder_variable  # tells hooks and the MCP server where the session started
         self.call_id_key = call_id_key  # where an MCP call's metadata holds the id that the hook before it saw
@@ -79,6 +85,7 @@ class Harness:
         prompt_arguments: Callable[[str], list[str]] | None,
         live: Live | None,
         aliases: tuple[str, ...] = (),
+        project_skills_folder: str | None = None,
     ) -> None:
         self.name = name
         self.title = title
@@ -86,6 +93,7 @@ class Harness:
         self.program = program
         self.folder = folder  # of its settings
         self.skills_folder = skills_folder
+        self.project_skills_folder = project_skills_folder  # relative to a project
         self.session_variables = session_variables  # its agent's shell has the session id in the first that is set
         self.tools = tools  # by name in lower case
         self.history_folders = history_folders

@@ -19,6 +19,7 @@ _MOMENTS = {
     "PostToolUse": moments.AFTER_TOOL,
     "PostToolUseFailure": moments.AFTER_TOOL,
     "PostToolBatch": moments.STEP,
+    "SubagentStart": moments.SUBAGENT_START,
     "Stop": moments.TURN_END,
     "SessionEnd": moments.SESSION_END,
 }

@@ -11,11 +11,12 @@ PROMPT = "prompt"
 BEFORE_TOOL = "before_tool"
 AFTER_TOOL = "after_tool"
 STEP = "step"
+SUBAGENT_START = "subagent_start"  # the answer's context goes to the subagent
 COMPACTION = "compaction"  # the context has just been compacted
 TURN_END = "turn_end"
 SESSION_END = "session_end"
 PROGRESS = "progress"  # only that there is more to capture
-MID_TURN = (BEFORE_TOOL, AFTER_TOOL, STEP, PROGRESS)
+MID_TURN = (BEFORE_TOOL, AFTER_TOOL, STEP, SUBAGENT_START, PROGRESS)
 
 
 class Moment:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from core.history.reader import Reader
 
 NAMES = ("dsh", "claude-code", "codex")
+DEFAULT_RELAY = "dsh"  # whose bridge it is when the command line names no harness
 _loaded: dict[str, Harness] = {}
 
 

@@ -46,7 +46,7 @@ _READ_CHARS, _LINE_CHARS = 6000, 240
 def is_failure(result: Event) -> bool:
     if not result.error or is_unfinished(result):
         return False
-    if not result.body.strip():  # a command that the user declined in Codex has neither output nor an exit code
+    if not result.body.strip():  # a command that the user declined may have neither output nor an exit code
         return bool(result.meta and result.meta.get("exit_code") not in (None, 0, -1))
     opening = result.body[:300].lower().replace("’", "'")
     if opening.startswith("permission to use ") or opening.startswith(("exit code 130", "cancelled", "aborted")):

@@ -13,16 +13,14 @@ _MAX_INPUT_BYTES = 64 * 1024 * 1024
 
 def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, object]:
     from core import clock
-    from core.config import Home, is_excluded, load_settings
+    from core.config import Home, load_settings
     from core.errors import UsageError
     from core.harnesses import registry
     from core.harnesses.hooks import CHECK_EVENT
     from core.history.reader import path_of
-    from core.live.pipeline import respond, respond_while_excluded
-    from core.live.situation import Host
     from core.memory.context import Context
     from core.project import find_project
-    from core.serve.host import distil_in_another_process, run_command
+    from core.serve.host import answer_moment, is_switched_off
     from core.store import health
     from core.store.database import IN_A_HOOK
     from core.text.phrases import command_line
@@ -44,23 +42,16 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
             raise UsageError(f"A hook's input was not a JSON object of up to {_MAX_INPUT_BYTES >> 20} MB.") from None
         if event == CHECK_EVENT:
             return {"ok": True}
+        if is_switched_off():
+            return {}
         moment = hooks.moment_of(payload, clock.now())
         # The payload's `cwd` follows the agent's `cd`; a session belongs where it started.
         started_in = os.environ.get(live.folder_variable or "") or payload.get("cwd")
         folder = os.environ.get("THREAD_CWD") or path_of(started_in) or os.getcwd()
         ctx = Context(home, load_settings(home), find_project(home, folder), moment.session, patience=IN_A_HOOK)
-        if is_excluded(ctx.settings, folder, ctx.project.root):
-            return hooks.output(event, respond_while_excluded(moment))
         ctx.cwd = folder
-        host = Host(
-            live.context_limit,
-            live.measure,
-            run_command,
-            lambda: distil_in_another_process(ctx, harness),
-            has_steps=live.has_steps,
-        )
         try:
-            return hooks.output(event, respond(ctx, moment, host))
+            return hooks.output(event, answer_moment(ctx, moment))
         finally:
             ctx.close()
     except Exception as error:

@@ -2,8 +2,34 @@
 
 import os
 import sys
+from collections.abc import Callable
 
+from core.config import is_excluded
+from core.harnesses import registry
+from core.harnesses.moment import Answer, Moment
+from core.live.pipeline import respond, respond_while_excluded
+from core.live.situation import Host
 from core.memory.context import Context
+
+
+def is_switched_off() -> bool:
+    """Set for a harness that we start ourselves, whose session is nobody's work."""
+    return os.environ.get("THREAD_OFF") == "1"
+
+
+def answer_moment(ctx: Context, moment: Moment, distil: Callable[[], None] | None = None) -> Answer:
+    if is_excluded(ctx.settings, ctx.cwd, ctx.project.root):
+        return respond_while_excluded(moment)
+    live = registry.live_harness(moment.harness)
+    host = Host(
+        live.context_limit,
+        live.measure,
+        run_command,
+        distil or (lambda: distil_in_another_process(ctx, moment.harness)),
+        sends_events=live.streams_events,
+        has_steps=live.has_steps,
+    )
+    return respond(ctx, moment, host)
 
 
 def run_command(ctx: Context, line: str) -> str:

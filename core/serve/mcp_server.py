@@ -20,6 +20,7 @@ from core.live.callers import find_caller
 from core.memory.context import Context
 from core.memory.contract import CONTRACT
 from core.serve.contexts import Contexts
+from core.serve.host import is_switched_off
 from core.store import health, sessions
 from core.store.database import Patience
 
@@ -45,7 +46,7 @@ class MemoryServer:
                         read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
                     ),
                 )
-                for tool in TOOLS
+                for tool in (() if is_switched_off() else TOOLS)
             ]
         )
 
@@ -88,7 +89,7 @@ class MemoryServer:
         server: Server[Any] = Server(
             "thread",
             version=version(APP_NAME),
-            instructions=CONTRACT,
+            instructions=None if is_switched_off() else CONTRACT,
             on_list_tools=self.list_tools,
             on_call_tool=self.call_tool,
         )

@@ -29,7 +29,7 @@ class SessionSummary(NamedTuple):
 
 def short_name(session: str) -> str:
     name = session.removeprefix("session-")
-    # Codex ids start with the time, so sessions of one minute differ only after the first dash.
+    # Some ids start with the time, so sessions of one minute differ only after the first dash.
     return session if len(session) <= 20 else name[: 13 if name[14:15] == "7" else 8]
 
 

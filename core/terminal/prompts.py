@@ -52,13 +52,12 @@ def confirm_forgetting(plan: "Plan") -> Reply:
 
 
 def confirm_harnesses(*, installing: bool, yes: bool) -> list[str]:
-    from core.commands.install import harnesses_found
+    from core.commands.install import harness_choices, harnesses_found
 
     verb = "install" if installing else "uninstall"
     if not (found := harnesses_found(installing=installing)):
         raise NotFoundError(
-            f"No harness {'was found' if installing else 'is wired'}; "
-            f"name one: thread {verb} dsh, claude-code or codex."
+            f"No harness {'was found' if installing else 'is wired'}; name one: thread {verb} {harness_choices()}."
         )
     say(f"{'Found' if installing else 'Wired'}: {', '.join(found)}")
     if yes:

@@ -55,7 +55,7 @@ def _phrase(message: str) -> str:
 
 
 def command_line(message: str) -> str | None:
-    """The slash line that a whole message amounts to, if any. Codex users write `$` for the slash."""
+    """The slash line that a whole message amounts to, if any. Some harnesses take `$` for the slash."""
     text = message[:256].lstrip("\ufeff \t\r\n\u3000")
     if text[:1] in ("/", "$") and (name := text.split(None, 1)[0])[1:].lower() in SLASH_COMMANDS:
         return "/" + name[1:].lower() + message.partition(name)[2].rstrip()

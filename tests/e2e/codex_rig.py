@@ -42,6 +42,7 @@ class CodexRig(Rig):
     name = "codex"
     program = INSTALLED / "npm/node_modules/.bin/codex"
     needs = ("node",)
+    lists_skills_by_name = True
 
     def _configure(self) -> None:
         self._process: Process | None = None
@@ -154,6 +155,10 @@ class CodexRig(Rig):
     def command(self, session: Session, line: str) -> Turn:
         # The terminal UI rejects slash commands that it does not know.
         return self.resume(session, "$" + line.removeprefix("/"))
+
+    def tools_offered(self, session: Session) -> str:
+        # They sit behind tool search, so a request does not name them.
+        return " ".join(tool for server in self.request("mcpServerStatus/list")["data"] for tool in server["tools"])
 
     def trust_hooks(self) -> None:
         self.stop()  # a running server may not have read the hooks

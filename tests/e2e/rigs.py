@@ -94,6 +94,7 @@ class Rig(ABC):
     name: ClassVar[str]  # as in `thread install NAME`
     program: ClassVar[Path]
     needs: ClassVar[tuple[str, ...]] = ()
+    lists_skills_by_name: ClassVar[bool] = False  # without their descriptions
 
     def __init__(self, machine: Machine, model: MockModel) -> None:
         self.machine = machine
@@ -152,6 +153,10 @@ class Rig(ABC):
     def questions(self) -> list[str]:
         """What the harness has asked that user."""
         return self._questions
+
+    def tools_offered(self, session: Session) -> str:
+        """The names of the tools that the model can find."""
+        return " ".join(session.last.requests[0].tools)
 
     def trust_hooks(self) -> None:  # noqa: B027 (only Codex has anything to do)
         """Approve the installed hooks, as the user has to."""

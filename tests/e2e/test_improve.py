@@ -58,7 +58,7 @@ def test_a_correction_becomes_a_lesson_and_then_a_skill(rig, machine, model):
     rig.stop()
     listed = rig.start("what skills are there").last.text
     assert "install-with-pnpm" in listed
-    assert listed.count("Use when: dependency") == 1 or rig.name == "codex"  # which lists names only
+    assert listed.count("- install-with-pnpm: " if rig.lists_skills_by_name else "Use when: dependency") == 1
     why = machine.run("thread", "why", draft["id"]).stdout
     assert "No, we use pnpm here" in why and "install-with-pnpm" in why
 

@@ -72,9 +72,7 @@ def test_a_session_is_stored_once_and_sets_its_own_state(rig, machine):
         Say("all written"),
     )
     session = rig.start("Implement the login page", *steps)
-    assert {"query_session_memory", "record_decision"} <= {
-        name.rpartition("__")[2] for name in session.last.requests[0].tools
-    } or rig.name == "codex"
+    assert all(tool in rig.tools_offered(session) for tool in ("query_session_memory", "record_decision"))
     assert re.search(r"(?m)^- `?thread`?: ", session.last.requests[0].text + session.last.requests[0].system)
     rig.resume(session, "done for today")
     rig.stop()

@@ -75,7 +75,7 @@ def import_original(ctx: Context, path: str = "") -> Reply:
 
     ctx.require_user(one_line(f"improve import {path}"))
     if not (folder := path or error_improvement.original_folder()):
-        raise NotFoundError("There is no error-improvement folder in dsh's home; name it: improve import FOLDER")
+        raise NotFoundError("There is no error-improvement folder in its usual place; name it: improve import FOLDER")
     migration = error_improvement.Migration(ctx, folder)
     migration.run()
     added = {kind: count for kind, count in migration.added.items() if count}

@@ -39,6 +39,7 @@ HARNESS = Harness(
     program="claude",
     folder=folder,
     skills_folder=lambda: folder("skills"),
+    project_skills_folder=".claude/skills",
     session_variables=("CLAUDE_CODE_SESSION_ID",),
     tools={
         "bash": "shell",

@@ -9,7 +9,9 @@ from core.harnesses.harness import Folder
 class ClaudeCodeWiring(wiring.HookWiring):
     advice = ("Start a new Claude Code session. It asks once before the first use of each memory tool.",)
     timeouts = (
-        dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStop", "SessionEnd"), 15)
+        dict.fromkeys(
+            ("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStart", "SubagentStop", "SessionEnd"), 15
+        )
         | dict.fromkeys(("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"), 10)
         | {"Stop": 30}
     )

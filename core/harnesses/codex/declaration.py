@@ -38,6 +38,7 @@ HARNESS = Harness(
     program="codex",
     folder=folder,
     skills_folder=SHARED_SKILLS,
+    project_skills_folder=".agents/skills",
     session_variables=("CODEX_SESSION_ID", "CODEX_THREAD_ID"),
     tools={
         "bash": "shell",

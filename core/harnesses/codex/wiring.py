@@ -21,7 +21,9 @@ class CodexWiring(wiring.HookWiring):
         "Codex skips hooks until you trust them: start `codex`, and trust them when it asks.",
         "In Codex, type $thread-reg where the other harnesses take /thread-reg.",
     )
-    timeouts = dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStop"), 15) | {
+    timeouts = dict.fromkeys(
+        ("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStart", "SubagentStop"), 15
+    ) | {
         "PreToolUse": 10,
         "PostToolUse": 10,
         "Stop": 30,
@@ -66,7 +68,7 @@ def _server_edit(home: Home, installing: bool) -> wiring.Edit:
         raise ThreadError(f"mcp_servers in {path} is not a table, so the file was left alone; mend it first.")
     is_ours = wiring.is_our_server(servers.get("thread"), refuse_other=installing)
     # Codex gives a server almost no environment, and the hooks would follow THREAD_HOME without it.
-    ours = wiring.server_entry(home) | {"env_vars": ["THREAD_HOME", "THREAD_CWD"]}
+    ours = wiring.server_entry(home) | {"env_vars": ["THREAD_HOME", "THREAD_CWD", "THREAD_OFF"]}
     entry = servers.get("thread", {}) | ours if installing else None
     if entry == servers.get("thread") or not (installing or is_ours):
         return wiring.Edit(path, before, before, summary)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from core.harnesses.harness import Folder, Harness, Live
 
 if TYPE_CHECKING:
+    from core.config import Home
+    from core.harnesses.relay import Relay
     from core.harnesses.wiring import Wiring
     from core.history.reader import Reader
 
@@ -16,6 +18,12 @@ def _reader() -> "type[Reader]":
     from core.harnesses.dsh.transcript import DshReader
 
     return DshReader
+
+
+def _relay(home: "Home") -> "Relay":
+    from core.harnesses.dsh.relay import DshRelay
+
+    return DshRelay(HARNESS, home)
 
 
 def _wiring() -> "Wiring":
@@ -31,6 +39,7 @@ HARNESS = Harness(
     program="dsh",
     folder=folder,
     skills_folder=lambda: folder("skills"),
+    project_skills_folder=".dsh/skills",
     session_variables=("DSH_SESSION_ID",),
     tools={
         "bash": "shell",
@@ -54,5 +63,5 @@ HARNESS = Harness(
     reader=_reader,
     resume_arguments=lambda session: ["tui", "--resume", session],
     prompt_arguments=None,
-    live=Live(wiring=_wiring, has_steps=True, streams_events=True),
+    live=Live(wiring=_wiring, relay=_relay, has_steps=True, streams_events=True, lends_model=True),
 )

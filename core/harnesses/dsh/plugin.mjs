@@ -1,19 +1,13 @@
-// Thread memory for DeepSeek Harness. This file only relays: every decision is made by one long-lived Python child
-// (core/serve/bridge.py), with which it exchanges JSON lines. Without an answer the agent simply goes on.
-import { spawn } from 'node:child_process'
+// Thread memory for DeepSeek Harness. This file only relays; relay.py beside it says what each request means.
 import { randomUUID } from 'node:crypto'
-import { createInterface } from 'node:readline'
+import { Bridge, LONG_WAIT_MS, replyOf, warn } from '../relay.mjs'
 
 export const name = 'thread-memory'
 export const inject = ['tools', 'agents', 'llm']
 
-const WAIT_MS = 5_000
-const LONG_WAIT_MS = 30_000
-const RESTART_PAUSE_MS = 10_000
 const COMPACTION_MS = 120_000
 const APPROVAL_MS = 600_000
 
-const warn = (text) => process.stderr.write(`thread-memory: ${text}\n`)
 const textOf = (message) => message.content.map((block) => block.text ?? '').join('\n')
 const asContext = (text) => ({
   id: randomUUID(),
@@ -22,81 +16,19 @@ const asContext = (text) => ({
   source: { kind: 'plugin:thread', form: 'instructions' },
 })
 
-class Bridge {
-  #child = null
-  #waiting = new Map()
-  #failedStarts = 0
-  #lastStart = 0
-  #closed = false
+class DshBridge extends Bridge {
   #known = new WeakSet() // sessions whose history the running child has been sent
 
-  constructor(command, onRequest) {
-    this.command = command
-    this.onRequest = onRequest
-  }
-
-  #start() {
-    if (this.#closed || (this.#failedStarts >= 3 && Date.now() - this.#lastStart < RESTART_PAUSE_MS)) return
-    this.#lastStart = Date.now()
-    this.#failedStarts += 1
+  started() {
     this.#known = new WeakSet()
-    const child = (this.#child = spawn(this.command[0], this.command.slice(1), { stdio: ['pipe', 'pipe', 'inherit'] }))
-    const gone = () => {
-      if (this.#child !== child) return
-      this.#child = null
-      for (const settle of this.#waiting.values()) settle(undefined)
-    }
-    child.on('error', gone).on('exit', gone)
-    child.stdin.on('error', gone)
-    createInterface({ input: child.stdout }).on('line', (line) => this.#receive(line))
-    // The child ends when its input closes, so it never outlives the host, and must not keep the host alive.
-    for (const handle of [child, child.stdin, child.stdout]) handle.unref?.()
   }
 
-  #receive(line) {
-    let message
-    try {
-      message = JSON.parse(line)
-    } catch {
-      return
-    }
-    this.#failedStarts = 0
-    if (message.type) this.onRequest(message).then((answer) => this.#write({ type: 'answer', id: message.id, ...answer }))
-    else this.#waiting.get(message.id)?.(message)
-  }
-
-  #write(message) {
-    this.#child?.stdin.write(`${JSON.stringify(message)}\n`)
-  }
-
-  tell(type, session, fields = {}) {
-    if (!this.#child) this.#start()
+  introduce(session) {
     if (session && !this.#known.has(session)) {
       this.#known.add(session) // resumed history, and whatever a dead child missed, is not emitted again
-      this.#write({ type: 'history', header: session.header, events: session.snapshotEvents() })
+      this.write({ type: 'history', header: session.header, events: session.snapshotEvents() })
     }
-    this.#write({ type, header: session?.header, ...fields })
-  }
-
-  ask(type, session, fields = {}, waitMs = WAIT_MS) {
-    const id = randomUUID()
-    return new Promise((resolve) => {
-      const timer = setTimeout(() => settle(undefined), waitMs)
-      const settle = (answer) => {
-        clearTimeout(timer)
-        this.#waiting.delete(id)
-        resolve(answer)
-      }
-      this.#waiting.set(id, settle)
-      this.tell(type, session, { id, ...fields })
-      if (!this.#child) settle(undefined)
-    })
-  }
-
-  async close(fields) {
-    if (this.#child) await this.ask('goodbye', undefined, fields, LONG_WAIT_MS)
-    this.#closed = true
-    this.#child?.stdin.end()
+    return { header: session?.header }
   }
 }
 
@@ -121,9 +53,8 @@ export async function apply(ctx, config) {
     }
   }
 
-  const bridge = new Bridge(config.command, complete)
-  const offer = await bridge.ask('hello', undefined, {}, LONG_WAIT_MS)
-  if (!offer?.tools) warn('its Python side did not start, so nothing is remembered; run `thread doctor`.')
+  const bridge = new DshBridge(config.command, complete)
+  const offer = await bridge.hello()
 
   const on = (event, listener, options) =>
     ctx.on(event, (...values) => (worked.add(event), listener(...values)), options)
@@ -216,13 +147,7 @@ export async function apply(ctx, config) {
     ctx.tools.register({
       ...tool,
       output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] },
-      async execute(_, exec) {
-        const call = (fields) => bridge.ask('tool', exec.agent?.session, { ...callOf(exec), ...fields }, LONG_WAIT_MS)
-        let answer = await call({})
-        if (answer?.question) answer = await call({ agreed: await userAgrees(exec, answer.question) })
-        if (answer?.text === undefined) throw new Error(answer?.error ?? 'Thread memory did not answer; carry on without it.')
-        return answer.text
-      },
+      execute: (_, exec) => bridge.callTool(exec.agent?.session, callOf(exec), (question) => userAgrees(exec, question)),
     })
     worked.add('tools')
   }
@@ -234,7 +159,7 @@ export async function apply(ctx, config) {
         async handler({ agent, rawInput, commandId }) {
           agents.set(agent.session.id, agent)
           const answer = await bridge.ask('command', agent.session, { line: `/${command.name}${rawInput}`, commandId }, LONG_WAIT_MS)
-          return { kind: 'success', text: answer?.reply ?? `Error: ${answer?.error ?? 'Thread memory did not answer; run `thread doctor`.'}` }
+          return { kind: 'success', text: replyOf(answer) }
         },
       })
       worked.add('commands')

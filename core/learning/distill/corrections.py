@@ -77,6 +77,6 @@ def ruling_sentence(message: str) -> str:
 
 
 def said_on_rejecting(result: str) -> str:
-    """What the user typed when refusing a tool call, which Claude Code keeps in the result."""
+    """What the user typed when refusing a tool call, which the harness keeps in the result."""
     opening, _, words = result.partition("the user said:\n")
     return words.partition("\n\nNote: The user's next message")[0].strip() if "rejected" in opening[:300] else ""

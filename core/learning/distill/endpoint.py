@@ -1,4 +1,4 @@
-"""The configured OpenAI-compatible endpoint, for distillation outside dsh."""
+"""The configured OpenAI-compatible endpoint, for distillation where the harness lends no model."""
 
 import os
 from collections.abc import Callable

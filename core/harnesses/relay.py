@@ -1,0 +1,36 @@
+"""The Python side of a harness's plugin: what its requests to the bridge mean."""
+
+from collections.abc import Callable
+
+from core import clock
+from core.config import Home
+from core.harnesses.harness import Harness
+from core.harnesses.hooks import Hooks
+from core.harnesses.moment import Answer, Moment
+from core.history.reader import Json, path_of
+
+Respond = Callable[[Moment, str | None], Answer]  # takes a moment through the pipeline, in a folder
+
+
+class Relay:
+    """By default a plugin sends `{"type": "hook", "payload": …}`, with a payload in the common terms of hooks."""
+
+    def __init__(self, harness: Harness, home: Home) -> None:
+        self.harness = harness
+        self.home = home
+
+    def offer(self) -> Json:
+        """What the plugin is told at its start, beside the tools and commands."""
+        return {}
+
+    def caller(self, request: Json) -> tuple[str | None, str | None]:
+        """The folder and the session that a call of one of our tools comes from."""
+        return path_of(request.get("cwd")), request.get("session_id")
+
+    def shows_warning(self, request: Json) -> bool:
+        """Whether the plugin shows the user the `message` of its answer to this request."""
+        return isinstance(payload := request.get("payload"), dict) and payload.get("hook_event_name") == "SessionStart"
+
+    def answer(self, request: Json, respond: Respond) -> Json | None:
+        payload = request["payload"]
+        return vars(respond(Hooks(self.harness).moment_of(payload, clock.now()), path_of(payload.get("cwd"))))

@@ -1,0 +1,125 @@
+"""What must hold for every harness in the registry, without running any."""
+
+import io
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from core.commands.acting import shell_context
+from core.config import Home
+from core.harnesses import registry
+from core.harnesses.wiring import apply_edit
+from core.serve.bridge import Bridge
+from core.serve.hook import answer_hook
+from core.text.toolcalls import action_of
+
+ROOT = Path(__file__).parents[2]
+every_harness = pytest.mark.parametrize("harness", list(registry.harnesses()), ids=registry.NAMES)
+every_live_harness = pytest.mark.parametrize("name", registry.live_harnesses())
+
+
+def folder_of(name):
+    return ROOT / "core/harnesses" / name.replace("-", "_")
+
+
+def test_the_registry_names_every_folder():
+    assert {path.parent for path in ROOT.glob("core/harnesses/*/declaration.py")} == set(map(folder_of, registry.NAMES))
+    assert tuple(harness.name for harness in registry.harnesses()) == registry.NAMES
+
+
+@every_harness
+def test_its_history_is_read_under_its_own_name_and_lies_in_the_users_home(harness, scratch_home):
+    assert harness.reader().harness == harness.name
+    assert harness.history_folders()
+    assert all(folder.startswith(str(scratch_home)) for folder in [harness.folder(), *harness.history_folders()])
+
+
+@every_harness
+def test_its_tools_mean_the_same_in_every_other_harness(harness):
+    assert {"shell", "write"} <= set(harness.tools.values())
+    for tool, action in harness.tools.items():
+        assert tool == tool.lower() and action_of(tool.upper()) == action
+        assert {other.tools.get(tool, action) for other in registry.harnesses()} == {action}, tool
+
+
+@every_harness
+def test_its_agent_does_not_count_as_the_user(harness, monkeypatch):
+    assert harness.session_variables or harness.live is None
+    for variable in harness.session_variables:
+        with monkeypatch.context() as changed:
+            changed.setenv(variable, "s1")
+            ctx = shell_context()
+            assert (ctx.actor, ctx.session) == ("agent", "s1")
+            ctx.close()
+
+
+@every_harness
+def test_a_session_id_or_a_prompt_reaches_its_program_whole(harness):
+    for arguments in filter(None, (harness.resume_arguments, harness.prompt_arguments)):
+        assert [word for word in arguments("a 'b' $c") if word.endswith("a 'b' $c")]
+
+
+@every_live_harness
+def test_wiring_is_found_again_changes_nothing_twice_and_leaves_nothing(name, scratch_home):
+    wiring, home = registry.live_harness(name).wiring(), Home.find()
+
+    def changes(installing):
+        return [edit for edit in wiring.plan(home, installing=installing) if edit.before != edit.after]
+
+    assert wiring.advice and wiring.wired_command() is None and changes(False) == []
+    for edit in changes(True):
+        apply_edit(edit)
+    assert wiring.wired_command() == wiring.planned_command(home) and changes(True) == []
+    assert wiring.check(wiring.wired_command()) is None
+    for edit in changes(False):
+        apply_edit(edit)
+    assert [path for path in scratch_home.rglob("*") if path.is_file()] == []
+
+
+@every_live_harness
+def test_it_is_reached_by_hooks_or_by_a_plugin_and_survives_nonsense(name):
+    live = registry.live_harness(name)
+    assert bool(live.hooks) != bool(live.relay)
+    if live.hooks:
+        assert [answer_hook(name, [], data) for data in (b"", b"[]", b"{}")] == [{}] * 3
+    else:
+        Bridge(Home.find(), output := io.BytesIO(), name).serve(
+            io.BytesIO(b'[]\n{"id": 1}\n{"id": 2, "type": "hello"}\n')
+        )
+        refusal, offer = map(json.loads, output.getvalue().splitlines())
+        assert refusal["error"] and offer["tools"] and offer["commands"]
+
+
+def test_a_declaration_loads_nothing_heavy(world):
+    code = "import sys; from core.harnesses import registry; list(registry.harnesses()); print(*sys.modules)"
+    loaded = {name for name in world.run(sys.executable, "-I", "-c", code).stdout.split() if name.startswith("core.")}
+    light = r"core\.(text(\.budget)?|harnesses(\.\w+(\.declaration)?)?)"
+    assert [name for name in loaded if not re.fullmatch(light, name)] == []
+    assert not loaded & {"core.harnesses.hooks", "core.harnesses.wiring", "core.harnesses.relay"}
+
+
+def test_outside_its_folder_a_harness_is_named_only_in_the_registry_and_in_help_text():
+    help_text = {"core/commands/table.py", "core/config.py", "improve_cli/table.py", "core/harnesses/registry.py"}
+    words = {word for harness in registry.harnesses() for word in (harness.program, harness.name, *harness.aliases)}
+    words -= {"cursor", "agent"}  # which are ordinary words here
+    name = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(map(re.escape, words))})(?![a-z])")
+    found = []
+    for path in (path for package in ("core", "thread_cli", "improve_cli") for path in (ROOT / package).rglob("*")):
+        relative = path.relative_to(ROOT).as_posix()
+        is_exempt = relative in help_text or path.parent in map(folder_of, registry.NAMES)
+        # The two originals are plugins of one harness, and their formats bear its name.
+        if path.suffix in (".py", ".mjs") and not is_exempt and not relative.startswith("core/originals/"):
+            lines = path.read_text(encoding="utf-8").replace("dsh-error-improvement", "").splitlines()
+            found += [f"{relative}: {line.strip()}" for line in lines if name.search(line)]
+    assert found == []
+
+
+def test_a_harness_that_we_start_ourselves_is_neither_answered_nor_stored(world, monkeypatch):
+    monkeypatch.setenv("THREAD_OFF", "1")
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "/thread-reg dec use SQLite"}
+    assert answer_hook("codex", [], json.dumps(prompt).encode()) == {}
+    assert not os.path.exists(world.home.data)
