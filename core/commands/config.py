@@ -3,12 +3,13 @@
 import json
 import os
 from collections.abc import Iterator, MutableMapping
-from typing import Any
+from typing import Any, TypedDict
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from core.commands.reply import Reply
+from core.commands.views import SettingTable
 from core.config import SETTINGS, Setting, find_setting, load_settings
 from core.errors import ThreadError, UsageError
 from core.files import locked, read_text, write_atomically
@@ -16,6 +17,14 @@ from core.harnesses.wiring import like
 from core.memory.context import Context
 
 _READING = ("get", "show", "list")
+
+
+class SettingRow(TypedDict):
+    name: str
+    value: object
+    default: object
+    allowed: str
+    help: str
 
 
 def run_line(ctx: Context, line: str = "", *, reset: bool = False) -> Reply:
@@ -68,10 +77,10 @@ def _show_all(ctx: Context) -> Reply:
         for row in rows
     ]
     data = {"file": ctx.home.config_file, "data": ctx.home.data, "settings": rows}
-    return Reply(data, "\n".join(lines), notes=(f"Saved in {ctx.home.config_file}",), view="tables:settings")
+    return Reply(data, "\n".join(lines), notes=(f"Saved in {ctx.home.config_file}",), view=SettingTable(rows))
 
 
-def _facts(setting: Setting[Any], value: Any) -> dict[str, Any]:
+def _facts(setting: Setting[Any], value: Any) -> SettingRow:
     return {
         "name": setting.name,
         "value": value,

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from core.commands.records import session_facts
+from core.commands.records import SessionFacts, session_facts
 from core.commands.reply import Reply
 from core.config import find_setting
 from core.errors import BusyError, StoreError
@@ -12,6 +12,18 @@ from core.memory.context import Context
 from core.memory.delta import change_as_json, start_delta, take_delta
 from core.project import link_advice
 from core.text.budget import Budget
+
+
+class CardReply(SessionFacts):
+    text: str
+    shown: list[str]
+    omitted: dict[str, int]
+
+
+class DeltaReply(SessionFacts):
+    text: str
+    changes: list[dict[str, object]]
+    remaining: int
 
 
 def take_card(ctx: Context, chars: int, *, after_compaction: bool = False) -> Card:
@@ -24,19 +36,16 @@ def take_card(ctx: Context, chars: int, *, after_compaction: bool = False) -> Ca
 def card(ctx: Context, *, after_compaction: bool = False, budget: int | None = None) -> Reply:
     made = take_card(ctx, _chars(ctx, budget), after_compaction=after_compaction)
     advice = link_advice(ctx.home, ctx.project)
-    data = {"text": made.text, "shown": made.shown, "omitted": made.omitted} | session_facts(ctx)
+    data = CardReply(text=made.text, shown=made.shown, omitted=made.omitted, **session_facts(ctx))
     return Reply(data, made.text, notes=(advice,) if advice else ())
 
 
 def delta(ctx: Context, *, budget: int | None = None) -> Reply:
     made = take_delta(ctx, Budget(_chars(ctx, budget)))
-    data = {
-        "text": made.text,
-        "changes": [change_as_json(change) for change in made.changes],
-        "remaining": made.remaining,
-    }
+    changes = [change_as_json(change) for change in made.changes]
+    data = DeltaReply(text=made.text, changes=changes, remaining=made.remaining, **session_facts(ctx))
     quiet = "This session is isolated, so it gets no changes." if ctx.isolated else "No changes by other sessions."
-    return Reply(data | session_facts(ctx), made.text, notes=() if made.text else (quiet,))
+    return Reply(data, made.text, notes=() if made.text else (quiet,))
 
 
 def _chars(ctx: Context, budget: int | None) -> int:

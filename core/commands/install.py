@@ -67,7 +67,7 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
         {"harnesses": harnesses, "dry_run": dry_run, "changes": changes},
         "\n".join(lines),
         notes=tuple(notes),
-        view="" if dry_run else PROSE,
+        view=None if dry_run else PROSE,
     )
 
 

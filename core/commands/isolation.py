@@ -36,11 +36,8 @@ def publish(ctx: Context, kind: str = "", ids: str = "") -> Reply:
     kind, ids = kind and parse_kind(kind), ids.strip().lower()
     if not ids:
         rows = _private_rows(ctx, kind)
-        reply = listing(
-            ctx, rows, "This session has no isolated rows.", ["To share: thread-pub KIND ID"] if rows else []
-        )
-        lines = [f"{SPELLING_OF[row.kind]} {line}" for row, line in zip(rows, reply.text.split("\n"), strict=False)]
-        return reply._replace(text="\n".join(lines))
+        footer = ["To share: thread-pub KIND ID"] if rows else []
+        return listing(ctx, rows, "This session has no isolated rows.", footer, names_kinds=True)
     ctx.require_user(f"/thread-pub {SPELLING_OF[kind]} {ids}")
     with ctx.store.transaction():
         if ids in ("all", "last"):

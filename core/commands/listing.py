@@ -3,6 +3,7 @@
 from typing import Any
 
 from core.commands.reply import Reply
+from core.commands.views import Excerpts
 from core.errors import ThreadError, UsageError
 from core.learning import layout
 from core.learning.entries import library
@@ -35,7 +36,7 @@ def hits_reply(hits: list[Hit], has_more: bool, notes: list[str]) -> Reply:
     data: dict[str, Any] = {"status": "found" if hits else "not-found", "results": hits, "more": has_more}
     if notes:
         data["note"] = " ".join(notes)
-    return Reply(data, "\n".join(map(row_line, hits)), bool(hits), tuple(notes), "hits:results" if hits else "")
+    return Reply(data, "\n".join(map(row_line, hits)), bool(hits), tuple(notes), Excerpts(hits) if hits else None)
 
 
 def remarks_on(hit: Hit) -> list[str]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from core.commands.listing import checked_limit, hits_reply, row_line, shared_memory
 from core.commands.reply import Reply
+from core.commands.views import HitTable, HitWithLinks
 from core.errors import NotFoundError, UsageError
 from core.memory.assets import read_asset
 from core.memory.context import Context
@@ -42,7 +43,7 @@ def ls(ctx: Context, target: str = "", *, limit: int | None = None, offset: int 
         notes += filter(None, [link_advice(ctx.home, ctx.project)])
     elif not rows:
         notes.append(f"There is nothing to list: it has {plural(total, 'row')}.")
-    return Reply(data, "\n".join(map(row_line, rows)), bool(rows), tuple(notes), "hits:rows" if rows else "")
+    return Reply(data, "\n".join(map(row_line, rows)), bool(rows), tuple(notes), HitTable(rows) if rows else None)
 
 
 def cd(ctx: Context, target: str = "") -> Reply:
@@ -58,7 +59,7 @@ def cd(ctx: Context, target: str = "") -> Reply:
     node, *links = _as_seen_from(ctx, home, [facts, *links])
     notes = (f"{total - len(links):,} more; `thread ls {one_line(target)}` lists them.",) if total > len(links) else ()
     data = {"status": "found", "results": [node], "links": links, "total": total}
-    return Reply(data, "\n".join(map(row_line, [node, *links])), notes=notes, view="hits:node")
+    return Reply(data, "\n".join(map(row_line, [node, *links])), notes=notes, view=HitWithLinks(node, links))
 
 
 def cat(ctx: Context, target: str = "", *, offset: int = 0, limit: int | None = None) -> Reply:

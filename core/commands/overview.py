@@ -1,20 +1,32 @@
 """Bare `thread`: this project's card, its inbox, and the next useful command."""
 
+from typing import TypedDict
+
 from core.commands.confirm import pending
 from core.commands.delivery import take_card
 from core.commands.install import harnesses_found
 from core.commands.reply import Reply
+from core.commands.views import Overview
 from core.errors import ThreadError
 from core.live.drafts_note import drafts_note
 from core.memory.card import Section, row_of
 from core.memory.context import Context
-from core.memory.describe import as_json
+from core.memory.describe import RecordJson, as_json
 from core.project import known_projects, link_advice
 from core.store import health
 from core.store.records import DECISION
 from core.text.escaping import one_line
 
 _INBOX_ROWS = 10
+
+
+class OverviewReply(TypedDict):
+    project: str
+    card: str
+    inbox: list[RecordJson]
+    drafts: int
+    next: list[str]
+    lines: list[str]
 
 
 def run(ctx: Context) -> Reply:
@@ -38,18 +50,17 @@ def run(ctx: Context) -> Reply:
         lines += [f"## {heading}", *(one_line(f"- {name} {text}") for name, text in rows)]
     width = max(len(command) for command, _ in steps)
     lines += ["## Next", *(f"  {command:{width}}  {purpose}" for command, purpose in steps)]
+    view = Overview(remarks, [*groups, ("Next", steps)])
     advice = link_advice(ctx.home, ctx.project)
-    data = {
+    data: OverviewReply = {
         "project": ctx.project.root,
         "card": card.text if card else "",
         "inbox": [as_json(row) for row in inbox],
         "drafts": drafts,
         "next": [command for command, _ in steps],
         "lines": lines,
-        "remarks": remarks,
-        "groups": [*groups, ("Next", steps)],
     }
-    return Reply(data, "\n".join(lines), notes=(advice,) if advice else (), view="tables:overview")
+    return Reply(data, "\n".join(lines), notes=(advice,) if advice else (), view=view)
 
 
 def _next_steps(ctx: Context, has_memory: bool, has_inbox: bool, drafts: int) -> list[tuple[str, str]]:

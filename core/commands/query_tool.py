@@ -10,6 +10,7 @@ from typing import Any
 from unicodedata import normalize
 
 from core.commands.reply import Reply
+from core.commands.tool_arguments import validated
 from core.errors import UsageError
 from core.memory.context import Context
 from core.search.filters import KINDS, Condition, Filters
@@ -56,7 +57,7 @@ Answer = dict[str, Any]
 
 
 def run(ctx: Context, arguments: dict[str, Any]) -> Reply:
-    given = _validated(arguments)
+    given = validated(arguments, PARAMETERS, any_spelling=("kind",))
     budget = given.get("token_budget", _DEFAULT_BUDGET)
     if _names_another_project(ctx, given.get("target", "")):
         raise UsageError("That id belongs to another project; this tool reads only the current one.")
@@ -72,41 +73,6 @@ def _dumps(answer: Answer) -> str:
     return json.dumps(answer, ensure_ascii=False)
 
 
-def _validated(arguments: object) -> dict[str, Any]:
-    """Models send null or an empty string for what they leave out, and sometimes a number as text."""
-    if not isinstance(arguments, dict):
-        raise UsageError("The arguments must be a JSON object.")
-    given = {}
-    for name, value in arguments.items():
-        if name not in _PROPERTIES:
-            raise UsageError(f"There is no parameter {str(name)[:40]!r}; use {', '.join(_PROPERTIES)}.")
-        if value is not None and str(value).strip():
-            given[name] = _typed(name, value, _PROPERTIES[name])
-    return given
-
-
-def _typed(name: str, value: object, schema: dict[str, Any]) -> Any:
-    text = str(value).strip().lower()
-    if schema["type"] == "boolean":
-        if text in ("true", "false"):
-            return text == "true"
-        expected = "true or false"
-    elif schema["type"] == "integer":
-        least, most = schema["minimum"], schema.get("maximum")
-        if (whole := re.fullmatch(r"([0-9]{1,12})(?:\.0)?", text)) and least <= int(whole[1]) <= (most or 10**12):
-            return int(whole[1])
-        expected = f"a whole number from {least}" + (f" to {most}" if most else " up")
-    elif "enum" in schema and name != "kind":  # a kind has other spellings, which its filter checks
-        if text in schema["enum"]:
-            return text
-        expected = " or ".join(schema["enum"])
-    elif isinstance(value, str | int) and not isinstance(value, bool):
-        return str(value).encode("utf-8", "replace").decode()
-    else:
-        expected = "a string"
-    raise UsageError(f"{name} must be {expected}, not {str(value)[:40]!r}.")
-
-
 def _names_another_project(ctx: Context, target: str) -> bool:
     tags = re.findall(r"@([0-9a-f]{8})(?![\w./-])", normalize("NFKC", target).lower())
     return any(tag != ctx.project.tag for tag in tags)
@@ -117,12 +83,11 @@ def _navigate(ctx: Context, nav: str, given: dict[str, Any], budget: int) -> Ans
 
     target, offset = given.get("target", ""), given.get("offset", 0)
     if nav == "ls":
-        return navigate.ls(ctx, target, limit=given.get("limit", 20), offset=offset).data
+        return dict(navigate.ls(ctx, target, limit=given.get("limit", 20), offset=offset).data)
     if not target:
         raise UsageError(f"nav={nav} needs a target, such as event-12.")
-    return (
-        navigate.cd(ctx, target) if nav == "cd" else navigate.cat(ctx, target, offset=offset, limit=4 * budget)
-    ).data
+    reply = navigate.cd(ctx, target) if nav == "cd" else navigate.cat(ctx, target, offset=offset, limit=4 * budget)
+    return dict(reply.data)
 
 
 def _search(ctx: Context, given: dict[str, Any], is_literal: bool) -> Answer:

@@ -1,13 +1,16 @@
 """What every command returns."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
-PROSE = "prose"  # the view of text that may be wrapped to the terminal
+from core.commands.views import Drawing, Prose
+
+PROSE = Prose()
 
 
 class Reply(NamedTuple):
-    data: dict[str, Any]  # what --json prints
+    data: Mapping[str, object]  # what --json prints; the command declares its fields as a TypedDict
     text: str  # the same for a pipe, a harness or a model
     ok: bool = True  # false exits 1: nothing was found, or a check failed
     notes: tuple[str, ...] = ()  # for stderr
-    view: str = ""  # `module:function` under core.terminal that draws `data` on a terminal instead of `text`
+    view: Prose | Drawing | None = None

@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
-from typing import Any
+from typing import TypedDict
 
 from core.commands.reply import Reply
+from core.commands.views import StatsTables
 from core.files import names_in
 from core.memory.context import Context
 from core.store.records import RECORD_KINDS
@@ -15,15 +16,47 @@ _DAYS_SHOWN_ONE_BY_ONE = 21
 _INJECTIONS = ("cards", "deltas", "lessons")
 
 
+class HarnessRow(TypedDict):
+    harness: str
+    sessions: int
+    events: int
+    bytes: int
+
+
+class ActivityRow(TypedDict):
+    period: str
+    events: int
+
+
+class InjectionRow(TypedDict):
+    what: str
+    count: int
+    characters: int
+
+
+class Stats(TypedDict):
+    project: str
+    sessions: int
+    events: int
+    bytes_on_disk: int
+    harnesses: list[HarnessRow]
+    activity: list[ActivityRow]
+    open_records: dict[str, int]
+    injections: list[InjectionRow]
+
+
 def run(ctx: Context) -> Reply:
-    harnesses = [totals._asdict() for totals in totals_by_harness(ctx.events)]
+    harnesses = [
+        HarnessRow(harness=row.harness, sessions=row.sessions, events=row.events, bytes=row.bytes)
+        for row in totals_by_harness(ctx.events)
+    ]
     days = events_by_day(ctx.events)
     activity = Counter[str]()
     for day, count in days:
         activity[day if len(days) <= _DAYS_SHOWN_ONE_BY_ONE else day[:7]] += count
     sent = {what: injections_sent(ctx.store, what) for what in _INJECTIONS}
     paths = [os.path.join(ctx.project.folder, name) for name in names_in(ctx.project.folder)]
-    data: dict[str, Any] = {
+    data: Stats = {
         "project": ctx.project.root,
         "sessions": sum(row["sessions"] for row in harnesses),
         "events": sum(row["events"] for row in harnesses),
@@ -35,10 +68,10 @@ def run(ctx: Context) -> Reply:
             {"what": what, "count": count, "characters": characters} for what, (count, characters) in sent.items()
         ],
     }
-    return Reply(data, _text(data), view="tables:stats")
+    return Reply(data, _text(data), view=StatsTables(data))
 
 
-def headline(data: dict[str, Any]) -> list[str]:
+def headline(data: Stats) -> list[str]:
     records = ", ".join(f"{kind} {count}" for kind, count in data["open_records"].items() if count)
     totals = (
         f"{plural(data['sessions'], 'session')}, {plural(data['events'], 'event')}, "
@@ -47,7 +80,7 @@ def headline(data: dict[str, Any]) -> list[str]:
     return [data["project"], totals, *([f"Open records: {records}"] if records else [])]
 
 
-def _text(data: dict[str, Any]) -> str:
+def _text(data: Stats) -> str:
     lines = headline(data)
     lines += [
         f"{row['harness']}\t{row['sessions']} sessions\t{row['events']} events\t{row['bytes']} bytes"

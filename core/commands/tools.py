@@ -7,6 +7,7 @@ from core.commands import query_tool
 from core.commands.catch_up import catch_up
 from core.commands.improve import tools as improve
 from core.commands.reply import Reply
+from core.commands.tool_arguments import validated
 from core.config import is_excluded
 from core.errors import ThreadError, UsageError
 from core.memory.context import AGENT, Context
@@ -26,12 +27,10 @@ class Tool(NamedTuple):
 def record_decision(ctx: Context, arguments: Arguments) -> Reply:
     from core.commands import register
 
-    text, supersedes = arguments.get("text"), arguments.get("supersedes_id")
-    if not isinstance(text, str) or not text.strip():
+    given = validated(arguments, _DECISION_PARAMETERS)
+    if not given.get("text"):
         raise UsageError("Nothing was recorded: `text` must hold the decision.")
-    if isinstance(supersedes, float) and supersedes.is_integer():
-        supersedes = int(supersedes)
-    return register.run(ctx, "dec", text, supersedes=str(supersedes or ""))
+    return register.run(ctx, "dec", given["text"], supersedes=str(given.get("supersedes_id") or ""))
 
 
 _DECISION_PARAMETERS = {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from core.commands.reply import Reply
+from core.commands.views import LineageTree
 from core.errors import NotFoundError, UsageError
 from core.learning.lineage import entry_tree, made_from
 from core.memory.context import Context
@@ -14,7 +15,7 @@ from core.text.escaping import one_line
 
 def run(ctx: Context, target: str) -> Reply:
     tree = _tree(ctx, target.strip())
-    return Reply(tree, "\n".join(_lines(tree, 0)), view="tables:lineage")
+    return Reply(tree, "\n".join(_lines(tree, 0)), view=LineageTree(tree))
 
 
 def _tree(ctx: Context, target: str) -> Node:

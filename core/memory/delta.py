@@ -1,6 +1,6 @@
 """What changed since a session last heard. A cursor per session, so nothing is missed."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from core.memory.card import CLOSING_TAG
 from core.memory.context import USER, Context
@@ -120,5 +120,5 @@ def _line(change: Change, text: str) -> str:
     )
 
 
-def change_as_json(change: Change) -> dict[str, Any]:
-    return as_json(change.record) | {"action": change.action, "by": change.session}
+def change_as_json(change: Change) -> dict[str, object]:
+    return {**as_json(change.record), "action": change.action, "by": change.session}

@@ -1,21 +1,38 @@
 """A record as JSON and as one line of text."""
 
-from typing import Any
+from typing import NotRequired, TypedDict
 
-from core.store.records import Record
+from core.store.records import Author, Record, RecordKind, Status
 from core.store.sessions import short_name
 
+RecordJson = TypedDict(
+    "RecordJson",
+    {
+        "id": str,
+        "ref": str,
+        "number": int,
+        "kind": RecordKind,
+        "text": str,
+        "status": Status,
+        "session": str,
+        "author": Author,
+        "isolated": bool,
+        "global": bool,
+        "source": str | None,
+        "created": str,
+        "updated": str,
+        "label": NotRequired[str],
+        "path": NotRequired[str],
+        "basis": NotRequired[str],
+        "supersedes": NotRequired[int],
+        "superseded_by": NotRequired[int],
+        "bans": NotRequired[list[str]],
+    },
+)
 
-def as_json(record: Record) -> dict[str, Any]:
-    optional = {
-        "label": record.label,
-        "path": record.path,
-        "basis": record.basis,
-        "supersedes": record.replaces,
-        "superseded_by": record.replaced_by,
-        "bans": record.bans.splitlines() if record.bans else None,
-    }
-    return {
+
+def as_json(record: Record) -> RecordJson:
+    data: RecordJson = {
         "id": record.typed_id,
         "ref": record.short_id,
         "number": record.number,
@@ -29,7 +46,20 @@ def as_json(record: Record) -> dict[str, Any]:
         "source": f"event-{record.source_event}" if record.source_event and not record.is_global else None,
         "created": record.created,
         "updated": record.updated,
-    } | {name: value for name, value in optional.items() if value is not None}
+    }
+    if record.label is not None:
+        data["label"] = record.label
+    if record.path is not None:
+        data["path"] = record.path
+    if record.basis is not None:
+        data["basis"] = record.basis
+    if record.replaces is not None:
+        data["supersedes"] = record.replaces
+    if record.replaced_by is not None:
+        data["superseded_by"] = record.replaced_by
+    if record.bans:
+        data["bans"] = record.bans.splitlines()
+    return data
 
 
 def with_marks(record: Record, viewer: str | None) -> str:

@@ -1,6 +1,6 @@
 """Where a record came from, and what came of it."""
 
-from typing import Any
+from typing import TypedDict, Unpack
 
 from core.memory.context import Context
 from core.memory.lifecycle import basis_of
@@ -8,19 +8,38 @@ from core.store.events import Event
 from core.store.records import DECISION, Record
 from core.text.escaping import shorten
 
-Node = dict[str, Any]
 _EVENT_CHARS = 160
 
 
+class NodeFacts(TypedDict, total=False):
+    status: str
+    session: str
+    ts: str
+    author: str
+
+
+class Node(NodeFacts):
+    id: str
+    kind: str
+    relation: str  # to its parent
+    text: str
+    children: list["Node"]
+
+
 def node(
-    typed_id: str, kind: str, text: str, relation: str = "", children: list[Node] | None = None, **facts: Any
+    typed_id: str,
+    kind: str,
+    text: str,
+    relation: str = "",
+    children: list[Node] | None = None,
+    **facts: Unpack[NodeFacts],
 ) -> Node:
     return {"id": typed_id, "kind": kind, "relation": relation, "text": text, **facts, "children": children or []}
 
 
-def record_tree(ctx: Context, record: Record) -> Node:
+def record_tree(ctx: Context, record: Record, relation: str = "") -> Node:
     if record.is_global:
-        return _record_node(record)
+        return _record_node(record, relation)
     children = _source(ctx, record)
     if basis := basis_of(ctx, record):
         children.append(_record_node(basis, "came from", _source(ctx, basis)))
@@ -28,16 +47,15 @@ def record_tree(ctx: Context, record: Record) -> Node:
         children += [_record_node(old, "replaced", _source(ctx, old)) for old in _predecessors(ctx, record)]
         children += [_record_node(new, "replaced by", _source(ctx, new)) for new in _successors(ctx, record)]
     children += [_record_node(made, "led to") for made in ctx.records.where(basis=record.typed_id)]
-    return _record_node(record, "", children)
+    return _record_node(record, relation, children)
 
 
 def event_tree(ctx: Context, event: Event) -> Node:
     made = reversed(ctx.records.where(source_events=[event.id]))
     paths = ctx.events.where(ids=[event.id]).touched_paths()
     files = [node(path, "file", "", "touched") for path in paths]
-    return event_node(
-        event, "", files + [record_tree(ctx, row._replace(source_event=None)) | {"relation": "led to"} for row in made]
-    )
+    led_to = [record_tree(ctx, row._replace(source_event=None), "led to") for row in made]
+    return event_node(event, "", files + led_to)
 
 
 def event_node(event: Event, relation: str = "", children: list[Node] | None = None) -> Node:
@@ -47,7 +65,7 @@ def event_node(event: Event, relation: str = "", children: list[Node] | None = N
 
 def _record_node(record: Record, relation: str = "", children: list[Node] | None = None) -> Node:
     text = record.text + (f" ({record.path})" if record.path else "")
-    facts = {"status": record.status, "session": record.session, "ts": record.created, "author": record.author}
+    facts = NodeFacts(status=record.status, session=record.session, ts=record.created, author=record.author)
     return node(record.typed_id, record.kind, text, relation, children, **facts)
 
 
@@ -66,8 +84,8 @@ def _predecessors(ctx: Context, decision: Record) -> list[Record]:
 
 def _successors(ctx: Context, decision: Record) -> list[Record]:
     chain = [decision]
-    while (
-        (number := chain[-1].replaced_by) and number > chain[-1].number and (later := ctx.records.get(DECISION, number))
-    ):
+    while later := ctx.records.get(DECISION, chain[-1].replaced_by or 0):
+        if later in chain:
+            break
         chain.append(later)
     return chain[1:]

@@ -1,7 +1,6 @@
 """Rich views of search results and navigation."""
 
 import os
-from typing import Any
 
 from rich.console import Console
 from rich.padding import Padding
@@ -17,23 +16,23 @@ from core.text.escaping import one_line, plural, printable
 _SHORT_KINDS = {"user_message": "user", "assistant_message": "assistant", "compact_checkpoint": "summary"}
 
 
-def results(console: Console, data: dict[str, Any]) -> None:
-    for position, hit in enumerate(data["results"]):
+def results(console: Console, hits: list[Hit]) -> None:
+    for position, hit in enumerate(hits):
         if position:
             console.print()
         _show(console, hit)
 
 
-def node(console: Console, data: dict[str, Any]) -> None:
-    _show(console, data["results"][0])
-    if data["links"]:
+def node(console: Console, hit: Hit, links: list[Hit]) -> None:
+    _show(console, hit)
+    if links:
         console.print()
-        console.print(_table(data["links"]))
+        console.print(_table(links))
 
 
-def rows(console: Console, data: dict[str, Any]) -> None:
-    sessions = [row for row in data["results"] if row["kind"] == "session"]
-    others = [row for row in data["results"] if row["kind"] != "session"]
+def rows(console: Console, hits: list[Hit]) -> None:
+    sessions = [row for row in hits if row["kind"] == "session"]
+    others = [row for row in hits if row["kind"] != "session"]
     for position, group in enumerate(filter(None, (sessions, others))):
         if position:
             console.print()

@@ -30,30 +30,30 @@ def _table(*headings: str) -> Table:
     return table
 
 
-def entries(console: Console, data: Data) -> None:
+def entries(console: Console, listed: list[Data]) -> None:
     table = _table("id", "kind", "maturity", "uses", "title")
-    for one in data["entries"]:
+    for one in listed:
         title = Text(shorten(one["title"], 200))
         title.append("  (the agent's own)" if one["attributed_to"].startswith("agent") else "", "dim")
-        cells = (_id(console, one["id"], data["entries"]), one["kind"], one["status"], str(one["hits"]), title)
+        cells = (_id(console, one["id"], listed), one["kind"], one["status"], str(one["hits"]), title)
         table.add_row(*cells, style=None if one["enabled"] and one["confirmed"] else "dim")
     console.print(table)
 
 
-def drafts(console: Console, data: Data) -> None:
+def drafts(console: Console, listed: list[Data]) -> None:
     table = _table("id", "kind", "from", "title")
-    for one in data["drafts"]:
+    for one in listed:
         title = Text(shorten(one["title"], 200))
         title.append("".join(f"\n{one_line(warning)}" for warning in one["warnings"]), "yellow")
         kind = "skill" if one["graduates"] else one["kind"]
-        table.add_row(_id(console, one["id"], data["drafts"]), kind, Text(one_line(one["from"])), title)
+        table.add_row(_id(console, one["id"], listed), kind, Text(one_line(one["from"])), title)
     console.print(table)
-    console.print(f"{plural(data['count'], 'draft')} waiting; `improve review` steps through them.", style="dim")
+    console.print(f"{plural(len(listed), 'draft')} waiting; `improve review` steps through them.", style="dim")
 
 
-def rules(console: Console, data: Data) -> None:
+def rules(console: Console, listed: list[Data]) -> None:
     table = _table("id", "mode", "state", "failed", "call and error")
-    for rule in data["rules"]:
+    for rule in listed:
         what = Text.assemble(one_line(f"{rule['tool']} {rule['call']}"), (f"\n{one_line(rule['error'])}", "dim"))
         what.append(f"\nsee {one_line(rule['lesson'])}" if rule["lesson"] else "", "cyan")
         table.add_row(

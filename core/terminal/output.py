@@ -3,14 +3,17 @@
 import io
 import json
 import sys
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from core.commands.reply import PROSE, Reply
+from core.commands.reply import Reply
+from core.commands.views import Prose
 from core.text.escaping import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+_BEFORE_A_COMMAND = (" type: ", " run: ", "Try: ")
+_UNBREAKABLE_SPACE = "\0"  # printable text has none
 
 
 def use_utf8() -> None:
@@ -30,7 +33,7 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def print_json(data: Any) -> None:
+def print_json(data: object) -> None:
     line = json.dumps(data, ensure_ascii=False)
     if not line.isprintable():  # JSON escapes C0 controls only; these others would also reach a terminal
         line = "".join(letter if letter.isprintable() else json.dumps(letter)[1:-1] for letter in line)
@@ -45,18 +48,20 @@ def _fitted(text: str, stream: TextIO) -> str:
     import shutil
     import textwrap
 
+    wrapper = textwrap.TextWrapper(shutil.get_terminal_size().columns, break_long_words=False, break_on_hyphens=False)
     lines = []
     for line in text.split("\n"):
-        words, colon, command = max(
-            (line.partition(lead) for lead in (" run: ", " type: ", "Try: ")), key=lambda parts: len(parts[1])
-        )
-        indent = " " * (len(line) - len(line.lstrip()) + 2)
-        whole = words + colon + command.replace(" ", "\0")
-        width = shutil.get_terminal_size().columns
-        lines += textwrap.wrap(
-            whole, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-        ) or [""]
-    return "\n".join(lines).replace("\0", " ")
+        wrapper.subsequent_indent = " " * (len(line) - len(line.lstrip()) + 2)
+        lines += wrapper.wrap(_with_command_joined(line)) or [""]
+    return "\n".join(lines).replace(_UNBREAKABLE_SPACE, " ")
+
+
+def _with_command_joined(line: str) -> str:
+    for lead in _BEFORE_A_COMMAND:
+        words, found, command = line.partition(lead)
+        if found:
+            return words + lead + command.replace(" ", _UNBREAKABLE_SPACE)
+    return line
 
 
 def say(message: str) -> None:
@@ -66,11 +71,12 @@ def say(message: str) -> None:
 def show(reply: Reply, *, as_json: bool = False) -> None:
     if as_json:
         print_json(reply.data)
-    elif reply.view == PROSE:
+    elif isinstance(reply.view, Prose):
         print(_fitted(reply.text, sys.stdout))
     elif reply.view and sys.stdout.isatty():
-        module, _, function = reply.view.partition(":")
-        getattr(import_module(f"core.terminal.{module}"), function)(console(), reply.data)
+        from core.terminal.drawing import draw
+
+        draw(console(), reply.view)
     elif reply.text:
         print(printable(reply.text).removesuffix("\n"))
     sys.stdout.flush()

@@ -47,7 +47,7 @@ def confirm_forgetting(plan: "Plan") -> Reply:
     return (
         carry_out(plan)
         if agrees("This cannot be undone. Erase it?")
-        else preview._replace(text="", view="", notes=("Nothing was erased.",))
+        else preview._replace(text="", view=None, notes=("Nothing was erased.",))
     )
 
 

@@ -1,7 +1,7 @@
 """Rich tables and trees for records and lineage."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.table import Table
@@ -10,8 +10,14 @@ from rich.tree import Tree
 
 from core import clock
 from core.commands.records import owner_of, state_of
+from core.commands.stats import Stats, headline
+from core.memory.describe import RecordJson
 from core.store.sessions import short_name
 from core.text.escaping import one_line, printable, shorten
+
+if TYPE_CHECKING:
+    from core.commands.config import SettingRow
+    from core.memory.lineage import Node
 
 _ROWS_ON_SCREEN = 50
 
@@ -23,8 +29,7 @@ def plain_table(*headings: str) -> Table:
     return table
 
 
-def records(console: Console, data: dict[str, Any]) -> None:
-    rows = data["records"]
+def records(console: Console, rows: list[RecordJson]) -> None:
     is_mixed = len({row["kind"] for row in rows}) > 1 or rows[0]["isolated"]
     table = plain_table("id", *(["kind"] if is_mixed else []), "state", "text", "session")
     table.columns[0].no_wrap = True
@@ -32,7 +37,7 @@ def records(console: Console, data: dict[str, Any]) -> None:
         text = Text(shorten(row["text"], 300))
         if "path" in row:
             text.append(f"  {one_line(row['path'])}", "dim")
-        cells = [
+        cells: list[Text | str] = [
             Text(row["ref"], "cyan"),
             *([row["kind"]] if is_mixed else []),
             state_of(row),
@@ -45,8 +50,8 @@ def records(console: Console, data: dict[str, Any]) -> None:
         console.print(f"{len(rows) - _ROWS_ON_SCREEN} more; --json or a pipe gives them all.", style="dim")
 
 
-def lineage(console: Console, root: dict[str, Any]) -> None:
-    def grow(tree: Tree, node: dict[str, Any]) -> Tree:
+def lineage(console: Console, root: "Node") -> None:
+    def grow(tree: Tree, node: "Node") -> Tree:
         for child in node["children"]:
             grow(tree.add(_label(child)), child)
         return tree
@@ -54,7 +59,7 @@ def lineage(console: Console, root: dict[str, Any]) -> None:
     console.print(grow(Tree(_label(root), guide_style="dim"), root))
 
 
-def _label(node: dict[str, Any]) -> Text:
+def _label(node: "Node") -> Text:
     facts = [node.get("status") or node["kind"]]
     facts += [f"session {short_name(node['session'])}"] if node.get("session") else []
     facts += [clock.local(node["ts"])] if node.get("ts") else []
@@ -65,11 +70,11 @@ def _label(node: dict[str, Any]) -> Text:
     return label.append(f"\n{one_line(node['text'])}" if node["text"] else "")
 
 
-def settings(console: Console, data: dict[str, Any]) -> None:
+def settings(console: Console, rows: list["SettingRow"]) -> None:
     table = plain_table("setting", "value", "meaning")
     table.columns[0].no_wrap = True
-    for row in data["settings"]:
-        value, default = (one_line(json.dumps(row[field], ensure_ascii=False)) for field in ("value", "default"))
+    for row in rows:
+        value, default = (one_line(json.dumps(one, ensure_ascii=False)) for one in (row["value"], row["default"]))
         facts = [row["allowed"]] if not row["allowed"].startswith(("true", "up to", "a list")) else []
         facts += [f"default {default}"] if value != default else []
         meaning = Text.assemble(row["help"], (f" ({'; '.join(facts)})" if facts else "", "dim"))
@@ -77,9 +82,7 @@ def settings(console: Console, data: dict[str, Any]) -> None:
     console.print(table)
 
 
-def stats(console: Console, data: dict[str, Any]) -> None:
-    from core.commands.stats import headline
-
+def stats(console: Console, data: Stats) -> None:
     console.print("\n".join(map(one_line, headline(data))))
     harnesses, activity = plain_table("harness", "sessions", "events", "stored"), plain_table("when", "events", "")
     injections = plain_table("sent to models", "times", "characters")
@@ -88,12 +91,11 @@ def stats(console: Console, data: dict[str, Any]) -> None:
             one_line(row["harness"]), f"{row['sessions']:,}", f"{row['events']:,}", f"{row['bytes'] / 1e6:.2f} MB"
         )
     busiest, room = max((row["events"] for row in data["activity"]), default=1), max(5, min(40, console.width - 25))
-    for row in data["activity"]:
-        activity.add_row(
-            row["period"], f"{row['events']:,}", Text("█" * max(1, row["events"] * room // busiest), "cyan")
-        )
-    for row in data["injections"]:
-        injections.add_row(row["what"], f"{row['count']:,}", f"{row['characters']:,}")
+    for period in data["activity"]:
+        bar = Text("█" * max(1, period["events"] * room // busiest), "cyan")
+        activity.add_row(period["period"], f"{period['events']:,}", bar)
+    for sent in data["injections"]:
+        injections.add_row(sent["what"], f"{sent['count']:,}", f"{sent['characters']:,}")
     for table in (harnesses, activity, injections):
         for column in table.columns[1:]:
             column.justify = "right" if column.header else "left"
@@ -102,10 +104,10 @@ def stats(console: Console, data: dict[str, Any]) -> None:
             console.print(table)
 
 
-def overview(console: Console, data: dict[str, Any]) -> None:
-    for remark in data["remarks"]:
+def overview(console: Console, remarks: list[str], groups: list[tuple[str, list[tuple[str, str]]]]) -> None:
+    for remark in remarks:
         console.print(printable(remark))
-    for heading, rows in data["groups"]:
+    for heading, rows in groups:
         console.print(f"\n{heading}", style="bold")
         grid = Table.grid(padding=(0, 1))
         grid.add_column(no_wrap=True)

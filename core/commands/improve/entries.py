@@ -4,6 +4,7 @@ from typing import Any
 
 from core.commands.improve.describe import cited_events, draft_data, entry_data, in_full
 from core.commands.reply import Reply
+from core.commands.views import EntryInFull, EntryTable
 from core.errors import ThreadError, UsageError
 from core.learning import layout
 from core.learning.entries import authoring, library
@@ -53,7 +54,7 @@ def listing(ctx: Context, kind: str = "", *, all_projects: bool = False) -> Repl
         return Reply({"entries": []}, "Nothing here yet; `improve add --help` shows how to add one.", notes=notes)
     rows = ((one["id"], one["kind"], one["status"], str(one["hits"]), one["title"]) for one in found)
     text = "\n".join("\t".join(map(one_line, row)) for row in rows)
-    return Reply({"entries": found}, text, notes=notes, view="improve_views:entries")
+    return Reply({"entries": found}, text, notes=notes, view=EntryTable(found))
 
 
 def show(ctx: Context, typed: str) -> Reply:
@@ -63,7 +64,7 @@ def show(ctx: Context, typed: str) -> Reply:
     else:
         data = entry_data(entry) | {"events": cited_events(ctx, entry)}
     data["file"] = draft.path if draft else layout.memory_file(ctx.home, entry.kind)
-    return Reply(data, in_full(data), view="improve_views:entry")
+    return Reply(data, in_full(data), view=EntryInFull(data))
 
 
 def check_may_edit(ctx: Context, typed: str) -> None:

@@ -2,6 +2,7 @@
 
 from core.commands.improve.describe import draft_data, entry_data, in_full
 from core.commands.reply import Reply
+from core.commands.views import DraftTable
 from core.errors import UsageError
 from core.learning.entries import approval, drafts, library
 from core.learning.entries.drafts import Draft
@@ -46,7 +47,7 @@ def listing(
     if rest := found[len(parts) - 1 :]:
         titles = (one_line(f"{one['id']}  {one['title']}") for one in rest)
         parts.append("\n".join([f"`{prefix} show ID` gives these in full:", *titles]))
-    return Reply(data, "\n\n".join(parts), notes=notes, view="improve_views:drafts")
+    return Reply(data, "\n\n".join(parts), notes=notes, view=DraftTable(found))
 
 
 def approve(ctx: Context, typed: str, *, everywhere: bool = False, as_seen: Entry | None = None) -> Reply:

@@ -7,6 +7,7 @@ from typing import Any
 
 from core import clock
 from core.commands.reply import Reply
+from core.commands.views import RuleTable
 from core.errors import ThreadError, UsageError
 from core.learning.guard import rules
 from core.learning.guard.streaks import DENY, WARN
@@ -56,7 +57,7 @@ def _listing(ctx: Context, all_projects: bool) -> Reply:
         return Reply({"rules": []}, f"No rules. One is made when a call fails {times} times with the same error.")
     columns = ("id", "mode", "state", "count", "tool", "call", "error")
     text = "\n".join("\t".join(one_line(str(rule[name])) for name in columns) for rule in found)
-    return Reply({"rules": found}, text, view="improve_views:rules")
+    return Reply({"rules": found}, text, view=RuleTable(found))
 
 
 def backtest(ctx: Context, paths: list[str]) -> Reply:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from core.commands.reply import Reply
+from core.commands.tool_arguments import validated
 from core.errors import ThreadError, UsageError
 from core.memory.context import AGENT, USER, Context
 from core.store import sessions
@@ -41,15 +42,10 @@ _MOST_LISTED = 20
 
 
 def _texts(arguments: dict[str, Any], schema: dict[str, Any]) -> dict[str, str]:
-    found = {}
-    for name in schema["properties"]:
-        value = arguments.get(name)
-        if name == "keywords" and isinstance(value, list) and all(isinstance(word, str) for word in value):
-            value = " ".join(value)
-        if value is not None and not isinstance(value, str):
-            raise UsageError(f"{name} must be a string.")
-        found[name] = (value or "").strip()
-    return found
+    if isinstance(words := arguments.get("keywords"), list):
+        arguments = arguments | {"keywords": " ".join(map(str, words))}
+    given = validated(arguments, schema)
+    return {name: given.get(name, "").strip() for name in schema["properties"]}
 
 
 def record_recipe(ctx: Context, arguments: dict[str, Any]) -> Reply:
@@ -75,9 +71,7 @@ def record_recipe(ctx: Context, arguments: dict[str, Any]) -> Reply:
 
 def _request(arguments: dict[str, Any]) -> tuple[str, str, str]:
     found = _texts(arguments, REVIEW_PARAMETERS)
-    action = found["action"].lower() or "list"
-    if action not in _ACTIONS:
-        raise UsageError("action must be list, approve or reject.")
+    action = found["action"] or "list"
     if action != "list" and not found["id"]:
         raise UsageError(f"{action} needs the id of a draft.")
     return action, found["id"], one_line(found["reason"])[:300]
@@ -104,7 +98,7 @@ def review_drafts(ctx: Context, arguments: dict[str, Any], user_agreed: bool | N
     except ThreadError as error:
         reply = Reply({"status": "error"}, str(error), ok=False)
     message = tag_safe(reply.text)
-    return Reply(reply.data | {"message": message}, message, reply.ok)
+    return Reply({**reply.data, "message": message}, message, reply.ok)
 
 
 def _review(ctx: Context, action: str, typed: str, reason: str, user_agreed: bool | None) -> Reply:
