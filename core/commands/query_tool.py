@@ -57,7 +57,7 @@ Answer = dict[str, Any]
 
 
 def run(ctx: Context, arguments: dict[str, Any]) -> Reply:
-    given = validated(arguments, PARAMETERS, any_spelling=("kind",))
+    given = validated(arguments, PARAMETERS, any_spelling=("kind", "query", "target", "since", "until", "session_id"))
     budget = given.get("token_budget", _DEFAULT_BUDGET)
     if _names_another_project(ctx, given.get("target", "")):
         raise UsageError("That id belongs to another project; this tool reads only the current one.")

@@ -14,7 +14,7 @@ _LARGEST_NUMBER = 10**12
 
 
 def validated(arguments: object, schema: Schema, *, any_spelling: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The arguments that were given, in their declared types. The tool itself checks the choices in `any_spelling`."""
+    """The given arguments, in their declared types. Those in `any_spelling` pass as text, for the tool to read."""
     if not isinstance(arguments, dict):
         raise UsageError("The arguments must be a JSON object.")
     properties, given = schema["properties"], {}
@@ -23,7 +23,10 @@ def validated(arguments: object, schema: Schema, *, any_spelling: tuple[str, ...
             continue
         if name not in properties:
             raise UsageError(f"There is no parameter {str(name)[:40]!r}; use {', '.join(properties)}.")
-        given[name] = _typed(name, value, {"type": "string"} if name in any_spelling else properties[name])
+        if name in any_spelling and type(value) in (str, int):
+            given[name] = _typed(name, str(value), {"type": "string"})
+        else:
+            given[name] = _typed(name, value, properties[name])
     return given
 
 
@@ -43,8 +46,8 @@ def _typed(name: str, value: object, schema: Schema) -> bool | int | str:
         if word in schema["enum"]:
             return word
         expected = " or ".join(schema["enum"])
-    elif isinstance(value, str | int) and not isinstance(value, bool):
-        return str(value).encode("utf-8", "replace").decode()
+    elif isinstance(value, str):
+        return value.encode("utf-8", "replace").decode()
     else:
         expected = "a string"
     raise UsageError(f"{name} must be {expected}, not {str(value)[:40]!r}.")

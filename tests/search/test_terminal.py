@@ -3,10 +3,11 @@
 import io
 import json
 import subprocess
-from importlib import import_module
 
 import pytest
 from rich.console import Console
+
+from core.terminal.drawing import draw
 
 
 def test_minus_words_pass_and_mistyped_options_do_not(world, finder):
@@ -38,9 +39,8 @@ def test_cat_pipes_an_images_bytes(world):
 def test_stored_text_is_never_markup(world, line):
     world.append("[red]s", "[bold]x[/nope] :smile: \x1b]0;title\x07\x1b[2J end", tool="[/b]")
     reply = world.slash(line)
-    module, _, function = reply.view.partition(":")
     console = Console(file=(screen := io.StringIO()), width=120)
-    getattr(import_module(f"core.terminal.{module}"), function)(console, reply.data)
+    draw(console, reply.view)
     assert "[bold]x[/nope] :smile:" in screen.getvalue() and "\x1b" not in screen.getvalue()
 
 
