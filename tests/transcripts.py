@@ -6,6 +6,7 @@ from contextlib import closing
 from itertools import count
 from uuid import uuid4
 
+from core.commands import importing
 from core.store.events import expand
 
 _seconds = count()
@@ -44,6 +45,16 @@ class Claude:
             self.user([{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": error}]),
         ]
 
+    def queue(self, operation, content=None):
+        record = {"type": "queue-operation", "operation": operation, "timestamp": ts(), **self.common}
+        return record | ({"content": content} if content else {})
+
+    @staticmethod
+    def chain(parent, *records):
+        for record in records:
+            record["parentUuid"], parent = parent and parent["uuid"], record
+        return list(records)
+
     def blocked(self, line):
         content = f"UserPromptSubmit operation blocked by hook:\nDone\n\nOriginal prompt: {line}"
         return self.record("system", subtype="informational", content=content)
@@ -66,6 +77,15 @@ def dsh_log(cwd, session, *events, **header):
 
 def dsh_user(text, source="user"):
     return "user/message", {"id": str(uuid4()), "content": [{"type": "text", "text": text}], "source": {"kind": source}}
+
+
+def imported(world, *paths, **options):
+    """`thread import`, in this process."""
+    return importing.run(world.ctx(), [str(path) for path in paths], **options).data
+
+
+def said(events):
+    return [event.body for event in events if event.kind == "user_message"]
 
 
 def exported(world, *options, raw=False):

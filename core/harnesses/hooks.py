@@ -9,6 +9,7 @@ from core.harnesses.moment import Answer, Moment
 from core.history.reader import Json, name_of, path_of
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, EventKind
 from core.store.log import provisional_origin
+from core.text.envelopes import unwrap
 from core.text.masking import mask
 
 CHECK_EVENT = "ThreadCheck"  # sent by the installer, to see that the command runs
@@ -77,6 +78,8 @@ class Hooks:
 
 
 def _message(moment: Moment, kind: EventKind, text: object, payload: Json) -> list[Event]:
+    if kind == USER_MESSAGE and isinstance(text, str):
+        text = unwrap(text).typed  # the transcript brings the envelope
     if not isinstance(text, str) or not text.strip():
         return []
     turn = ascii(payload.get("prompt_id") or payload.get("turn_id") or os.urandom(8).hex())[1:80].rstrip("'")

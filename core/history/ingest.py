@@ -8,8 +8,10 @@ from core.history.source import Batch, Source
 from core.history.tally import Tally
 from core.memory.context import Context
 from core.store.cursors import save_cursor, saved_cursor
-from core.store.events import BOOKKEEPING_KINDS, Event
+from core.store.events import FACT, Event
 from core.store.log import Appender
+from core.store.records import GOAL
+from core.store.revision import Reviser, mark_rewound
 
 # Says which project an event belongs to; None for an excluded folder.
 Router = Callable[[Event], Context | None]
@@ -50,20 +52,29 @@ def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally) -> Non
         _, first = batch.events[0]
         appender.inherit_isolation(first.session, batch.forked_from, first.ts)
     tally.projects.setdefault(ctx.project.folder, ctx)
+    reviser = Reviser(ctx.store, appender, follows_rewrites=source.is_rewritten)
+    batch.drop_repeated()
     for line, event in batch.events:
         try:
-            is_new = appender.append(event)
+            outcome = reviser.append(event)
         except LimitError as error:
             tally.bad_line(source.path, line, str(error))
             continue
-        if is_new:
-            tally.added += 1
-            if event.kind not in BOOKKEEPING_KINDS:
-                tally.sessions.add(event.session)
-        elif event.id:
-            tally.known += 1
-        else:
-            tally.dropped["forgotten"] += 1
+        tally.count(event, outcome)
+        if event.kind == FACT and event.meta == {"name": "rewound"}:
+            _take_back(ctx, event)
+
+
+def _take_back(ctx: Context, fact: Event) -> None:
+    """The goals that were detected in a rewound branch go with it."""
+    from core.memory.lifecycle import DETECTED, close_goal
+
+    since, _, until = fact.body.partition("/")
+    rewound = set(mark_rewound(ctx.store, fact.session, since, until))
+    acting = ctx.but(viewer=fact.session, actor=DETECTED)
+    for goal in acting.records.open(GOAL):
+        if goal.author == DETECTED and goal.source_event in rewound:
+            close_goal(acting, goal, "abandoned")
 
 
 def _store_elsewhere(ctx: Context, source: Source, batch: Batch, tally: Tally, route: Router) -> bool:

@@ -119,7 +119,8 @@ class _Reading:
                     yield self._batch
                     return
                 self._take(line, size)
-                if self._batch.size >= _BATCH_BYTES or len(self._batch.events) >= _BATCH_EVENTS:
+                fullness = max(self._batch.size / _BATCH_BYTES, len(self._batch.events) / _BATCH_EVENTS)
+                if fullness >= 1 and (fullness >= 3 or not self._reader.awaits_copy):
                     yield self._close_batch()
             self.is_finished = True
         except ThreadError as error:  # it cannot be decompressed any further

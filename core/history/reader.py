@@ -8,11 +8,14 @@ from core.errors import LimitError, ThreadError
 from core.hashing import digest
 from core.history.source import Source
 from core.history.tally import Tally
-from core.store.events import FACT, RAW, Event, EventKind, FactName, to_json
+from core.store.events import FACT, NOTICE, RAW, USER_MESSAGE, Event, EventKind, FactName, Via, to_json
 from core.store.events import name_of as name_of
+from core.text.envelopes import unwrap
 from core.text.masking import mask_json
+from core.text.phrases import command_line
 
 Json = dict[str, Any]
+Images = list[tuple[str, bytes]]
 
 
 class Reader:
@@ -42,6 +45,11 @@ class Reader:
     def parent_files(path: str, session: str) -> list[str]:
         """Where the transcript of a subagent's session may lie."""
         return []
+
+    @property
+    def awaits_copy(self) -> bool:
+        """A coming record may repeat an event under its proper name, so a batch had better not end here."""
+        return False
 
     def saved_state(self) -> Json:
         """A copy, since reading may go on before the cursor is stored."""
@@ -76,6 +84,42 @@ class Reader:
         ts = state.get("ts") or clock.now()
         return Event(state["session"], origin, ts, kind, body, agent=state.get("agent"), cwd=state.get("cwd"), **fields)
 
+    def origin_by_time(self, content: str) -> str:
+        """For a record without an id. Its place in a file will not do: a file can be cut back and continued."""
+        ts = self.state.get("ts", "")
+        count = self.state["same_time"][1] + 1 if self.state.get("same_time", [None])[0] == ts else 0
+        self.state["same_time"] = [ts, count]
+        return self._own(f"{ts}/{count}/{digest(content)[:3]}")  # too short a digest to give away a secret
+
+    def prompt(self, origin: str, texts: list[str], images: Images | None = None) -> list[Event]:
+        """The user's turn: a notice of what is wrapped around the typed words, then those. Either may be missing."""
+        found = [unwrap(text) for text in texts]
+        typed = "\n".join(one.typed for one in found if one.typed)
+        wrapping = "\n".join(block for one in found for block in one.wrapping)
+        is_telling = any(one.is_telling for one in found)
+        if self.state.get("agent") or (wrapping and not typed):  # a subagent's task was written by a model
+            return [self.event(origin, NOTICE, "\n".join(texts), searchable=is_telling or bool(typed), images=images)]
+        message = self.event(origin, USER_MESSAGE, typed, images=images)
+        if not wrapping:
+            return [message]
+        notice = self.event(f"{origin}/notice", NOTICE, wrapping, searchable=is_telling)
+        notice.part_of = message
+        return [notice, message]
+
+    def reply(self, result: Event, words: str, via: Via, question: str | None = None) -> list[Event]:
+        """The user's words inside a tool's result. A tool could forge them, so they never act as a command."""
+        if not words.strip() or command_line(words):
+            return []
+        origin = f"{result.origin}/{digest(question)[:8] if question else via}"
+        meta = {"via": via, "question": question} if question else {"via": via}
+        message = self.event(origin, USER_MESSAGE, words.strip(), call=result.call, meta=meta)
+        message.agent, message.part_of = None, result
+        return [message]
+
+    def rewound(self, since: str, until: str) -> list[Event]:
+        """The user took back what lies between these times, both included."""
+        return self.fact("rewound", f"{since}/{until}")
+
     def fact(self, name: FactName, value: object, about: str | None = None) -> list[Event]:
         """A fact about the session, if it has changed. `about` is the uid of the last event that a title sums up."""
         if not isinstance(value, str) or not value.strip() or self.state.get("agent"):
@@ -106,7 +150,7 @@ class Reader:
         return [self.event(f"raw/{uid or digest(body)}", RAW, body, uid=uid, meta=meta, is_masked=True)]
 
 
-def text_of(content: Any, images: list[tuple[str, bytes]]) -> str:
+def text_of(content: Any, images: Images) -> str:
     """The text of a string or of content blocks. Inline images are moved to `images`; unknown blocks stay as JSON."""
     if isinstance(content, str):
         return content

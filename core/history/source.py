@@ -27,8 +27,15 @@ class Batch:
         self.size = 0  # in bytes of the source
         self.forked_from: str | None = None  # the session that theirs was copied from
 
+    def drop_repeated(self) -> None:
+        """Where a later event repeats an earlier one under its proper name, only the later one is kept."""
+        if repeated := {event.formerly for _, event in self.events if event.formerly}:
+            self.events = [pair for pair in self.events if (pair[1].part_of or pair[1]).origin not in repeated]
+
 
 class Source:
+    is_rewritten = False  # its harness changes messages in place
+
     def __init__(self, harness: str | None, path: str) -> None:
         self.harness = harness  # None for event lines, where each names its own session and folder
         self.path = path

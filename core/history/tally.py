@@ -3,6 +3,8 @@
 from collections import Counter
 
 from core.memory.context import Context
+from core.store.events import BOOKKEEPING_KINDS, Event
+from core.store.revision import Outcome
 
 _NAMED_PROBLEMS = 200
 
@@ -24,6 +26,7 @@ class Problem:
 class Tally:
     def __init__(self) -> None:
         self.added = 0
+        self.corrected = 0  # stored before, but misfiled or since rewritten
         self.known = 0
         self.records = 0
         self.bad_lines = 0
@@ -32,6 +35,17 @@ class Tally:
         self.problems: list[Problem] = []
         self.sessions: set[str] = set()
         self.projects: dict[str, Context] = {}
+
+    def count(self, event: Event, outcome: Outcome) -> None:
+        if outcome == "added":
+            self.added += 1
+            if event.kind not in BOOKKEEPING_KINDS:
+                self.sessions.add(event.session)
+        elif outcome == "forgotten":
+            self.dropped["forgotten"] += 1
+        else:
+            self.known += 1
+            self.corrected += outcome == "corrected"
 
     def problem(self, path: str, line: int | None, reason: str, *, may_pass: bool = False) -> None:
         if len(self.problems) < _NAMED_PROBLEMS:

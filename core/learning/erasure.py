@@ -13,8 +13,7 @@ from core.learning.entries.entry import LIMITS, Entry
 from core.learning.entries.markdown import Document, escape
 from core.learning.layout import ENTRY_KINDS, REJECTION
 from core.memory.context import Context
-from core.store.erasure import FORGOTTEN
-from core.store.events import Event
+from core.store.events import FORGOTTEN, Event
 from core.text.escaping import one_line
 
 _SHORTEST_QUOTE, _QUOTE_CHARS = 12, 60

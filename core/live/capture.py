@@ -209,7 +209,7 @@ def _detect(ctx: Context, moment: Moment, answer: Answer) -> list[Event]:
     own, cursor = ctx.events.where(session=ctx.session), ctx.state.detected_to or 0
     fresh = list(own.where(after=cursor, since=ctx.state.live_since, kinds=(USER_MESSAGE, TOOL_CALL, TOOL_RESULT)))
     for event in fresh:
-        if event.kind == USER_MESSAGE and event.searchable and not event.agent:
+        if event.kind == USER_MESSAGE and event.searchable and not (event.agent or event.via or event.is_rewound):
             from core.memory.detection import detect_in_message
 
             made = detect_in_message(ctx.but(source_event=event.id, isolated_then=event.private), event.body)

@@ -7,12 +7,17 @@ from core.store.database import Store
 
 Cursor = dict[str, Any]
 
+# Raise it when the readers find more in the same files: every source is then read again, and the log made whole.
+_EDITION = 2
+
 
 def saved_cursor(store: Store, source: str) -> Cursor | None:
     position = store.value("SELECT position FROM cursors WHERE source = ?", (source,))
-    return json.loads(position) if position else None
+    cursor: Cursor = json.loads(position or "{}")
+    return cursor if cursor.pop("edition", None) == _EDITION else None
 
 
 def save_cursor(store: Store, source: str, cursor: Cursor) -> None:
     """Call it in the transaction that stores the events it covers, so that an interrupted reading resumes exactly."""
-    store.db.execute("INSERT OR REPLACE INTO cursors VALUES (?, ?)", (source, json.dumps(cursor)))
+    position = json.dumps(cursor | {"edition": _EDITION}, separators=(",", ":"))
+    store.db.execute("INSERT OR REPLACE INTO cursors VALUES (?, ?)", (source, position))

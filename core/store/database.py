@@ -185,6 +185,9 @@ class Store:
         epoch: int = self.value("SELECT value FROM counters WHERE name = 'epoch'")
         return epoch
 
+    def new_epoch(self) -> None:
+        self.db.execute("UPDATE counters SET value = abs(random() / 2) WHERE name = 'epoch'")
+
     def close_if_idle(self) -> None:
         """It opens again on its next use."""
         if self._db is not None and not self._db.in_transaction:

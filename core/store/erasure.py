@@ -10,12 +10,11 @@ from core.errors import BusyError
 from core.hashing import digest
 from core.store import privacy
 from core.store.database import Store, explain
-from core.store.events import CHANGE, COLUMNS, RAW, TOOL_RESULT, Event, from_row, pack, to_json
+from core.store.events import CHANGE, COLUMNS, FORGOTTEN, RAW, TOOL_RESULT, Event, from_row, pack, to_json
 from core.store.log import session_tombstone, tombstones
 from core.store.records import DECISION, Record, every_record, insert_record
 from core.text.escaping import OWN_TAGS
 
-FORGOTTEN = "[forgotten]"
 Redact = Callable[[str], str]
 
 
@@ -74,7 +73,7 @@ class Eraser:
         self._now = now
         self._marked: set[str] = set()
         self._db.execute("PRAGMA secure_delete = ON")
-        self._db.execute("UPDATE counters SET value = abs(random() / 2) WHERE name = 'epoch'")
+        store.new_epoch()
 
     def _bury(self, *hashes: str) -> None:
         self._db.executemany("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", [(name, self._now) for name in hashes])

@@ -38,7 +38,13 @@ SEARCHABLE_KINDS: Final = (USER_MESSAGE, ASSISTANT_MESSAGE, REASONING, TOOL_CALL
 EVENT_KINDS: tuple[EventKind, ...] = (*SEARCHABLE_KINDS, CHANGE, FACT, RAW)
 BOOKKEEPING_KINDS: Final = (FACT, RAW)  # nobody said or did these, and their times may be the time of reading
 
-FactName = Literal["folder", "branch", "title", "user_title", "pull_request", "commit", "remote"]
+FactName = Literal["folder", "branch", "title", "user_title", "pull_request", "commit", "remote", "rewound"]
+# How a user's message arrived, if not as a prompt: typed on refusing a call, typed or picked in answer to the agent's
+# question, or as the agent's plan, which the user approved.
+Via = Literal["refusal", "answer", "choice", "plan"]
+
+QUEUED = "queued/"  # starts the origin of a prompt that was seen waiting, which a later record may repeat
+FORGOTTEN = "[forgotten]"
 
 COLUMNS = "id, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body"
 MAX_NAME_CHARS = 512  # of a session, an origin or a tool
@@ -50,6 +56,10 @@ to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circ
 
 class Event:
     """One entry of the log. A subagent's events carry the parent's `session` and their own `agent`."""
+
+    # On the way in only:
+    formerly: str | None = None  # another origin under which it may be stored
+    part_of: "Event | None" = None  # what it was cut out of, and is forgotten with
 
     def __init__(
         self,
@@ -91,6 +101,15 @@ class Event:
         self.images = images  # media type and bytes, on the way in only
         self.is_masked = is_masked  # the body was masked as it was built
         self.cwd = cwd  # on the way in only
+
+    @property
+    def via(self) -> Via | None:
+        return self.meta.get("via") if self.meta else None
+
+    @property
+    def is_rewound(self) -> bool:
+        """It lies on a branch of the conversation that the user took back."""
+        return bool(self.meta and self.meta.get("rewound"))
 
     @property
     def text(self) -> str:

@@ -74,18 +74,18 @@ class Appender:
         if event.kind == FACT:
             self._send_to_its_session(event)
         event.session = self._root(event)
-        if self._is_known(event) or (self._has_tombstones and self._is_forgotten(event)):
+        if self._is_known(event) or (self.is_forgotten(event)):
             return False
         if event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not event.agent and self._has_twin(event):
             return False
         event.mask()
-        self._classify(event)
+        self.classify(event)
         self.insert(event)
         return True
 
     def restore(self, event: Event, number: int | None) -> bool:
         """Like `append`, for an event from another store, which has already classified it."""
-        if self._is_known(event) or (self._has_tombstones and self._is_forgotten(event)):
+        if self._is_known(event) or (self.is_forgotten(event)):
             return False
         event.mask()
         event.searchable = event.searchable and event.kind in SEARCHABLE_KINDS
@@ -172,7 +172,9 @@ class Appender:
             sessions.isolate(self._store, successor, ts)
             del self._spans[successor]
 
-    def _is_forgotten(self, event: Event) -> bool:
+    def is_forgotten(self, event: Event) -> bool:
+        if not self._has_tombstones:
+            return False
         sql = "SELECT ts FROM forgotten WHERE hash = ?"
         if any(self._store.value(sql, (name,)) for name in tombstones(event)):
             return True
@@ -205,15 +207,15 @@ class Appender:
         return self._store.value(f"{sql} AND +kind = ?", (event.session, prefix, prefix, event.kind)) or 0
 
     def _transcript_copy(self, event: Event) -> int:
-        """The same words as the session's last message, or as one written since the hook ran."""
+        """The same words as the session's last message, or as one written since the hook ran or still queued."""
         where = """session = :viewer AND kind = :kind AND origin NOT LIKE 'live/%' AND id NOT IN applied
             AND id IN (SELECT id FROM events WHERE session = :viewer ORDER BY id DESC LIMIT 500)
-            AND (ts >= :ts OR id = (SELECT id FROM events
+            AND (ts >= :ts OR (origin LIKE 'queued/%' AND uid IS NULL) OR id = (SELECT id FROM events
                 WHERE session = :viewer AND kind NOT IN ('raw', 'fact') ORDER BY id DESC))"""
         recent = select_events(self._store, event.session, where, kind=event.kind, ts=clock.shifted(event.ts, -1))
         return next((twin.id for twin in list(recent) if twin.body.strip() == event.body.strip()), 0)
 
-    def _classify(self, event: Event) -> None:
+    def classify(self, event: Event) -> None:
         """Decide whether an event is searchable and whether it is private."""
         is_echo = event.body[:64].lstrip().startswith(_OWN_OPENINGS)
         if event.kind == USER_MESSAGE and not event.agent:

@@ -11,11 +11,6 @@ from core.history.reader import Json, text_of
 
 
 class ClaudeCodeHooks(Hooks):
-    def typed_prompt(self, payload: Json) -> str | None:
-        """The notices of background tasks are submitted as prompts too."""
-        prompt = super().typed_prompt(payload)
-        return None if prompt is None or prompt.startswith("<task-notification>") else prompt
-
     def moment_of(self, payload: Json, now: str) -> Moment:
         moment = super().moment_of(payload, now)
         moment.host = os.environ.get("CLAUDE_PID")

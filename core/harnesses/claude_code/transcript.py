@@ -5,25 +5,29 @@ import re
 from typing import Any
 
 from core import clock
+from core.harnesses.claude_code.queue import Queue
 from core.harnesses.claude_code.spills import Spill, is_spill
-from core.history.reader import Json, Reader, name_of, path_of, text_of
+from core.hashing import digest
+from core.history.reader import Images, Json, Reader, name_of, path_of, text_of
 from core.history.source import Source
 from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
     NOTICE,
+    QUEUED,
     REASONING,
     TOOL_CALL,
     TOOL_RESULT,
     USER_MESSAGE,
     Event,
-    EventKind,
     FactName,
 )
+from core.text.envelopes import unwrap
 from core.text.phrases import command_line
 
+# Ticks, and copies of what `user` and `assistant` records hold.
 _DROPPED = frozenset(
-    {"progress", "queue-operation", "last-prompt", "call-started"}
+    {"progress", "last-prompt", "call-started"}
     | {"api-request", "api-request-blob", "api-request-shape", "api-request-route"}
 )
 _FACTS: dict[str, tuple[FactName, str]] = {
@@ -32,14 +36,19 @@ _FACTS: dict[str, tuple[FactName, str]] = {
     "custom-title": ("user_title", "customTitle"),
     "pr-link": ("pull_request", "prUrl"),
 }
+_MARKUP = ("<command-name>", "<command-message>")
+_BOILERPLATE = ("Caveat: The messages below", "<local-command-caveat>", "No response requested.")
 _NOT_TYPED = (
-    *("<task-notification>", "[Request interrupted", "<command-name>", "<command-message>", "<local-command-", "<ide_"),
-    *("<bash-", "<system-reminder>", "<teammate-message", "<user-prompt-submit-hook>", "<thread_memory"),
+    *_MARKUP,
     *("Caveat: The messages below", "Base directory for this skill"),
+    *("Operation stopped by hook", "Stop hook feedback:\n", '{"task_id":'),
 )
-_BOILERPLATE = ("Caveat:", "<local-command-caveat>", "[Request interrupted", "Warmup")
-_CONTINUED = "This session is being continued"
+_CONTINUED = "This session is being continued from a previous conversation"
+_PLAN = "Implement the following plan:\n"
 _BLOCKED_PROMPT = "\n\nOriginal prompt: "
+_REFUSED = ("The user doesn't want to ", "Permission for this tool use was denied")
+_REFUSAL_WORDS = r"(?s).{0,300}?(?:the user said:|reason for the rejection:)\s*(?!\s|The user wants to clarify)(.+)"
+_REMEMBERED_PROMPTS = 100
 
 
 class ClaudeCodeReader(Reader):
@@ -58,22 +67,20 @@ class ClaudeCodeReader(Reader):
         folder = os.path.dirname(path)
         return [os.path.join(folder, f"{session}.jsonl"), os.path.dirname(folder) + ".jsonl"]
 
+    @property
+    def awaits_copy(self) -> bool:
+        return Queue(self.state).is_waiting
+
     def read(self, record: Json, line: int) -> list[Event]:
         kind = record.get("type")
         self._locate(record)
+        if kind in ("user", "assistant"):
+            return self._message(record, line)
+        self._follow_link(record)
         if kind in _DROPPED:
             return self.drop(kind)
-        if kind in ("user", "assistant"):
-            uuid = name_of(record["uuid"]) if "uuid" in record else None
-            content = record["message"]["content"]
-            blocks = content if isinstance(content, list) else [content]
-            origin = uuid or f"{self.state.get('agent') or 'line'}-{line}"
-            events = self._user(record, blocks, origin) if kind == "user" else self._assistant(blocks, origin)
-            for position, event in enumerate(events):
-                event.uid = uuid and (f"{uuid}/{position}" if position else uuid)
-            # After the message, which may be the one that isolates the session.
-            place = self.fact("folder", self.state.get("cwd")) + self.fact("branch", record.get("gitBranch"))
-            return (events or self.drop("empty message")) + place
+        if kind == "queue-operation":
+            return self._queue_operation(record)
         if kind in _FACTS:
             name, field = _FACTS[kind]
             about = name_of(record["leafUuid"]) if kind == "summary" else None  # often in another session
@@ -83,7 +90,8 @@ class ClaudeCodeReader(Reader):
     def _locate(self, record: Json) -> None:
         state = self.state
         if "session" not in state:
-            folder, name = os.path.split(os.path.splitext(self.path)[0])
+            folder, name = os.path.split(self.path)
+            name = name.partition(".jsonl")[0]
             is_subagent = os.path.basename(folder) == "subagents"
             state["session"] = os.path.basename(os.path.dirname(folder)) if is_subagent else name
             state["file_agent"] = name.removeprefix("agent-") if is_subagent or name.startswith("agent-") else None
@@ -96,12 +104,33 @@ class ClaudeCodeReader(Reader):
         if ts := record.get("timestamp"):
             state["ts"] = clock.parse_time(ts)
 
-    def _assistant(self, blocks: list[Any], origin: str) -> list[Event]:
+    def _message(self, record: Json, line: int) -> list[Event]:
+        uuid = name_of(record["uuid"]) if "uuid" in record else None
+        content = record["message"]["content"]
+        blocks = content if isinstance(content, list) else [content]
+        origin = uuid or self.origin_by_time(str(content))
+        if record["type"] == "user":
+            events, parts = self._user(record, blocks, origin)
+        else:
+            events, parts = self._assistant(record, blocks, origin), []
+        for position, event in enumerate(events):
+            event.uid = uuid and (f"{uuid}/{position}" if position else uuid)
+            if not uuid and event.origin.startswith(origin):  # format 1 named it by its line
+                event.formerly = f"{self.state['agent'] or 'line'}-{line}{event.origin.removeprefix(origin)}"
+        for part in parts:
+            part.uid = uuid and part.origin
+        # Facts come after the message, which may be the one that isolates the session.
+        facts = self.fact("folder", self.state.get("cwd")) + self.fact("branch", record.get("gitBranch"))
+        return (events + parts or self.drop("empty message")) + self._follow_branch(record, events) + facts
+
+    def _assistant(self, record: Json, blocks: list[Any], origin: str) -> list[Event]:
+        if self.state.get("queue"):
+            Queue(self.state).note_answer()
         events = []
         for position, block in enumerate(blocks):
             own = f"{origin}/{position}" if position else origin
             kind = block.get("type") if isinstance(block, dict) else "text"
-            images: list[tuple[str, bytes]] = []
+            images: Images = []
             if kind in ("tool_use", "server_tool_use"):
                 call, tool = name_of(block["id"]), name_of(block["name"])
                 events.append(self.event(f"{call}/call", TOOL_CALL, tool=tool, call=call, input=block.get("input")))
@@ -110,46 +139,89 @@ class ClaudeCodeReader(Reader):
                     events.append(self.event(own, REASONING, thought))
             elif kind == "redacted_thinking":
                 events += self.raw(block, kind)
-            elif (text := text_of(block, images)) or images:
+            elif (text := text_of(block, images)) and record["message"].get("model") == "<synthetic>":
+                events.append(self.event(own, NOTICE, text, searchable=not text.startswith(_BOILERPLATE)))
+            elif text or images:
                 events.append(self.event(own, ASSISTANT_MESSAGE, text, images=images))
         return events
 
-    def _user(self, record: Json, blocks: list[Any], origin: str) -> list[Event]:
-        events, typed, inserted = [], [], []
-        images: list[tuple[str, bytes]] = []
+    def _user(self, record: Json, blocks: list[Any], origin: str) -> tuple[list[Event], list[Event]]:
+        """The events that whole blocks make, and those that are cut out of them."""
+        events: list[Event] = []
+        parts: list[Event] = []
+        texts: list[str] = []
+        images: Images = []
         for block in blocks:
             if isinstance(block, dict) and block.get("type") == "tool_result":
-                events.append(self._result(block))
+                events.append(result := self._result(block))
+                parts += self._replies(record, result)
             elif text := text_of(block, images):
                 if record.get("isCompactSummary") or text.startswith(_CONTINUED):
                     events.append(self.event(f"{origin}/{len(events)}" if events else origin, CHECKPOINT, text))
-                elif not self.state["agent"] and (command := _typed_command(text)):
-                    typed.append(command)
-                elif (
-                    record.get("isMeta")
-                    or self.state["agent"]
-                    or text == "Warmup"
-                    or text.lstrip().startswith(_NOT_TYPED)
-                ):
-                    inserted.append(text)
                 else:
-                    typed.append(text)
-        if inserted:
-            text = "\n".join(inserted)
-            own = f"{origin}/notice" if typed else origin
-            searchable = not text.startswith(_BOILERPLATE)
-            events.append(self.event(own, NOTICE, text, searchable=searchable, images=None if typed else images))
-        if typed or (images and not inserted):
-            kind: EventKind = NOTICE if self.state["agent"] or record.get("isMeta") else USER_MESSAGE
-            events.append(self.event(origin, kind, "\n".join(typed), images=images))
-        return events
+                    texts.append(_typed_command(text) or text)
+        if not texts and not images:
+            return events, parts
+        said = self._said(record, origin, texts, images)
+        if self.state.get("queue") and record.get("type") != "queue-operation":
+            said[-1].formerly = Queue(self.state).take(_mark(texts))
+        if len(said) > 1 and all(unwrap(text).typed for text in texts):
+            parts.append(said.pop(0))
+        return events + said, parts
+
+    def _said(self, record: Json, origin: str, texts: list[str], images: Images) -> list[Event]:
+        first = texts[0].lstrip() if texts else ""
+        is_inserted = record.get("isMeta") or record.get("promptSource") == "system" or texts == ["Warmup"]
+        if is_inserted or first.startswith(_NOT_TYPED):
+            searchable = not first.startswith((*_BOILERPLATE, "Warmup", "{"))
+            return [self.event(origin, NOTICE, "\n".join(texts), searchable=searchable, images=images)]
+        said = self.prompt(origin, texts, images)
+        if first.startswith(_PLAN) and said[-1].kind == USER_MESSAGE:
+            said[-1].meta = {"via": "plan"}
+        return said
 
     def _result(self, block: Json) -> Event:
-        images: list[tuple[str, bytes]] = []
+        images: Images = []
         call, text = name_of(block["tool_use_id"]), text_of(block.get("content"), images)
         return self.event(
             f"{call}/result", TOOL_RESULT, text, call=call, error=bool(block.get("is_error")), images=images
         )
+
+    def _replies(self, record: Json, result: Event) -> list[Event]:
+        """What the user typed on refusing a call, or gave as answers to the agent's questions."""
+        if result.error and result.body.startswith(_REFUSED):
+            words = re.match(_REFUSAL_WORDS, result.body)
+            return self.reply(result, unwrap(words[1]).typed, "refusal") if words else []
+        outcome = record.get("toolUseResult")
+        if not isinstance(outcome, dict) or not isinstance(outcome.get("answers"), dict):
+            return []
+        replies = []
+        for question in outcome.get("questions") or ():
+            asked, options = question["question"], [option["label"] for option in question.get("options") or ()]
+            note = ((outcome.get("annotations") or {}).get(asked) or {}).get("notes")
+            answer = text_of([outcome["answers"].get(asked), note], [])
+            is_choice = answer in options or set(answer.split(", ")) <= set(options)
+            replies += self.reply(result, answer, "choice" if is_choice else "answer", asked)
+        return replies
+
+    def _queue_operation(self, record: Json) -> list[Event]:
+        queue, operation, content = Queue(self.state), record.get("operation"), record.get("content")
+        blocks = content if isinstance(content, list) else [content]
+        texts = [text for block in blocks if (text := text_of(block, []))]
+        mark = _mark(texts)
+        if operation == "popAll" and (typed_at := queue.withdraw(mark)):
+            return self.rewound(typed_at, typed_at)
+        if operation not in ("enqueue", "popAll") or not texts:
+            queue.note(str(operation))
+            return self.drop("queue-operation")
+        if command_line(texts[0]) or re.fullmatch(r"/[\w:-]+\s*", texts[0]):  # it counts only once it has run
+            return self.raw(record, "queue-operation")
+        ts = self.state.get("ts", "")
+        origin = f"{QUEUED}{ts}/{mark[:2]}"
+        events, parts = self._user(record, blocks, origin)
+        if events:
+            queue.add(mark, origin, ts)
+        return parts + events
 
     def _other(self, record: Json, kind: str) -> list[Event]:
         uuid = name_of(record["uuid"]) if record.get("uuid") else None
@@ -158,22 +230,60 @@ class ClaudeCodeReader(Reader):
             kind = f"attachment/{attachment.get('type')}"
             if kind == "attachment/queued_command" and uuid and attachment.get("commandMode", "prompt") == "prompt":
                 prompt = attachment["prompt"]
-                events = self._user(record, prompt if isinstance(prompt, list) else [prompt], uuid)
-                for position, event in enumerate(events):
+                marked = record | {"isMeta": record.get("isMeta") or attachment.get("isMeta")}
+                events, parts = self._user(marked, prompt if isinstance(prompt, list) else [prompt], uuid)
+                for position, event in enumerate(events + parts):
                     event.uid = f"{uuid}/{position}"
-                return events
-        elif kind == "system" and uuid and str(record.get("content")).startswith("UserPromptSubmit operation blocked"):
-            # A line that a hook answered leaves no user record. What precedes it here is the hook's own answer.
-            prompt = record["content"].partition(_BLOCKED_PROMPT)[2]
-            if command_line(prompt) and not self.state["agent"]:
-                return [self.event(uuid, USER_MESSAGE, prompt, uid=uuid)]
+                return events + parts
+        elif kind == "system" and uuid and not self.state["agent"] and (typed := _typed_in(str(record.get("content")))):
+            message = self.event(uuid, USER_MESSAGE, typed, uid=uuid)
+            message.formerly = Queue(self.state).take(_mark([typed]))
+            return [message]
         return self.raw(record, kind[:60], uuid)
+
+    def _follow_link(self, record: Json) -> None:
+        """Records other than messages hang between them. `joint` is what the latest run of those hangs from."""
+        if "parentUuid" in record and not self.state["agent"]:
+            if record["parentUuid"] != self.state.get("last"):
+                self.state["joint"] = record["parentUuid"]
+            self.state["last"] = record.get("uuid")
+
+    def _follow_branch(self, record: Json, events: list[Event]) -> list[Event]:
+        """After /rewind, a prompt hangs where an earlier one does."""
+        state, facts = self.state, []
+        if state["agent"] or not record.get("uuid"):
+            return []
+        self._follow_link(record)
+        if events and events[-1].kind == USER_MESSAGE:
+            places = {str(place)[-12:] for place in (record.get("parentUuid"), state.get("joint")) if place}
+            prompts = state.setdefault("prompts", [])
+            for position, (uuid, ts, *earlier_places) in enumerate(prompts):
+                if places.intersection(earlier_places):
+                    facts = self.rewound(ts, state["said_at"]) if uuid != record["uuid"][-6:] else []
+                    del prompts[position:]
+                    break
+            prompts.append([record["uuid"][-6:], state.get("ts", ""), *sorted(places)])
+            del prompts[:-_REMEMBERED_PROMPTS]
+        state["joint"], state["said_at"] = record["uuid"], state.get("ts", "")
+        return facts
+
+
+def _mark(texts: list[str]) -> str:
+    """Enough to tell the prompts of a queue apart, and too little to give away a secret in one."""
+    return digest(" ".join(" ".join(unwrap(text).typed or text for text in texts).split()))[:5]
 
 
 def _typed_command(text: str) -> str | None:
-    """One of our commands, from the markup in which Claude Code records a slash command."""
-    if not text.startswith(("<command-name>", "<command-message>")):
+    """The line behind a slash command's markup. One that only works the program, such as /clear, is no message."""
+    if not text.startswith(_MARKUP) or not (name := re.search(r"<command-name>/?([^<\s]+)</command-name>", text)):
         return None
-    name = re.search(r"<command-name>/?([\w-]+)</command-name>", text)
-    arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
-    return command_line(f"/{name[1]} {arguments}") if name else None
+    arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
+    line, is_skill = f"/{name[1]} {arguments}".rstrip(), text.startswith("<command-message>")
+    return command_line(line) or (line if arguments or is_skill else None)
+
+
+def _typed_in(system_text: str) -> str | None:
+    """A line that a hook answered leaves no user record. What precedes it here is the hook's own answer."""
+    if system_text.startswith("UserPromptSubmit operation blocked"):
+        return unwrap(system_text.partition(_BLOCKED_PROMPT)[2]).typed
+    return _typed_command(system_text)

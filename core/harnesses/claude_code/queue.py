@@ -1,0 +1,55 @@
+"""Prompts typed while the agent is busy. Some come again as a `user` record; for the rest, this is the only copy."""
+
+from core.history.reader import Json
+
+_REMEMBERED = 32
+
+
+class Queue:
+    """A view of the reader's state, which knows the waiting prompts by a mark of their text."""
+
+    def __init__(self, state: Json) -> None:
+        self._state = state
+        self._entries: list[Json] = state.setdefault("queue", [])
+
+    @property
+    def is_waiting(self) -> bool:
+        return any(entry["stage"] in ("waiting", "handed over") for entry in self._entries)
+
+    def add(self, mark: str, origin: str, ts: str) -> None:
+        self._entries[:] = [one for one in self._entries if (one["mark"], one["stage"]) != (mark, "withdrawn")]
+        self._entries.append({"mark": mark, "origin": origin, "ts": ts, "stage": "waiting"})
+        del self._entries[:-_REMEMBERED]
+
+    def note(self, operation: str) -> None:
+        """The transcript does not say which prompt an operation took."""
+        if operation == "dequeue":
+            self._state["dequeued"] = True
+        elif operation == "remove":
+            self._advance("waiting", "handed over")
+
+    def note_answer(self) -> None:
+        self._state["dequeued"] = False
+        self._advance("handed over", "answered")
+
+    def _advance(self, stage: str, next_stage: str) -> None:
+        for entry in self._entries:
+            if entry["stage"] == stage:
+                entry["stage"] = next_stage
+
+    def withdraw(self, mark: str) -> str | None:
+        """The user took a prompt back to edit it. Returns when it was typed."""
+        for entry in reversed(self._entries):
+            if entry["mark"] == mark:
+                entry["stage"] = "withdrawn"
+                return str(entry["ts"])
+        return None
+
+    def take(self, mark: str) -> str | None:
+        """The origin of the prompt that a later record repeats. One that was answered may have been typed again."""
+        alike = [entry for entry in self._entries if entry["mark"] == mark]
+        open_ = [entry for entry in alike if entry["stage"] != "answered"]
+        if not (found := open_ or (alike[-1:] if self._state.get("dequeued") else [])):
+            return None
+        self._entries.remove(found[0])
+        return str(found[0]["origin"])

@@ -1,0 +1,85 @@
+"""Telling the words that a user typed from what a harness, an editor or a front end wraps around them."""
+
+import re
+
+# Only tags that open or close a message count, so a tag that the user mentions in a sentence stays theirs.
+_STANDING = (  # the same in every session, and so not worth finding
+    r"\w+[-_](?:context|instructions?|reminder|details|plugins|info|mode|aborted)|INSTRUCTIONS|skill|rules|timestamp"
+    r"|local-command-caveat|hook_prompt|user_action|agent_skills|project_layout|git_status|current_datetime|reminder"
+    r"|thread_(?:memory|recall)"
+)
+_TELLING = (
+    r"ide_\w+|local-command-\w+|bash-(?:input|stdout|stderr)|user_shell_command|user-prompt-submit-hook"
+    r"|(?:teammate|agent|cross-session)-message|attached_\w+|(?:image|open_and_recently_viewed)_files"
+    r"|additional_data|code_selection|file_content|system"
+)
+_REPORT = r"\w+[-_]notification"  # the whole message is the harness's, with whatever follows the tag
+_TYPED = r"user_(?:query|input|message)|user-memory-input"
+_OPENING = r"\s*<([A-Za-z][\w-]*)(?:\s[^<>]*)?>"
+_LEADING_PROSE = (
+    r"(?s)\s*(?:(?P<standing>\[Request interrupted by user[^\]\n]*\]"
+    r"|# AGENTS\.md instructions(?:.*?</INSTRUCTIONS>|.*))"
+    r"|# (?:Context from my IDE setup|Files mentioned by the user|[\w ]{1,40}):\n.*?## My request(?: for \w+)?:)"
+)
+_PLAN_TRAILER = "\nIf you need specific details from before exiting plan mode"
+
+
+class Unwrapped:
+    def __init__(self) -> None:
+        self.typed = ""
+        self.wrapping: list[str] = []
+        self.is_telling = False  # the wrapping says something particular to this moment
+
+    def add(self, wrapping: str, *, is_telling: bool) -> None:
+        self.wrapping.append(wrapping.strip())
+        self.is_telling = self.is_telling or is_telling
+
+
+def unwrap(text: str) -> Unwrapped:
+    """A text with no envelope comes back unchanged."""
+    found, rest = Unwrapped(), text
+    while (shorter := _without_opening(rest, found)) is not None:
+        rest = shorter
+    while (shorter := _without_ending(rest, found)) is not None:
+        rest = shorter
+    if rest.rstrip().endswith(">") and (inner := re.fullmatch(rf"(?s)\s*<({_TYPED})(?:\s[^<>]*)?>(.*)</\1>\s*", rest)):
+        rest = inner[2]
+    found.typed = text if rest is text else rest.strip()
+    return found
+
+
+def _without_opening(text: str, found: Unwrapped) -> str | None:
+    first = text[:200].lstrip()[:1]
+    if first in ("#", "[") and (prose := re.match(_LEADING_PROSE, text)):
+        found.add(prose[0], is_telling=not prose["standing"])
+        return text[prose.end() :]
+    if first != "<" or not (tag := re.match(_OPENING, text)):
+        return None
+    closing = f"</{tag[1]}>"
+    if (end := text.find(closing)) < 0:
+        return None
+    if re.fullmatch(_REPORT, tag[1]):
+        found.add(text, is_telling=True)
+        return ""
+    end += len(closing)
+    return text[end:] if _takes(tag[1], text[:end], found) else None
+
+
+def _without_ending(text: str, found: Unwrapped) -> str | None:
+    if (start := text.rfind(_PLAN_TRAILER)) > 0:
+        trailer, _, after = text[start + 1 :].partition("\n")
+        found.add(trailer, is_telling=False)
+        return f"{text[:start].rstrip()}\n{after}"
+    ending = text[-200:].rstrip()
+    if not ending.endswith(">") or not (tag := re.search(r"</([\w-]+)>\Z", ending)):
+        return None
+    start = max(text.rfind(f"\n<{tag[1]}>"), text.rfind(f"\n<{tag[1]} "))
+    return text[:start] if start >= 0 and _takes(tag[1], text[start:], found) else None
+
+
+def _takes(tag: str, block: str, found: Unwrapped) -> bool:
+    is_standing = re.fullmatch(_STANDING, tag) is not None
+    if is_standing or re.fullmatch(_TELLING, tag):
+        found.add(block, is_telling=not is_standing)
+        return True
+    return False
