@@ -6,6 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from core.errors import ThreadError, UsageError
 from core.files import read_text
+from core.spelling import closest
 
 APP_NAME = "thread-memory"
 Value = TypeVar("Value")
@@ -117,7 +118,7 @@ class Settings:
         (0, 10_000_000),
         variable="THREAD_AUTO_COMPACT_TOKENS",
     )
-    exclude = Setting("exclude", list[str](), "Folders whose sessions are never captured or imported")
+    exclude = Setting("exclude", list[str](), "Folders or patterns whose sessions are never captured or imported")
     recall = Setting("recall", True, "Tell the model what earlier sessions hold, where it bears on the work")
     reranker = Setting("reranker", "", "Name of an installed reranker for search")
     improve_enabled = Setting("improve.enabled", True, "Lessons, recipes, capture and the guard")
@@ -152,15 +153,17 @@ class Settings:
     graduation_enabled = Setting("graduation.enabled", True, "Propose proven entries as skills")
     graduation_min_hits = Setting("graduation.min_hits", 3, "Uses needed for a proposal", (1, 100))
 
-    def __init__(self, changed: Mapping[str, Any]) -> None:
+    def __init__(self, changed: Mapping[str, Any], problems: tuple[str, ...] = (), exclusion_problem: str = "") -> None:
         self._changed = changed
+        self.problems = problems
+        self.exclusion_problem = exclusion_problem  # one of them that leaves the excluded folders unknown
 
     def value_of(self, setting: Setting[Value]) -> Value:
         value: Value = self._changed.get(setting.name, setting.default)
         return value
 
     def but(self, changed: Mapping[str, Any]) -> "Settings":
-        return Settings({**self._changed, **changed})
+        return Settings({**self._changed, **changed}, self.problems, self.exclusion_problem)
 
 
 SETTINGS: tuple[Setting[Any], ...] = tuple(one for one in vars(Settings).values() if isinstance(one, Setting))
@@ -172,11 +175,9 @@ def find_setting(name: str) -> Setting[Any]:
     for setting in SETTINGS:
         if _plain(setting.name) == wanted:
             return setting
-    from difflib import get_close_matches
-
-    close = get_close_matches(name, [setting.name for setting in SETTINGS], n=1)
-    advice = f"did you mean {close[0]}?" if close else "`thread config` lists them."
-    raise UsageError(f"There is no setting {name!r}; {advice}")
+    close = closest(name, (setting.name for setting in SETTINGS))
+    advice = f"did you mean {close}?" if close else "`thread config` lists them."
+    raise UsageError(f"There is no setting {name[:60]!r}; {advice}")
 
 
 def _plain(name: str) -> str:
@@ -184,27 +185,51 @@ def _plain(name: str) -> str:
 
 
 def load_settings(home: Home) -> Settings:
-    values = saved_settings(home)
+    """Never fails: a bad setting keeps its default and is listed among the problems, so that the rest goes on."""
+    values: dict[str, Any] = {}
+    problems, exclusion_problem = [], ""
+    try:
+        saved = _saved(home)
+    except ThreadError as error:
+        saved, exclusion_problem = [], str(error)
+        problems.append(exclusion_problem)
+    for name, value in saved:
+        setting = None
+        try:
+            setting = find_setting(name)
+            valid = setting.validate(value)
+            values[setting.name] = [*values.get(setting.name, ()), *valid] if isinstance(valid, list) else valid
+        except UsageError as error:
+            problems.append(f"{home.config_file}: {error} To remove it, run: thread config {name[:60]} --reset")
+            may_exclude = setting.name == "exclude" if setting else _may_exclude(name, value)
+            if may_exclude:
+                exclusion_problem = problems[-1]
     for setting in SETTINGS:
         if setting.variable and (value := os.environ.get(setting.variable)):
             try:
                 values[setting.name] = setting.validate(value)
             except UsageError as error:
-                raise ThreadError(f"{setting.variable}: {error}") from None
-    return Settings(values)
+                problems.append(f"{setting.variable}: {error}")
+    if problems:  # what could not be read may have switched it off, and it sends text to a model
+        values["capture.distill_enabled"] = False
+    return Settings(values, tuple(problems), exclusion_problem)
 
 
-def saved_settings(home: Home) -> dict[str, Any]:
-    text = read_text(home.config_file)
+def _saved(home: Home) -> list[tuple[str, Any]]:
+    try:
+        text = read_text(home.config_file)
+    except OSError as error:
+        raise ThreadError(f"{home.config_file} cannot be read: {error.strerror}.") from None
     if not text:
-        return {}
+        if text is None and os.path.islink(home.config_file):
+            raise ThreadError(f"{home.config_file} is a link to a file that is gone.")
+        return []
     import tomllib
 
     try:
-        named = [(find_setting(name), value) for name, value in _flatten(tomllib.loads(text))]
-        return {setting.name: setting.validate(value) for setting, value in named}
-    except (tomllib.TOMLDecodeError, UsageError) as error:
-        raise ThreadError(f"{home.config_file}: {error}") from None
+        return list(_flatten(tomllib.loads(text)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ThreadError(f"{home.config_file} is not valid TOML: {error}.") from None
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -215,9 +240,7 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield prefix + key, value
 
 
-def is_excluded(settings: Settings, *folders: str) -> bool:
-    for entry in settings.exclude:
-        excluded = os.path.join(os.path.normcase(os.path.realpath(os.path.expanduser(entry))), "")
-        if any(os.path.join(os.path.normcase(os.path.realpath(folder)), "").startswith(excluded) for folder in folders):
-            return True
-    return False
+def _may_exclude(name: str, value: object) -> bool:
+    """Whether an unknown setting may be `exclude` misspelt, under the wrong table or by another name."""
+    holds_paths = isinstance(value, list) or str(value).startswith(("/", "~", "$", "*")) or str(value)[1:2] == ":"
+    return holds_paths or any("exclu" in part or closest(part, ["exclude"], 0.7) for part in name.lower().split("."))

@@ -13,6 +13,14 @@ class UsageError(ThreadError):
     exit_code = 2
 
 
+class ConsentError(ThreadError):
+    """The command goes on only with --yes. At a terminal the question is asked instead."""
+
+    def __init__(self, facts: str, question: str) -> None:
+        super().__init__(f"{facts} Nothing was changed; to go on, add --yes.")
+        self.question = f"{facts} {question}"
+
+
 class NotFoundError(ThreadError):
     """Raised alike for a row that is missing and for one that the viewer may not see."""
 

@@ -69,6 +69,31 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
+def real_path(path: str) -> str:
+    """Absolute, through symbolic links."""
+    try:
+        return os.path.realpath(path)
+    except ValueError:  # a NUL or a lone surrogate, from a recorded path
+        return path
+
+
+def as_spelt_on_disk(path: str) -> str:
+    """A real path in the letter case that the file system has for it. On macOS `realpath` keeps the case given."""
+    drive, rest = os.path.splitdrive(path)
+    spelt = drive + os.sep
+    for name in filter(None, rest.split(os.sep)):
+        if all(os.path.lexists(os.path.join(spelt, form)) for form in (name.swapcase(), name)):
+            with suppress(OSError):
+                if name not in (names := names_in(spelt)):
+                    name = next((other for other in names if other.casefold() == name.casefold()), name)
+        spelt = os.path.join(spelt, name)
+    return spelt
+
+
+def is_within(path: str, folder: str) -> bool:
+    return os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(folder, "")))
+
+
 def is_busy(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 

@@ -1,20 +1,30 @@
-"""Project identity: a git repository with all its worktrees, else a folder."""
+"""Which project a folder belongs to: a git repository with all its worktrees, else the folder itself.
+
+Memory is kept under the project's path. A note beside it says which repository it is the memory of, so that an
+unrelated one at the same path gets memory of its own: the path's next generation.
+"""
 
 import json
 import os
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple, TypedDict, cast
 
 from core.config import Home
-from core.files import names_in, read_text, write_atomically
+from core.files import as_spelt_on_disk, is_within, names_in, read_text, real_path, write_atomically
+from core.git import Repository, bare_repository_at, repository_around, repository_at
 from core.hashing import digest
 
-_DESCRIPTION = "project.json"
+DESCRIPTION_FILE = "project.json"
+_WORKTREES_KEPT = 500
 
 
 class Project(NamedTuple):
-    root: str  # the main worktree, which is the project's identity
+    root: str  # the main worktree
     worktree: str  # the checkout in use; stored paths are relative to it
     folder: str  # where its memory lives
+    label: str  # names it for good, as in a lesson's scope: the root, with #2 for that path's second generation
 
     @property
     def key(self) -> str:
@@ -28,114 +38,227 @@ class Project(NamedTuple):
     def relative(self, path: str, base: str | None = None) -> str:
         """A path as it is stored: relative to the checkout if inside it, else absolute."""
         absolute = os.path.normpath(os.path.join(base or self.worktree, path))
-        for candidate in (absolute, os.path.join(_real(os.path.dirname(absolute)), os.path.basename(absolute))):
+        for candidate in (absolute, os.path.join(real_path(os.path.dirname(absolute)), os.path.basename(absolute))):
             for top in (self.worktree, self.root):
-                if candidate.startswith(prefix := os.path.join(top, "")):
-                    return candidate.removeprefix(prefix).replace(os.sep, "/")
+                if candidate != top and is_within(candidate, top):
+                    return candidate[len(os.path.join(top, "")) :].replace(os.sep, "/")
         return absolute
 
 
-def _real(path: str) -> str:
-    try:
-        return os.path.realpath(path)
-    except ValueError:  # a NUL or a lone surrogate, from a recorded path
-        return path
+class Description(TypedDict, total=False):
+    root: str
+    label: str
+    first_commit: str
+    remotes: list[str]
+    birth: str  # see git.Repository
+    stamp: str  # while the repository's is the same, git need not be asked
+    worktrees: list[str]  # every one that was seen, to place its history once it is removed
+    linked_to: str  # the label of the project that took over its memory
+    even_if_present: str  # the folder was there when it was linked
+    branches: list[str]  # of sessions in a folder that was gone when they were imported
+    offers: int  # how often a session's start has offered to link it
 
 
 def find_project(home: Home, folder: str) -> Project:
     """The project of a folder, which need not exist any more. A linked folder leads to the project that it joined."""
-    worktree, root = _checkout(_real(os.path.expanduser(folder)))
-    project = project_at(home, root)._replace(worktree=worktree)
-    seen = {root}
-    while (target := _link_target(project)) and target not in seen:
+    as_given = real_path(os.path.expanduser(folder))
+    if numbered := _numbered(home, as_given):
+        return _following_links(home, numbered)
+    path = as_spelt_on_disk(as_given)
+    repository = repository_around(path) or bare_repository_at(path)
+    if repository is None:
+        worktree, roots = path, [path]
+    else:
+        worktree, roots = repository.worktree, _possible_roots(repository)
+    if path != as_given:  # memory may have been kept under the other spelling
+        roots += [as_given[: len(root)] for root in roots if is_within(path, root)]
+    for root in roots:
+        if kept := _kept_at(home, root, repository):
+            return _following_links(home, kept)._replace(worktree=worktree)
+    if repository is None and not os.path.isdir(path) and (former := _once_holding(home, path)):
+        return former
+    root = repository.main_worktree() if repository else path
+    return unused_project(home, root)._replace(worktree=worktree)
+
+
+def _numbered(home: Home, path: str) -> Project | None:
+    """PATH#1 names a generation that the path alone no longer leads to."""
+    root, _, number = path.rpartition("#")
+    if not (root and number.isdecimal()) or os.path.exists(path):
+        return None
+    project = project_at(home, root if number == "1" else path)
+    return _described(project.folder, facts) if (facts := description(project)) else None
+
+
+def address_of(home: Home, project: Project) -> str:
+    """What to pass to --project."""
+    if find_project(home, project.root).folder == project.folder:
+        return project.root
+    return f"{project.root}#1" if project.label == project.root else project.label
+
+
+def unused_project(home: Home, root: str) -> Project:
+    return next(project for project in _generations(home, root) if not description(project))
+
+
+def _possible_roots(repository: Repository) -> list[str]:
+    """Where git's folder lies apart, memory may be under its path, and a checkout that has some there stays with it."""
+    main = repository.main_worktree()
+    if repository.git_dir == os.path.join(main, ".git"):
+        return [main]
+    return [repository.git_dir, main] if repository.is_linked else [main, repository.git_dir]
+
+
+def project_at(home: Home, label: str) -> Project:
+    name = "".join(letter if letter.isalnum() else "_" for letter in os.path.basename(label)[:32]) or "root"
+    return Project(label, label, home.path("projects", f"{name}-{digest(os.path.normcase(label))}"), label)
+
+
+def project_labelled(home: Home, label: str) -> Project:
+    """The project that a stored label means today. A path that never had memory of its own is taken as a folder."""
+    project = project_at(home, label)
+    facts = description(project)
+    if not facts or ("linked_to" not in facts and not _is_of_a_repository(facts) and os.path.isdir(label)):
+        return find_project(home, label)
+    return _following_links(home, _described(project.folder, facts))
+
+
+def _generations(home: Home, root: str) -> Iterator[Project]:
+    for generation in count(1):
+        label = root if generation == 1 else f"{root}#{generation}"
+        yield project_at(home, label)._replace(root=root, worktree=root)
+
+
+def _kept_at(home: Home, root: str, repository: Repository | None) -> Project | None:
+    """Of the projects that have had this root, the one that is the memory of what lies there now."""
+    kept: list[tuple[Project, Description]] = []
+    for project in _generations(home, root):
+        if not (facts := description(project)):
+            break
+        if os.path.normcase(facts.get("root", root)) == os.path.normcase(root):
+            kept.append((project, facts))
+    if not os.path.isdir(root):
+        return kept[-1][0] if kept else None
+    # A new folder at a path that was linked while it was gone is a project of its own.
+    kept = [(project, facts) for project, facts in kept if "linked_to" not in facts or facts.get("even_if_present")]
+    if repository is None:
+        return next((project for project, facts in kept if not _is_of_a_repository(facts)), None)
+    stamp = repository.stamp()
+    for project, facts in sorted(kept, key=lambda pair: pair[1].get("stamp") != stamp):
+        is_unchanged = facts.get("stamp") == stamp
+        if is_unchanged or _is_the_same(facts, repository):
+            if not is_unchanged or (repository.is_linked and repository.worktree not in facts.get("worktrees", ())):
+                with suppress(OSError):  # a read-only store is still found
+                    _describe_repository(project, repository)
+            return project
+    return None
+
+
+def _is_of_a_repository(facts: Description) -> bool:
+    return bool(facts.get("first_commit") or facts.get("birth") or facts.get("remotes"))
+
+
+def _is_the_same(facts: Description, repository: Repository) -> bool:
+    """A plain folder that becomes a repository keeps its memory, and so does one that git cannot judge."""
+    if not _is_of_a_repository(facts) or (facts.get("birth") and facts["birth"] == repository.birth()):
+        return True
+    if set(facts.get("remotes", ())) & set(repository.remotes()):
+        return True
+    return repository.has_commit(facts.get("first_commit", "")) is not False
+
+
+def _following_links(home: Home, project: Project) -> Project:
+    seen = {project.label}
+    while (target := description(project).get("linked_to")) and target not in seen:
         seen.add(target)
-        project = project_at(home, target)._replace(worktree=worktree)
+        project = project_at(home, target)
+        if facts := description(project):
+            project = _described(project.folder, facts)
     return project
 
 
-def _link_target(project: Project) -> str | None:
-    """A new folder at a linked path is a project of its own."""
-    facts = _description(project.folder)
-    return facts.get("linked_to") if "even_if_present" in facts or not os.path.isdir(project.root) else None
+def _once_holding(home: Home, gone: str) -> Project | None:
+    """The one repository that a folder is known to have been part of, as in a worktree that was removed."""
+    holders = {}
+    for project, facts in descriptions(home):
+        checkouts = [*facts.get("worktrees", ()), *([project.root] if _is_of_a_repository(facts) else [])]
+        for checkout in checkouts:
+            if is_within(gone, checkout) and not os.path.isdir(checkout):
+                holder = _following_links(home, project)
+                holders[holder.folder] = holder._replace(worktree=checkout)
+    return next(iter(holders.values())) if len(holders) == 1 else None
 
 
-def project_at(home: Home, root: str) -> Project:
-    name = "".join(letter if letter.isalnum() else "_" for letter in os.path.basename(root)[:32]) or "root"
-    return Project(root, root, home.path("projects", f"{name}-{digest(os.path.normcase(root))}"))
+def description(project: Project) -> Description:
+    return _description_in(project.folder)
 
 
-def _checkout(start: str) -> tuple[str, str]:
-    """The worktree that holds a folder, and its main worktree. Reads git's files, since a hook cannot afford git."""
-    folder = start
-    while True:
-        marker = os.path.join(folder, ".git")
-        if os.path.lexists(os.path.join(marker, "HEAD")):  # as for git, an empty .git (a sandbox leaves one) is none
-            return folder, folder
-        if os.path.isfile(marker) and os.path.getsize(marker):
-            git_dir = os.path.join(folder, (read_text(marker) or "").removeprefix("gitdir:").strip())
-            common = read_text(os.path.join(git_dir, "commondir"))
-            if common is None:  # a submodule is a repository of its own
-                return folder, folder
-            shared = os.path.realpath(os.path.join(git_dir, common.strip()))
-            return folder, os.path.dirname(shared) if os.path.basename(shared) == ".git" else shared
-        if folder == (folder := os.path.dirname(folder)):
-            return start, start
-
-
-def _description(folder: str) -> dict[str, str]:
+def _description_in(folder: str) -> Description:
     try:
-        found = json.loads(read_text(os.path.join(folder, _DESCRIPTION)) or "{}")
+        found = json.loads(read_text(os.path.join(folder, DESCRIPTION_FILE)) or "{}")
     except (ValueError, NotADirectoryError):
         return {}
-    return found if isinstance(found, dict) else {}
+    return cast(Description, found) if isinstance(found, dict) and "root" in found else {}
 
 
-def describe(project: Project, **facts: str) -> None:
-    write_atomically(os.path.join(project.folder, _DESCRIPTION), json.dumps({"root": project.root, **facts}) + "\n")
+def _described(folder: str, facts: Description) -> Project:
+    return Project(facts["root"], facts["root"], folder, facts.get("label", facts["root"]))
 
 
-def remember(project: Project) -> None:
-    """Note the project's root and, once it has one, its first commit."""
-    known = _description(project.folder)
-    if not known.get("first_commit") and ((commit := _first_commit(project.root)) or "first_commit" not in known):
-        describe(project, first_commit=commit)
+def describe(project: Project, facts: Description) -> None:
+    """Add to what is noted about a project."""
+    known = description(project)
+    whole = {**known, "root": project.root, "label": project.label, **facts}
+    if whole != known:
+        write_atomically(os.path.join(project.folder, DESCRIPTION_FILE), json.dumps(whole) + "\n")
 
 
-def _first_commit(root: str) -> str:
-    if not os.path.isdir(refs := os.path.join(root, ".git")):
-        return ""
-    if not names_in(os.path.join(refs, "refs", "heads")) and not os.path.exists(os.path.join(refs, "packed-refs")):
-        return ""
-    import subprocess
+def repository_of(project: Project) -> Repository | None:
+    """None for a plain folder, one that is gone, and a project whose path another repository has taken."""
+    repository = repository_at(project.root) or bare_repository_at(project.root)
+    facts = description(project)
+    if repository and (facts.get("stamp") == repository.stamp() or _is_the_same(facts, repository)):
+        return repository
+    return None
 
-    try:
-        git = subprocess.run(["git", "-C", root, "rev-list", "--max-parents=0", "HEAD"], capture_output=True, timeout=5)
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return min(git.stdout.decode().split(), default="")
+
+def remember(home: Home, project: Project) -> None:
+    """Note what the project is: when its store is made, and again whenever that may have become known."""
+    if (repository := repository_of(project)) is None:
+        describe(project, {})
+        return
+    _describe_repository(project, repository)
+    # The other worktrees of a separate git folder know only that folder, so it has to lead here.
+    if repository.root_for_worktrees() != project.root and not _kept_at(home, repository.git_dir, repository):
+        signpost = unused_project(home, repository.git_dir)
+        describe(signpost, {"linked_to": project.label, "even_if_present": "yes"})
+        _describe_repository(signpost, repository)
+
+
+def _describe_repository(project: Project, repository: Repository) -> None:
+    known, stamp = description(project), repository.stamp()
+    first_commit = known.get("first_commit", "")
+    if not first_commit or (known.get("stamp") != stamp and repository.has_commit(first_commit) is False):
+        first_commit = repository.first_commit() or first_commit
+    worktrees = [*known.get("worktrees", ()), *repository.linked_worktrees()]
+    if repository.is_linked:
+        worktrees.append(repository.worktree)
+    facts: Description = {
+        "first_commit": first_commit,
+        "remotes": repository.remotes(),
+        "birth": repository.birth(),
+        "stamp": stamp,
+        "worktrees": list(dict.fromkeys(worktrees))[-_WORKTREES_KEPT:],
+    }
+    describe(project, facts)
+
+
+def descriptions(home: Home) -> Iterator[tuple[Project, Description]]:
+    for name in names_in(home.path("projects")):
+        if facts := _description_in(folder := home.path("projects", name)):
+            yield _described(folder, facts), facts
 
 
 def known_projects(home: Home) -> list[Project]:
-    folders = (home.path("projects", name) for name in names_in(home.path("projects")))
-    described = ((folder, _description(folder)) for folder in folders)
-    return [
-        Project(facts["root"], facts["root"], folder)
-        for folder, facts in described
-        if "root" in facts and "linked_to" not in facts
-    ]
-
-
-def link_advice(home: Home, project: Project) -> str | None:
-    """The command that rejoins this repository's memory from a folder that is gone, if there is such memory."""
-    lost = {
-        commit: other
-        for other in known_projects(home)
-        if not os.path.isdir(other.root) and (commit := _description(other.folder).get("first_commit"))
-    }
-    if not lost or not (old := lost.get(_first_commit(project.root))):
-        return None
-    import shlex
-
-    return (
-        f"This repository has memory under a folder that is gone. To join it, run: thread link {shlex.quote(old.root)}"
-    )
+    """Every project that has memory, excluded or not."""
+    return [project for project, facts in descriptions(home) if "linked_to" not in facts]

@@ -18,7 +18,7 @@ def edit(call: Call, entry: str, *, here: bool = False, everywhere: bool = False
     changes = {field: or_stdin(text) for field, text in typed.items()}
     with call.acting() as ctx:
         if here or everywhere:
-            changes["project"] = ctx.project.root if here else ""
+            changes["project"] = ctx.project.label if here else ""
         call.finish(entries.edit(ctx, entry, changes) if changes else edit_in_editor(ctx, entry))
 
 

@@ -15,15 +15,9 @@ def harness_session() -> str | None:
     return next((os.environ[name] for name in variables if os.environ.get(name)), None)
 
 
-def shell_context(project: str | None = None, session: str | None = None, *, check_settings: bool = True) -> Context:
-    """`check_settings` is off for the commands that must run in order to mend the settings."""
+def shell_context(project: str | None = None, session: str | None = None) -> Context:
     home = Home.find()
-    try:
-        settings = load_settings(home)
-    except ThreadError:
-        if check_settings:
-            raise
-        settings = load_settings(home._replace(config_file=os.devnull))
+    settings = load_settings(home)
     named_folder = project or os.environ.get("THREAD_CWD")
     folder = os.path.abspath(os.path.expanduser(named_folder or os.getcwd()))
     named, hosts = session or os.environ.get("THREAD_SESSION"), harness_session()

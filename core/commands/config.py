@@ -2,21 +2,28 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, MutableMapping
+from contextlib import contextmanager, suppress
+from glob import iglob
 from typing import Any, TypedDict
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from core.commands.reply import Reply
+from core.commands.reply import PROSE, Reply
 from core.commands.views import SettingTable
-from core.config import SETTINGS, Setting, find_setting, load_settings
-from core.errors import ThreadError, UsageError
+from core.config import SETTINGS, Setting, Settings, find_setting, load_settings
+from core.errors import NotFoundError, ThreadError, UsageError
+from core.exclusion import forms_of, is_project_excluded, why_excluded
 from core.files import locked, read_text, write_atomically
 from core.harnesses.wiring import like
 from core.memory.context import Context
+from core.project import address_of, known_projects
+from core.text.escaping import shell_word
 
 _READING = ("get", "show", "list")
+_EXCLUDE = find_setting("exclude")
 
 
 class SettingRow(TypedDict):
@@ -27,10 +34,25 @@ class SettingRow(TypedDict):
     help: str
 
 
+class ExclusionReply(SettingRow):
+    erase: list[str]
+
+
+class SettingsReply(TypedDict):
+    file: str
+    data: str
+    settings: list[SettingRow]
+
+
 def run_line(ctx: Context, line: str = "", *, reset: bool = False) -> Reply:
     """In a slash line the value is the rest of the line, and needs no quotes."""
     has_verb = line.lower().startswith(tuple(f"{verb} " for verb in ("set", *_READING)))
-    return run(ctx, line.split(None, 1 + has_verb), reset=reset)
+    words = re.sub(r"^((?:\w+\s+)?[\w.-]+)\s*=\s*", r"\1 ", line).split(None, 2 if has_verb else 1)
+    return run(ctx, [_unquoted(word) for word in words], reset=reset)
+
+
+def _unquoted(word: str) -> str:
+    return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
 
 
 def run(ctx: Context, words: list[str], *, reset: bool = False) -> Reply:
@@ -39,45 +61,116 @@ def run(ctx: Context, words: list[str], *, reset: bool = False) -> Reply:
     words = words[1:] if verb else words
     if len(words) == 1:
         words = words[0].split("=", 1)
-    if len(words) > 2:
-        raise UsageError("A setting takes one value; quote it, and separate folders with commas.")
-    name = words[0] if words else ""
-    value = words[1] if len(words) == 2 else None
-    if verb in _READING and (reset or value is not None):
+    elif len(words) > 2 and words[1] == "=":
+        words = [words[0], *words[2:]]
+    name, *values = words or [""]
+    if verb in _READING and (reset or values):
         raise UsageError(f"`config {verb}` only reads; to change a setting, leave out `{verb}`.")
-    if verb == "set" and value is None:
+    if verb == "set" and not values:
         raise UsageError("`config set` needs a setting and its value.")
-    if reset and value is not None:
-        raise UsageError("Give a value or --reset, not both.")
+    if not name and (reset or values):
+        raise UsageError("Name the setting; `thread config` lists them.")
     if not name:
-        if reset:
-            raise UsageError("Name the setting to reset.")
         return _show_all(ctx)
+    if not (values or reset):
+        setting = find_setting(name)
+        current = ctx.settings.value_of(setting)
+        return Reply(_facts(setting, current), _written(current), notes=ctx.settings.problems)
+    ctx.require_user(" ".join(["thread config", name, *values, *(["--reset"] if reset else [])]))
+    if _setting_named(name) is _EXCLUDE and values and not values[0].startswith("--"):
+        return _change_exclusions(ctx, values, is_removal=reset)
+    if values and reset:
+        raise UsageError("Give a value or --reset, not both.")
+    if values and values[0].startswith("--"):
+        raise UsageError(f"{values[0][:40]} is not an option here, and no setting takes it as a value.")
+    if len(values) > 1:
+        raise UsageError("A setting takes one value; put it in quotes.")
+    return _reset(ctx, name) if reset else _set(ctx, find_setting(name), values[0])
+
+
+def _set(ctx: Context, setting: Setting[Any], typed: object) -> Reply:
+    value = setting.validate(typed)
+    with _editing(ctx) as file:
+        file.put(setting, value)
+    return _receipt(ctx, setting, value)
+
+
+def _reset(ctx: Context, name: str) -> Reply:
+    """Also removes a line that is no setting at all."""
+    with _editing(ctx) as file:
+        was_there = file.remove(name)
+    if was_there and _setting_named(name) is None:
+        return Reply({"name": name, "removed": True}, f"Removed {name}.", notes=load_settings(ctx.home).problems)
     setting = find_setting(name)
-    if value is None and not reset:
-        current = load_settings(ctx.home).value_of(setting)
-        return Reply(_facts(setting, current), _written(current))
-    ctx.require_user(f"thread config {setting.name} {'--reset' if reset else value}")
-    new = setting.default if reset else setting.validate(value)
-    if setting.name == "exclude" and not reset:  # it adds, so that naming one folder never exposes another
-        added = [os.path.abspath(os.path.join(ctx.cwd, os.path.expanduser(folder))) for folder in new]
-        saved = load_settings(ctx.home).exclude  # ctx holds the defaults while another setting is bad
-        new = list(dict.fromkeys([*saved, *added]))
-    _save(ctx, setting, None if reset else new)
-    overridden = setting.variable and os.environ.get(setting.variable)
-    notes = (f"{setting.variable} is set, and overrides this.",) if overridden else ()
-    return Reply(_facts(setting, new), f"{setting.name} = {_written(new)}", notes=notes)
+    return _receipt(ctx, setting, setting.default)
+
+
+def _receipt(ctx: Context, setting: Setting[Any], value: object) -> Reply:
+    notes = load_settings(ctx.home).problems
+    if setting.variable and os.environ.get(setting.variable):
+        notes += (f"{setting.variable} is set, and overrides this.",)
+    return Reply(_facts(setting, value), f"{setting.name} = {_written(value)}", notes=notes)
+
+
+def _change_exclusions(ctx: Context, typed: list[str], *, is_removal: bool) -> Reply:
+    """Naming a folder adds it, so that it never exposes another."""
+    entries = [_entry(ctx, part) for value in typed for part in _parts(ctx, value)]
+    if not entries:
+        raise UsageError("Name a folder or a pattern; `thread config exclude --reset` empties the list.")
+    with _editing(ctx) as file:
+        before = load_settings(ctx.home)
+        if before.exclusion_problem:
+            raise ThreadError(f"Nothing was changed, because {why_excluded(before)}")
+        if not is_removal:
+            after = list(dict.fromkeys([*before.exclude, *entries]))
+        elif (after := [one for one in before.exclude if _entry(ctx, one) not in entries]) == before.exclude:
+            raise NotFoundError(f"That is not in the list, which is {_written(after)}.")
+        file.put(_EXCLUDE, after)
+    reply = _receipt(ctx, _EXCLUDE, after)
+    if is_removal:
+        return reply
+    erasing = _commands_to_erase(ctx.but(settings=Settings({_EXCLUDE.name: entries})))
+    lines = [f"Memory from there is kept, but hidden. To erase it, run: {command}" for command in erasing]
+    unmatched = [entry for entry in entries if os.path.isabs(entry) and not any(map(_names_something, forms_of(entry)))]
+    notes = [f"Nothing is at {entry} now; check the spelling." for entry in unmatched if not erasing]
+    data = ExclusionReply(**_facts(_EXCLUDE, after), erase=erasing)
+    return Reply(data, "\n".join([reply.text, *lines]), notes=(*reply.notes, *notes), view=PROSE)
+
+
+def _parts(ctx: Context, value: str) -> list[str]:
+    """Commas separate folders, unless one has that very name."""
+    is_one = bool(value) and "\0" not in value and os.path.exists(_entry(ctx, value))
+    parts: list[str] = _EXCLUDE.validate([value] if is_one else value)
+    return parts
+
+
+def _entry(ctx: Context, typed: str) -> str:
+    """Absolute, except for a pattern such as *-client, which holds anywhere."""
+    written = os.path.expanduser(os.path.expandvars(typed))
+    return written if written.startswith("*") else os.path.abspath(os.path.join(ctx.cwd, written))
+
+
+def _names_something(form: str) -> bool:
+    return "**" in form or os.path.exists(form) or any(iglob(form))
+
+
+def _commands_to_erase(ctx: Context) -> list[str]:
+    commands = []
+    for project in known_projects(ctx.home):
+        if ctx.in_project(project).store.exists and is_project_excluded(ctx.settings, project):
+            commands.append(f"thread forget --everything --project {shell_word(address_of(ctx.home, project))}")
+    return commands
 
 
 def _show_all(ctx: Context) -> Reply:
-    values = load_settings(ctx.home)
-    rows = [_facts(setting, values.value_of(setting)) for setting in SETTINGS]
+    rows = [_facts(setting, ctx.settings.value_of(setting)) for setting in SETTINGS]
     lines = [
         f"{row['name']} = {_written(row['value'])}\t# default {_written(row['default'])}; {row['allowed']}"
         for row in rows
     ]
-    data = {"file": ctx.home.config_file, "data": ctx.home.data, "settings": rows}
-    return Reply(data, "\n".join(lines), notes=(f"Saved in {ctx.home.config_file}",), view=SettingTable(rows))
+    data = SettingsReply(file=ctx.home.config_file, data=ctx.home.data, settings=rows)
+    notes = (f"Saved in {ctx.home.config_file}", *ctx.settings.problems)
+    return Reply(data, "\n".join(lines), notes=notes, view=SettingTable(rows))
 
 
 def _facts(setting: Setting[Any], value: Any) -> SettingRow:
@@ -94,36 +187,81 @@ def _written(value: Any) -> str:
     return value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
 
 
-def _save(ctx: Context, setting: Setting[Any], value: Any) -> None:
-    """Change the setting where it stands, under whatever spelling, and keep the file's comments."""
-    path = ctx.home.config_file
+@contextmanager
+def _editing(ctx: Context) -> Iterator["_SettingsFile"]:
     with locked(ctx.home.path("config.lock"), ctx.patience.total):
-        try:
-            document = tomlkit.parse(before := read_text(path) or "")
-        except TOMLKitError as error:
-            raise ThreadError(f"{path} is not valid TOML ({error}), so it was left alone; mend it first.") from None
-        places = [(table, key) for table, key, name in _keys(document) if _names(name, setting)]
+        yield _SettingsFile(ctx.home.config_file)
+
+
+class _SettingsFile:
+    """Changes a setting where it stands, under whatever spelling, and keeps the file's comments."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._text = read_text(path) or ""
+
+    def put(self, setting: Setting[Any], value: object) -> None:
+        document, _ = self._parsed(setting.name)
+        places = _places(document, setting.name)
         for table, key in places:
-            if value is None:
-                del table[key]
-            else:
-                table[key] = value
-        if value is not None and not places:
+            table[key] = value
+        if not places:
             section, _, key = setting.name.rpartition(".")
+            if section and not isinstance(document.get(section, {}), MutableMapping):
+                raise ThreadError(
+                    f"{self._path} has a value named {section}. First run: thread config {section} --reset"
+                )
             (document.setdefault(section, tomlkit.table()) if section else document)[key] = value
-        write_atomically(path, like(before, tomlkit.dumps(document)))
+        self._write(document)
+
+    def remove(self, name: str) -> bool:
+        document, has_lost_line = self._parsed(name)
+        places = _places(document, name)
+        for table, key in places:
+            del table[key]
+        if places or has_lost_line:
+            self._write(document)
+        return bool(places or has_lost_line)
+
+    def _parsed(self, name: str) -> tuple[tomlkit.TOMLDocument, bool]:
+        """A file that is broken only by the line of this very setting is read without that line."""
+        try:
+            return tomlkit.parse(self._text), False
+        except TOMLKitError as error:
+            with suppress(TOMLKitError):
+                return tomlkit.parse("".join(self._lines_without(name))), True
+            raise ThreadError(f"{self._path} is not valid TOML ({error}), so it was left alone; mend it.") from None
+
+    def _lines_without(self, name: str) -> Iterator[str]:
+        prefix = ""
+        for line in self._text.splitlines(keepends=True):
+            if header := re.match(r"\s*\[\s*([\w.-]+)\s*\]", line):
+                prefix = f"{header[1]}."
+            key = re.match(r"\s*([\w.-]+)", line)
+            if not (key and _is_same_name(prefix + key[1], name)):
+                yield line
+
+    def _write(self, document: tomlkit.TOMLDocument) -> None:
+        write_atomically(self._path, like(self._text, tomlkit.dumps(document)))
 
 
-def _keys(table: MutableMapping[str, Any], prefix: str = "") -> Iterator[tuple[MutableMapping[str, Any], str, str]]:
+def _places(table: MutableMapping[str, Any], name: str, prefix: str = "") -> list[tuple[MutableMapping[str, Any], str]]:
+    places = []
     for key, value in table.items():
         if isinstance(value, MutableMapping):
-            yield from _keys(value, f"{prefix}{key}.")
-        else:
-            yield table, key, prefix + key
+            places += _places(value, name, f"{prefix}{key}.")
+        elif _is_same_name(prefix + key, name):
+            places.append((table, key))
+    return places
 
 
-def _names(name: str, setting: Setting[Any]) -> bool:
-    try:
-        return find_setting(name) is setting
-    except UsageError:
-        return False
+def _is_same_name(written: str, wanted: str) -> bool:
+    if setting := _setting_named(wanted):
+        return _setting_named(written) is setting
+    return _setting_named(written) is None and wanted.lower() in (written.lower(), written.rpartition(".")[2].lower())
+
+
+def _setting_named(name: str) -> Setting[Any] | None:
+    with suppress(UsageError):
+        return find_setting(name)
+    return None

@@ -13,12 +13,14 @@ from core.text.escaping import plural
 
 def run(ctx: Context, action: str = "", target: str = "", text: str = "") -> Reply:
     action = action.lower()
-    if not action:
+    if not (action or target or text):
         return _inbox(ctx)
     if action not in ("do", "cnl"):
         raise UsageError(
             f"{action[:40]!r} is not an action; use `do t#N`, `do c#N [TEXT]`, `cnl t#N`, `cnl c#N` or `cnl all`."
         )
+    if target.lower() == "all" and (action == "do" or text):
+        raise UsageError("Only `cnl all` takes all, alone. Finish or confirm rows by id, as in `do t#1 c#2`.")
     if action == "cnl":
         ctx.require_user(f"/thread-cfm cnl {target} {text}".strip())
     with ctx.store.transaction():

@@ -10,7 +10,7 @@ from core.live.drafts_note import drafts_note
 from core.memory.card import Card, build_card
 from core.memory.context import Context
 from core.memory.delta import change_as_json, start_delta, take_delta
-from core.project import link_advice
+from core.memory.kinship import link_advice
 from core.text.budget import Budget
 
 
@@ -35,7 +35,7 @@ def take_card(ctx: Context, chars: int, *, after_compaction: bool = False) -> Ca
 
 def card(ctx: Context, *, after_compaction: bool = False, budget: int | None = None) -> Reply:
     made = take_card(ctx, _chars(ctx, budget), after_compaction=after_compaction)
-    advice = link_advice(ctx.home, ctx.project)
+    advice = link_advice(ctx)
     data = CardReply(text=made.text, shown=made.shown, omitted=made.omitted, **session_facts(ctx))
     return Reply(data, made.text, notes=(advice,) if advice else ())
 

@@ -12,14 +12,15 @@ from core import clock
 from core.commands.catch_up import catch_up
 from core.commands.originals import originals_advice
 from core.commands.reply import PROSE, Reply
-from core.config import APP_NAME, load_settings
+from core.config import APP_NAME
 from core.errors import ThreadError
 from core.files import names_in, remove_file_or_folder
 from core.harnesses import registry
 from core.learning.entries.library import problems
 from core.live import spool
 from core.memory.context import Context
-from core.project import known_projects, link_advice
+from core.memory.kinship import link_advice
+from core.project import known_projects
 from core.search.indexing import backlog, index_path, update_index
 from core.store import health
 from core.store.database import Store, connect_read_only
@@ -47,7 +48,7 @@ def run(ctx: Context, *, repair: bool = False) -> Reply:
     checks += [Check("lessons", problem, "Mend that file in an editor.") for problem in problems(ctx.home)]
     for harness in registry.live_harnesses():
         checks += _check_harness(ctx, harness)
-    advice = [*filter(None, [link_advice(ctx.home, ctx.project)]), *originals_advice()]
+    advice = [*filter(None, [link_advice(ctx)]), *originals_advice()]
     lines = [
         f"{'FAIL' if check.fix else 'ok  '} {check.name}: {one_line(check.detail)}"
         + (f"\n     {check.fix}" if check.fix else "")
@@ -70,12 +71,11 @@ def run(ctx: Context, *, repair: bool = False) -> Reply:
 
 
 def _check_settings(ctx: Context) -> Check:
-    try:
-        load_settings(ctx.home)
-    except ThreadError as error:
-        return Check(
-            "settings", str(error), "Mend it; until then nothing is captured, and transcripts are read afterwards."
-        )
+    if problems := ctx.settings.problems:
+        meanwhile = "its default holds, and nothing is distilled unasked"
+        if ctx.settings.exclusion_problem:
+            meanwhile = "nothing is captured, and transcripts are read afterwards"
+        return Check("settings", " ".join(problems), f"Mend it; until then {meanwhile}.")
     return Check("settings", ctx.home.config_file if os.path.exists(ctx.home.config_file) else "all defaults")
 
 

@@ -10,8 +10,8 @@ from core.errors import ThreadError, UsageError
 from core.harnesses import registry
 from core.harnesses.wiring import Edit, apply_edit
 from core.memory.context import Context
+from core.spelling import closest
 from core.text.masking import mask
-from core.text.spelling import closest
 
 
 def harness_named(name: str) -> str:

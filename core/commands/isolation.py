@@ -2,7 +2,7 @@
 
 from core.commands.records import listing, receipt, said
 from core.commands.reply import Reply
-from core.errors import NotFoundError
+from core.errors import NotFoundError, UsageError
 from core.memory.changes import log_session_change
 from core.memory.context import Context
 from core.memory.ids import SPELLING_OF, find_record, parse_kind, parse_references
@@ -38,12 +38,14 @@ def publish(ctx: Context, kind: str = "", ids: str = "") -> Reply:
         rows = _private_rows(ctx, kind)
         footer = ["To share: thread-pub KIND ID"] if rows else []
         return listing(ctx, rows, "This session has no isolated rows.", footer, names_kinds=True)
+    if not kind:
+        raise UsageError("Name a kind before the ids, as in `thread-pub dec 3`.")
     ctx.require_user(f"/thread-pub {SPELLING_OF[kind]} {ids}")
     with ctx.store.transaction():
-        if ids in ("all", "last"):
-            named = [row for row in _private_rows(ctx, kind) if row.is_open or ids == "all"][
-                : 1 if ids == "last" else None
-            ]
+        if ids == "all":
+            named = _private_rows(ctx, kind)
+        elif ids == "last":
+            named = [row for row in _private_rows(ctx, kind) if row.is_open][:1]
         else:
             named = [find_record(ctx, reference, kind) for reference in parse_references(ids)]
         if not named:

@@ -1,24 +1,43 @@
-"""thread link: join the memory of a moved folder or a deleted worktree to this project."""
+"""thread link: join the memory of a moved folder, a removed worktree or another clone to this project."""
 
 import os
 
 from core.commands.catch_up import catch_up
 from core.commands.reply import Reply
-from core.errors import NotFoundError, ThreadError, UsageError
-from core.files import names_in, remove_file_or_folder
+from core.errors import ConsentError, NotFoundError, ThreadError, UsageError
+from core.exclusion import is_project_excluded, why_excluded
+from core.files import names_in, real_path, remove_file_or_folder
 from core.history.event_lines import parse_event
 from core.memory.context import Context
-from core.project import Project, describe, find_project, known_projects, link_advice, project_at, remember
+from core.memory.kinship import identity_of, link_advice
+from core.project import (
+    DESCRIPTION_FILE,
+    Project,
+    address_of,
+    describe,
+    find_project,
+    known_projects,
+    remember,
+)
 from core.store.exports import Restorer, store_items
 from core.store.session_state import SessionState, heard_sessions
 from core.text.escaping import plural
 
 
-def run(ctx: Context, folder: str) -> Reply:
+def run(ctx: Context, folder: str, *, yes: bool = False) -> Reply:
     if not folder:
-        raise UsageError(link_advice(ctx.home, ctx.project) or "Name the folder where the project used to be.")
+        raise UsageError(link_advice(ctx) or "Name the folder where the project used to be.")
     ctx.require_user(f"thread link {folder}")
-    old = ctx.in_project(_old_project(ctx, os.path.realpath(os.path.join(ctx.cwd, os.path.expanduser(folder)))))
+    old = ctx.in_project(_old_project(ctx, real_path(os.path.join(ctx.cwd, os.path.expanduser(folder)))))
+    if is_project_excluded(ctx.settings, old.project):
+        raise ThreadError(f"{old.project.root} is not linked, because {why_excluded(ctx.settings)}")
+    is_in_use = os.path.isdir(old.project.root) and address_of(ctx.home, old.project) == old.project.root
+    if is_in_use and not yes and not identity_of(old.project).is_shared_with(identity_of(ctx.project)):
+        raise ConsentError(
+            f"{old.project.root} is still there, and shares no history or remote with {ctx.project.root}. "
+            "Once linked, the two have one memory for good.",
+            "Link them?",
+        )
     catch_up(old)
     # Copy, redirect, then delete: after an interruption at any point, running it again finishes the job.
     with ctx.store.transaction():
@@ -27,14 +46,10 @@ def run(ctx: Context, folder: str) -> Reply:
         for heard in heard_sessions(old.store):
             if not (state := SessionState(ctx.store, heard.id)).heard_at:
                 state.live_since = ctx.now()  # its history has been through detection
-    remember(ctx.project)
-    describe(
-        old.project,
-        linked_to=ctx.project.root,
-        **({"even_if_present": "yes"} if os.path.isdir(old.project.root) else {}),
-    )
+    remember(ctx.home, ctx.project)
+    describe(old.project, {"linked_to": ctx.project.label, "even_if_present": "yes" if is_in_use else ""})
     old.store.close()
-    for name in set(names_in(old.project.folder)) - {"project.json"}:
+    for name in set(names_in(old.project.folder)) - {DESCRIPTION_FILE}:
         remove_file_or_folder(os.path.join(old.project.folder, name))
     text = (
         f"Joined {plural(joined.added, 'event')} and {plural(joined.records, 'record')} "
@@ -46,13 +61,20 @@ def run(ctx: Context, folder: str) -> Reply:
 
 
 def _old_project(ctx: Context, folder: str) -> Project:
-    known = known_projects(ctx.home)
-    exact = project_at(ctx.home, folder)
-    found = exact if exact in known else find_project(ctx.home, folder)
+    """The project that the folder has now, else the latest that had it."""
+    others = [project for project in known_projects(ctx.home) if project.folder != ctx.project.folder]
+    found = find_project(ctx.home, folder)
+    named = [project for project in others if os.path.normcase(folder) == os.path.normcase(project.root)]
+    # A moved repository's path may have gone to another, whose memory is not the one that is meant.
+    if same := [project for project in named if identity_of(project).is_shared_with(identity_of(ctx.project))]:
+        return same[0]
+    is_found_known = any(project.folder == found.folder for project in named or others)
+    if is_found_known and (os.path.isdir(folder) or folder.startswith(f"{found.root}#")):
+        return found
+    if named:
+        return max(named, key=lambda project: (len(project.label), project.label))
     if found.folder == ctx.project.folder:
         raise ThreadError(f"{folder} already belongs to this project; there is nothing to link.")
-    if found.folder not in {project.folder for project in known} or (found != exact and not os.path.isdir(folder)):
-        lost = [project.root for project in known if not os.path.isdir(project.root)]
-        hint = f"these folders are gone but have memory: {', '.join(lost[:5])}" if lost else "check the path"
-        raise NotFoundError(f"There is no memory for {folder}; {hint}.")
-    return found
+    lost = [project.root for project in others if not os.path.isdir(project.root)]
+    hint = f"these folders are gone but have memory: {', '.join(lost[:5])}" if lost else "check the path"
+    raise NotFoundError(f"There is no memory for {folder}; {hint}.")

@@ -8,7 +8,7 @@ from core.commands.views import HitTable, HitWithLinks
 from core.errors import NotFoundError, UsageError
 from core.memory.assets import read_asset
 from core.memory.context import Context
-from core.project import link_advice
+from core.memory.kinship import link_advice
 from core.search.browse import contents, overview, session_row
 from core.search.filters import Filters
 from core.search.hits import Hit, hits_of, qualified
@@ -40,7 +40,7 @@ def ls(ctx: Context, target: str = "", *, limit: int | None = None, offset: int 
         notes.append(f"{total - end:,} more; go on with --offset {end}, or raise --limit.")
     elif not total and not target.strip():
         notes += ["This project has no memory yet. `thread import` brings in its history."]
-        notes += filter(None, [link_advice(ctx.home, ctx.project)])
+        notes += filter(None, [link_advice(ctx)])
     elif not rows:
         notes.append(f"There is nothing to list: it has {plural(total, 'row')}.")
     return Reply(data, "\n".join(map(row_line, rows)), bool(rows), tuple(notes), HitTable(rows) if rows else None)

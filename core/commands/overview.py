@@ -12,7 +12,8 @@ from core.live.drafts_note import drafts_note
 from core.memory.card import Section, row_of
 from core.memory.context import Context
 from core.memory.describe import RecordJson, as_json
-from core.project import known_projects, link_advice
+from core.memory.kinship import link_advice
+from core.project import known_projects
 from core.store import health
 from core.store.records import DECISION
 from core.text.escaping import one_line
@@ -51,7 +52,7 @@ def run(ctx: Context) -> Reply:
     width = max(len(command) for command, _ in steps)
     lines += ["## Next", *(f"  {command:{width}}  {purpose}" for command, purpose in steps)]
     view = Overview(remarks, [*groups, ("Next", steps)])
-    advice = link_advice(ctx.home, ctx.project)
+    advice = link_advice(ctx)
     data: OverviewReply = {
         "project": ctx.project.root,
         "card": card.text if card else "",

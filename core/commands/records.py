@@ -8,7 +8,7 @@ from core.commands.views import RecordTable
 from core.memory.context import Context
 from core.memory.describe import RecordJson, as_json
 from core.memory.ids import SPELLING_OF
-from core.project import link_advice
+from core.memory.kinship import link_advice
 from core.store.records import FEEDBACK, UNREVOKED, Record, RecordKind
 from core.store.sessions import short_name
 from core.text.escaping import one_line
@@ -95,7 +95,7 @@ def listing(
     rows = [as_json(record) for record in records]
     data = {"records": rows, **outcome, **session_facts(ctx)}
     if not rows:
-        advice = link_advice(ctx.home, ctx.project)
+        advice = link_advice(ctx)
         return Reply(data, "", notes=(if_empty, *([advice] if advice else []), *footer))
     text = "\n".join(_line(row, names_kinds) for row in rows)
     return Reply(data, text, notes=tuple(footer), view=RecordTable(rows))

@@ -37,7 +37,7 @@ def run(
         return _register_assets(ctx, text.strip())
     made = _register(ctx, kind, text, _predecessor(supersedes), propose, is_global)
     if not is_global:
-        remember(ctx.project)
+        remember(ctx.home, ctx.project)
     return describe_registered(ctx, made)
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from core.commands.confirm import pending
 from core.commands.reply import Reply
 from core.commands.slash import parse_line, run_line
-from core.config import is_excluded
 from core.errors import NotFoundError, ThreadError, UsageError
+from core.exclusion import is_excluded
 from core.harnesses.registry import readers
 from core.history.discovery import NoSourceError, discover
 from core.history.ingest import store_batch

@@ -6,7 +6,8 @@ from core.commands.listing import checked_limit, hits_reply, shared_memory
 from core.commands.reply import Reply
 from core.errors import UsageError
 from core.memory.context import Context
-from core.project import known_projects, link_advice
+from core.memory.kinship import link_advice
+from core.project import known_projects
 from core.search.filters import Filters
 from core.search.find import Found, Request, find
 from core.search.hits import Hit, qualified
@@ -90,4 +91,4 @@ def _advice(ctx: Context, request: Request, all_projects: bool) -> list[str]:
         notes = [f"Nothing found. Try other words, or {loosen}."]
     if others:
         notes.append(f"There is memory in {plural(others, 'other project')}; add --all-projects to search there too.")
-    return notes + list(filter(None, [link_advice(ctx.home, ctx.project)]))
+    return notes + list(filter(None, [link_advice(ctx)]))

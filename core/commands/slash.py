@@ -7,8 +7,8 @@ from core.commands.reply import Reply
 from core.commands.table import SLASH_TABLE, find_command
 from core.errors import UsageError
 from core.memory.context import Context
+from core.spelling import closest
 from core.text.escaping import printable
-from core.text.spelling import closest
 
 _LINES_IN_A_HARNESS = 60
 
@@ -76,7 +76,7 @@ def _take_leading(command: Command, text: str, options: dict[str, Any]) -> str:
         flag, sign, value = _as_option(word)
         if (option := command.option(flag)) is None:
             _refuse_misspelt(command, flag)
-            if command.name == "thread-reg" and flag.startswith("--"):
+            if command.name in ("thread-reg", "config") and flag.startswith("--"):
                 raise UsageError(f"{flag[:40]} is not an option, and the text may not start with --; reword it.")
             return text
         if option.value and not sign:

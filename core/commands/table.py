@@ -210,10 +210,11 @@ _MOVING = (
     ),
     Command(
         "link",
-        "Join the memory of a moved folder to this project.",
+        "Join the memory of a moved folder, a worktree or a clone to this project.",
         ("thread link ~/code/old-name",),
         "link:run",
         (Argument("FOLDER", "Where the project, or its worktree, used to be.", "path", is_required=True),),
+        (YES,),
     ),
     Command(
         "forget",
@@ -270,7 +271,7 @@ _SETTING_UP = (
         ("thread config", "thread config improve.mode strict"),
         "config:run_line",
         (Argument("NAME [VALUE]", "A setting, and the value to give it.", "list", "settings"),),
-        (Option("--reset", "Go back to the default."),),
+        (Option("--reset", "Go back to the default; with a folder, take it out of exclude."),),
         common=(JSON,),
         shell_function="config:run",
         dashes="words",

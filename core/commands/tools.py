@@ -8,8 +8,8 @@ from core.commands.catch_up import catch_up
 from core.commands.improve import tools as improve
 from core.commands.reply import Reply
 from core.commands.tool_arguments import validated
-from core.config import is_excluded
 from core.errors import ThreadError, UsageError
+from core.exclusion import is_excluded
 from core.memory.context import AGENT, Context
 
 Arguments = dict[str, Any]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any, Literal, NamedTuple
 
-from core.config import is_excluded
 from core.errors import BusyError, StoreError, ThreadError
+from core.exclusion import is_excluded
 from core.history.discovery import (
     EXPORT_MARK,
     UTF16_ADVICE,

@@ -7,7 +7,7 @@ from typing import Final, Literal
 from core.config import Home
 from core.files import locked
 from core.memory.context import Context
-from core.project import find_project
+from core.project import project_labelled
 
 EntryKind = Literal["lesson", "recipe", "decision"]
 LESSON: Final = "lesson"
@@ -56,4 +56,4 @@ def _stamp(path: str) -> str:
 
 def applies_here(ctx: Context, project: str) -> bool:
     """Whether something limited to this folder (empty: to none) belongs to the context's project, links included."""
-    return project in ("", ctx.project.root) or find_project(ctx.home, project).folder == ctx.project.folder
+    return project in ("", ctx.project.label) or project_labelled(ctx.home, project).folder == ctx.project.folder

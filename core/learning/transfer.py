@@ -15,7 +15,7 @@ from core.learning.entries.markdown import Document, header, render
 from core.learning.entries.relevance import says_the_same
 from core.learning.layout import ENTRY_KINDS, LESSON, RECIPE, REJECTION
 from core.memory.context import Context
-from core.project import find_project
+from core.project import project_labelled
 from core.text.masking import mask
 
 _QUEUE, _STATE, _DRAFTS = "memory/candidates.jsonl", "state.json", "memory/drafts/"
@@ -37,7 +37,7 @@ def _portable(ctx: Context, entry: Entry) -> Entry:
 def shared_entries(ctx: Context) -> dict[str, str]:
     files = {}
     for entry in library.searchable_entries(ctx):
-        learnt_in = {find_project(ctx.home, source[0]).folder for source in citations.from_text(entry.sources)}
+        learnt_in = {project_labelled(ctx.home, source[0]).folder for source in citations.from_text(entry.sources)}
         if not entry.project and learnt_in and ctx.project.folder not in learnt_in:
             continue  # it came from other projects' sessions, which are not this team's to read
         is_plain = drafts.is_safe_id(entry.id) and entry.id.startswith(f"{entry.kind}-") and entry.id.islower()
@@ -55,7 +55,7 @@ def offer_shared(ctx: Context, text: str, path: str) -> int:
     offered = [checked(_portable(ctx, entry), entry) for entry in offered]
     made = 0
     with layout.memory_lock(ctx):
-        known, root = Known(ctx.home), ctx.project.root
+        known, root = Known(ctx.home), ctx.project.label
         for entry in offered:
             seed = digest(f"{entry.title}\n{entry.body_text}")[:12]
             own = library.here(ctx, known.entries + known.waiting)

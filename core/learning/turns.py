@@ -37,7 +37,7 @@ def end_turn(ctx: Context) -> None:
 def _capture(ctx: Context, events: list[Event]) -> None:
     from core.learning.distill.noticing import candidates_in
 
-    if found := candidates_in(ctx.project.root, events)[:_MOST_IN_A_TURN]:
+    if found := candidates_in(ctx.project.label, events)[:_MOST_IN_A_TURN]:
         from core.learning.distill import queue
         from core.learning.entries.known import Known
 

@@ -63,7 +63,7 @@ class Context:
     @property
     def store(self) -> Store:
         project = self.project
-        return self._store_in(project.folder, lambda: remember(project))
+        return self._store_in(project.folder, lambda: remember(self.home, project))
 
     @property
     def global_store(self) -> Store:

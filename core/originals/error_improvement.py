@@ -151,7 +151,7 @@ class Migration:
         ctx, errors = self.ctx, saved["errors"] if isinstance(saved.get("errors"), dict) else {}
         now, cut = clock.epoch_ms(ctx.now()), 0
         with state.changing(ctx) as own:
-            guard, taken = Guard(own, ctx.settings, ctx.project.root, now), own.get("migrated", {}).get("rules", [])
+            guard, taken = Guard(own, ctx.settings, ctx.project.label, now), own.get("migrated", {}).get("rules", [])
             for old in _objects(saved.get("promotions")):
                 try:
                     call = Event(
@@ -163,14 +163,14 @@ class Migration:
                 counted = errors.get(str(old.get("signature")))
                 in_signature = str(old.get("signature")).partition("|")[2]
                 sample = error_line(_text(counted.get("sample") if isinstance(counted, dict) else in_signature))
-                key = digest(f"{ctx.project.root}\n{calls.identity(call)}\n{error_signature(sample)}")[:12]
+                key = digest(f"{ctx.project.label}\n{calls.identity(call)}\n{error_signature(sample)}")[:12]
                 if key in taken:
                     continue
                 rule = state.Streak(
                     id=f"rule-{key[:6]}",
                     signature=f"{calls.tool_of(call)}|{error_signature(sample)[:80]}|{key}",
                     tool=call.tool or "",
-                    project=ctx.project.root,
+                    project=ctx.project.label,
                     call=calls.identity(call),
                     sample=sample,
                     argsHint=calls.hint(call),

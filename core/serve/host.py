@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from core.config import is_excluded
+from core.exclusion import is_excluded
 from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
 from core.live.pipeline import respond, respond_while_excluded

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from inspect import Parameter, Signature
 from typing import Any
@@ -13,11 +14,12 @@ import typer
 from core.commands.declaration import Argument, Command, Offers, Option
 from core.config import APP_NAME
 from core.errors import UsageError
+from core.spelling import closest
 from core.terminal.boundary import is_completing
 from core.terminal.call import Call
 from core.terminal.coercion import QuickCommand, QuickGroup
+from core.terminal.prompts import asking_consent
 from core.terminal.stdin import or_stdin
-from core.text.spelling import closest
 
 _SEVERAL_WORDS = ("words", "text", "list")
 
@@ -132,7 +134,7 @@ def _run(command: Command, package: str, values: dict[str, Any]) -> None:
         module, _, name = command.shell_function.partition(":")
         getattr(import_module(f"{package}.{module}"), name)(call, *arguments, **typed)
     else:
-        call.run(lambda ctx: command.load()(ctx, *arguments, **typed))
+        call.run(lambda ctx: asking_consent(partial(command.load(), ctx, *arguments, **typed)))
 
 
 def _read(command: Command, argument: Argument, given: Any) -> str | list[str]:

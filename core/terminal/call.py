@@ -12,7 +12,7 @@ from core.commands.declaration import Command
 from core.commands.reply import Reply
 from core.memory.context import Context
 from core.terminal.boundary import leave_closed_pipe
-from core.terminal.output import show
+from core.terminal.output import say, show
 from core.terminal.prompts import choose_session
 
 
@@ -24,9 +24,11 @@ class Call(NamedTuple):
 
     @contextmanager
     def acting(self) -> Iterator[Context]:
-        ctx = shell_context(self.project, self.session, check_settings=self.command.catches_up)
+        ctx = shell_context(self.project, self.session)
         try:
             if self.command.catches_up:
+                for problem in ctx.settings.problems:
+                    say(f"Warning: {problem}")
                 catch_up(ctx)
             yield choose_session(ctx) if self.command.asks_session and not self.session else ctx
         except BrokenPipeError:  # Click would turn this into exit code 1

@@ -1,11 +1,12 @@
 """Questions for the person at the terminal."""
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from core import clock
 from core.commands.reply import Reply
-from core.errors import NotFoundError, ThreadError, UsageError
+from core.errors import ConsentError, NotFoundError, ThreadError, UsageError
 from core.memory.context import USER, Context
 from core.store import sessions
 from core.store.session_state import SessionState
@@ -35,6 +36,17 @@ def choose_session(ctx: Context) -> Context:
     if not (answer.isdecimal() and 1 <= int(answer) <= len(choices)):
         raise UsageError("No session was chosen, so nothing changed; answer with its number, or pass --session.")
     return ctx.but(viewer=choices[int(answer) - 1])
+
+
+def asking_consent(command: Callable[..., Reply]) -> Reply:
+    try:
+        return command()
+    except ConsentError as error:
+        if not is_interactive():
+            raise
+        if not agrees(error.question):
+            raise ThreadError("Nothing was changed.") from None
+    return command(yes=True)
 
 
 def confirm_forgetting(plan: "Plan") -> Reply:

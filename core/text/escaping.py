@@ -1,5 +1,6 @@
 """Keeps stored text from acting as markup in a terminal or in a model's context."""
 
+import os
 import re
 
 # Every block that we inject opens with one of these, which is how its echo is recognised.
@@ -11,6 +12,15 @@ _TAG_START = rf"<(?=[\s{_UNSEEN}]*+/[\s{_UNSEEN}]*+[A-Za-z]|[{_UNSEEN}]*+[A-Za-z
 _BIDI_OVERRIDES = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _CONTROLS: dict[int, str | None] = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0), *_BIDI_OVERRIDES))
 _CONTROLS |= {0x09: "\t"} | dict.fromkeys((0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029), "\n")
+
+
+def shell_word(word: str) -> str:
+    """A path for a command that the user will paste. cmd.exe and PowerShell agree only on double quotes."""
+    if os.name == "nt":
+        return word if re.fullmatch(r"[\w:\\/.~-]+", word) else f'"{word}"'
+    import shlex
+
+    return shlex.quote(word)
 
 
 def printable(text: str) -> str:

@@ -146,6 +146,6 @@ def test_excluding_another_folder_keeps_the_first(world):
 def test_excluding_a_folder_while_another_setting_is_bad_loses_none(world):
     world.run("thread", "config", "exclude", "a")
     file = world.folder / "thread-home" / "config.toml"
-    file.write_text(before := "budget_chars = 1\n" + file.read_text())
-    assert "budget_chars" in world.run("thread", "config", "exclude", "b", code=1).stderr
-    assert file.read_text() == before
+    file.write_text("budget_chars = 1\n" + file.read_text())
+    assert "budget_chars" in world.run("thread", "config", "exclude", "b").stderr
+    assert tomllib.loads(file.read_text())["exclude"] == [str(world.project / name) for name in "ab"]

@@ -9,7 +9,7 @@ from core.learning.entries.entry import BODY_FIELDS, Entry
 from core.learning.lineage import status_of
 from core.memory.context import USER, Context
 from core.memory.lineage import event_node
-from core.project import find_project
+from core.project import project_labelled
 from core.text.escaping import one_line, printable
 
 Data = dict[str, Any]
@@ -37,7 +37,7 @@ def cited_events(ctx: Context, entry: Entry) -> list[Data]:
     for citation in citations.from_text(entry.sources):
         event = citations.resolve(ctx, citation)
         if event is None and ctx.actor == USER and entry.project:
-            event = citations.resolve(ctx.in_project(find_project(ctx.home, entry.project)), citation)
+            event = citations.resolve(ctx.in_project(project_labelled(ctx.home, entry.project)), citation)
         if event:
             found.append(
                 {name: value for name, value in event_node(event).items() if name not in ("children", "relation")}

@@ -28,7 +28,7 @@ def parse_kind(typed: str) -> layout.EntryKind:
 
 
 def add(ctx: Context, kind: str, wording: dict[str, str], *, here: bool = False, supersedes: str = "") -> Reply:
-    entry = Entry("", kind=parse_kind(kind), project=ctx.project.root if here else "").but(**wording)
+    entry = Entry("", kind=parse_kind(kind), project=ctx.project.label if here else "").but(**wording)
     if supersedes:
         ctx.require_user(f"improve add {entry.kind} --supersedes {one_line(supersedes)[:100]} ...")
         entry = entry.but(supersedes=library.find(ctx, supersedes).id)

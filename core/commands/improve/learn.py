@@ -19,7 +19,7 @@ _REFUSALS = {
 
 def _listed(ctx: Context, made: list[Draft]) -> tuple[list[dict[str, object]], list[str]]:
     """An agent learns nothing of other projects."""
-    shown = [draft for draft in made if ctx.actor == USER or draft.entry.project in ("", ctx.project.root)]
+    shown = [draft for draft in made if ctx.actor == USER or draft.entry.project in ("", ctx.project.label)]
     data = [entry_data(draft.entry) | {"status": "waiting"} for draft in shown]
     return data, [one_line(f"{draft.id}  {draft.entry.title}") for draft in shown]
 

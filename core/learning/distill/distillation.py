@@ -18,7 +18,7 @@ from core.learning.entries.relevance import overlap, terms
 from core.learning.layout import LESSON, RECIPE
 from core.memory.context import Context
 from core.memory.register import propose_once
-from core.project import find_project
+from core.project import project_labelled
 from core.text.escaping import shorten
 from core.text.masking import mask
 
@@ -144,7 +144,7 @@ class _Run:
         first = group[0]
         if not text or not first.cwd or first not in queue.load(self.ctx.home):
             return False
-        project = find_project(self.ctx.home, first.cwd)
+        project = project_labelled(self.ctx.home, first.cwd)
         ctx = self.ctx.but(project=project, viewer=first.origin or None, isolated_then=False, source_event=None)
         if first.sources and (source := citations.resolve(ctx, first.sources[0])):
             ctx.source_event = source.id

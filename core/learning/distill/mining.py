@@ -41,10 +41,10 @@ def mine(ctx: Context, projects: list[Context], limit: int) -> Mined:
     for project in projects:
         for events in sessions_of(project):
             sessions += 1
-            found += _sightings(project.project.root, events)
+            found += _sightings(project.project.label, events)
     groups = sorted(filter(_is_worth_offering, _ideas(found)), key=_rank, reverse=True)
     made: list[Draft] = []
-    more, now, roots = 0, ctx.now(), {"", *(project.project.root for project in projects)}
+    more, now, roots = 0, ctx.now(), {"", *(project.project.label for project in projects)}
     with layout.memory_lock(ctx):
         known = Known(ctx.home)
         room = limit - sum(

@@ -25,12 +25,12 @@ def add(ctx: Context, entry: Entry) -> Added:
     now, is_users = ctx.now(), ctx.actor == USER
     entry = checked(entry).but(id=new_id(entry.kind, now), created=now, updated=now, confirmed=True)
     if source := ctx.source_event and Events(ctx.store, None).get(ctx.source_event):
-        entry = entry.but(sources=citations.as_text([citations.cite(ctx.project.root, source)]))
+        entry = entry.but(sources=citations.as_text([citations.cite(ctx.project.label, source)]))
     with layout.memory_lock(ctx):
         known = Known(ctx.home)
         if is_users:
             return _add_for_user(ctx, entry.but(attributed_to=BY_USER), known)
-        return _add_for_agent(ctx, entry.but(project=ctx.project.root, supersedes=""), known)
+        return _add_for_agent(ctx, entry.but(project=ctx.project.label, supersedes=""), known)
 
 
 def _add_for_user(ctx: Context, entry: Entry, known: Known) -> Added:

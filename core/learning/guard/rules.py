@@ -43,7 +43,7 @@ def reason(ctx: Context, rule: Streak, call: Event) -> str:
 
 
 def current(ctx: Context, *, all_projects: bool = False) -> list[Streak]:
-    guard = Guard(state.load(ctx.home), ctx.settings, ctx.project.root, clock.epoch_ms(ctx.now()))
+    guard = Guard(state.load(ctx.home), ctx.settings, ctx.project.label, clock.epoch_ms(ctx.now()))
     everywhere = all_projects and ctx.actor == USER
     rules = filter(guard.is_current, guard.state["promotions"])
     return [rule for rule in rules if everywhere or applies_here(ctx, rule["project"])]

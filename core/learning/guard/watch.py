@@ -52,7 +52,7 @@ def _rule_against(ctx: Context, call: Event, private: bool) -> Streak | None:
 
 
 def _has_any(ctx: Context, streaks: list[Streak]) -> bool:
-    return any(streak["project"] == ctx.project.root for streak in streaks)
+    return any(streak["project"] == ctx.project.label for streak in streaks)
 
 
 def _steps(ctx: Context, events: list[Event], wanted: list[Event]) -> Iterator[tuple[Event | None, Event]]:
@@ -90,7 +90,7 @@ def _load(ctx: Context, private: bool) -> shared.State:
 def _guard(ctx: Context, state: shared.State, private: bool) -> Guard:
     from core.learning.guard.streaks import Guard
 
-    return Guard(state, ctx.settings, ctx.project.root, clock.epoch_ms(ctx.now()), keeps_text=not private)
+    return Guard(state, ctx.settings, ctx.project.label, clock.epoch_ms(ctx.now()), keeps_text=not private)
 
 
 @contextmanager

@@ -1,0 +1,112 @@
+"""The `exclude` setting: folders whose sessions are never kept, and sessions that have been in one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from core.config import Home, Settings
+from core.files import read_text, real_path, write_atomically
+from core.hashing import digest
+from core.project import Project
+
+_ANY_DEPTH = "**"
+
+
+def is_excluded(settings: Settings, *folders: str) -> bool:
+    """While the setting cannot be read, any folder may be."""
+    if settings.exclusion_problem:
+        return True
+    if not settings.exclude:
+        return False
+    paths = {form for folder in folders for form in (os.path.abspath(folder), real_path(folder))}
+    return any(_covers(form, path) for entry in settings.exclude for form in forms_of(entry) for path in paths)
+
+
+def why_excluded(settings: Settings) -> str:
+    """Completes "Nothing is stored, because"."""
+    if settings.exclusion_problem:
+        return f"the excluded folders are not known until this is mended: {settings.exclusion_problem}"
+    return "the `exclude` setting names this folder, or one that the session has been in."
+
+
+def is_pattern(entry: str) -> bool:
+    return any(sign in entry for sign in "*?[")
+
+
+def forms_of(entry: str) -> Iterator[str]:
+    """An entry as written, and where it leads through symbolic links. One that is not absolute holds anywhere."""
+    written = os.path.normpath(os.path.expanduser(os.path.expandvars(entry)))
+    if not os.path.isabs(written):
+        yield os.path.join(_ANY_DEPTH, written)
+        return
+    yield from {written, real_path(written)}
+    if is_pattern(written) and _ANY_DEPTH not in written:
+        import glob
+
+        yield from (real_path(found) for found in glob.iglob(written) if os.path.islink(found))
+
+
+def _covers(entry: str, path: str) -> bool:
+    """Letter case is ignored, unless the file system shows that the two spellings are two folders."""
+    wanted, names = entry.rstrip(os.sep).split(os.sep), path.split(os.sep)
+    if not _opens_with([_folded(name) for name in names], [_folded(name) for name in wanted]):
+        return False
+    counterpart = os.sep.join(names[: len(wanted)])
+    with suppress(OSError, ValueError):
+        return is_pattern(entry) or counterpart == entry or os.path.samefile(entry, counterpart)
+    return True
+
+
+def _folded(name: str) -> str:
+    if name.isascii():
+        return name.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", name).casefold()
+
+
+def _opens_with(names: list[str], wanted: list[str]) -> bool:
+    reached = {0}  # how many names the parts so far may have used
+    for part in wanted:
+        if part == _ANY_DEPTH:
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {place + 1 for place in reached if place < len(names) and _fits(names[place], part)}
+        if not reached:
+            return False
+    return True
+
+
+def _fits(name: str, part: str) -> bool:
+    if name == part or not is_pattern(part):
+        return name == part  # a folder may have brackets in its name
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(name, part)
+
+
+def is_project_excluded(settings: Settings, project: Project) -> bool:
+    return is_excluded(settings, project.root, project.worktree)
+
+
+def keep_out(home: Home, session: str, folder: str) -> None:
+    """What a session saw in an excluded folder is in all that it says later, wherever it goes on."""
+    path = _mark_of(home, session)
+    with suppress(OSError):
+        if folder not in (known := _folders_in(path)):
+            write_atomically(path, "\n".join([*known, folder]), durable=False)
+
+
+def kept_out_by(home: Home, settings: Settings, session: str) -> str | None:
+    """A folder that the session has been in, and that is still excluded."""
+    if not settings.exclude:
+        return None
+    return next((folder for folder in _folders_in(_mark_of(home, session)) if is_excluded(settings, folder)), None)
+
+
+def _mark_of(home: Home, session: str) -> str:
+    return home.path("excluded", digest(session))
+
+
+def _folders_in(mark: str) -> list[str]:
+    return (read_text(mark) or "").splitlines()

@@ -1,0 +1,136 @@
+"""Recognising a project by what it is, where its path does not say: on another machine, moved, cloned or removed."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from core.config import Home
+from core.exclusion import is_excluded
+from core.files import is_within
+from core.memory.context import Context
+from core.project import (
+    Description,
+    Project,
+    describe,
+    description,
+    find_project,
+    known_projects,
+    repository_of,
+    unused_project,
+)
+from core.text.escaping import shell_word
+
+_UNASKED_OFFERS = 3
+
+
+class Identity(NamedTuple):
+    """What is the same in every clone of a repository. Both are empty for a plain folder."""
+
+    first_commit: str = ""
+    remotes: tuple[str, ...] = ()  # as git.remote_name gives them
+
+    def is_shared_with(self, other: "Identity") -> bool:
+        is_same_history = bool(self.first_commit) and self.first_commit == other.first_commit
+        return is_same_history or not set(self.remotes).isdisjoint(other.remotes)
+
+
+def identity_of(project: Project) -> Identity:
+    facts = description(project)
+    if not facts.get("first_commit") and (repository := repository_of(project)):
+        return Identity(repository.first_commit(), tuple(repository.remotes()))
+    return Identity(facts.get("first_commit", ""), tuple(facts.get("remotes", ())))
+
+
+def project_from_elsewhere(home: Home, root: str, identity: Identity, others: Iterable[Project] = ()) -> Project:
+    """Where a project that lies at `root` on another machine belongs on this one. `others` may have no memory yet.
+
+    It is the project at that path, unless that is another repository; else the one repository here that it is; else
+    a project of its own, which `link` is offered for once the repository is opened here.
+    """
+    at_path = find_project(home, root)
+    own = identity_of(at_path)
+    if not any(identity) or own.is_shared_with(identity) or (not any(own) and description(at_path)):
+        return at_path
+    here = {project.folder: project for project in (*known_projects(home), *others)}
+    same = [project for project in here.values() if _is_clone(identity, identity_of(project))]
+    if len(same) == 1:
+        return same[0]
+    if not any(own) and os.path.isdir(root):
+        return at_path
+    taken = [project for project in same if project.root == root]
+    project = taken[0] if taken else unused_project(home, root)
+    describe(project, {"first_commit": identity.first_commit, "remotes": list(identity.remotes)})
+    return project
+
+
+def _is_clone(one: Identity, other: Identity) -> bool:
+    """Repositories made from one template share their first commit, so remotes decide where both have any."""
+    if one.remotes and other.remotes:
+        return not set(one.remotes).isdisjoint(other.remotes)
+    return one.is_shared_with(other)
+
+
+def relatives(home: Home, project: Project) -> Iterator[tuple[Project, str]]:
+    """Other projects whose memory may be this one's, each with the reason, the surest first."""
+    others = [other for other in known_projects(home) if other.folder != project.folder]
+    if not others:
+        return
+    identity = identity_of(project)
+    kin = [other for other in others if identity.is_shared_with(_noted_identity(description(other)))]
+    living = [other for other in kin if repository_of(other)]
+    for other in kin:
+        if other not in living and other.root != project.root:
+            yield other, "This repository has memory under a folder that is gone."
+    for other in others:
+        if other.root == project.root:
+            yield other, "What lay at this path before has memory of its own."
+        elif _may_lie_in(other, project) and find_project(home, other.root).folder == project.folder:
+            yield other, "A folder that is now part of this project has memory of its own."
+    for other in living:
+        yield other, "Another checkout of this repository has memory of its own."
+    for other in others:
+        if not os.path.isdir(other.root) and _may_have_been_a_worktree(other, project):
+            yield other, "A folder that is gone, perhaps a worktree of this repository, has memory of its own."
+
+
+def _noted_identity(facts: Description) -> Identity:
+    return Identity(facts.get("first_commit", ""), tuple(facts.get("remotes", ())))
+
+
+def _may_lie_in(other: Project, project: Project) -> bool:
+    return is_within(other.root.casefold(), project.root.casefold())
+
+
+def _may_have_been_a_worktree(gone: Project, project: Project) -> bool:
+    facts = description(gone)
+    if facts.get("first_commit") or facts.get("remotes") or (repository := repository_of(project)) is None:
+        return False
+    if is_named_after(gone.root, project.root):
+        return True
+    return bool(branches := facts.get("branches")) and not repository.branches().isdisjoint(branches or ())
+
+
+def is_named_after(folder: str, root: str) -> bool:
+    """As worktrees of `api` are: `api-feat` or `api.worktrees/feat` beside it, or `worktrees/4f2a/api` anywhere."""
+    parent, name = os.path.split(root)
+    if is_within(folder, parent) and folder != parent:
+        sibling = os.path.relpath(folder, parent).split(os.sep)[0]
+        if sibling.startswith(tuple(name + mark for mark in "-_.")):
+            return True
+    parts = folder.split(os.sep)
+    in_pool = any("worktree" in part.lower() or part == "workspaces" for part in parts[:-1])
+    return in_pool and name in parts[-3:]
+
+
+def link_advice(ctx: Context, *, is_unasked: bool = False) -> str | None:
+    """The command that joins related memory to this project. Unasked it is said a few times, since no may be meant."""
+    for other, reason in relatives(ctx.home, ctx.project):
+        offers = description(other).get("offers", 0)
+        if is_excluded(ctx.settings, other.root) or (is_unasked and offers >= _UNASKED_OFFERS):
+            continue
+        if is_unasked:
+            with suppress(OSError):
+                describe(other, {"offers": offers + 1})
+        return f"{reason} To join it, run: thread link {shell_word(other.label)}"
+    return None
