@@ -27,7 +27,7 @@ def shell_context(project: str | None = None, session: str | None = None) -> Con
         home, settings, find_project(home, folder), named or hosts or sessions.TERMINAL, AGENT if hosts else USER
     )
     if not os.path.isdir(folder) and not ctx.store.exists:
-        raise NotFoundError(f"There is no folder {folder}, and no memory of one; check --project.")
+        raise NotFoundError(f"There is no folder {folder}, and no memory of one; `thread projects` lists them.")
     ctx.cwd = folder
     if hosts:
         _hold_agent_to_its_session(ctx, sessions.root_of(ctx.store, hosts), named)

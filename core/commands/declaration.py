@@ -13,6 +13,7 @@ Lookup = Literal[
     "private records",
     "inbox",
     "typed ids",
+    "sessions",
     "event kinds",
     "settings",
     "harnesses",
@@ -72,6 +73,7 @@ class Command(NamedTuple):
     where: Literal["everywhere", "shell", "slash"] = "everywhere"
     dashes: Literal["options", "words", "anything"] = "options"  # `words` lets -word through, but no unknown --word
     asks_session: bool = False  # at a terminal, while an agent's session is live
+    reads_memory: bool = False  # so that what it does not find may lie in another project
     catches_up: bool = True  # false for what must write nothing, or must run on a broken store
 
     @property

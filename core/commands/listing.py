@@ -8,7 +8,7 @@ from core.errors import ThreadError, UsageError
 from core.learning import layout
 from core.learning.entries import library
 from core.memory.context import Context
-from core.search.hits import Hit
+from core.search.hits import Hit, qualified
 from core.search.items import Item, Shared, record_item
 from core.store.sessions import short_name
 from core.text.escaping import one_line, plural
@@ -30,6 +30,17 @@ def checked_limit(limit: int | None, default: int) -> int:
     if limit is not None and limit < 1:
         raise UsageError(f"--limit must be 1 or more, not {limit}.")
     return min(limit or default, 10**9)
+
+
+def checked_offset(offset: int) -> int:
+    if offset < 0:
+        raise UsageError(f"--offset must be 0 or more, not {offset}.")
+    return min(offset, 10**12)
+
+
+def seen_from(ctx: Context, home: Context, rows: list[Hit]) -> list[Hit]:
+    """Rows of another project get ids that resolve from this one."""
+    return rows if home is ctx else [qualified(row, home) for row in rows]
 
 
 def hits_reply(hits: list[Hit], has_more: bool, notes: list[str]) -> Reply:
@@ -55,6 +66,8 @@ def remarks_on(hit: Hit) -> list[str]:
 def row_line(row: Hit) -> str:
     """Id, kind, session, time and text, with tabs between them. A session has its size in place of a session."""
     body = f"{row['relation']}: {row['body']}" if "relation" in row else row["body"]
+    if row["kind"] == "session" and "title" in row:
+        body = " · ".join(filter(None, (row["title"], row["branch"], *row["work"])))
     where = plural(row["events"], "event") if "events" in row else short_name(row["session"] or "-")
     cells = (row["id"], row["kind"], where, row["ts"], body + "".join(f" [{remark}]" for remark in remarks_on(row)))
     return "\t".join(map(one_line, cells))

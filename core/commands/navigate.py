@@ -1,49 +1,26 @@
-"""thread ls, cd, cat and grep: walking through memory by id, session or path. None of them keeps any state."""
+"""thread cd, cat and grep: walking through memory by id, session or path. None of them keeps any state."""
 
-from typing import Any
-
-from core.commands.listing import checked_limit, hits_reply, row_line, shared_memory
+from core.commands.listing import checked_limit, checked_offset, hits_reply, row_line, seen_from, shared_memory
+from core.commands.pointers import nothing_here
 from core.commands.reply import Reply
-from core.commands.views import HitTable, HitWithLinks
+from core.commands.sessions.rows import Wanted, contents, session_row
+from core.commands.views import HitWithLinks
 from core.errors import NotFoundError, UsageError
+from core.memory import digests
 from core.memory.assets import read_asset
 from core.memory.context import Context
-from core.memory.kinship import link_advice
-from core.search.browse import contents, overview, session_row
 from core.search.filters import Filters
-from core.search.hits import Hit, hits_of, qualified
+from core.search.hits import Hit, hits_of
 from core.search.items import Item, body_of, record_item
 from core.search.listing import grep_rows
 from core.search.targets import File, Image, Session, Target, resolve
-from core.store import sessions
 from core.store.events import Event, images_of
 from core.store.records import ASSET, Record
 from core.text.escaping import one_line, plural
 
-LS_LIMIT, GREP_LIMIT = 50, 20
+GREP_LIMIT = 20
 _PREVIEW_CHARS = 500
 _LINKS = 12
-
-
-def ls(ctx: Context, target: str = "", *, limit: int | None = None, offset: int = 0) -> Reply:
-    count, start = checked_limit(limit, LS_LIMIT), _checked_offset(offset)
-    if target.strip():
-        home, thing = resolve(ctx, target, shared_memory(ctx))
-        rows, total = contents(home, thing, start, count)
-        rows = _as_seen_from(ctx, home, rows)
-    else:
-        rows, total = overview(ctx, start, count)
-    data: dict[str, Any] = {"status": "found" if rows else "not-found", "results": rows, "total": total}
-    notes = []
-    if (end := start + len(rows)) < total:
-        data["next_offset"] = end
-        notes.append(f"{total - end:,} more; go on with --offset {end}, or raise --limit.")
-    elif not total and not target.strip():
-        notes += ["This project has no memory yet. `thread import` brings in its history."]
-        notes += filter(None, [link_advice(ctx)])
-    elif not rows:
-        notes.append(f"There is nothing to list: it has {plural(total, 'row')}.")
-    return Reply(data, "\n".join(map(row_line, rows)), bool(rows), tuple(notes), HitTable(rows) if rows else None)
 
 
 def cd(ctx: Context, target: str = "") -> Reply:
@@ -55,8 +32,8 @@ def cd(ctx: Context, target: str = "") -> Reply:
         item = record_item(thing) if isinstance(thing, Record) else thing
         text = item.text if isinstance(item, Event) else f"{item.heading}\n{body_of(home, item)}".strip()
         facts |= {"body": text[:_PREVIEW_CHARS] + "…" * (len(text) > _PREVIEW_CHARS), "chars": len(text)}
-    links, total = contents(home, thing, 0, _LINKS)
-    node, *links = _as_seen_from(ctx, home, [facts, *links])
+    links, total = contents(home, thing, Wanted(Filters()), slice(0, _LINKS))
+    node, *links = seen_from(ctx, home, [facts, *links])
     notes = (f"{total - len(links):,} more; `thread ls {one_line(target)}` lists them.",) if total > len(links) else ()
     data = {"status": "found", "results": [node], "links": links, "total": total}
     return Reply(data, "\n".join(map(row_line, [node, *links])), notes=notes, view=HitWithLinks(node, links))
@@ -64,14 +41,14 @@ def cd(ctx: Context, target: str = "") -> Reply:
 
 def cat(ctx: Context, target: str = "", *, offset: int = 0, limit: int | None = None) -> Reply:
     """The whole text, or `limit` characters of it from `offset`."""
-    start = _checked_offset(offset)
+    start = checked_offset(offset)
     home, thing = resolve(ctx, _named(target, "cat"), shared_memory(ctx))
     thing = _registered(thing) if isinstance(thing, File) else thing
     text = _whole_text(home, thing)
     if start > len(text):
         raise UsageError(f"The offset {start:,} is past the end; {one_line(target)} has {len(text):,} characters.")
     end = min(len(text), start + checked_limit(limit, len(text)))
-    [result] = _as_seen_from(ctx, home, [_facts(home, thing) | {"body": text[start:end]}])
+    [result] = seen_from(ctx, home, [_facts(home, thing) | {"body": text[start:end]}])
     data = {"status": "found", "results": [result], "offset": start, "chars": len(text)}
     notes = [result["note"]] if "note" in result else []
     if images := result.get("images"):
@@ -101,7 +78,9 @@ def grep(
     count = checked_limit(limit, GREP_LIMIT)
     hits = grep_rows(ctx, shared_memory(ctx), target, Filters.of(kind, since, until), 0, count + 1)
     notes = ["There are more; raise --limit to see them."] if len(hits) > count else []
-    if not hits:
+    if not ctx.store.exists and not hits:
+        notes += ["This project has no memory yet.", *nothing_here(ctx)]
+    elif not hits:
         notes.append("Nothing holds that text. grep takes no patterns; `thread search` finds words in any form.")
     return hits_reply(hits[:count], len(hits) > count, notes)
 
@@ -110,16 +89,6 @@ def _named(target: str, command: str) -> str:
     if not target.strip():
         raise UsageError(f"Name what to show, as in `thread {command} event-12`; `thread ls` lists what there is.")
     return target
-
-
-def _checked_offset(offset: int) -> int:
-    if offset < 0:
-        raise UsageError(f"--offset must be 0 or more, not {offset}.")
-    return min(offset, 10**12)
-
-
-def _as_seen_from(ctx: Context, home: Context, rows: list[Hit]) -> list[Hit]:
-    return rows if home is ctx else [qualified(row, home) for row in rows]
 
 
 def _registered(file: File) -> Record:
@@ -140,8 +109,8 @@ def _facts(ctx: Context, thing: Target) -> Hit:
         [hit] = hits_of(ctx, [(thing, "")])
         return hit | {"images": images} if images else hit
     if isinstance(thing, Session):
-        summaries = sessions.summaries(ctx.store, ctx.viewer, thing.id)
-        return session_row(ctx, summaries[0]) if summaries else _bare(thing.id, "session", "")
+        digest = digests.get(ctx, thing.id)
+        return session_row(digest) if digest else _bare(thing.id, "session", "")
     if isinstance(thing, File):
         return _bare(thing.name, "file", "\n".join(thing.paths[:_LINKS]))
     if isinstance(thing, Image):

@@ -2,23 +2,27 @@
 
 from typing import TypedDict
 
+from core import clock
 from core.commands.confirm import pending
 from core.commands.delivery import take_card
 from core.commands.install import harnesses_found
+from core.commands.pointers import steps_to_memory, teammate_steps
 from core.commands.reply import Reply
+from core.commands.sessions.rows import work_of
 from core.commands.views import Overview
 from core.errors import ThreadError
 from core.live.drafts_note import drafts_note
+from core.memory import digests
 from core.memory.card import Section, row_of
 from core.memory.context import Context
 from core.memory.describe import RecordJson, as_json
+from core.memory.digest import Digest
 from core.memory.kinship import link_advice
-from core.project import known_projects
 from core.store import health
 from core.store.records import DECISION
-from core.text.escaping import one_line
+from core.text.escaping import one_line, plural
 
-_INBOX_ROWS = 10
+_INBOX_ROWS, _LATEST_SESSIONS = 10, 3
 
 
 class OverviewReply(TypedDict):
@@ -31,6 +35,7 @@ class OverviewReply(TypedDict):
 
 
 def run(ctx: Context) -> Reply:
+    digests.refresh(ctx)
     has_memory = bool(ctx.events.first_id())
     inbox, (drafts, _) = pending(ctx), drafts_note(ctx)
     steps = _next_steps(ctx, has_memory, bool(inbox), drafts)
@@ -45,6 +50,10 @@ def run(ctx: Context) -> Reply:
     if card and card.omitted:
         remarks.append(f"Left out: {', '.join(f'{count} more {noun}' for noun, count in card.omitted.items())}.")
     groups = [(section.heading, [(row.name, row.text) for row in section.rows]) for section in sections]
+
+    if latest := digests.latest(ctx, _LATEST_SESSIONS):
+        heading = f"Latest of {plural(digests.count(ctx), 'session')}"
+        groups.insert(0, (heading, [(digest.name, _session_line(digest)) for digest in latest]))
 
     lines = list(remarks)
     for heading, rows in groups:
@@ -64,8 +73,13 @@ def run(ctx: Context) -> Reply:
     return Reply(data, "\n".join(lines), notes=(advice,) if advice else (), view=view)
 
 
+def _session_line(digest: Digest) -> str:
+    about = filter(None, (clock.local(digest.last)[:10], *work_of(digest), digest.branch))
+    return f"{digest.title.text} ({', '.join(about)})"
+
+
 def _next_steps(ctx: Context, has_memory: bool, has_inbox: bool, drafts: int) -> list[tuple[str, str]]:
-    has_any_memory = bool(known_projects(ctx.home))
+    has_sessions = digests.count(ctx) > 0
     try:
         is_wired = bool(harnesses_found(installing=False))
     except ThreadError:  # `thread install` will say which file it cannot read
@@ -74,10 +88,12 @@ def _next_steps(ctx: Context, has_memory: bool, has_inbox: bool, drafts: int) ->
         (bool(health.failures(ctx.home)), "thread doctor", "capture has been failing"),
         (has_inbox, "thread-cfm", "finish todos and confirm candidates"),
         (drafts > 0, "improve review", "review the waiting drafts"),
-        (not has_memory, "thread import", "read your agents' past sessions"),
+        *((True, *step) for step in teammate_steps(ctx) + ([] if has_memory else steps_to_memory(ctx))),
+        (has_sessions, "thread show", "read the latest session"),
+        (has_sessions, "thread resume", "pick a session and take it up again"),
+        (has_sessions, "thread ls [PATH]", "list the sessions, or tell a file's story"),
         (not is_wired, "thread install", "wire your coding agents"),
         (has_memory, "thread search WORDS", "find anything said or done"),
-        (has_any_memory and not has_memory, "thread search --all-projects WORDS", "search your other projects"),
         (not ctx.records.open(DECISION), "thread-reg dec TEXT", "record a decision"),
         (True, "thread --help", "list every command"),
     )

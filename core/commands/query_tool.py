@@ -80,10 +80,11 @@ def _names_another_project(ctx: Context, target: str) -> bool:
 
 def _navigate(ctx: Context, nav: str, given: dict[str, Any], budget: int) -> Answer:
     from core.commands import navigate
+    from core.commands.sessions import ls
 
     target, offset = given.get("target", ""), given.get("offset", 0)
     if nav == "ls":
-        return dict(navigate.ls(ctx, target, limit=given.get("limit", 20), offset=offset).data)
+        return dict(ls.run(ctx, target, limit=given.get("limit", 20), offset=offset).data)
     if not target:
         raise UsageError(f"nav={nav} needs a target, such as event-12.")
     reply = navigate.cd(ctx, target) if nav == "cd" else navigate.cat(ctx, target, offset=offset, limit=4 * budget)

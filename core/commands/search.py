@@ -1,20 +1,17 @@
 """thread search: find something in curated memory and in the history."""
 
-import os
-
 from core.commands.listing import checked_limit, hits_reply, shared_memory
+from core.commands.pointers import nothing_here, other_projects
 from core.commands.reply import Reply
 from core.errors import UsageError
 from core.memory.context import Context
 from core.memory.kinship import link_advice
-from core.project import known_projects
 from core.search.filters import Filters
 from core.search.find import Found, Request, find
 from core.search.hits import Hit, qualified
 from core.search.items import NOTHING_SHARED
 from core.search.listing import count_rows, list_rows
 from core.search.query import parse_query
-from core.store.database import MEMORY_FILE
 from core.text.escaping import plural
 
 DEFAULT_LIMIT = 10
@@ -51,7 +48,7 @@ def check_options(limit: int | None, kind: str | None, since: str | None, until:
 
 def answer(ctx: Context, request: Request, *, all_projects: bool = False) -> Found:
     """Rank what matches the query's words; with filters and no words, list what passes them."""
-    contexts = [ctx, *(_other_projects(ctx) if all_projects else ())]
+    contexts = [ctx, *(other_projects(ctx) if all_projects else ())]
     shared = shared_memory(ctx)
     if request.query.text:
         return find(contexts, request, shared, qualify=all_projects)
@@ -70,19 +67,12 @@ def answer(ctx: Context, request: Request, *, all_projects: bool = False) -> Fou
     return Found(hits[request.offset : end], len(hits) > end, None, [])
 
 
-def _other_projects(ctx: Context) -> list[Context]:
-    return [
-        ctx.in_project(project)
-        for project in known_projects(ctx.home)
-        if project.folder != ctx.project.folder and os.path.exists(os.path.join(project.folder, MEMORY_FILE))
-    ]
-
-
 def _advice(ctx: Context, request: Request, all_projects: bool) -> list[str]:
-    others = 0 if all_projects else len(_other_projects(ctx))
+    others = 0 if all_projects else len(other_projects(ctx))
     if not ctx.store.exists and not all_projects:
-        notes = ["Nothing found: this project has no memory yet. `thread import` brings in its history."]
-    elif request.query.text and not request.query.terms:
+        everywhere = ["To search there too, add --all-projects."] * bool(others)
+        return ["Nothing found: this project has no memory yet.", *nothing_here(ctx), *everywhere]
+    if request.query.text and not request.query.terms:
         notes = ["Nothing found: the query has no words. `thread grep` finds punctuation."]
     elif request.query.excluded:
         notes = ['Nothing found. A leading - leaves a word out; put it in "quotes" to search for it.']

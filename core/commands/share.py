@@ -12,7 +12,7 @@ from core.learning.transfer import offer_shared, shared_entries
 from core.memory.context import Context
 from core.memory.register import propose_once
 from core.store.records import DECISION, FEEDBACK, Record, Records
-from core.store.shared_files import note_shared_files, shared_files
+from core.store.shared_files import add_shared_files, note_shared_files, shared_files
 from core.text.escaping import plural, shorten
 from core.text.words import fingerprint
 
@@ -25,6 +25,7 @@ They arrive as candidates and drafts, and bind nothing until you confirm them.
 """
 _SUBFOLDERS = {DECISION: "decisions", FEEDBACK: "feedback"}
 _ENTRIES = "entries"
+_TAKEN_IN = "taken in"  # stands for a folder among the shared files
 _MAX_FILE_BYTES = 256 * 1024
 
 
@@ -90,6 +91,14 @@ def _write(path: str, text: str) -> bool:
     return True
 
 
+def unread_files(ctx: Context, folder: str) -> int:
+    """How many files in a shared folder were neither written nor taken in by this user."""
+    if not os.path.isfile(os.path.join(folder, _MARK_FILE)):
+        return 0
+    known = shared_files(ctx.store, digest(folder)) | shared_files(ctx.store, _TAKEN_IN)
+    return sum(name.endswith(".md") and digest(name) not in known for name in _files_in(folder))
+
+
 def shared_folder_of(path: str) -> str | None:
     parent = os.path.dirname(os.path.abspath(path))
     if os.path.basename(path) == _MARK_FILE:
@@ -114,6 +123,8 @@ def import_shared(ctx: Context, path: str) -> dict[str, int]:
     )
     if re.search(r"(?m)^<{7} ", text):
         raise ThreadError("holds an unresolved merge conflict")
+    with ctx.store.transaction():
+        add_shared_files(ctx.store, _TAKEN_IN, [digest(f"{part}/{os.path.basename(path)}")])
     if part == _ENTRIES:
         return {"drafts": offer_shared(ctx, text, path)}
     basis = None

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from typing import TypedDict
 
+from core.commands.pointers import nothing_here
 from core.commands.reply import Reply
 from core.commands.views import StatsTables
 from core.files import names_in
@@ -68,7 +69,8 @@ def run(ctx: Context) -> Reply:
             {"what": what, "count": count, "characters": characters} for what, (count, characters) in sent.items()
         ],
     }
-    return Reply(data, _text(data), view=StatsTables(data))
+    notes = () if ctx.store.exists else tuple(nothing_here(ctx))
+    return Reply(data, _text(data), notes=notes, view=StatsTables(data))
 
 
 def headline(data: Stats) -> list[str]:

@@ -5,7 +5,7 @@ from core.commands.declaration import JSON, PROJECT, SESSION, YES, Argument, Com
 _LIMIT = Option("--limit", "Show at most this many.", "N", is_number=True)
 _FILTERS = (
     Option("--kind", "Such as user_message, tool_result or decision.", "KIND", offers="event kinds"),
-    Option("--since", "From this date or time on.", "DATE"),
+    Option("--since", "From this date on: 2026-03-14, monday, 7d, 'last week'.", "DATE"),
     Option("--until", "Up to this date or time.", "DATE"),
 )
 _TARGET = Argument("TARGET", "An id such as event-12 or dec-3, a session or a path.", offers="typed ids")
@@ -40,14 +40,56 @@ _FINDING = (
         dashes="words",
     ),
     Command(
-        "ls",
-        "List the sessions, what one holds, or which ones touched a file.",
-        ("thread ls", "thread ls src/auth.py"),
-        "navigate:ls",
-        (_TARGET,),
-        (_LIMIT, Option("--offset", "Skip this many rows.", "N", is_number=True)),
+        "projects",
+        "List the projects that have memory.",
+        ("thread projects",),
+        "sessions.projects:run",
+        where="shell",
     ),
-    Command("cd", "Show one thing with its neighbours and links.", ("thread cd event-12",), "navigate:cd", (_TARGET,)),
+    Command(
+        "ls",
+        "List the sessions, what one holds, or the ones that changed a file.",
+        ("thread ls --since 'last week'", "thread ls src/auth.py"),
+        "sessions.ls:run",
+        (_TARGET,),
+        (
+            _LIMIT,
+            Option("--offset", "Skip this many rows.", "N", is_number=True),
+            *_FILTERS,
+            Option("--branch", "Sessions that were on this branch; part of its name will do.", "NAME"),
+            Option("--harness", "Sessions of this harness.", "NAME", offers="harnesses"),
+            Option("--all-projects", "The sessions of every project."),
+        ),
+        reads_memory=True,
+    ),
+    Command(
+        "show",
+        "Read a session: its digest, then its conversation.",
+        ("thread show 3f9a77c2", "thread show --brief"),
+        "sessions.show:run",
+        (Argument("SESSION", "The start of its id, or an event of it. None: the latest.", offers="sessions"),),
+        (Option("--brief", "Only a hand-off of 2,000 characters, for any agent."),),
+    ),
+    Command(
+        "resume",
+        "Reopen a session in its harness and folder, or hand it to another.",
+        ("thread resume", "thread resume 3f9a77c2 --with codex"),
+        arguments=(Argument("SESSION", "The start of its id. None: pick from a list.", offers="sessions"),),
+        options=(
+            Option("--with", "Start this harness on the hand-off.", "HARNESS", offers="harnesses", passed_as="harness"),
+            Option("--print", "Print the command instead of running it.", passed_as="only_print"),
+        ),
+        shell_function="resume:run",
+        where="shell",
+    ),
+    Command(
+        "cd",
+        "Show one thing with its neighbours and links.",
+        ("thread cd event-12",),
+        "navigate:cd",
+        (_TARGET,),
+        reads_memory=True,
+    ),
     Command(
         "cat",
         "Print an event, record, document, lesson, image or session whole.",
@@ -59,6 +101,7 @@ _FINDING = (
             Option("--limit", "Print at most this many characters.", "N", is_number=True),
         ),
         shell_function="navigate:cat",
+        reads_memory=True,
     ),
     Command(
         "grep",
@@ -164,6 +207,7 @@ _LOOKING = (
         ("thread why dec-3",),
         "why:run",
         (Argument("ID", "Such as dec-3, event-12 or a lesson's id.", "words", "typed ids", is_required=True),),
+        reads_memory=True,
     ),
     Command(
         "repl",

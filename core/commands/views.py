@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:  # every command loads this file, and must not pay for the others
     from core.commands.config import SettingRow
     from core.commands.improve.describe import Data
+    from core.commands.sessions.projects import ProjectRow
     from core.commands.stats import Stats
+    from core.memory.conversation import Entry
     from core.memory.describe import RecordJson
+    from core.memory.digest import Digest
     from core.memory.lineage import Node
     from core.search.hits import Hit
 
@@ -28,6 +31,23 @@ class HitTable(NamedTuple):
 class HitWithLinks(NamedTuple):
     hit: Hit
     links: list[Hit]
+
+
+class SessionList(NamedTuple):
+    hits: list[Hit]
+
+
+class FileStory(NamedTuple):
+    hits: list[Hit]
+
+
+class SessionInFull(NamedTuple):
+    digest: Digest
+    conversation: list[Entry]
+
+
+class ProjectTable(NamedTuple):
+    rows: list[ProjectRow]
 
 
 class RecordTable(NamedTuple):
@@ -71,6 +91,10 @@ Drawing = (
     Excerpts
     | HitTable
     | HitWithLinks
+    | SessionList
+    | FileStory
+    | SessionInFull
+    | ProjectTable
     | RecordTable
     | LineageTree
     | SettingTable

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from core.errors import UsageError
 from core.harnesses.harness import Harness, Live, ToolAction
 
 if TYPE_CHECKING:
@@ -22,6 +23,13 @@ def harness(name: str) -> Harness:
 
 def harnesses() -> Iterator[Harness]:
     return map(harness, NAMES)
+
+
+def named(typed: str) -> Harness:
+    for one in harnesses():
+        if typed.strip().lower() in (one.name, *one.aliases):
+            return one
+    raise UsageError(f"{typed[:40]!r} is not a harness; use one of {', '.join(NAMES)}.")
 
 
 def live_harnesses() -> dict[str, Live]:

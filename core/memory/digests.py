@@ -63,6 +63,13 @@ def latest(
     return list(islice(wanted, limit))
 
 
+def count(ctx: Context) -> int:
+    """Of the sessions that `latest` would list."""
+    fresh = _not_stored(ctx, "")
+    kept = stored.extent(ctx.store)[0] - sum(stored.is_listed(ctx.store, session) for session in fresh)
+    return kept + sum(digest is not None and not digest.is_silent for digest in fresh.values())
+
+
 def is_under(file: str, path: str) -> bool:
     return file == path or file.startswith(f"{path}/")
 

@@ -3,17 +3,17 @@
 from core import clock
 from core.memory.context import Context
 from core.memory.lineage import Node, event_tree, record_tree
+from core.search.filters import Filters
 from core.search.hits import Hit, event_hit, hits_of, item_hit
 from core.search.items import Item, record_item
-from core.search.targets import File, Image, Session, Target
+from core.search.targets import File, Image
 from core.search.tokens import without_own_blocks
-from core.store import lookup, sessions
-from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, images_of
+from core.store import lookup
+from core.store.events import TOOL_CALL, TOOL_RESULT, Event, images_of
 from core.store.records import Record
 from core.text.escaping import plural, shorten
 
 _LINE_CHARS = 160
-_RECENT_RECORDS = 5
 
 
 def _line(event: Event) -> str:
@@ -24,52 +24,28 @@ def _linked_row(event: Event, relation: str) -> Hit:
     return event_hit(event, _line(event)) | {"relation": relation}
 
 
-def _record_row(ctx: Context, record: Record) -> Hit:
+def record_row(ctx: Context, record: Record) -> Hit:
     item = record_item(record)
     return item_hit(ctx, item, shorten(item.heading, _LINE_CHARS))
 
 
-def session_row(ctx: Context, summary: sessions.SessionSummary) -> Hit:
-    opening = ctx.events.where(session=summary.id, kinds=[USER_MESSAGE], searchable=True).first()
-    return Hit(
-        id=summary.id,
-        kind="session",
-        session=summary.id,
-        ts=clock.brief(summary.last),
-        started=clock.brief(summary.first),
-        events=summary.events,
-        harness=summary.harness,
-        body=_line(opening) if opening else "",
-    )
+def session_contents(
+    ctx: Context, session: str, filters: Filters, page: slice, *, newest_first: bool = False
+) -> tuple[list[Hit], int]:
+    """One page of a session's records and events, and how many there are in all."""
+    records = [
+        record
+        for record in reversed(ctx.records.where(session=session))
+        if record.status != "revoked" and filters.allows_memory(record.kind, record.created, record.path, session)
+    ]
+    rows = [record_row(ctx, record) for record in records[page]]
+    events = filters.events(ctx).where(session=session)
+    read = events.newest_first if newest_first else events.oldest_first
+    found = read(page.stop - page.start - len(rows), max(0, page.start - len(records)))
+    return rows + hits_of(ctx, [(event, _line(event)) for event in found]), len(records) + events.count()
 
 
-def overview(ctx: Context, start: int, count: int) -> tuple[list[Hit], int]:
-    """The newest assets and open todos, then the sessions; and how many such rows there are."""
-    records = [record for kind in ("todo", "asset") for record in ctx.records.open(kind)[:_RECENT_RECORDS]]
-    rows: list[Record | sessions.SessionSummary] = [*sessions.summaries(ctx.store, ctx.viewer)]
-    shown = max(1, count - len(records))
-    rows[shown:shown] = records  # on the first page, however many sessions there are
-    page = rows[start : start + count]
-    return [_record_row(ctx, row) if isinstance(row, Record) else session_row(ctx, row) for row in page], len(rows)
-
-
-def contents(ctx: Context, target: Target, start: int, count: int) -> tuple[list[Hit], int]:
-    """One page of what a thing holds or is linked to, and how many rows there are in all."""
-    if isinstance(target, Session):
-        return _session_contents(ctx, target.id, start, count)
-    rows = _file_contents(ctx, target) if isinstance(target, File) else _links(ctx, target)
-    return rows[start : start + count], len(rows)
-
-
-def _session_contents(ctx: Context, session: str, start: int, count: int) -> tuple[list[Hit], int]:
-    records = [record for record in reversed(ctx.records.where(session=session)) if record.status != "revoked"]
-    rows = [_record_row(ctx, record) for record in records[start : start + count]]
-    events = ctx.events.where(session=session, searchable=True)
-    page = events.oldest_first(count - len(rows), max(0, start - len(records)))
-    return rows + hits_of(ctx, [(event, _line(event)) for event in page]), len(records) + events.count()
-
-
-def _file_contents(ctx: Context, file: File) -> list[Hit]:
+def file_contents(ctx: Context, file: File) -> list[Hit]:
     """Each session that touched the file, as its last such call."""
     touches = [
         Hit(
@@ -83,10 +59,10 @@ def _file_contents(ctx: Context, file: File) -> list[Hit]:
         )
         for touch in lookup.touches_of(ctx.events, file.paths)
     ]
-    return [_record_row(ctx, asset) for asset in file.assets] + touches
+    return [record_row(ctx, asset) for asset in file.assets] + touches
 
 
-def _links(ctx: Context, target: Event | Record | Item | Image) -> list[Hit]:
+def links_of(ctx: Context, target: Event | Record | Item | Image) -> list[Hit]:
     if isinstance(target, Item):
         return []
     if isinstance(target, Image):

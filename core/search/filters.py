@@ -42,8 +42,8 @@ class Filters(NamedTuple):
             if (named := kind_named(word)) is None:
                 raise UsageError(f"{word[:40]!r} is not a kind; use one of {', '.join(KINDS)}.")
             conditions.append(Condition("kind", named))
-        first = clock.parse_time(since) if since else ""
-        last = clock.parse_time(until, end_of_day=True) if until else ""
+        first = clock.typed_time(since) if since else ""
+        last = clock.typed_time(until, end_of_day=True) if until else ""
         if last and first > last:
             raise UsageError(f"The range is empty: {since} is after {until}; swap since and until.")
         return cls(tuple(conditions), first, last)

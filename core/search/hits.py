@@ -47,6 +47,12 @@ class Details(TypedDict, total=False):
     started: str
     events: int
     harness: str | None
+    title: str  # of the session
+    branch: str | None
+    work: list[str]
+    edits: int
+    purpose: str
+    next_commit: str
 
 
 class Hit(Details):

@@ -22,6 +22,10 @@ def is_stale(store: Store, session: str) -> bool:
     return store.value("SELECT 1 FROM stale_digests WHERE session = ?", (session,)) is not None
 
 
+def is_listed(store: Store, session: str) -> bool:
+    return store.value("SELECT last FROM digests WHERE session = ?", (session,)) is not None
+
+
 def digest_of(store: Store, session: str) -> str | None:
     found: str | None = store.value("SELECT digest FROM digests WHERE session = ?", (session,))
     return found

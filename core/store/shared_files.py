@@ -11,4 +11,8 @@ def shared_files(store: Store, folder: str) -> set[str]:
 
 def note_shared_files(store: Store, folder: str, files: Iterable[str]) -> None:
     store.db.execute("DELETE FROM shared_files WHERE folder = ?", (folder,))
-    store.db.executemany("INSERT INTO shared_files VALUES (?, ?)", [(folder, file) for file in files])
+    add_shared_files(store, folder, files)
+
+
+def add_shared_files(store: Store, folder: str, files: Iterable[str]) -> None:
+    store.db.executemany("INSERT OR IGNORE INTO shared_files VALUES (?, ?)", [(folder, file) for file in files])

@@ -10,6 +10,7 @@ from core.commands.acting import shell_context
 from core.commands.catch_up import catch_up
 from core.commands.declaration import Command
 from core.commands.reply import Reply
+from core.errors import NotFoundError
 from core.memory.context import Context
 from core.terminal.boundary import leave_closed_pipe
 from core.terminal.output import say, show
@@ -33,6 +34,14 @@ class Call(NamedTuple):
             yield choose_session(ctx) if self.command.asks_session and not self.session else ctx
         except BrokenPipeError:  # Click would turn this into exit code 1
             leave_closed_pipe()
+        except NotFoundError as error:
+            if ctx.store.exists or not self.command.reads_memory:
+                raise
+            from core.commands.pointers import nothing_here
+
+            raise NotFoundError(
+                "\n".join([str(error), "This project has no memory yet.", *nothing_here(ctx)])
+            ) from None
         finally:
             ctx.close()
 

@@ -13,6 +13,7 @@ from core.harnesses.registry import live_harnesses
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import Entry
 from core.learning.guard import rules
+from core.memory import digests
 from core.memory.context import Context
 from core.memory.ids import parse_kind
 from core.search.filters import KINDS
@@ -64,6 +65,8 @@ def _look_up(ctx: Context, offers: Offers, first_argument: str) -> Choices:
         case "typed ids":
             rows = [row for kind in RECORD_KINDS for row in ctx.records.open(kind)] + ctx.global_records.open(FEEDBACK)
             return [(row.typed_id, row.text) for row in rows]
+        case "sessions":
+            return [(digest.name, digest.title.text) for digest in digests.latest(ctx, _MOST_CHOICES)]
         case "entries":
             return _titled(library.here(ctx, library.all_entries(ctx.home)))
         case "drafts":

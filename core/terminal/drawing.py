@@ -5,7 +5,7 @@ from typing import assert_never
 from rich.console import Console
 
 from core.commands import views
-from core.terminal import hits, improve_views, tables
+from core.terminal import hits, improve_views, sessions, tables
 
 
 def draw(console: Console, view: views.Drawing) -> None:
@@ -13,9 +13,19 @@ def draw(console: Console, view: views.Drawing) -> None:
         case views.Excerpts():
             hits.results(console, view.hits)
         case views.HitTable():
-            hits.rows(console, view.hits)
+            console.print(hits.table_of(view.hits))
         case views.HitWithLinks():
             hits.node(console, view.hit, view.links)
+        case views.SessionList():
+            sessions.session_list(console, view.hits)
+        case views.FileStory():
+            sessions.story(console, view.hits)
+        case views.SessionInFull():
+            from core.terminal import reading  # Markdown takes as long to load as all the rest
+
+            reading.session(console, view.digest, view.conversation)
+        case views.ProjectTable():
+            sessions.projects(console, view.rows)
         case views.RecordTable():
             tables.records(console, view.rows)
         case views.LineageTree():

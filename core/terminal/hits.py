@@ -27,16 +27,7 @@ def node(console: Console, hit: Hit, links: list[Hit]) -> None:
     _show(console, hit)
     if links:
         console.print()
-        console.print(_table(links))
-
-
-def rows(console: Console, hits: list[Hit]) -> None:
-    sessions = [row for row in hits if row["kind"] == "session"]
-    others = [row for row in hits if row["kind"] != "session"]
-    for position, group in enumerate(filter(None, (sessions, others))):
-        if position:
-            console.print()
-        console.print(_table(group))
+        console.print(table_of(links))
 
 
 def _show(console: Console, hit: Hit) -> None:
@@ -62,14 +53,12 @@ def _kind(row: Hit) -> str:
     return str(_SHORT_KINDS.get(row["kind"], row["kind"]))
 
 
-def _table(listed: list[Hit]) -> Table:
+def table_of(listed: list[Hit]) -> Table:
     """One line a row. A column that would say nothing is left out, and the text gets the width that remains."""
-    are_sessions = listed[0]["kind"] == "session"
     cells = {
         "link": [row.get("relation", "") for row in listed],
-        "id": [short_name(row["id"]) if are_sessions and "@" not in row["id"] else row["id"] for row in listed],
-        "events": [f"{row['events']:,}" if are_sessions else "" for row in listed],
-        "kind": ["" if are_sessions or "calls" in row else _kind(row)[:16] for row in listed],
+        "id": [row["id"] for row in listed],
+        "kind": ["" if "calls" in row else _kind(row)[:16] for row in listed],
         "session": [short_name(row["session"] or "") if "calls" in row else "" for row in listed],
         "time": [clock.local(row["ts"]) if row["ts"] and "relation" not in row else "" for row in listed],
     }
@@ -77,12 +66,9 @@ def _table(listed: list[Hit]) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim", expand=True)
     for heading in shown:
         style = {"id": "cyan", "link": "yellow"}.get(heading, "dim")
-        table.add_column(
-            heading, style=style, overflow="fold", max_width=32, justify="right" if heading == "events" else "left"
-        )
+        table.add_column(heading, style=style, overflow="fold", max_width=32)
     has_paths = "calls" in listed[-1]  # a path says least when its end is cut
-    heading = "opening" if are_sessions else "text"
-    table.add_column(heading, ratio=1, no_wrap=not has_paths, overflow="fold" if has_paths else "ellipsis")
+    table.add_column("text", ratio=1, no_wrap=not has_paths, overflow="fold" if has_paths else "ellipsis")
     for position, row in enumerate(listed):
         remarks = "".join(f"[{one_line(remark.partition(':')[0])}] " for remark in remarks_on(row))
         table.add_row(

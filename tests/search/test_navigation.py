@@ -3,6 +3,7 @@
 import pytest
 
 from core.commands import navigate
+from core.commands.sessions import ls
 from core.errors import NotFoundError, UsageError
 
 SESSION = "3f9a77c2-0000-4000-8000-000000000001"
@@ -18,7 +19,7 @@ def test_ls_lists_sessions_and_assets_then_what_a_session_holds(world):
     (world.project / "plan.md").write_text("# Plan")
     world.slash("/reg ast plan.md", SESSION)
     listed = world.slash("/ls")
-    assert ids(listed) == [SESSION, "asset-1"] and "add a login page" in listed.text
+    assert ids(listed) == [SESSION, "asset-1"] and "Add a login page" in listed.text
     page = world.slash("/ls 3f9a77c2 --limit 2")
     assert ids(page) == ["asset-1", first.typed_id] and "--offset 2" in page.notes[0]
     assert ids(world.slash("/ls 3f9a77c2 --offset 2")) == [second.typed_id]
@@ -29,7 +30,7 @@ def test_ls_of_a_path_lists_the_sessions_that_touched_it(world):
         world.append(session, kind="tool_call", tool="Edit", input={"file_path": str(world.project / path)})
 
     def touched(path):
-        return {row["session"]: row["calls"] for row in navigate.ls(world.ctx(), path).data["results"]}
+        return {row["session"]: row["calls"] for row in ls.run(world.ctx(), path).data["results"]}
 
     assert touched("src/net.py") == touched("net.py") == touched(str(world.project / "src/net.py")) == {"a": 2, "b": 1}
     assert set(touched("src")) == {"a", "b", "c"}

@@ -46,7 +46,7 @@ def test_filters_list_alone_and_narrow_a_query(finder, history):
         {"nav": "rm"},
         {"query": ["a"]},
         *({"query": "a", name: value} for name, value in (("limit", -1), ("limit", 51), ("limit", True), ("limt", 1))),
-        *({"query": "a", name: "yesterday"} for name in ("since", "kind", "order", "count_only", "token_budget")),
+        *({"query": "a", name: "someday"} for name in ("since", "kind", "order", "count_only", "token_budget")),
     ],
 )
 def test_bad_arguments_are_refused(finder, arguments):

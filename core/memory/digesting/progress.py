@@ -72,7 +72,7 @@ class Progress:
             self._take_call(event)
         elif event.kind == TOOL_RESULT:
             self._take_result(event)
-        elif event.agent or not event.searchable:
+        elif event.agent or not event.searchable or event.is_rewound or event.via in ("answer", "choice"):
             return
         elif event.kind == USER_MESSAGE and not command_line(event.body):
             self._take_prompt(event)
@@ -114,6 +114,8 @@ class Progress:
             self.purpose = self.prompt
 
     def _take_answer(self, event: Event) -> None:
+        if wording.is_narration(event.body):
+            return
         answer = Quote(wording.clipped(event.body, _ANSWER_CHARS), event.id)
         # An afterthought, as when a background task reports in, does not replace the answer before it.
         if not self.answer or len(answer.text) >= len(self.answer.text) * _AFTERTHOUGHT:
@@ -193,10 +195,13 @@ class Progress:
 
     def _take_command(self, command: Quote, result: Event) -> None:
         if shell.may_publish(command.text):
+            published = len(self.commits) + len(self.pull_requests)
             for commit in shell.commits_made(command, result):
                 self._take_commit(commit, shell.is_amending(command.text))
             if address := shell.pull_request_opened(command.text, result):
                 self.pull_requests.setdefault(address, Quote(address, result.id))
+            if len(self.commits) + len(self.pull_requests) > published and self.prompt != self.purpose:
+                self.size /= 2  # a bare "commit this" takes many calls, and adds little to the work
         if result.agent:
             return
         if result.error and (programs := shell.programs_that_failed(command.text, result)):

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from core.memory.digest import Commit, FileChange, Quote
+from core.text.envelopes import unwrap
 from core.text.escaping import one_line, printable, shorten
 from core.text.words import ENGLISH_STOP_WORDS
 
@@ -11,7 +12,6 @@ TitleSource = Literal["user", "harness", "request", "plan", "answer", "follow-up
 
 _TITLE_CHARS = 90
 _TELLING_WORDS = 3
-_ENVELOPE = r"(?s)\A\s*<([a-z]+[_-][\w-]+)>.*?</\1>"
 _LEAD_IN = (
     r"(?i)^(?:(?:ok(?:ay)?|hey|hi|so|now|also|and|yes|great|please|pls|help me|let'?s|i(?:'d| would) like (?:you )?to"
     r"|i (?:want|need) (?:you )?to|(?:can|could|would) (?:you|we))\b[\s,.!:]+)+"
@@ -26,15 +26,14 @@ _COMMONPLACE = ENGLISH_STOP_WORDS | frozenset(
     steps summary sure take tell thank thanks thing things think thoughts try up update use want work yeah yep
     yes feedback know especially mind really actually""".split()  # noqa: SIM905
 )
+_NARRATION_CHARS = 300
+_ANNOUNCING = r"(?i)[:：]\Z|\b(?:let me|let's|now i'll|now i need to) (?!know\b)[^\n?]{0,150}\Z"
 _GREETING = r"(?i)(?:hi|hey|hello|yo|test|ping|你好)\W*"
 
 
 def typed_words(message: str) -> str:
-    """Without the tagged instructions that an app puts before what was typed, or a hand-off of ours after it."""
-    message = message.partition("\n<thread_")[0]
-    while message.lstrip().startswith("<") and (envelope := re.match(_ENVELOPE, message)):
-        message = message[envelope.end() :]
-    return message.strip()
+    """Readers take envelopes off, but an earlier release stored them."""
+    return unwrap(message).typed.strip()
 
 
 def clipped(text: str, limit: int) -> str:
@@ -48,6 +47,11 @@ def clipped(text: str, limit: int) -> str:
 
 def is_greeting(text: str) -> bool:
     return len(text) < 12 and re.fullmatch(_GREETING, text) is not None
+
+
+def is_narration(message: str) -> bool:
+    """It announces the next step, as the last words of a turn that was cut off do."""
+    return len(message) < _NARRATION_CHARS and re.search(_ANNOUNCING, message.strip()) is not None
 
 
 def first_number(text: str) -> str | None:

@@ -1,0 +1,52 @@
+"""Where to send a user whose command found no memory here."""
+
+import os
+
+from core.harnesses import registry
+from core.memory.context import Context
+from core.memory.kinship import link_advice
+from core.project import known_projects
+from core.store.database import MEMORY_FILE
+from core.text.escaping import plural
+
+Step = tuple[str, str]  # a command, and what it is for
+
+
+def other_projects(ctx: Context) -> list[Context]:
+    return [
+        ctx.in_project(project)
+        for project in known_projects(ctx.home)
+        if project.folder != ctx.project.folder and os.path.exists(os.path.join(project.folder, MEMORY_FILE))
+    ]
+
+
+def steps_to_memory(ctx: Context) -> list[Step]:
+    """An import is advised only while nothing is stored anywhere, since after one another would find nothing new."""
+    if others := other_projects(ctx):
+        return [("thread projects", f"list the {plural(len(others), 'other project')} with memory")]
+    if ctx.store.exists:
+        return []
+    if any(os.path.isdir(folder) for harness in registry.harnesses() for folder in harness.history_folders()):
+        return [("thread import", "read your agents' past sessions")]
+    return [("thread import PATH", "read transcripts from elsewhere; your agents keep none here")]
+
+
+def teammate_steps(ctx: Context) -> list[Step]:
+    from core.commands.share import DEFAULT_FOLDER, unread_files
+
+    folder = os.path.join(ctx.project.worktree, DEFAULT_FOLDER)
+    if not (count := unread_files(ctx, folder)):
+        return []
+    import shlex
+
+    command = f"thread import {shlex.quote(os.path.relpath(folder))}"
+    return [(command, f"take in {plural(count, 'file')} that teammates shared")]
+
+
+def sentences(steps: list[Step]) -> list[str]:
+    return [f"To {purpose}, run: {command}" for command, purpose in steps]
+
+
+def nothing_here(ctx: Context) -> list[str]:
+    advice = sentences(teammate_steps(ctx) + steps_to_memory(ctx))
+    return [*filter(None, [link_advice(ctx)]), *advice]
