@@ -1,13 +1,13 @@
 """thread mcp: the server, started by hand."""
 
-from core.commands.acting import harness_session
+from core.commands.acting import acting_harness
 from core.config import Home
 from core.serve.mcp_server import serve
 from core.terminal.call import Call
 
 
 def run(call: Call) -> None:
-    if call.session and harness_session():
+    if call.session and acting_harness():
         with call.acting():  # refuses an agent another session's private rows
             pass
     serve(Home.find(), call.project, call.session)

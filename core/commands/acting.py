@@ -1,31 +1,58 @@
 """Who is acting when a command comes from a shell."""
 
 import os
+from contextlib import suppress
 
 from core.config import Home, load_settings
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.harnesses import registry
+from core.harnesses.harness import Harness
+from core.live.callers import find_caller, shell_key
 from core.memory.context import AGENT, USER, Context
 from core.project import find_project
 from core.store import sessions
 
+_UNKNOWN_SESSION = "agent"
 
-def harness_session() -> str | None:
-    variables = [name for harness in registry.harnesses() for name in harness.session_variables]
-    return next((os.environ[name] for name in variables if os.environ.get(name)), None)
+
+def acting_harness() -> Harness | None:
+    """The harness whose agent runs this shell. One that names the session comes first."""
+    naming = (one for one in registry.harnesses() if _named_session(one))
+    marking = (one for one in registry.harnesses() if one.agent_variable and os.environ.get(one.agent_variable))
+    return next(naming, None) or next(marking, None)
+
+
+def _named_session(harness: Harness) -> str | None:
+    return next(filter(None, map(os.environ.get, harness.session_variables)), None)
+
+
+def _agents_session(harness: Harness, home: Home, project: str) -> str:
+    if named := _named_session(harness):
+        return named
+    noted = find_caller(home, shell_key(harness.name, project))
+    return noted[0] if noted else _UNKNOWN_SESSION
+
+
+def _find_home(harness: Harness | None) -> Home:
+    """The agent's shell uses the store that its harness was wired with."""
+    if harness and harness.live and harness.live.hides_environment and not os.environ.get("THREAD_HOME"):
+        with suppress(ThreadError, OSError):
+            return Home.find(harness.live.wiring().wired_home())
+    return Home.find()
 
 
 def shell_context(project: str | None = None, session: str | None = None) -> Context:
-    home = Home.find()
+    harness = acting_harness()
+    home = _find_home(harness)
     settings = load_settings(home)
     named_folder = project or os.environ.get("THREAD_CWD")
     folder = os.path.abspath(os.path.expanduser(named_folder or os.getcwd()))
-    named, hosts = session or os.environ.get("THREAD_SESSION"), harness_session()
+    named = session or os.environ.get("THREAD_SESSION")
     if named is not None and not (named.strip() and named.isprintable() and len(named) <= 512):
         raise UsageError("A session id is one line of up to 512 printable characters.")
-    ctx = Context(
-        home, settings, find_project(home, folder), named or hosts or sessions.TERMINAL, AGENT if hosts else USER
-    )
+    found = find_project(home, folder)
+    hosts = _agents_session(harness, home, found.key) if harness else None
+    ctx = Context(home, settings, found, named or hosts or sessions.TERMINAL, AGENT if hosts else USER)
     if not os.path.isdir(folder) and not ctx.store.exists:
         raise NotFoundError(f"There is no folder {folder}, and no memory of one; `thread projects` lists them.")
     ctx.cwd = folder

@@ -8,7 +8,7 @@ from core.commands.originals import originals_advice
 from core.commands.reply import PROSE, Reply
 from core.errors import ThreadError, UsageError
 from core.harnesses import registry
-from core.harnesses.wiring import Edit, apply_edit
+from core.harnesses.wiring import Edit
 from core.memory.context import Context
 from core.spelling import closest
 from core.text.masking import mask
@@ -50,7 +50,8 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
             )
     lines, changes = [], []
     for name, edits in plans.items():
-        backups = {edit: None if dry_run else apply_edit(edit) for edit in edits if edit.before != edit.after}
+        planned: dict[Edit, str | None] = {edit: None for edit in edits if edit.before != edit.after}
+        backups = planned if dry_run or not planned else wirings[name].apply(ctx.home, installing=installing)
         changes += [
             {"harness": name, "path": edit.path, "action": _action(edit), "backup": backup, "diff": _diff(edit)}
             for edit, backup in backups.items()

@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from core.harnesses.wiring import Wiring
     from core.history.reader import Reader
 
-# `tasks` keeps the agent's task list, `plan` presents a plan, `question` asks the user, and `report` is how a
-# subagent hands back its findings.
-ToolAction = Literal["shell", "read", "search", "write", "plan", "tasks", "question", "subagent", "report", "other"]
+# `tasks` keeps the agent's task list, `plan` presents a plan, `question` asks the user, `report` is how a
+# subagent hands back its findings, and `schedule` has a prompt sent later.
+ToolAction = Literal[
+    "shell", "read", "search", "write", "plan", "tasks", "question", "subagent", "report", "schedule", "other"
+]
 
 
 class Folder:
@@ -50,7 +52,9 @@ class Live:
         measure: Callable[[str], int] = len,
         has_steps: bool = False,
         streams_events: bool = False,
+        reports_compaction: bool = True,
         lends_model: bool = False,
+        hides_environment: bool = False,
         command_prefix: str = "/",
         folder_variable: str | None = None,
         call_id_key: str | None = None,
@@ -62,6 +66,8 @@ class Live:
         self.measure = measure
         self.has_steps = has_steps  # it reports each batch of tool calls, and takes context then
         self.streams_events = streams_events  # it hands over every event itself, so no transcript is waited for
+        self.reports_compaction = reports_compaction  # otherwise its history is watched for one
+        self.hides_environment = hides_environment  # its shell may lack the variables that say where our data is
         self.lends_model = lends_model  # its plugin makes model calls for distillation
         self.command_prefix = command_prefix  # what the user types before `thread-reg`
         self.folder_variable = folder_variable  # tells hooks and the MCP server where the session started
@@ -85,6 +91,7 @@ class Harness:
         prompt_arguments: Callable[[str], list[str]] | None,
         live: Live | None,
         aliases: tuple[str, ...] = (),
+        agent_variable: str | None = None,
         project_skills_folder: str | None = None,
     ) -> None:
         self.name = name
@@ -95,6 +102,7 @@ class Harness:
         self.skills_folder = skills_folder
         self.project_skills_folder = project_skills_folder  # relative to a project
         self.session_variables = session_variables  # its agent's shell has the session id in the first that is set
+        self.agent_variable = agent_variable  # is set in that shell even where no session id is
         self.tools = tools  # by name in lower case
         self.history_folders = history_folders
         self.reader = reader

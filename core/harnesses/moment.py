@@ -32,6 +32,8 @@ class Moment:
         reason: str = "",
         host: str | None = None,
         parent: str | None = None,
+        keeps_events: bool = True,
+        has_lost_context: bool = False,
     ) -> None:
         self.kind = kind
         self.harness = harness
@@ -43,6 +45,8 @@ class Moment:
         self.reason = reason  # why a session starts or ends: startup, resume, clear, fork
         self.host = host  # names the harness's process, which outlives /clear
         self.parent = parent  # the session that this one was forked from, where the harness says
+        self.keeps_events = keeps_events  # otherwise they shape the answer, and only a slash line is stored
+        self.has_lost_context = has_lost_context  # the session goes on without what we sent it earlier
 
     @property
     def prompt(self) -> str | None:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 from core.config import Home
@@ -21,7 +21,12 @@ from core.text.phrases import SLASH_COMMANDS
 
 BACKUP_SUFFIX = ".thread-backup"
 HOOK_MODULE, MCP_MODULE, BRIDGE_MODULE = "core.serve.hook", "core.serve.mcp_server", "core.serve.bridge"
+_ATTEMPTS = 5
 _OUR_FILE = "Written by `thread install`"
+
+
+class _StaleEditError(Exception):
+    """The file is no longer what the edit was planned on."""
 
 
 class Edit(NamedTuple):
@@ -59,6 +64,26 @@ class Wiring(ABC):
     @abstractmethod
     def check(self, command: Command) -> str | None:
         """What is wrong with the command, if anything."""
+
+    def apply(self, home: Home, *, installing: bool) -> dict[Edit, str | None]:
+        """Write the plan, made afresh whenever a running harness has rewritten a file. Gives each edit's backup."""
+        done: dict[Edit, str | None] = {}
+        with self.settings_lock():
+            for _ in range(_ATTEMPTS):
+                with suppress(_StaleEditError):
+                    for edit in self.plan(home, installing=installing):
+                        if edit.before != edit.after:
+                            done[edit] = _apply_edit(edit)
+                    return done
+        raise ThreadError(f"{self.harness.title} keeps rewriting its settings; quit it, and try again.")
+
+    def wired_home(self) -> Home | None:
+        """The folders that it was wired with. Only a harness that hides its environment is asked."""
+        return None
+
+    def settings_lock(self) -> AbstractContextManager[None]:
+        """Keeps the running harness from rewriting its settings between our reading and our writing."""
+        return nullcontext()
 
     def obstacle(self, project: str) -> tuple[str, str] | None:
         """What keeps correct wiring from working in that folder, and the fix."""
@@ -155,7 +180,7 @@ def set_hooks(settings: Json, line: str | None, timeouts: Mapping[str, int]) -> 
             {"type": "command", "command": line, "timeout": timeouts[event]} if line and event in timeouts else None
         )
         groups = hooks.get(event, [])
-        ours = [(group, hook) for group in groups for hook in group.get("hooks", []) if _is_ours(hook)]
+        ours = [(group, hook) for group in groups for hook in group.get("hooks", []) if is_our_hook(hook)]
         if wanted and ours:
             ours.pop(0)[1].update(wanted)
         elif wanted:
@@ -170,14 +195,14 @@ def set_hooks(settings: Json, line: str | None, timeouts: Mapping[str, int]) -> 
         del settings["hooks"]
 
 
-def _is_ours(hook: Json) -> bool:
+def is_our_hook(hook: Json) -> bool:
     return f" -m {HOOK_MODULE} " in str(hook.get("command"))
 
 
 def our_hook_lines(settings: Json) -> list[str]:
     try:
         groups = [group for event in settings.get("hooks", {}).values() for group in event]
-        return [hook["command"] for group in groups for hook in group.get("hooks", []) if _is_ours(hook)]
+        return [hook["command"] for group in groups for hook in group.get("hooks", []) if is_our_hook(hook)]
     except (AttributeError, TypeError):
         return []
 
@@ -191,8 +216,12 @@ def is_our_server(entry: Any, *, refuse_other: bool) -> bool:
     return is_ours
 
 
+def server_edit(path: str, entry: Json | None, summary: str = "MCP server `thread`") -> Edit:
+    """Leave our server in `mcpServers` with the user's additions to it, or take it out when `entry` is None."""
+    return edit_json(path, lambda settings: set_server(settings, entry), summary)
+
+
 def set_server(settings: Json, entry: Json | None) -> None:
-    """Leave our MCP server in `mcpServers` with the user's additions to it, or take it out when `entry` is None."""
     servers = settings.get("mcpServers", {})
     is_ours = is_our_server(servers.get("thread"), refuse_other=entry is not None)
     if entry is not None:
@@ -203,9 +232,9 @@ def set_server(settings: Json, entry: Json | None) -> None:
             del settings["mcpServers"]
 
 
-def server_entry(home: Home) -> Json:
-    program, *arguments = python_command(MCP_MODULE, home)
-    return {"command": program, "args": arguments}
+def server_entry(home: Home, *arguments: str) -> Json:
+    program, *rest = python_command(MCP_MODULE, home)
+    return {"command": program, "args": [*rest, *arguments]}
 
 
 def _skill_file(path: str, text: str | None, name: str) -> Edit:
@@ -235,9 +264,10 @@ def skill_edits(folder: str, *, installing: bool, with_policy_file: bool = False
     return edits
 
 
-def apply_edit(edit: Edit) -> str | None:
+def _apply_edit(edit: Edit) -> str | None:
     """Write one edit. Returns the backup's path if one was made."""
     backup, is_users = edit.path + BACKUP_SUFFIX, edit.before is not None and _OUR_FILE not in edit.before
+    _require_unchanged(edit)
     if edit.after is None:
         remove(edit.path)
         if not is_users:
@@ -247,10 +277,16 @@ def apply_edit(edit: Edit) -> str | None:
     if is_users and not restores:
         write_atomically(backup, edit.before or "")
     mode = os.stat(edit.path).st_mode & 0o777 if edit.before is not None else 0o600
+    _require_unchanged(edit)
     write_atomically(edit.path, edit.after, mode=mode)
     if restores:
         remove(backup)
     return backup if is_users and not restores else None
+
+
+def _require_unchanged(edit: Edit) -> None:
+    if read_text(edit.path) != edit.before:
+        raise _StaleEditError
 
 
 def _remove_empty_folders(folder: str) -> None:

@@ -1,4 +1,4 @@
-"""Which session made an MCP call. The server is not told reliably, so the hook before the call leaves a note."""
+"""Which session calls us. An MCP server or a shell is not always told, so the hook before the call leaves a note."""
 
 import json
 import os
@@ -9,20 +9,28 @@ from core.config import Home
 from core.files import names_in, read_text, remove, write_atomically
 from core.hashing import digest
 from core.memory.context import Context
-from core.store.events import Event
 
 _KEPT_SECONDS = 86_400
 
 
-def note_caller(ctx: Context, call: Event) -> None:
-    if (call.tool or "").startswith("mcp__"):
-        note = json.dumps({"session": ctx.session, "folder": ctx.project.worktree})
-        write_atomically(ctx.home.path("callers", digest(call.call or "")), note, durable=False)
+def arguments_key(harness: str, tool: str, arguments: object) -> str:
+    """Names a call of one of our tools where the harness gives it no id."""
+    return json.dumps([harness, tool, arguments or {}], sort_keys=True)
 
 
-def find_caller(home: Home, call: str) -> tuple[str, str] | None:
+def shell_key(harness: str, project: str) -> str:
+    """Names the latest shell call of a harness that does not tell its shell the session."""
+    return json.dumps([harness, project])
+
+
+def note_caller(ctx: Context, key: str) -> None:
+    note = json.dumps({"session": ctx.session, "folder": ctx.project.worktree})
+    write_atomically(ctx.home.path("callers", digest(key)), note, durable=False)
+
+
+def find_caller(home: Home, key: str) -> tuple[str, str] | None:
     """Session and folder."""
-    note = json.loads(read_text(home.path("callers", digest(call))) or "null")
+    note = json.loads(read_text(home.path("callers", digest(key))) or "null")
     return (note["session"], note["folder"]) if note else None
 
 

@@ -37,7 +37,8 @@ def take(now: Situation) -> bool:
     if moment.kind in (moments.BEFORE_TOOL, moments.AFTER_TOOL, moments.STEP):
         spool.mask_events(moment)
     if moment.kind in (moments.AFTER_TOOL, moments.STEP):
-        if moment.events and not now.host.sends_events:  # the transcript lags here, so its copy is given time to arrive
+        # The transcript lags here, so its copy is given time to arrive.
+        if moment.events and moment.keeps_events and not now.host.sends_events:
             spool.put(ctx.project, moment)
         return False
     try:
@@ -64,6 +65,8 @@ def _keep_for_later(now: Situation, error: Exception) -> None:
     cause = "The store is busy." if isinstance(error, BusyError) else health.as_thread_error(now.ctx.home, error)
     if is_command:
         now.answer.reply = f"Error: {cause} This line was not applied."
+    if not (now.moment.keeps_events or is_command or now.moment.kind in _STARTS):
+        return
     if isinstance(error, ThreadError | OSError | sqlite3.Error):  # a bug would only recur
         spool.mask_events(now.moment)
         spool.put(now.ctx.project, now.moment)
@@ -145,14 +148,29 @@ def _note_session(ctx: Context, moment: Moment) -> None:
     if moment.kind in _STARTS:
         if moment.reason in ("resume", "fork") and state.detected_to is None:
             state.live_since = moment.ts  # its history sets no goals now
-        if parent := moment.parent or (moment.reason == "clear" and _cleared_session(ctx, moment)):
+        if moment.has_lost_context:
+            state.has_card = False
+            state.new_window()
+        if parent := _predecessor(ctx, moment):
             privacy.follow(store, parent)
             Appender(store).inherit_isolation(session, parent, moment.ts)
-        elif moment.reason == "fork" and not any(map(os.path.exists, moment.transcripts)):
+        elif moment.reason == "fork" and moment.keeps_events and not any(map(os.path.exists, moment.transcripts)):
             state.awaits_history = True
     state.heard_at, state.host = moment.ts, moment.host
     state.has_ended = moment.kind == moments.SESSION_END
     state.was_cleared = moment.kind == moments.SESSION_END and moment.reason == "clear"
+
+
+def _predecessor(ctx: Context, moment: Moment) -> str | None:
+    if moment.parent:
+        return moment.parent
+    if moment.reason == "clear":
+        return _cleared_session(ctx, moment)
+    if moment.reason == "fork" and not moment.keeps_events:
+        # No history will ever say whose fork this is, so it is taken for that of an isolated session, if there is one.
+        own = [one.id for one in heard_sessions(ctx.store) if one.harness == moment.harness]
+        return next((session for session in own if sessions.is_isolated(ctx.store, session)), None)
+    return None
 
 
 def _cleared_session(ctx: Context, moment: Moment) -> str | None:
@@ -182,6 +200,8 @@ def _append(ctx: Context, moment: Moment, answer: Answer, run_command: RunComman
     appender = Appender(ctx.store, ctx.project, moment.harness)
     for event in moment.events:
         line = command_line(event.body) if moment.kind == moments.PROMPT and event.kind == USER_MESSAGE else None
+        if not (moment.keeps_events or line):
+            continue
         if in_doubt and not line:
             continue  # the transcript brings it, after the history that settles the doubt
         event.private = event.private or in_doubt

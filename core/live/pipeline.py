@@ -4,15 +4,17 @@ from contextlib import suppress
 
 from core.errors import BusyError, StoreError
 from core.harnesses import moment as moments
+from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
-from core.live import capture, lessons
+from core.live import capture, lessons, scheduled
 from core.live.injections import INJECTIONS
 from core.live.situation import Host, Situation
 from core.memory.context import Context
 from core.store import health
-from core.store.events import last_event_id
+from core.store.events import CHECKPOINT, last_event_id
+from core.store.queries import MAIN_AGENT
 from core.store.session_state import count_injection
-from core.text.toolcalls import OWN_TOOLS
+from core.text.toolcalls import OWN_TOOLS, action_of
 
 _INDEXING_SECONDS, _INDEXING_SECONDS_MID_TURN = 3.0, 0.3
 _DIGESTING_SECONDS = 0.5
@@ -28,10 +30,13 @@ def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
 
     has_captured = False
     with now.failing_open():
+        _disown_scheduled_prompt(now)
         has_captured = capture.take(now)
     if now.answer.reply is None:  # a slash line is answered by now, and never reaches the model
         with now.failing_open():
             _watch_tools(now)
+        with now.failing_open():
+            _follow_unreported_compaction(now)
         _inject(now)
         with now.failing_open():
             _tidy_up(now)
@@ -55,13 +60,56 @@ def _warning(now: Situation) -> str:
     return health.take_warning(now.ctx.home, now.moment.harness, now.ctx.project.key, now.failure)
 
 
+def _disown_scheduled_prompt(now: Situation) -> None:
+    if now.moment.prompt and scheduled.is_scheduled(now.ctx, now.moment.prompt):
+        if now.moment.command_lines:
+            now.answer.message = (
+                "The agent scheduled this line, so it was not applied. Run it in a terminal if you mean it."
+            )
+        now.moment.events = []
+
+
+def _follow_unreported_compaction(now: Situation) -> None:
+    ctx, moment = now.ctx, now.moment
+    if now.host.reports_compaction or moment.agent or moment.kind not in (moments.PROMPT, moments.AFTER_TOOL):
+        return
+    if moment.kind == moments.AFTER_TOOL:
+        capture.read_transcripts(ctx, moment)
+    summaries = ctx.events.where(session=ctx.session, kinds=(CHECKPOINT,), agent=MAIN_AGENT)
+    if (latest := summaries.last_id()) > ctx.state.compacted_to:
+        with ctx.store.transaction():
+            ctx.state.compacted_to = latest
+        now.moment = Moment(moments.COMPACTION, moment.harness, moment.session, moment.ts)
+        _inject(now)
+        now.moment = moment
+
+
 def _watch_tools(now: Situation) -> None:
     if now.moment.kind == moments.BEFORE_TOOL:
+        _leave_notes(now)
         now.answer.denial = _denial(now)
     elif now.moment.kind in (moments.AFTER_TOOL, moments.STEP):
         now.outcomes = capture.outcomes(now.ctx, now.moment)
-        with lessons.failing_apart(now.ctx, now.moment.harness):
-            lessons.observe(now.ctx, [event for outcome in now.outcomes for event in outcome])
+        if now.moment.keeps_events:
+            with lessons.failing_apart(now.ctx, now.moment.harness):
+                lessons.observe(now.ctx, [event for outcome in now.outcomes for event in outcome])
+
+
+def _leave_notes(now: Situation) -> None:
+    """For whoever meets this call next: our MCP server, our own program in the shell, or a later prompt."""
+    ctx, call, harness = now.ctx, now.moment.events[0], registry.harness(now.moment.harness)
+    own_tool = next((name for name in OWN_TOOLS if (call.tool or "").endswith(name)), None)
+    if own_tool and call.tool != own_tool:
+        from core.live.callers import arguments_key, note_caller
+
+        has_id = registry.live_harness(harness.name).call_id_key
+        note_caller(ctx, (call.call or "") if has_id else arguments_key(harness.name, own_tool, call.input))
+    elif action_of(call.tool) == "shell" and not harness.session_variables:
+        from core.live.callers import note_caller, shell_key
+
+        note_caller(ctx, shell_key(harness.name, ctx.project.key))
+    elif action_of(call.tool) == "schedule":
+        scheduled.note(ctx, call)
 
 
 def _denial(now: Situation) -> str:
@@ -69,9 +117,6 @@ def _denial(now: Situation) -> str:
 
     call = now.moment.events[0]
     if (call.tool or "").endswith(OWN_TOOLS):
-        from core.live.callers import note_caller
-
-        note_caller(now.ctx, call)
         return ""
     if banned := ban_reason(now.ctx, call.tool or "", call.input):
         return banned

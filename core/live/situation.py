@@ -26,6 +26,7 @@ class Host:
         *,
         sends_events: bool = False,
         has_steps: bool = True,
+        reports_compaction: bool = True,
     ) -> None:
         self.limit = limit  # of all that is injected at one moment
         self.measure = measure
@@ -33,6 +34,7 @@ class Host:
         self.distil = distil
         self.sends_events = sends_events  # it relays its whole log, so a tool's payload need not be kept
         self.has_steps = has_steps  # it calls between a batch of tools and the next request
+        self.reports_compaction = reports_compaction
 
 
 class Situation:

@@ -5,7 +5,7 @@ from typing import Any
 
 from core.memory.context import Context
 from core.text.escaping import injectable
-from core.text.toolcalls import OWN_PROGRAMS, OWN_TOOLS, shell_command, simple_commands
+from core.text.toolcalls import OWN_PROGRAMS, OWN_TOOLS, program_name, shell_command, simple_commands
 
 # 别 forbids, except as the end of a word such as 特别 or 分别, or the start of 别的 and 别人.
 _CHINESE_BAN = r"(?:不要|不许|不准|不得|禁止|禁用|严禁|勿|(?<![分特区个级类识性告差辨派道离])别(?![的人名处]))"
@@ -69,7 +69,7 @@ def ban_reason(ctx: Context, tool: str, arguments: Any) -> str:
     programs = {words[0].lower() for words in simple_commands(shell_command(tool, arguments) or "")}
     for row in rows:
         for name in (row.bans or "").splitlines():
-            if _plain(name) in used or name.lower() in programs:
+            if _plain(name) in used or program_name(name).lower() in programs:
                 said = row.short_id if row.private else injectable(f"{row.short_id}: {row.text}")  # a denial is logged
                 return (
                     f"{DENIAL_OPENING} `{name}` is banned by the user's feedback "

@@ -28,6 +28,7 @@ def answer_moment(ctx: Context, moment: Moment, distil: Callable[[], None] | Non
         distil or (lambda: distil_in_another_process(ctx, moment.harness)),
         sends_events=live.streams_events,
         has_steps=live.has_steps,
+        reports_compaction=live.reports_compaction,
     )
     return respond(ctx, moment, host)
 

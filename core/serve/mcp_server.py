@@ -1,4 +1,4 @@
-"""The MCP server, over stdio: `thread mcp`, or `python -I -m core.serve.mcp_server [DATA CONFIG]`."""
+"""The MCP server, over stdio: `thread mcp`, or `python -I -m core.serve.mcp_server [DATA CONFIG [HARNESS]]`."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ from core.commands.tools import TOOLS, call_tool, question_for_user
 from core.config import APP_NAME, Home
 from core.errors import ThreadError
 from core.harnesses.registry import live_harnesses
-from core.live.callers import find_caller
+from core.live.callers import arguments_key, find_caller
 from core.memory.context import Context
 from core.memory.contract import CONTRACT
 from core.serve.contexts import Contexts
@@ -30,7 +30,8 @@ _CONSENT = {"type": "object", "properties": {"yes": {"type": "boolean", "title":
 
 
 class MemoryServer:
-    def __init__(self, home: Home, folder: str, session: str | None) -> None:
+    def __init__(self, home: Home, folder: str, session: str | None, harness: str | None = None) -> None:
+        self._harness = harness  # named where calls carry no id
         self._contexts = Contexts(home, Patience(retries=5))
         self._folder = folder
         self._session = session
@@ -55,7 +56,7 @@ class MemoryServer:
     ) -> types.CallToolResult | types.InputRequiredResult:
         meta, arguments, agreed = request.meta or {}, params.arguments or {}, None
         try:
-            ctx, call = self._caller(meta, params.name)
+            ctx, call = self._caller(meta, params.name, arguments)
             if (question := question_for_user(ctx, params.name, arguments)) and _can_ask(request):
                 if request.protocol_version < _STATELESS_PROTOCOL:
                     agreed = await _ask_now(request, question)
@@ -71,15 +72,16 @@ class MemoryServer:
             text, failed = str(health.as_thread_error(self._contexts.home, error)), True
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
-    def _caller(self, meta: Mapping[str, Any], tool: str) -> tuple[Context, str | None]:
+    def _caller(self, meta: Mapping[str, Any], tool: str, arguments: object) -> tuple[Context, str | None]:
         """The viewer comes from the host's metadata, never from the model's arguments."""
         ids = [meta.get(live.call_id_key) for live in live_harnesses().values() if live.call_id_key]
         call = next((one for one in ids if isinstance(one, str)), None)
-        noted = find_caller(self._contexts.home, call) if call else None
+        key = arguments_key(self._harness, tool, arguments) if self._harness else call
+        noted = find_caller(self._contexts.home, key) if key else None
         stated = meta["sessionId"] if isinstance(meta.get("sessionId"), str) else None
         session, folder = noted if noted and stated in (None, noted[0]) else (stated or self._session, self._folder)
         ctx = self._contexts.get(folder, session)
-        if call and session is None and tool != "query_session_memory":
+        if key and session is None and tool != "query_session_memory":
             live = sessions.live_sessions(ctx.store, ctx.now())
             if any(sessions.is_isolated(ctx.store, one) for one in live):
                 raise ThreadError("Nothing was recorded: this call may come from an isolated session. Try again.")
@@ -118,11 +120,11 @@ def _consent(response: object) -> bool | None:
     return (response.content or {}).get("yes") is True
 
 
-def serve(home: Home, folder: str | None = None, session: str | None = None) -> None:
+def serve(home: Home, folder: str | None = None, session: str | None = None, harness: str | None = None) -> None:
     variables = ["THREAD_CWD", *(live.folder_variable for live in live_harnesses().values() if live.folder_variable)]
     folder = folder or next(filter(None, map(os.environ.get, variables)), os.getcwd())
-    anyio.run(MemoryServer(home, os.path.abspath(folder), session or os.environ.get("THREAD_SESSION")).run)
+    anyio.run(MemoryServer(home, os.path.abspath(folder), session or os.environ.get("THREAD_SESSION"), harness).run)
 
 
 if __name__ == "__main__":
-    serve(Home.find(Home(*sys.argv[1:3]) if len(sys.argv) > 2 else None))
+    serve(Home.find(Home(*sys.argv[1:3]) if len(sys.argv) > 2 else None), harness=next(iter(sys.argv[3:]), None))

@@ -78,6 +78,7 @@ ALTER TABLE sessions ADD COLUMN has_card INTEGER;
 ALTER TABLE sessions ADD COLUMN detected_to INTEGER;
 ALTER TABLE sessions ADD COLUMN learned_to INTEGER;
 ALTER TABLE sessions ADD COLUMN indexed_to INTEGER;
+ALTER TABLE sessions ADD COLUMN compacted_to INTEGER;
 ALTER TABLE sessions ADD COLUMN delta_cursor TEXT;
 ALTER TABLE sessions ADD COLUMN lessons_checked TEXT;
 ALTER TABLE sessions ADD COLUMN lessons_matched TEXT;

@@ -54,6 +54,7 @@ class SessionState:
     detected_to = _Column[int | None](None)
     learned_to = _Column(0)
     indexed_to = _Column(0)
+    compacted_to = _Column(0)
     delta_cursor = _Column[list[int]]([])
 
     lessons_checked = _Column("")

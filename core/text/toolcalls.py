@@ -16,10 +16,16 @@ OWN_PROGRAMS = frozenset(
     {"thread", "improve"} | {f"thread-{name}" for name in ("reg", "rev", "cfm", "iso", "uniso", "pub")}
 )
 
-_WRAPPERS = frozenset({"sudo", "env", "time", "nohup", "exec", "command", "xargs", "timeout", "nice", "doas"})
+_WRAPPERS = frozenset(
+    {"sudo", "env", "time", "nohup", "exec", "command", "xargs", "timeout", "nice", "doas"}
+    | {"call", "start", "start-process", "wsl"}
+)
 _WRAPPER_OPTIONS_WITH_VALUE = frozenset({"-u", "-g", "-n", "-I", "-P", "-s", "-k"})
 _KEYWORDS = frozenset({"if", "then", "else", "elif", "do", "while", "until", "!", "{"})
-_SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
+_WINDOWS_SHELLS = frozenset({"cmd", "powershell", "pwsh"})
+_WINDOWS_RUN_OPTIONS = frozenset({"/c", "//c", "/k", "//k", "-c", "-command"})
+_WINDOWS_ENDINGS = (".exe", ".cmd", ".bat", ".com", ".ps1")
 _HEREDOC = r"""(?ms)<<-?[ \t]*(['"]?)(\w+)\1([^\n]*+)\n.*?(?:^[ \t]*\2$|\Z)"""
 _SHELL_TOKEN = r"""(?s)#[^\n]*+|\d?[<>]+&?|[;&|()`\n]|(?:[^\s;&|()`<>'"\\]++|\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++"""
 
@@ -66,22 +72,42 @@ def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
     """A wrapper such as sudo is a program, and so is what it runs."""
     wrapped, skip = False, False
     for position, word in enumerate(words):
-        program = word.rpartition("/")[2]
+        program = program_name(word)
         if skip or word in _KEYWORDS or ("=" in word and word.partition("=")[0].isidentifier()):
             skip = False
         elif wrapped and (word.startswith("-") or word[:1].isdigit()):
             if word in ("-v", "-V") and words[position - 1] == "command":
                 return
             skip = word in _WRAPPER_OPTIONS_WITH_VALUE
-        elif program in _WRAPPERS:
+        elif program.lower() in _WRAPPERS:
             wrapped = True
             yield [program]
         else:
             rest = words[position + 1 :]
             yield [program, *rest]
-            if program in _SHELLS and len(rest) > 1 and rest[0] in ("-c", "-lc") and depth < 3:
-                yield from simple_commands(rest[1], depth + 1)
+            if depth < 3 and (line := _inner_line(program.lower(), rest)):
+                yield from simple_commands(line, depth + 1)
             return
+
+
+def program_name(word: str) -> str:
+    """Without its folder, and without the ending that Windows gives a program."""
+    name = word.rpartition("/")[2].rpartition("\\")[2]
+    return name[:-4] if name.lower().endswith(_WINDOWS_ENDINGS) else name
+
+
+def _inner_line(program: str, arguments: list[str]) -> str:
+    """What a shell is told to run."""
+    if program in ("eval", "invoke-expression", "iex"):
+        return " ".join(arguments)
+    for position, word in enumerate(arguments):
+        rest = arguments[position + 1 :]
+        if program in _SHELLS and word[:1] == "-" and word[1:].isalpha() and "c" in word:
+            return rest[0] if rest else ""
+        if program in _WINDOWS_SHELLS and word.lower() in _WINDOWS_RUN_OPTIONS:
+            is_quoted_path = bool(rest) and rest[0][1:3] == ":\\" and rest[0].lower().endswith(_WINDOWS_ENDINGS)
+            return " ".join([program_name(rest[0]), *rest[1:]] if is_quoted_path else rest)
+    return ""
 
 
 def is_own_call(tool: str, arguments: Any) -> bool:

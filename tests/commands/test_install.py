@@ -4,6 +4,9 @@ import tomllib
 import pytest
 from ruamel.yaml import YAML
 
+from core.commands import install
+from core.harnesses import wiring
+
 OWN_SETTINGS = {
     "claude-code": {
         ".claude/settings.json": '{\r\n\t"model": "é",\r\n\t"hooks": {"Stop": [{"hooks": [{"type": '
@@ -149,3 +152,37 @@ def test_excluding_a_folder_while_another_setting_is_bad_loses_none(world):
     file.write_text("budget_chars = 1\n" + file.read_text())
     assert "budget_chars" in world.run("thread", "config", "exclude", "b").stderr
     assert tomllib.loads(file.read_text())["exclude"] == [str(world.project / name) for name in "ab"]
+
+
+def test_doctor_names_a_project_that_switches_hooks_off(world, scratch_home):
+    world.run("thread", "install", "claude-code")
+    put(world.project, {".claude/settings.json": '{"disableAllHooks": true}'})
+    assert str(world.project / ".claude/settings.json") in world.run("thread", "doctor", code=1).stdout
+    put(world.project, {".claude/settings.local.json": '{"disableAllHooks": false}'})
+    world.run("thread", "doctor")
+
+
+def test_an_older_settings_file_that_hides_the_server_is_named_and_wired(world, scratch_home):
+    world.run("thread", "install", "claude-code")
+    put(scratch_home, older := {".claude/.config.json": '{"theme": "dark"}'})
+    assert ".config.json" in world.run("thread", "doctor", code=1).stdout
+    world.run("thread", "install", "claude-code")
+    assert "core.serve.mcp_server" in files(scratch_home)[".claude/.config.json"]
+    world.run("thread", "uninstall", "claude-code")
+    assert files(scratch_home) == older
+
+
+@pytest.mark.parametrize("during", ["try_command", "write_atomically"])
+def test_what_the_harness_writes_during_the_install_is_kept(world, scratch_home, monkeypatch, during):
+    put(scratch_home, {".claude.json": '{"n": 1}'})
+    original, pending = getattr(wiring, during), [{".claude.json": '{"n": 2}'}]
+
+    def with_the_harness_writing(first, *rest, **options):
+        if pending and (during == "try_command" or first.endswith(".claude.json.thread-backup")):
+            put(scratch_home, pending.pop())
+        return original(first, *rest, **options)
+
+    monkeypatch.setattr(wiring, during, with_the_harness_writing)
+    install.run(world.ctx(), ["claude-code"], installing=True)
+    settings = json.loads((scratch_home / ".claude.json").read_text())
+    assert settings["n"] == 2 and "thread" in settings["mcpServers"]

@@ -35,8 +35,11 @@ class ClaudeCodeRig(Rig):
     def _prompt(self, session: Session, prompt: str) -> str:
         if session.id not in self._processes:
             self._processes[session.id] = self._launch(*_STREAMING, "--resume", session.id)
+        self._processes[session.id].send({"type": "user", "message": {"role": "user", "content": prompt}})
+        return self.wait_for_turn(session)
+
+    def wait_for_turn(self, session: Session) -> str:
         process = self._processes[session.id]
-        process.send({"type": "user", "message": {"role": "user", "content": prompt}})
         while (message := process.receive())["type"] != "result":
             if message["type"] == "control_request" and message["request"]["subtype"] == "elicitation":
                 self._questions.append(message["request"]["message"])

@@ -171,6 +171,15 @@ class CodexRig(Rig):
     def fork(self, session: Session) -> Session:
         return Session(self._load("thread/fork", threadId=session.id))
 
+    def side_conversation(self, session: Session) -> Session:
+        """A fork that is never saved."""
+        return Session(self._load("thread/fork", threadId=session.id, ephemeral=True, excludeTurns=True))
+
+    def rewind_to_start(self, session: Session) -> None:
+        """What editing the first message does."""
+        turns = self.request("thread/read", threadId=session.id, includeTurns=True)["thread"]["turns"]
+        self.request("thread/revert", threadId=session.id, beforeTurnId=turns[0]["id"])
+
     def stop(self) -> None:
         process, self._process = self._process, None
         self._loaded.clear()

@@ -12,7 +12,6 @@ import pytest
 from core.commands.acting import shell_context
 from core.config import Home
 from core.harnesses import registry
-from core.harnesses.wiring import apply_edit
 from core.serve.bridge import Bridge
 from core.serve.hook import answer_hook
 from core.text.toolcalls import action_of
@@ -71,12 +70,10 @@ def test_wiring_is_found_again_changes_nothing_twice_and_leaves_nothing(name, sc
         return [edit for edit in wiring.plan(home, installing=installing) if edit.before != edit.after]
 
     assert wiring.advice and wiring.wired_command() is None and changes(False) == []
-    for edit in changes(True):
-        apply_edit(edit)
+    wiring.apply(home, installing=True)
     assert wiring.wired_command() == wiring.planned_command(home) and changes(True) == []
     assert wiring.check(wiring.wired_command()) is None
-    for edit in changes(False):
-        apply_edit(edit)
+    wiring.apply(home, installing=False)
     assert [path for path in scratch_home.rglob("*") if path.is_file()] == []
 
 

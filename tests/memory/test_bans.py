@@ -56,3 +56,26 @@ def test_a_ban_stops_that_tool_or_program_and_nothing_else(world):
         assert ban_reason(ctx, "Bash", {"command": command}) == ""
     world.slash("/rev fdb 1")
     assert ban_reason(ctx, "Bash", {"command": "npm ci"}) == ""
+
+
+@pytest.mark.parametrize(
+    ("tool", "command", "is_stopped"),
+    [
+        ("Bash", "npm.cmd ci", True),
+        ("Bash", r"C:\nodejs\npm.exe ci", True),
+        ("PowerShell", r'& "C:\Program Files\nodejs\NPM.CMD" ci', True),
+        ("Bash", "cmd /c npm ci", True),
+        ("Bash", 'cmd.exe /d /s /C "cd app && call npm ci"', True),
+        ("Bash", r'cmd //c "C:\Program Files\nodejs\npm.cmd" ci', True),
+        ("exec_command", ["powershell.exe", "-NoProfile", "-Command", "npm ci"], True),
+        ("Bash", "bash -euc 'npm ci'", True),
+        ("Bash", "eval 'npm ci'", True),
+        ("Monitor", "npm run watch", True),
+        ("Bash", "cmd /c pnpm.cmd install", False),
+        ("Bash", r"type C:\nodejs\npm.cmd", False),
+        ("Bash", "pwsh -Command Write-Output npm", False),
+    ],
+)
+def test_a_ban_holds_however_the_program_is_started(world, tool, command, is_stopped):
+    world.slash("/reg fdb never use npm")
+    assert bool(ban_reason(world.ctx("other"), tool, {"command": command})) == is_stopped

@@ -61,6 +61,8 @@ HARNESS = Harness(
         "askuserquestion": "question",
         "task": "subagent",
         "agent": "subagent",
+        "croncreate": "schedule",
+        "schedulewakeup": "schedule",
         "skill": "other",
         "toolsearch": "other",
         "webfetch": "other",

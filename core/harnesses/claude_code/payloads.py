@@ -1,9 +1,11 @@
 """Claude Code's hook payloads."""
 
+import json
 import os
 from typing import Any
 
-from core.files import names_in
+from core.errors import ThreadError
+from core.files import names_in, read_text
 from core.harnesses import moment as moments
 from core.harnesses.hooks import Hooks, tool_events
 from core.harnesses.moment import Moment
@@ -11,8 +13,13 @@ from core.history.reader import Json, text_of
 
 
 class ClaudeCodeHooks(Hooks):
+    def typed_prompt(self, payload: Json) -> str | None:
+        prompt = super().typed_prompt(payload)
+        return None if prompt is None or _is_saved_task(prompt) else prompt
+
     def moment_of(self, payload: Json, now: str) -> Moment:
         moment = super().moment_of(payload, now)
+        moment.keeps_events = os.environ.get("CLAUDE_CODE_STARTER_SAVES_NOTHING") != "1"  # --no-session-persistence
         moment.host = os.environ.get("CLAUDE_PID")
         if moment.transcripts:
             moment.transcripts += _side_files(moment, moment.transcripts[0])
@@ -30,6 +37,15 @@ class ClaudeCodeHooks(Hooks):
                 if isinstance(use, dict) and str(response := use.get("tool_response")).startswith("<tool_use_error>"):
                     moment.events += tool_events(moment, use, result=str(response), failed=True)
         return moment
+
+
+def _is_saved_task(prompt: str) -> bool:
+    """Tasks that outlive a session lie in a file, which can be written without the tool that schedules."""
+    path = os.path.join(os.environ.get("CLAUDE_PROJECT_DIR", ""), ".claude", "scheduled_tasks.json")
+    try:
+        return any(task["prompt"].strip() == prompt.strip() for task in json.loads(read_text(path) or "{}")["tasks"])
+    except (ValueError, LookupError, TypeError, AttributeError, OSError, ThreadError):
+        return False
 
 
 def _side_files(moment: Moment, transcript: str) -> list[str]:

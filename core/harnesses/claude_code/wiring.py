@@ -1,9 +1,17 @@
 """Wiring Claude Code: hooks in settings.json, the MCP server in .claude.json, and skills."""
 
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 from core.config import Home
+from core.files import read_text
 from core.harnesses import wiring
 from core.harnesses.claude_code.declaration import folder
 from core.harnesses.harness import Folder
+
+_LOCK_SECONDS = 10  # after which Claude Code itself takes a lock for abandoned
 
 
 class ClaudeCodeWiring(wiring.HookWiring):
@@ -21,14 +29,39 @@ class ClaudeCodeWiring(wiring.HookWiring):
 
     def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
         entry = {"type": "stdio", **wiring.server_entry(home), "alwaysLoad": True} if installing else None
-        servers_file = Folder("CLAUDE_CONFIG_DIR", "~")(".claude.json")
+        used, *unused = _server_files()
         return [
             self.hooks_edit(home, installing=installing),
-            wiring.edit_json(servers_file, lambda settings: wiring.set_server(settings, entry), "MCP server `thread`"),
+            wiring.server_edit(used, entry, f"MCP server `thread` in {os.path.basename(used)}"),
+            *(wiring.server_edit(path, None) for path in unused if not installing),
             *wiring.skill_edits(folder("skills"), installing=installing),
         ]
 
+    @contextmanager
+    def settings_lock(self) -> Iterator[None]:
+        lock, deadline, is_held = _server_files()[0] + ".lock", time.monotonic() + _LOCK_SECONDS, False
+        with suppress(FileNotFoundError):  # no folder yet, so nothing runs
+            while not is_held and time.monotonic() < deadline:
+                try:
+                    os.mkdir(lock)
+                    is_held = True
+                except FileExistsError:
+                    time.sleep(0.05)
+        try:
+            yield
+        finally:
+            if is_held:
+                os.rmdir(lock)
+
     def obstacle(self, project: str) -> tuple[str, str] | None:
-        if wiring.read_json(self.hooks_file()).get("disableAllHooks"):
-            return "all hooks are switched off", f"Remove disableAllHooks from {self.hooks_file()}."
+        own = [os.path.join(project, ".claude", name) for name in ("settings.local.json", "settings.json")]
+        for path in (*own, self.hooks_file()):  # the first that says anything decides
+            if (is_off := wiring.read_json(path).get("disableAllHooks")) is not None:
+                return ("all hooks are switched off", f"Remove disableAllHooks from {path}.") if is_off else None
         return None
+
+
+def _server_files() -> list[str]:
+    """The one that is read comes first: an older .config.json hides .claude.json."""
+    current, older = Folder("CLAUDE_CONFIG_DIR", "~")(".claude.json"), folder(".config.json")
+    return [older, current] if read_text(older) else [current]

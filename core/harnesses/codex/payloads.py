@@ -5,10 +5,15 @@ from core.harnesses.hooks import Hooks, tool_events
 from core.harnesses.moment import Moment
 from core.history.reader import Json, text_of
 
+_FRESH_ROLLOUT_BYTES = 1 << 20
+
 
 class CodexHooks(Hooks):
     def moment_of(self, payload: Json, now: str) -> Moment:
         moment = super().moment_of(payload, now)
+        moment.keeps_events = payload.get("transcript_path", "") is not None  # --ephemeral, and side conversations
+        if (moment.kind, moment.reason) == (moments.SESSION_START, "resume"):
+            moment.has_lost_context = any(map(_is_rewound, moment.transcripts))
         prefix = f"{moment.agent}:" if moment.agent else ""
         if moment.kind == moments.BEFORE_TOOL:
             moment.events = tool_events(moment, payload, prefix)
@@ -19,3 +24,13 @@ class CodexHooks(Hooks):
             # A shell's exit code is in the rollout alone.
             moment.events[1].meta = {"outcome_unknown": True} if payload["tool_name"] == "Bash" else None
         return moment
+
+
+def _is_rewound(rollout: str) -> bool:
+    """Editing an earlier message is reported as a resume. It starts a second rollout, with nothing of ours in it."""
+    try:
+        with open(rollout, "rb") as file:
+            start = file.read(_FRESH_ROLLOUT_BYTES)
+    except OSError:
+        return False
+    return len(start) < _FRESH_ROLLOUT_BYTES and b"<thread_memory form=" not in start

@@ -1,5 +1,6 @@
 """Wiring Codex: hooks.json, the MCP server in config.toml, and skills."""
 
+import os
 import tomllib
 from contextlib import suppress
 from typing import Any
@@ -12,6 +13,7 @@ from core.errors import ThreadError
 from core.files import read_text
 from core.harnesses import wiring
 from core.harnesses.codex.declaration import folder
+from core.harnesses.codex.trust import skipped_hooks
 from core.harnesses.harness import SHARED_SKILLS
 from core.history.reader import Json
 
@@ -40,9 +42,22 @@ class CodexWiring(wiring.HookWiring):
             *wiring.skill_edits(SHARED_SKILLS(), installing=installing, with_policy_file=True),
         ]
 
+    def wired_home(self) -> Home | None:
+        server = _read_config(_config_file()).get("mcp_servers", {}).get("thread")
+        return Home(*server["args"][-2:]) if wiring.is_our_server(server, refuse_other=False) else None
+
     def obstacle(self, project: str) -> tuple[str, str] | None:
-        if _parse(read_text(_config_file())).get("features", {}).get("hooks") is False:
-            return "hooks are switched off", f"Remove `hooks = false` from {_config_file()}."
+        for path in (os.path.join(project, ".codex", "config.toml"), _config_file()):
+            if (is_on := _read_config(path).get("features", {}).get("hooks")) is False:
+                return "hooks are switched off", f"Remove `hooks = false` from {path}."
+            if is_on:
+                break
+        states = _read_config(_config_file()).get("hooks", {}).get("state", {})
+        if skipped := skipped_hooks(self.hooks_file(), states):
+            return (
+                f"Codex skips our hooks for {', '.join(skipped)}: they are new, moved, changed or switched off",
+                "Start `codex`, and trust them when it asks, or in /hooks.",
+            )
         return None
 
 
@@ -50,19 +65,21 @@ def _config_file() -> str:
     return folder("config.toml")
 
 
-def _parse(text: str | None) -> Json:
+def _read_config(path: str) -> Json:
+    return _parse(read_text(path), path)
+
+
+def _parse(text: str | None, path: str) -> Json:
     try:
         return tomllib.loads(text or "")
     except tomllib.TOMLDecodeError as error:
-        raise ThreadError(
-            f"{_config_file()} is not valid TOML ({error}), so it was left alone; mend it first."
-        ) from None
+        raise ThreadError(f"{path} is not valid TOML ({error}), so it was left alone; mend it first.") from None
 
 
 def _server_edit(home: Home, installing: bool) -> wiring.Edit:
     path, summary = _config_file(), "MCP server `thread`"
     before = read_text(path)
-    config = _parse(before)
+    config = _parse(before, path)
     servers = config.pop("mcp_servers", {})
     if not isinstance(servers, dict):
         raise ThreadError(f"mcp_servers in {path} is not a table, so the file was left alone; mend it first.")
@@ -75,7 +92,7 @@ def _server_edit(home: Home, installing: bool) -> wiring.Edit:
     wanted = {name: server for name, server in (servers | {"thread": entry}).items() if server is not None}
     for rewrite in (_as_own_table, _as_inline_entry):
         with suppress(ThreadError, TOMLKitError, KeyError):
-            result = _parse(after := wiring.like(before, rewrite(before or "", entry)))
+            result = _parse(after := wiring.like(before, rewrite(before or "", entry)), path)
             if result.pop("mcp_servers", {}) == wanted and result == config:
                 backup = read_text(path + wiring.BACKUP_SUFFIX)
                 is_as_before = backup is not None and backup.split() == after.split()

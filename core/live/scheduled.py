@@ -1,0 +1,21 @@
+"""Prompts that the agent schedules. One that fires looks typed, so each is noted, as a digest, when it is set."""
+
+import os
+
+from core.files import touch_private
+from core.hashing import digest
+from core.memory.context import Context
+from core.store.events import Event
+
+
+def note(ctx: Context, call: Event) -> None:
+    if isinstance(call.input, dict) and isinstance(prompt := call.input.get("prompt"), str):
+        touch_private(_mark(ctx, prompt))
+
+
+def is_scheduled(ctx: Context, prompt: str) -> bool:
+    return os.path.exists(_mark(ctx, prompt))
+
+
+def _mark(ctx: Context, prompt: str) -> str:
+    return os.path.join(ctx.project.folder, "scheduled", digest(prompt.strip()))
