@@ -6,10 +6,12 @@ from contextlib import suppress
 
 from core.config import Home, Settings
 from core.files import read_text, real_path, write_atomically
+from core.git import repository_at
 from core.hashing import digest
-from core.project import Project
+from core.project import Project, find_project
 
 _ANY_DEPTH = "**"
+_LEVELS_SEARCHED = 3
 
 
 def is_excluded(settings: Settings, *folders: str) -> bool:
@@ -87,6 +89,35 @@ def _fits(name: str, part: str) -> bool:
 
 def is_project_excluded(settings: Settings, project: Project) -> bool:
     return is_excluded(settings, project.root, project.worktree)
+
+
+def excluding_folder(home: Home, settings: Settings, folder: str) -> str | None:
+    """The folder if it is excluded, or else its repository's main worktree if that is."""
+    if is_excluded(settings, folder):
+        return folder
+    root = find_project(home, folder).root
+    return root if is_excluded(settings, root) else None
+
+
+def excluded_repositories(settings: Settings) -> Iterator[str]:
+    """Those at an entry or a few levels below it."""
+    import glob
+
+    for entry in settings.exclude:
+        for form in forms_of(entry):
+            if _ANY_DEPTH not in form:
+                for folder in {form, *glob.glob(form)}:
+                    yield from _repositories_under(folder, _LEVELS_SEARCHED)
+
+
+def _repositories_under(folder: str, levels: int) -> Iterator[str]:
+    if repository_at(folder):
+        yield folder
+    elif levels:
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False) and not entry.name.startswith((".", "node_modules")):
+                    yield from _repositories_under(entry.path, levels - 1)
 
 
 def keep_out(home: Home, session: str, folder: str) -> None:

@@ -66,9 +66,11 @@ class Repository:
         return {0: True, 1: False}.get(code)
 
     def branches(self) -> set[str]:
-        """Local and remote ones, by their short names."""
+        """Local and remote ones, and those that were merged here, by their short names."""
         _, listed = self._git("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
-        return {ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in listed.split()}
+        names = {ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in listed.split()}
+        merges = _read(self.git_dir, "logs", "HEAD").split("\tmerge ")[1:]
+        return names | {merge.partition(":")[0] for merge in merges}
 
     def _configured(self, section: str, key: str) -> list[str]:
         values, current = [], ""

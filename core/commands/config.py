@@ -15,11 +15,12 @@ from core.commands.reply import PROSE, Reply
 from core.commands.views import SettingTable
 from core.config import SETTINGS, Setting, Settings, find_setting, load_settings
 from core.errors import NotFoundError, ThreadError, UsageError
-from core.exclusion import forms_of, is_project_excluded, why_excluded
+from core.exclusion import excluded_repositories, forms_of, is_project_excluded, why_excluded
 from core.files import locked, read_text, write_atomically
+from core.git import repository_at
 from core.harnesses.wiring import like
 from core.memory.context import Context
-from core.project import address_of, known_projects
+from core.project import address_of, find_project, known_projects, remember
 from core.text.escaping import shell_word
 
 _READING = ("get", "show", "list")
@@ -129,7 +130,11 @@ def _change_exclusions(ctx: Context, typed: list[str], *, is_removal: bool) -> R
     reply = _receipt(ctx, _EXCLUDE, after)
     if is_removal:
         return reply
-    erasing = _commands_to_erase(ctx.but(settings=Settings({_EXCLUDE.name: entries})))
+    added = ctx.but(settings=Settings({_EXCLUDE.name: entries}))
+    for root in excluded_repositories(added.settings):
+        if (repository := repository_at(root)) and repository.linked_worktrees():
+            remember(ctx.home, find_project(ctx.home, root))  # git forgets a worktree once it is removed
+    erasing = _commands_to_erase(added)
     lines = [f"Memory from there is kept, but hidden. To erase it, run: {command}" for command in erasing]
     unmatched = [entry for entry in entries if os.path.isabs(entry) and not any(map(_names_something, forms_of(entry)))]
     notes = [f"Nothing is at {entry} now; check the spelling." for entry in unmatched if not erasing]

@@ -2,12 +2,13 @@
 
 import io
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any, Literal, NamedTuple
 
 from core.errors import BusyError, StoreError, ThreadError
-from core.exclusion import is_excluded
+from core.exclusion import is_excluded, keep_out, why_excluded
 from core.history.discovery import (
     EXPORT_MARK,
     UTF16_ADVICE,
@@ -20,16 +21,17 @@ from core.history.discovery import (
 from core.history.ingest import ingest
 from core.history.line_source import PipeSource
 from core.history.lines import MAX_LINE_BYTES, open_lines, parse_line
+from core.history.placing import Placer, project_of_session
 from core.history.reader import Reader
-from core.history.source import Heading, Source
+from core.history.source import Clues, Heading, Source
 from core.history.tally import Tally
 from core.memory.context import Context
-from core.project import find_project
 from core.store.events import Event
 
 Progress = Callable[[int], None]
 Restore = Callable[[IO[bytes], str], None]
 Cause = Literal["empty", "foreign", "unreadable", "excluded", "failed"]
+_NO_CLUES = Clues()
 
 
 class ExcludedError(ThreadError):
@@ -45,6 +47,8 @@ class PassedOver(NamedTuple):
 
 class Importer:
     def __init__(self, ctx: Context, readers: Readers, restore: Restore, *, into_this_project: bool = False) -> None:
+        if ctx.settings.exclusion_problem:
+            raise ThreadError(f"Nothing was imported, because {why_excluded(ctx.settings)}")
         self.ctx = ctx
         self.tally = Tally()
         self.files: set[str] = set()  # those that were read
@@ -52,7 +56,9 @@ class Importer:
         self._readers = readers
         self._restore = restore
         self._into_this_project = into_this_project
-        self._by_folder: dict[str | None, Context | None] = {}
+        self._by_place: dict[tuple[str | None, str, str], tuple[Context, str | None]] = {}
+        self._of_excluded_repository: dict[str, str] = {}
+        self._clues: dict[str | None, Clues] = {}
         self._folder_of_session: dict[str | None, str | None] = {}
         self._folder_of_neighbours: dict[str, str] = {}
 
@@ -64,13 +70,13 @@ class Importer:
             else:  # a pipe, as in <(zcat log.gz), reads once
                 with open(path, "rb") as stream:
                     self.import_stream(stream)
-        for source, folder in self._in_order(found):
+        for source, folder, clues in self._in_order(found):
             with self.attempt(source.path), _reporting(progress, source.size) as report:
                 if source.harness is None:
                     ctx = self._context_of(folder) or self.ctx
                     ingest(ctx, source, self.tally, route=self._route, progress=report)
                 else:
-                    ingest(self.required_context(folder), source, self.tally, progress=report)
+                    ingest(self.required_context(folder, clues), source, self.tally, progress=report)
 
     def import_stream(self, stream: IO[bytes]) -> None:
         head: list[bytes] = []
@@ -128,19 +134,29 @@ class Importer:
         progress(os.path.getsize(path))
         return []
 
-    def _in_order(self, found: list[tuple[Source, Heading]]) -> list[tuple[Source, str | None]]:
+    def _in_order(self, found: list[tuple[Source, Heading]]) -> list[tuple[Source, str | None, Clues]]:
         """Each source with its folder. Parents come before their subagents, and a session before its forks."""
         found.sort(key=lambda pair: (pair[1].depth, pair[1].first_time, os.path.getmtime(pair[0].path)))
         for source, heading in found:
             if heading.cwd and source.harness:
                 self._folder_of_session.setdefault(heading.session, heading.cwd)
+                self._clues.setdefault(heading.session, heading.clues)
                 self._folder_of_neighbours.setdefault(os.path.dirname(source.path), heading.cwd)
-        placed = [(source, self._recorded_folder(source, heading)) for source, heading in found]
-        return sorted(placed, key=lambda pair: self._project_key(pair[1]))  # so that few stores are open at a time
-
-    def _project_key(self, folder: str | None) -> str:
-        ctx = self._context_of(folder)
-        return ctx.project.key if ctx else ""
+        placed = [
+            (source, self._recorded_folder(source, heading), self._clues.get(heading.session, heading.clues))
+            for source, heading in found
+        ]
+        sessions_in = defaultdict(list)
+        for _, folder, clues in placed:
+            if folder:
+                sessions_in[folder].append(clues)
+        if self.ctx.settings.exclude or not self._into_this_project:
+            placer = Placer(self.ctx, sessions_in)
+            self._of_excluded_repository |= placer.settle_gone_folders(only_exclusion=self._into_this_project)
+        for (source, folder, clues), (_, heading) in zip(placed, found, strict=True):
+            if source.harness and heading.session and (cause := self._place(folder, clues)[1]):
+                keep_out(self.ctx.home, heading.session, cause)  # before its other files and its forks are read
+        return sorted(placed, key=lambda one: self._place(*one[1:])[0].project.key)  # few stores are open at a time
 
     def _recorded_folder(self, source: Source, heading: Heading) -> str | None:
         """A subagent may work elsewhere, and a file of titles names no folder: both follow their session."""
@@ -162,17 +178,25 @@ class Importer:
     def _route(self, event: Event) -> Context | None:
         return self._context_of(event.cwd)
 
-    def required_context(self, folder: str | None) -> Context:
-        if (ctx := self._context_of(folder)) is None:
+    def required_context(self, folder: str | None, clues: Clues = _NO_CLUES) -> Context:
+        if (ctx := self._context_of(folder, clues)) is None:
             raise ExcludedError
         return ctx
 
-    def _context_of(self, folder: str | None) -> Context | None:
-        if folder not in self._by_folder:
-            is_placed = folder and not self._into_this_project
-            ctx = self.ctx.in_project(find_project(self.ctx.home, folder)) if folder and is_placed else self.ctx
-            self._by_folder[folder] = None if is_excluded(ctx.settings, folder or ctx.cwd, ctx.project.root) else ctx
-        return self._by_folder[folder]
+    def _context_of(self, folder: str | None, clues: Clues = _NO_CLUES) -> Context | None:
+        ctx, excluded_folder = self._place(folder, clues)
+        return None if excluded_folder else ctx
+
+    def _place(self, folder: str | None, clues: Clues) -> tuple[Context, str | None]:
+        """Where a session goes, and the excluded folder that keeps it out, if any."""
+        key = (folder, clues.remote, clues.commit)
+        if key not in self._by_place:
+            own = self.ctx.in_project(project_of_session(self.ctx, folder, clues)) if folder else self.ctx
+            ctx = self.ctx if self._into_this_project else own
+            former_root = self._of_excluded_repository.get(folder or "")
+            concerned = (former_root, folder or ctx.cwd, own.project.root, ctx.project.root)
+            self._by_place[key] = ctx, next((one for one in concerned if one and is_excluded(ctx.settings, one)), None)
+        return self._by_place[key]
 
 
 def _anchored(folder: str | None) -> str | None:

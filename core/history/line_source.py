@@ -10,7 +10,7 @@ from zlib import crc32
 from core.errors import ThreadError
 from core.history.lines import UndecodableError, is_compressed, open_lines, parse_line, read_lines
 from core.history.reader import Reader
-from core.history.source import Batch, Heading, Source
+from core.history.source import Batch, Clues, Heading, Source
 from core.history.tally import Tally
 from core.store.cursors import Cursor
 from core.store.events import BOOKKEEPING_KINDS
@@ -34,7 +34,7 @@ class LineSource(Source):
                     first_time = first_time or reader.state.get("ts", "")
                     if events and (events[0].cwd or reader.harness is None):
                         depth = reader.state.get("depth", 1) if events[0].agent else 0
-                        return Heading(events[0].session, events[0].cwd, depth, first_time)
+                        return Heading(events[0].session, events[0].cwd, depth, first_time, Clues(events))
         return Heading(reader.state.get("session"), reader.state.get("cwd"), 0, first_time)
 
     def parent_files(self, session: str) -> list[str]:

@@ -1,21 +1,39 @@
 """A source is a piece of history that is read from a cursor: a transcript, or one session of a database."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from core.history.tally import Tally
 from core.store.cursors import Cursor
-from core.store.events import Event
+from core.store.events import FACT, Event
+
+
+class Clues:
+    """What a session recorded about its repository."""
+
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        facts = {event.meta["name"]: event.body for event in events if event.kind == FACT and event.meta}
+        self.branch = facts.get("branch", "")
+        self.commit = facts.get("commit", "")
+        self.remote = facts.get("remote", "")
 
 
 class Heading:
     """What the start of a source says about where it belongs."""
 
-    def __init__(self, session: str | None, cwd: str | None = None, depth: int = 0, first_time: str = "") -> None:
+    def __init__(
+        self,
+        session: str | None,
+        cwd: str | None = None,
+        depth: int = 0,
+        first_time: str = "",
+        clues: Clues | None = None,
+    ) -> None:
         self.session = session
         self.cwd = cwd
         self.depth = depth  # above zero for what belongs to a session told elsewhere, such as a subagent's work
         self.first_time = first_time
+        self.clues = clues or Clues()
 
 
 class Batch:

@@ -16,6 +16,7 @@ from core.project import (
     description,
     find_project,
     known_projects,
+    remember,
     repository_of,
     unused_project,
 )
@@ -58,6 +59,8 @@ def project_from_elsewhere(home: Home, root: str, identity: Identity, others: It
         return same[0]
     if not any(own) and os.path.isdir(root):
         return at_path
+    if any(own):
+        remember(home, at_path)  # it keeps its place, though it may have no memory yet
     taken = [project for project in same if project.root == root]
     project = taken[0] if taken else unused_project(home, root)
     describe(project, {"first_commit": identity.first_commit, "remotes": list(identity.remotes)})
