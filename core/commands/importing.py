@@ -13,7 +13,7 @@ from core.commands.restore import ExportReader, restore_original
 from core.commands.share import import_shared, shared_folder_of
 from core.errors import BusyError, UsageError
 from core.harnesses.registry import harnesses, readers
-from core.history.discovery import files_under
+from core.history.discovery import files_under, history_files
 from core.history.importer import Importer
 from core.memory import digests
 from core.memory.context import Context
@@ -41,9 +41,9 @@ def run(
             raise UsageError("Give either - or paths, not both.")
         importer.import_stream(sys.stdin.buffer)
     else:
-        found = list(dict.fromkeys(files_under(paths or filter(os.path.isdir, _history_folders()))))
+        found = list(dict.fromkeys(files_under(paths) if paths else _history_files()))
         if not paths and not found:  # a new machine has no history, which is no failure
-            advice = f"No agent history is in {', '.join(_history_folders())}; name a path, or run: thread install"
+            advice = "No agent keeps history in its usual folder here; name a path, or run: thread install"
             return _summary(ctx, importer, offered)._replace(ok=True, notes=(advice,))
         files = _import_stores(importer, found, offered)
         total = sum(map(os.path.getsize, files))
@@ -65,8 +65,8 @@ def run_one(ctx: Context, path: str) -> Reply:
     return run(ctx, [os.path.join(ctx.cwd, os.path.expanduser(path.strip("'\"")))])
 
 
-def _history_folders() -> list[str]:
-    return [folder for harness in harnesses() for folder in harness.history_folders()]
+def _history_files() -> list[str]:
+    return [path for harness in harnesses() for path in history_files(harness.history_folders(), harness.reader())]
 
 
 def _import_stores(importer: Importer, files: list[str], offered: Counter[str]) -> list[str]:

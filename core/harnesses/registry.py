@@ -9,7 +9,19 @@ from core.harnesses.harness import Harness, Live, ToolAction
 if TYPE_CHECKING:
     from core.history.reader import Reader
 
-NAMES = ("dsh", "claude-code", "codex")
+NAMES = (
+    "dsh",
+    "claude-code",
+    "codex",
+    "qwen-code",
+    "pi",
+    "opencode",
+    "gemini-cli",
+    "copilot-cli",
+    "cursor",
+    "kimi-code",
+    "cline",
+)
 DEFAULT_RELAY = "dsh"  # whose bridge it is when the command line names no harness
 _loaded: dict[str, Harness] = {}
 

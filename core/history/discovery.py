@@ -1,5 +1,6 @@
 """Finding the sources among a user's files."""
 
+import glob
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
@@ -30,18 +31,40 @@ class NoSourceError(ThreadError):
 def files_under(paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
         if os.path.isdir(path):
-            for parent, folders, names in os.walk(path):
-                folders[:] = sorted(name for name in folders if name != ".git")
-                yield from filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names)))
+            yield from _walk(path)
         elif os.path.exists(path):
             yield path
         else:
             raise NotFoundError(f"There is no file or folder {path}; check the path.")
 
 
+def _walk(folder: str) -> Iterator[str]:
+    """Symbolic links are followed, each folder once."""
+    visited: set[str] = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if name != ".git")
+        yield from filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names)))
+
+
+def history_files(folders: Iterable[str], reader: type[Reader]) -> Iterator[str]:
+    """The files in a harness's own folders that may hold its history."""
+    for folder in filter(os.path.isdir, folders):
+        if not reader.patterns:
+            yield from _walk(folder)
+        for pattern in reader.patterns:
+            yield from filter(os.path.isfile, sorted(glob.glob(os.path.join(glob.escape(folder), pattern))))
+
+
 def reader_for(record: Json, readers: Readers) -> type[Reader] | None:
-    known: Readers = [*readers, EventLineReader]
-    return next((reader for reader in known if reader.recognises(record)), None)
+    return next((reader for reader in _with_event_lines(readers) if reader.recognises(record)), None)
+
+
+def _with_event_lines(readers: Readers) -> Readers:
+    return [*readers, EventLineReader]
 
 
 def is_utf16(first_line: bytes) -> bool:
@@ -50,7 +73,7 @@ def is_utf16(first_line: bytes) -> bool:
 
 def discover(path: str, readers: Readers) -> list[Source]:
     """The sources in a file, of which just enough is read to tell its format."""
-    for reader in readers:
+    for reader in _with_event_lines(readers):
         if (sources := reader.sources_in(path)) is not None:
             return sources
     return [LineSource(_reader_of_lines(path, readers), path)]

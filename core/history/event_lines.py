@@ -1,12 +1,15 @@
 """Event lines: the format that any script can write, and that `thread export --events` prints."""
 
 import json
+import re
 from typing import Any, cast
 
 from core import clock
 from core.errors import UsageError
 from core.hashing import digest
 from core.history.reader import Json, Reader, name_of, path_of, text_of
+from core.history.record_source import DocumentSource, load_document, opening_of
+from core.history.source import Source
 from core.store.events import EVENT_KINDS, RAW, TOOL_CALL, Event, EventKind
 
 _FIELDS = frozenset(
@@ -23,6 +26,15 @@ class EventLineReader(Reader):
             or {"session", "kind"} <= record.keys()
         )
 
+    @classmethod
+    def sources_in(cls, path: str, session: str | None = None) -> list[Source] | None:
+        """Event lines that were saved as one JSON array."""
+        return (
+            [DocumentSource(cls, path, lambda path: as_records(load_document(path)))]
+            if is_array(opening_of(path))
+            else None
+        )
+
     def read(self, record: Json, line: int) -> list[Event]:
         event = parse_event(record)
         if event.kind not in EVENT_KINDS:
@@ -32,6 +44,14 @@ class EventLineReader(Reader):
 
     def salvage(self, record: Json) -> list[Event]:
         raise UsageError("a field has the wrong type")
+
+
+def is_array(opening: bytes) -> bool:
+    return re.match(rb'(?is)(?:\xef\xbb\xbf)?\s*\[\s*\{.*" ?(?:session|kind) ?"', opening) is not None
+
+
+def as_records(document: object) -> list[Json]:
+    return document if isinstance(document, list) else []
 
 
 def parse_event(record: Json) -> Event:

@@ -9,13 +9,13 @@ from zlib import crc32
 
 from core.errors import ThreadError
 from core.history.lines import UndecodableError, is_compressed, open_lines, parse_line, read_lines
-from core.history.reader import Reader
-from core.history.source import Batch, Clues, Heading, Source
+from core.history.reader import Json, Reader
+from core.history.source import BATCH_EVENTS, Batch, Heading, Source
 from core.history.tally import Tally
 from core.store.cursors import Cursor
 from core.store.events import BOOKKEEPING_KINDS
 
-_BATCH_BYTES, _BATCH_EVENTS = 4 * 1024 * 1024, 4000
+_BATCH_BYTES = 4 * 1024 * 1024
 _CHECKED_BYTES = 4096
 _LINES_TO_LOCATE = 500
 
@@ -24,18 +24,11 @@ class LineSource(Source):
     def __init__(self, reader: type[Reader], path: str) -> None:
         super().__init__(reader.harness, path)
         self._reader = reader
+        self.is_rewritten = reader.rewrites
 
     def heading(self) -> Heading:
-        reader, first_time = self._reader(self.path), ""
-        with open_lines(self.path) as stream, suppress(ThreadError):
-            for number, (line, _, _) in enumerate(islice(read_lines(stream), _LINES_TO_LOCATE), 1):
-                with suppress(ThreadError):
-                    events = [event for record in parse_line(line) for event in reader.events_in(record, number)]
-                    first_time = first_time or reader.state.get("ts", "")
-                    if events and (events[0].cwd or reader.harness is None):
-                        depth = reader.state.get("depth", 1) if events[0].agent else 0
-                        return Heading(events[0].session, events[0].cwd, depth, first_time, Clues(events))
-        return Heading(reader.state.get("session"), reader.state.get("cwd"), 0, first_time)
+        with open_lines(self.path) as stream:
+            return self._reader(self.path).heading(_first_records(stream))
 
     def parent_files(self, session: str) -> list[str]:
         return self._reader.parent_files(os.path.abspath(self.path), session)
@@ -43,7 +36,7 @@ class LineSource(Source):
     def read(self, cursor: Cursor | None, tally: Tally) -> Iterator[Batch]:
         status = os.stat(self.path)
         stamp = [status.st_size, status.st_mtime_ns]
-        reading = _Reading(self._reader(self.path), tally)
+        reading = _Reading(self._reader(self.path, tally))
         if cursor and self._has_only_grown(cursor, stamp):
             reading.resume(cursor)
         if not (cursor and reading.offset and cursor["stamp"] == stamp):
@@ -55,7 +48,7 @@ class LineSource(Source):
                         batch.cursor |= {"size": status.st_size, "stamp": finished, "check": check}
                     yield batch
         if reading.events and not reading.messages:
-            tally.problem(self.path, None, "holds no messages; its records were kept raw", may_pass=True)
+            tally.no_messages(self.path)
 
     def _has_only_grown(self, cursor: Cursor, stamp: list[int]) -> bool:
         is_edited_in_place = cursor["stamp"] and cursor["size"] == stamp[0] and cursor["stamp"] != stamp
@@ -79,6 +72,13 @@ class LineSource(Source):
         return stream
 
 
+def _first_records(stream: IO[bytes]) -> Iterator[Json]:
+    with suppress(ThreadError):
+        for line, _, _ in islice(read_lines(stream), _LINES_TO_LOCATE):
+            with suppress(ThreadError):
+                yield from parse_line(line)
+
+
 class PipeSource(Source):
     """It can be read only once, so it has no cursor."""
 
@@ -88,7 +88,7 @@ class PipeSource(Source):
         self._stream = stream
 
     def read(self, cursor: Cursor | None, tally: Tally) -> Iterator[Batch]:
-        for batch in _Reading(self._reader(self.path), tally).batches(self._stream, may_grow=False):
+        for batch in _Reading(self._reader(self.path, tally)).batches(self._stream, may_grow=False):
             batch.cursor = None
             yield batch
 
@@ -96,13 +96,12 @@ class PipeSource(Source):
 class _Reading:
     """One pass over a stream of lines."""
 
-    def __init__(self, reader: Reader, tally: Tally) -> None:
+    def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._tally = tally
+        self._tally = reader.tally
         self._batch = Batch()
         self.offset = self.line = self.events = self.messages = 0
         self.is_finished = False
-        reader.tally = tally
 
     def resume(self, cursor: Cursor) -> None:
         self.offset, self.line = cursor["offset"], cursor["line"]
@@ -119,7 +118,7 @@ class _Reading:
                     yield self._batch
                     return
                 self._take(line, size)
-                fullness = max(self._batch.size / _BATCH_BYTES, len(self._batch.events) / _BATCH_EVENTS)
+                fullness = max(self._batch.size / _BATCH_BYTES, len(self._batch.events) / BATCH_EVENTS)
                 if fullness >= 1 and (fullness >= 3 or not self._reader.awaits_copy):
                     yield self._close_batch()
             self.is_finished = True

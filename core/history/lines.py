@@ -103,11 +103,24 @@ def parse_line(line: bytes | None, limit: int = MAX_LINE_BYTES) -> list[dict[str
             text = text[end:].lstrip()
             if len(records) > 100:
                 raise LimitError("holds more than 100 objects; put each on a line of its own")
-    except UnicodeDecodeError:
-        raise UndecodableError("not UTF-8 text") from None
-    except ValueError as error:
-        cause = str(getattr(error, "msg", error))[:60].removesuffix(" at")
-        raise UndecodableError(f"not valid JSON ({cause})") from None
-    except RecursionError:
-        raise LimitError("nested too deeply") from None
+    except (ValueError, RecursionError) as error:
+        raise _explained(error) from None
     return records
+
+
+def decode_document(data: bytes) -> object:
+    check_values(data)
+    try:
+        return json.loads(data, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise _explained(error, with_line=True) from None
+
+
+def _explained(error: ValueError | RecursionError, *, with_line: bool = False) -> ThreadError:
+    if isinstance(error, RecursionError):
+        return LimitError("nested too deeply")
+    if isinstance(error, UnicodeDecodeError):
+        return UndecodableError("not UTF-8 text")
+    cause = str(getattr(error, "msg", error))[:60].removesuffix(" at")
+    place = f" in line {error.lineno}" if with_line and isinstance(error, json.JSONDecodeError) else ""
+    return UndecodableError(f"not valid JSON ({cause}{place})")

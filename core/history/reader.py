@@ -1,32 +1,35 @@
 """What every transcript reader has in common."""
 
 import json
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from core import clock
 from core.errors import LimitError, ThreadError
 from core.hashing import digest
-from core.history.source import Source
+from core.history.source import Clues, Heading, Source
 from core.history.tally import Tally
-from core.store.events import FACT, NOTICE, RAW, USER_MESSAGE, Event, EventKind, FactName, Via, to_json
+from core.store.events import FACT, RAW, Event, EventKind, FactName, to_json
 from core.store.events import name_of as name_of
-from core.text.envelopes import unwrap
 from core.text.masking import mask_json
-from core.text.phrases import command_line
 
 Json = dict[str, Any]
 Images = list[tuple[str, bytes]]
+MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, OverflowError)
 
 
 class Reader:
     """Turns one file's records into events. `state` is JSON, saved with the cursor, and never holds user text."""
 
     harness: str | None = None
+    patterns: tuple[str, ...] = ()  # of its files within a history folder, if that holds much else
+    rewrites = False  # a later record may change an earlier message
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, tally: Tally | None = None) -> None:
         self.path = path
         self.state: Json = {}
-        self.tally = Tally()
+        self.tally = tally or Tally()
 
     @staticmethod
     def recognises(record: Json) -> bool:
@@ -56,12 +59,27 @@ class Reader:
         copy: Json = json.loads(json.dumps(self.state))
         return copy
 
+    def heading(self, records: Iterable[Json]) -> Heading:
+        """Reads no further than to the first record that names a folder."""
+        first_time, seen = "", []
+        for number, record in enumerate(records, 1):
+            with suppress(ThreadError):
+                events = self.events_in(record, number)
+                seen += events
+                first_time = first_time or self.state.get("ts", "")
+                if self.harness is None and events:
+                    return Heading(events[0].session, events[0].cwd)
+                if self.state.get("cwd"):
+                    break
+        depth = self.state.get("depth", 1) if self.state.get("agent") else 0
+        return Heading(self.state.get("session"), self.state.get("cwd"), depth, first_time, Clues(seen))
+
     def events_in(self, record: Json, line: int) -> list[Event]:
         """A record of an unexpected shape is kept raw, so that a new harness version loses nothing."""
         try:
             try:
                 return self.read(record, line)
-            except (AttributeError, IndexError, KeyError, TypeError, ValueError, OverflowError):
+            except MALFORMED:
                 return self.salvage(record)
             except LimitError:
                 raise
@@ -81,44 +99,20 @@ class Reader:
 
     def event(self, origin: str, kind: EventKind, body: str = "", **fields: Any) -> Event:
         state = self.state
-        ts = state.get("ts") or clock.now()
+        ts = state.get("ts") or self.time_if_unknown()
         return Event(state["session"], origin, ts, kind, body, agent=state.get("agent"), cwd=state.get("cwd"), **fields)
 
-    def origin_by_time(self, content: str) -> str:
-        """For a record without an id. Its place in a file will not do: a file can be cut back and continued."""
-        ts = self.state.get("ts", "")
-        count = self.state["same_time"][1] + 1 if self.state.get("same_time", [None])[0] == ts else 0
-        self.state["same_time"] = [ts, count]
-        return self._own(f"{ts}/{count}/{digest(content)[:3]}")  # too short a digest to give away a secret
+    def time_if_unknown(self) -> str:
+        return clock.now()
 
-    def prompt(self, origin: str, texts: list[str], images: Images | None = None) -> list[Event]:
-        """The user's turn: a notice of what is wrapped around the typed words, then those. Either may be missing."""
-        found = [unwrap(text) for text in texts]
-        typed = "\n".join(one.typed for one in found if one.typed)
-        wrapping = "\n".join(block for one in found for block in one.wrapping)
-        is_telling = any(one.is_telling for one in found)
-        if self.state.get("agent") or (wrapping and not typed):  # a subagent's task was written by a model
-            return [self.event(origin, NOTICE, "\n".join(texts), searchable=is_telling or bool(typed), images=images)]
-        message = self.event(origin, USER_MESSAGE, typed, images=images)
-        if not wrapping:
-            return [message]
-        notice = self.event(f"{origin}/notice", NOTICE, wrapping, searchable=is_telling)
-        notice.part_of = message
-        return [notice, message]
-
-    def reply(self, result: Event, words: str, via: Via, question: str | None = None) -> list[Event]:
-        """The user's words inside a tool's result. A tool could forge them, so they never act as a command."""
-        if not words.strip() or command_line(words):
-            return []
-        origin = f"{result.origin}/{digest(question)[:8] if question else via}"
-        meta = {"via": via, "question": question} if question else {"via": via}
-        message = self.event(origin, USER_MESSAGE, words.strip(), call=result.call, meta=meta)
-        message.agent, message.part_of = None, result
-        return [message]
-
-    def rewound(self, since: str, until: str) -> list[Event]:
-        """The user took back what lies between these times, both included."""
-        return self.fact("rewound", f"{since}/{until}")
+    def locate(self, *, session: object = None, cwd: object = None, time: object = None) -> None:
+        """Take over what a record says about where and when it is."""
+        if session:
+            self.state["session"] = name_of(session)
+        if folder := path_of(cwd):
+            self.state["cwd"] = folder
+        if time:
+            self.state["ts"] = clock.parse_time(time)
 
     def fact(self, name: FactName, value: object, about: str | None = None) -> list[Event]:
         """A fact about the session, if it has changed. `about` is the uid of the last event that a title sums up."""
@@ -133,7 +127,7 @@ class Reader:
             meta["undated"] = True
         return [self.event(f"fact/{name}/{mark}/{self.state.get('ts', '')}", FACT, value, meta=meta)]
 
-    def _own(self, origin: str) -> str:
+    def own(self, origin: str) -> str:
         """A subagent shares its parent's session, so its origins carry its own id."""
         return f"{self.state['agent']}:{origin}" if self.state.get("agent") else origin
 
@@ -141,12 +135,15 @@ class Reader:
         self.tally.dropped[name] += 1
         return []
 
-    def raw(self, record: Json, name: str, uid: str | None = None) -> list[Event]:
+    def raw(self, record: Json, name: str, uid: str | None = None, *, is_injected: bool = False) -> list[Event]:
+        """`is_injected`: it holds what a hook or a plugin gave the model."""
         self.tally.kept_raw[name] += 1
         body = to_json(mask_json(record))
         # Without a time of its own, or quoting our own output, it may hold what an isolated session saw.
         undated = "<thread_memory" in body or not ("timestamp" in record or "time" in record or "ts" in record)
-        meta = {"type": name, "undated": True} if undated else {"type": name}
+        meta: Json = {"type": name, "undated": True} if undated else {"type": name}
+        if is_injected:
+            meta["injected"] = True
         return [self.event(f"raw/{uid or digest(body)}", RAW, body, uid=uid, meta=meta, is_masked=True)]
 
 

@@ -18,6 +18,9 @@ class Clues:
         self.remote = facts.get("remote", "")
 
 
+BATCH_EVENTS = 4000
+
+
 class Heading:
     """What the start of a source says about where it belongs."""
 

@@ -55,6 +55,9 @@ class Tally:
         self.bad_lines += 1
         self.problem(path, line, reason, may_pass=may_pass)
 
+    def no_messages(self, path: str) -> None:
+        self.problem(path, None, "holds no messages; its records were kept raw", may_pass=True)
+
     def unreadable_from(self, path: str, line: int | None, reason: str) -> None:
         """The rest of a file is lost. That is named first, however many single lines were bad."""
         self.bad_lines += 1

@@ -6,7 +6,7 @@ import re
 _STANDING = (  # the same in every session, and so not worth finding
     r"\w+[-_](?:context|instructions?|reminder|details|plugins|info|mode|aborted)|INSTRUCTIONS|skill|rules|timestamp"
     r"|local-command-caveat|hook_prompt|user_action|agent_skills|project_layout|git_status|current_datetime|reminder"
-    r"|thread_(?:memory|recall)"
+    r"|thread_(?:memory|recall)|SYSTEM_NOTICE|mode_notice"
 )
 _TELLING = (
     r"ide_\w+|local-command-\w+|bash-(?:input|stdout|stderr)|user_shell_command|user-prompt-submit-hook"

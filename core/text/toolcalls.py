@@ -42,6 +42,8 @@ def shell_command(tool: str, arguments: Any) -> str | None:
     """The command line of a shell call; None for any other tool."""
     if action_of(tool) != "shell" or not isinstance(arguments, dict):
         return None
+    if isinstance(lines := arguments.get("commands"), list):
+        return "\n".join(map(str, lines))
     command = arguments.get("command", arguments.get("cmd"))
     if isinstance(command, list):
         words = [str(word) for word in command]
@@ -133,7 +135,7 @@ def touched_paths(tool: str, arguments: Any) -> list[str]:
     """The files that a call names, as it names them."""
     paths = []
     if isinstance(arguments, dict):
-        paths = [arguments.get(field) for field in ("file_path", "path", "notebook_path")]
+        paths = [arguments.get(field) for field in ("file_path", "filePath", "path", "absolute_path", "notebook_path")]
         if isinstance(changes := arguments.get("changes"), dict):
             paths += changes
     if tool.lower() == "apply_patch":

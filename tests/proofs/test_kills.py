@@ -196,7 +196,7 @@ def test_a_resumed_import_equals_a_clean_one(killer, transcripts, monkeypatch):
 
     run_import(None)
     clean = outcome()
-    monkeypatch.setattr(line_source, "_BATCH_EVENTS", 7)
+    monkeypatch.setattr(line_source, "BATCH_EVENTS", 7)
     start_from()
     killer.calibrate(run_import)
     for _ in killer.rounds(200):

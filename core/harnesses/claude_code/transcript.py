@@ -4,12 +4,13 @@ import os
 import re
 from typing import Any
 
-from core import clock
 from core.harnesses.claude_code.queue import Queue
 from core.harnesses.claude_code.spills import Spill, is_spill
 from core.hashing import digest
-from core.history.reader import Images, Json, Reader, name_of, path_of, text_of
+from core.history.branches import Branches
+from core.history.reader import Images, Json, name_of, text_of
 from core.history.source import Source
+from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
@@ -48,15 +49,20 @@ _PLAN = "Implement the following plan:\n"
 _BLOCKED_PROMPT = "\n\nOriginal prompt: "
 _REFUSED = ("The user doesn't want to ", "Permission for this tool use was denied")
 _REFUSAL_WORDS = r"(?s).{0,300}?(?:the user said:|reason for the rejection:)\s*(?!\s|The user wants to clarify)(.+)"
-_REMEMBERED_PROMPTS = 100
 
 
-class ClaudeCodeReader(Reader):
+class ClaudeCodeReader(TranscriptReader):
     harness = "claude-code"
 
     @staticmethod
     def recognises(record: Json) -> bool:
-        return "type" in record and ("sessionId" in record or "leafUuid" in record or "snapshot" in record)
+        message = record.get("message")
+        is_lookalike = "systemPayload" in record or (isinstance(message, dict) and "parts" in message)
+        return (
+            not is_lookalike
+            and "type" in record
+            and ("sessionId" in record or "leafUuid" in record or "snapshot" in record)
+        )
 
     @classmethod
     def sources_in(cls, path: str, session: str | None = None) -> list[Source] | None:
@@ -76,7 +82,8 @@ class ClaudeCodeReader(Reader):
         self._locate(record)
         if kind in ("user", "assistant"):
             return self._message(record, line)
-        self._follow_link(record)
+        if "parentUuid" in record and not self.state["agent"]:
+            Branches(self.state).note_link(record.get("uuid"), record["parentUuid"])
         if kind in _DROPPED:
             return self.drop(kind)
         if kind == "queue-operation":
@@ -95,14 +102,9 @@ class ClaudeCodeReader(Reader):
             is_subagent = os.path.basename(folder) == "subagents"
             state["session"] = os.path.basename(os.path.dirname(folder)) if is_subagent else name
             state["file_agent"] = name.removeprefix("agent-") if is_subagent or name.startswith("agent-") else None
-        if session := record.get("sessionId"):
-            state["session"] = name_of(session)
+        self.locate(session=record.get("sessionId"), cwd=record.get("cwd"), time=record.get("timestamp"))
         is_sidechain = record.get("isSidechain") or state["file_agent"]
         state["agent"] = name_of(record.get("agentId") or state["file_agent"] or "sidechain") if is_sidechain else None
-        if cwd := path_of(record.get("cwd")):
-            state["cwd"] = cwd
-        if ts := record.get("timestamp"):
-            state["ts"] = clock.parse_time(ts)
 
     def _message(self, record: Json, line: int) -> list[Event]:
         uuid = name_of(record["uuid"]) if "uuid" in record else None
@@ -121,7 +123,8 @@ class ClaudeCodeReader(Reader):
             part.uid = uuid and part.origin
         # Facts come after the message, which may be the one that isolates the session.
         facts = self.fact("folder", self.state.get("cwd")) + self.fact("branch", record.get("gitBranch"))
-        return (events + parts or self.drop("empty message")) + self._follow_branch(record, events) + facts
+        rewound = self.follow_branch(origin, record.get("parentUuid"), events)
+        return (events + parts or self.drop("empty message")) + rewound + facts
 
     def _assistant(self, record: Json, blocks: list[Any], origin: str) -> list[Event]:
         if self.state.get("queue"):
@@ -197,11 +200,10 @@ class ClaudeCodeReader(Reader):
             return []
         replies = []
         for question in outcome.get("questions") or ():
-            asked, options = question["question"], [option["label"] for option in question.get("options") or ()]
+            asked = question["question"]
             note = ((outcome.get("annotations") or {}).get(asked) or {}).get("notes")
-            answer = text_of([outcome["answers"].get(asked), note], [])
-            is_choice = answer in options or set(answer.split(", ")) <= set(options)
-            replies += self.reply(result, answer, "choice" if is_choice else "answer", asked)
+            given = [text_of(text, []) for text in (outcome["answers"].get(asked), note) if text]
+            replies += self.answer_to(result, question, given)
         return replies
 
     def _queue_operation(self, record: Json) -> list[Event]:
@@ -210,7 +212,7 @@ class ClaudeCodeReader(Reader):
         texts = [text for block in blocks if (text := text_of(block, []))]
         mark = _mark(texts)
         if operation == "popAll" and (typed_at := queue.withdraw(mark)):
-            return self.rewound(typed_at, typed_at)
+            return self.rewound((typed_at, typed_at))
         if operation not in ("enqueue", "popAll") or not texts:
             queue.note(str(operation))
             return self.drop("queue-operation")
@@ -239,33 +241,7 @@ class ClaudeCodeReader(Reader):
             message = self.event(uuid, USER_MESSAGE, typed, uid=uuid)
             message.formerly = Queue(self.state).take(_mark([typed]))
             return [message]
-        return self.raw(record, kind[:60], uuid)
-
-    def _follow_link(self, record: Json) -> None:
-        """Records other than messages hang between them. `joint` is what the latest run of those hangs from."""
-        if "parentUuid" in record and not self.state["agent"]:
-            if record["parentUuid"] != self.state.get("last"):
-                self.state["joint"] = record["parentUuid"]
-            self.state["last"] = record.get("uuid")
-
-    def _follow_branch(self, record: Json, events: list[Event]) -> list[Event]:
-        """After /rewind, a prompt hangs where an earlier one does."""
-        state, facts = self.state, []
-        if state["agent"] or not record.get("uuid"):
-            return []
-        self._follow_link(record)
-        if events and events[-1].kind == USER_MESSAGE:
-            places = {str(place)[-12:] for place in (record.get("parentUuid"), state.get("joint")) if place}
-            prompts = state.setdefault("prompts", [])
-            for position, (uuid, ts, *earlier_places) in enumerate(prompts):
-                if places.intersection(earlier_places):
-                    facts = self.rewound(ts, state["said_at"]) if uuid != record["uuid"][-6:] else []
-                    del prompts[position:]
-                    break
-            prompts.append([record["uuid"][-6:], state.get("ts", ""), *sorted(places)])
-            del prompts[:-_REMEMBERED_PROMPTS]
-        state["joint"], state["said_at"] = record["uuid"], state.get("ts", "")
-        return facts
+        return self.raw(record, kind[:60], uuid, is_injected=kind == "attachment/hook_additional_context")
 
 
 def _mark(texts: list[str]) -> str:

@@ -5,7 +5,8 @@ from typing import Any
 from zlib import crc32
 
 from core import clock
-from core.history.reader import Json, Reader, arguments_of, name_of, path_of, text_of
+from core.history.reader import Json, arguments_of, name_of, path_of, text_of
+from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
@@ -42,7 +43,7 @@ _FAILURE = (
 _REMEMBERED = 64
 
 
-class CodexReader(Reader):
+class CodexReader(TranscriptReader):
     harness = "codex"
 
     @staticmethod
@@ -67,7 +68,7 @@ class CodexReader(Reader):
             events = self._notification(payload["item"] if payload["type"] == "item_completed" else payload, line)
         elif kind == "compacted":
             summary = text_of(payload.get("message"), [])
-            events = [self.event(self._own(f"line-{line}"), CHECKPOINT, summary or "(compacted; no readable summary)")]
+            events = [self.event(self.own(f"line-{line}"), CHECKPOINT, summary or "(compacted; no readable summary)")]
         elif kind in _TICKS:
             events = self.drop(kind)
         if events is None:
@@ -101,9 +102,9 @@ class CodexReader(Reader):
         if kind == "message" and item.get("role") in ("user", "assistant"):
             return self._message(item["role"], item["content"], "model", line, item.get("id"))
         if kind == "agent_message":
-            return [self.event(self._own(f"line-{line}"), NOTICE, text_of(item["content"], []))]
+            return [self.event(self.own(f"line-{line}"), NOTICE, text_of(item["content"], []))]
         if kind == "reasoning" and (thought := text_of([item.get("summary"), item.get("content")], [])):
-            return [self.event(self._own(f"line-{line}"), REASONING, thought, uid=_uuid(item.get("id")))]
+            return [self.event(self.own(f"line-{line}"), REASONING, thought, uid=_uuid(item.get("id")))]
         if kind in ("function_call", "custom_tool_call", "local_shell_call", "web_search_call"):
             namespace = str(item.get("namespace") or "").rstrip("_")
             tool = item.get("name") or kind.removesuffix("_call")
@@ -147,7 +148,7 @@ class CodexReader(Reader):
             if part and not re.fullmatch(r"</?image\b[^>]*>|\{\"type\": \"(local_?)?[iI]mage.*", part)
         )
         origin, said, mark = (
-            self._own(f"line-{line}"),
+            self.own(f"line-{line}"),
             self.state["said"],
             crc32(f"{role}{text.strip()}".encode(errors="replace")),
         )
@@ -174,7 +175,7 @@ class CodexReader(Reader):
         self._remember(call, "called")
         return [
             self.event(
-                self._own(f"{call}/call"),
+                self.own(f"{call}/call"),
                 TOOL_CALL,
                 tool=name_of(tool),
                 call=call,
@@ -204,7 +205,7 @@ class CodexReader(Reader):
         part = "exit" if before == "running" else "result"  # a long command answers once early and once at its end
         body, meta = text_of(content, images), {"running": True} if running else meta
         fields = {"call": call, "error": failed, "meta": meta, "images": images, "uid": _call_uid(call, part)}
-        return [self.event(self._own(f"{call}/{part}"), TOOL_RESULT, body, **fields)]
+        return [self.event(self.own(f"{call}/{part}"), TOOL_RESULT, body, **fields)]
 
     def _remember(self, call: str, stage: str) -> None:
         calls = self.state["calls"]

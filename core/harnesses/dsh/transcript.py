@@ -4,7 +4,8 @@ import os
 import re
 
 from core import clock
-from core.history.reader import Json, Reader, arguments_of, name_of, path_of, text_of
+from core.history.reader import Json, arguments_of, name_of, path_of, text_of
+from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
@@ -23,7 +24,7 @@ _DROPPED = frozenset(
 )
 
 
-class DshReader(Reader):
+class DshReader(TranscriptReader):
     harness = "dsh"
 
     @staticmethod
@@ -71,7 +72,7 @@ class DshReader(Reader):
             fields = {"tool": name_of(data["name"]), "call": call, "input": arguments_of(data.get("arguments"))}
             return [
                 self.event(
-                    self._call_origin(call, record, "call"),
+                    self._placed_origin(call, record, "call"),
                     TOOL_CALL,
                     uid=f"{record['time']}/{record['seq']}/{call}",
                     **fields,
@@ -94,10 +95,10 @@ class DshReader(Reader):
             return [self.event(f"command/{identity}", USER_MESSAGE, line, uid=f"{record['time']}/{identity}")]
         return self.raw(record, kind)
 
-    def _call_origin(self, call: str, record: Json, part: str) -> str:
+    def _placed_origin(self, call: str, record: Json, part: str) -> str:
         # Some providers number calls from zero in every reply, so the call's place in the log is part of its identity.
         place = record["seq"] if part == "call" else (record.get("sourceEventSeqs") or [record["seq"]])[0]
-        return self._own(f"{call}@{place}/{part}")
+        return self.own(f"{call}@{place}/{part}")
 
     def _user(self, record: Json) -> list[Event]:
         data = record["data"]
@@ -130,7 +131,7 @@ class DshReader(Reader):
         call, text = name_of(result["toolCallId"]), text_of(result.get("content"), images)
         failed = bool(result.get("isError") or re.search(r"\[exit code: -?[1-9]\d*\]\s*$", text[-40:]))
         fields = {"call": call, "error": failed, "images": images, "uid": _uuid(message.get("id"))}
-        return self.event(self._call_origin(call, record, "result"), TOOL_RESULT, text, **fields)
+        return self.event(self._placed_origin(call, record, "result"), TOOL_RESULT, text, **fields)
 
 
 _INTERPRETED = frozenset(

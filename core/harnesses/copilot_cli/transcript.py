@@ -1,0 +1,84 @@
+"""GitHub Copilot CLI's event logs. A subagent's events are in its session's file."""
+
+import os
+
+from core.files import read_text
+from core.history.reader import Json, arguments_of, name_of, text_of
+from core.history.transcript import TranscriptReader
+from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, NOTICE, REASONING, Event
+
+# Ticks, and a hook's input, which repeats the prompt or the call.
+_DROPPED = frozenset({"assistant.turn_start", "session.usage_record", "session.usage_checkpoint", "hook.start"})
+
+
+class CopilotCliReader(TranscriptReader):
+    harness = "copilot-cli"
+    patterns = ("*/events.jsonl", "*.jsonl")
+    _has_read_title = False
+
+    @staticmethod
+    def recognises(record: Json) -> bool:
+        return "." in str(record.get("type")) and {"data", "id", "parentId"} <= record.keys()
+
+    def read(self, record: Json, line: int) -> list[Event]:
+        kind, data = str(record["type"]), record.get("data") or {}
+        folder, name = os.path.split(os.path.abspath(self.path))
+        self.state.setdefault("session", os.path.basename(folder) if name == "events.jsonl" else name.partition(".")[0])
+        self.locate(time=record.get("timestamp"))
+        self.state["agent"] = name_of(record["agentId"]) if record.get("agentId") else None
+        if kind in _DROPPED:
+            return self.drop(kind)
+        if kind == "assistant.turn_end":
+            return self._title(folder) or self.drop(kind)
+        if kind in ("session.start", "session.resume", "session.context_changed"):
+            context = data.get("context") or data
+            self.locate(session=data.get("sessionId"), cwd=context.get("cwd"))
+            facts = self.fact("folder", self.state.get("cwd")) + self.fact("branch", context.get("branch"))
+            return self.raw(record, kind) + facts
+        if kind == "hook.end":
+            return self.injected((data.get("output") or {}).get("additionalContext")) or self.drop(kind)
+        origin = name_of(record["id"])
+        if (events := self._content(kind, origin, data)) is None:
+            return self.raw(record, kind[:60])
+        self.share_identity(events, f"{origin}/{self.state.get('ts')}")
+        return events
+
+    def _content(self, kind: str, origin: str, data: Json) -> list[Event] | None:
+        if kind == "user.message":
+            if data.get("source") not in (None, "user") or data.get("isAutopilotContinuation"):
+                return [self.event(origin, NOTICE, text_of(data["content"], []))]
+            return self.prompt_of(origin, data["content"])
+        if kind == "assistant.message":
+            events = []
+            if thought := text_of(data.get("reasoningText"), []):
+                events.append(self.event(f"{origin}/reasoning", REASONING, thought))
+            if text := text_of(data.get("content"), []):
+                events.append(self.event(origin, ASSISTANT_MESSAGE, text))
+            for call in data.get("toolRequests") or ():
+                events.append(
+                    self.tool_call(origin, call["toolCallId"], call["name"], arguments_of(call.get("arguments")))
+                )
+            return events
+        if kind == "tool.execution_start":
+            if data["toolCallId"] in self.state.get("calls", ()):
+                return self.drop("second copy")
+            return [self.tool_call(origin, data["toolCallId"], data["toolName"], arguments_of(data.get("arguments")))]
+        if kind == "tool.execution_complete":
+            failed = not data.get("success", True) or bool((data.get("shellExecution") or {}).get("exitCode"))
+            output = [(data.get("result") or {}).get("content"), (data.get("error") or {}).get("message")]
+            return [self.tool_result(data["toolCallId"], output, failed)]
+        if kind == "session.compaction_complete" and data.get("summaryContent"):
+            return [self.event(origin, CHECKPOINT, text_of(data["summaryContent"], []))]
+        return None
+
+    def _title(self, folder: str) -> list[Event]:
+        """Once in a reading. A title of several lines is only the first prompt."""
+        if self._has_read_title or self.state["agent"]:
+            return []
+        self._has_read_title = True
+        lines = (read_text(os.path.join(folder, "workspace.yaml")) or "").splitlines()
+        fields = {name: value for name, _, value in (line.partition(": ") for line in lines)}
+        title = fields.get("name", "").strip("'\"")
+        if title.startswith(("|", ">")):
+            return []
+        return self.fact("user_title" if fields.get("user_named") == "true" else "title", title)

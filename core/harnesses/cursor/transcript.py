@@ -1,0 +1,84 @@
+"""Cursor's agent transcripts. They hold no results and no ids, and a time only in the newer prompts."""
+
+import os
+import re
+from datetime import datetime, timedelta, timezone
+
+from core import clock
+from core.files import names_in
+from core.history.reader import Json, text_of
+from core.history.transcript import TranscriptReader
+from core.store.events import Event
+
+_TIMESTAMP = r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d [AP]M) \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)</timestamp>"
+_HIDDEN_REASONING = "[REDACTED]"
+
+
+class CursorReader(TranscriptReader):
+    harness = "cursor"
+    patterns = tuple(f"*/agent-transcripts/{inside}*.jsonl" for inside in ("", "*/", "*/subagents/"))
+
+    @staticmethod
+    def recognises(record: Json) -> bool:
+        return record.keys() == {"role", "message"} and isinstance(record["message"], dict)
+
+    def time_if_unknown(self) -> str:
+        return clock.parse_time(os.path.getmtime(self.path)) if os.path.isfile(self.path) else clock.now()
+
+    def read(self, record: Json, line: int) -> list[Event]:
+        if "session" not in self.state:
+            self._introduce()
+        if record.get("type") == "turn_ended" and record.get("status") == "success":
+            return self.drop("turn_ended")
+        if record.get("role") not in ("user", "assistant"):
+            return self.raw(record, str(record.get("type") or record.get("role"))[:60])
+        content = record["message"]["content"]
+        if record["role"] == "user":
+            self.locate(time=_time_in(text_of(content, [])))
+            return self.prompt_of(self.origin_by_time(str(content)), content) + self.fact(
+                "folder", self.state.get("cwd")
+            )
+        events = self.answer(self.origin_by_time(str(content)), content)
+        for event in events:
+            event.body = event.body.removesuffix(_HIDDEN_REASONING).rstrip()
+        return [event for event in events if event.body or event.tool]
+
+    def _introduce(self) -> None:
+        folder, name = os.path.split(os.path.abspath(self.path))
+        self.state["session"] = name.partition(".jsonl")[0]
+        if os.path.basename(folder) == "subagents":
+            self.state |= {"agent": self.state["session"], "session": os.path.basename(os.path.dirname(folder))}
+        project, found, _ = (folder + os.sep).rpartition(f"{os.sep}agent-transcripts{os.sep}")
+        if found:
+            self.locate(cwd=folder_named(os.path.basename(project)))
+
+
+def _time_in(prompt: str) -> str | None:
+    if not (found := re.search(_TIMESTAMP, prompt)):
+        return None
+    month, rest, sign, hours, minutes = found.groups()
+    offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
+    local = datetime.strptime(f"{month} {rest}", "%b %d, %Y, %I:%M %p")
+    return clock.stamp(local.replace(tzinfo=timezone(-offset if sign == "-" else offset)))
+
+
+def folder_named(dashed: str) -> str:
+    """The path in which every run of other characters became a dash: as much of it as exists, then a guess."""
+    words = _words(dashed)
+    has_drive = os.name == "nt" and len(words[0]) == 1
+    start, words = (f"{words[0].upper()}:{os.sep}", words[1:]) if has_drive else (os.sep, words)
+    path, left = _deepest(start, words)
+    return os.path.join(path, "-".join(left)) if left else path
+
+
+def _deepest(path: str, words: list[str]) -> tuple[str, list[str]]:
+    best = path, words
+    for name in names_in(path) if words and os.access(path, os.R_OK) else ():
+        own = _words(name)
+        if own and own == words[: len(own)] and os.path.isdir(inside := os.path.join(path, name)):
+            best = min(best, _deepest(inside, words[len(own) :]), key=lambda found: len(found[1]))
+    return best
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[A-Za-z0-9]+", name)

@@ -1,0 +1,54 @@
+"""Following which prompts of a conversation still stand, in a harness that lets the user go back."""
+
+from typing import Any
+
+Stretch = tuple[str, str]  # the times of the first and the last message that were taken back
+
+_REMEMBERED = 100
+
+
+class Branches:
+    """A view of a reader's state."""
+
+    def __init__(self, state: dict[str, Any]) -> None:
+        self._state = state
+        self._prompts: list[list[str]] = state.setdefault("prompts", [])  # id, time, and the places it hangs from
+
+    def note_link(self, own: object, parent: object) -> None:
+        """Records other than messages hang between them. `joint` is what the latest run of those hangs from."""
+        if parent != self._state.get("last"):
+            self._state["joint"] = parent
+        self._state["last"] = own
+
+    def note_message(self, own: str, parent: object = None, *, is_prompt: bool) -> Stretch | None:
+        """A prompt that hangs where an earlier one does takes back that one and all that followed it."""
+        self.note_link(own, parent)
+        stretch = None
+        if is_prompt:
+            places = {_short(place) for place in (parent, self._state.get("joint")) if parent and place}
+            for position, (earlier, _, *earlier_places) in enumerate(self._prompts):
+                if earlier == _short(own):  # written once more
+                    return None
+                if places.intersection(earlier_places):
+                    stretch = self._take_back(position)
+                    break
+            self._prompts.append([_short(own), self._state.get("ts", ""), *sorted(places)])
+            del self._prompts[:-_REMEMBERED]
+        self._state["joint"], self._state["said_at"] = own, self._state.get("ts", "")
+        return stretch
+
+    def back_to(self, prompt: str) -> Stretch | None:
+        known = [earlier for earlier, *_ in self._prompts]
+        return self._take_back(known.index(_short(prompt))) if _short(prompt) in known else None
+
+    def back_by(self, prompts: int) -> Stretch | None:
+        return self._take_back(max(0, len(self._prompts) - prompts)) if self._prompts and prompts > 0 else None
+
+    def _take_back(self, position: int) -> Stretch:
+        since = self._prompts[position][1]
+        del self._prompts[position:]
+        return since, self._state["said_at"]
+
+
+def _short(identity: object) -> str:
+    return str(identity)[-12:]
