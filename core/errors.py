@@ -35,3 +35,9 @@ class StoreError(ThreadError):
 
 class LimitError(ThreadError):
     """Input is past a stated limit."""
+
+
+class DamageError(StoreError):
+    def __init__(self, path: str, finding: str) -> None:
+        super().__init__(f"{path} is damaged ({finding}); run `thread doctor --repair`.")
+        self.finding = finding

@@ -9,8 +9,9 @@ from core.harnesses import registry
 from core.harnesses.harness import Harness
 from core.live.callers import find_caller, shell_key
 from core.memory.context import AGENT, USER, Context
+from core.memory.session_names import find_session
 from core.project import find_project
-from core.store import sessions
+from core.store import isolation, sessions
 
 _UNKNOWN_SESSION = "agent"
 
@@ -56,6 +57,8 @@ def shell_context(project: str | None = None, session: str | None = None) -> Con
     if not os.path.isdir(folder) and not ctx.store.exists:
         raise NotFoundError(f"There is no folder {folder}, and no memory of one; `thread projects` lists them.")
     ctx.cwd = folder
+    if named:
+        ctx.viewer = named = find_session(ctx, named) or named
     if hosts:
         _hold_agent_to_its_session(ctx, sessions.root_of(ctx.store, hosts), named)
     return ctx
@@ -65,5 +68,5 @@ def _hold_agent_to_its_session(ctx: Context, own: str, named: str | None) -> Non
     """Naming a session must neither reveal its private rows nor lead out of the agent's own isolation."""
     if not named:
         ctx.viewer = own
-    elif named != own and (sessions.spans(ctx.store, named) or sessions.is_isolated(ctx.store, own)):
+    elif named != own and (isolation.spans(ctx.store, named) or isolation.is_isolated(ctx.store, own)):
         raise ThreadError("An agent cannot act as another session where isolation is involved; leave out --session.")

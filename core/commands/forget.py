@@ -1,40 +1,67 @@
-"""thread forget: erase an event, a record, a session, a project or a text for good."""
+"""thread forget: choosing what goes, and saying so. `erasing.py` carries it out."""
 
-import os
 from typing import NamedTuple
 
-from core.commands.catch_up import catch_up
+from core.commands import erasing
+from core.commands.catch_up import catch_up, read_transcripts_of
 from core.commands.reply import PROSE, Reply
 from core.errors import NotFoundError, UsageError
-from core.files import names_in, remove_file_or_folder
 from core.learning.erasure import entries_quoting, erase
-from core.memory.changes import store_of
 from core.memory.context import Context
 from core.memory.ids import EVENT, Reference, context_for, find_record, parse_reference
 from core.memory.lifecycle import basis_of
+from core.memory.session_names import contexts_holding, find_session
 from core.project import known_projects
-from core.store import sessions
-from core.store.database import MEMORY_FILE, Store
-from core.store.erasure import Eraser, events_where, holds, redact_event, redactor, scrub_files
-from core.store.events import CHANGE, USER_MESSAGE, Event, select_events
+from core.store import erasure, tombstones
+from core.store.changes import changes_in
+from core.store.database import UNREADABLE, Store
+from core.store.events import USER_MESSAGE, Event
+from core.store.homes import TERMINAL
+from core.store.quotations import LONGEST_COPY, SHORTEST_COPY, Forgetting, events_quoting
 from core.store.records import Record, every_record
+from core.store.visibility import can_see
 from core.text.escaping import one_line, plural, shorten
+from core.text.redaction import Finder
 
 _SHORTEST_TEXT, _LONGEST_TEXT = 3, 20_000
-_SHORTEST_COPY = 8  # a shorter text also occurs by chance
 _PREVIEWED = 8
 
 
-class Plan(NamedTuple):
-    ctx: Context
-    subject: str
-    events: list[Event]  # for a session, a project or a text: only what the viewer may see of it
-    records: list[Record]
-    session: str | None = None
-    literal: str | None = None
-    everything: bool = False
-    projects: tuple[Context, ...] = ()  # where a literal is looked for
-    event_count: int | None = None
+class Plan:
+    """What is shown and counted is only what the viewer may see. The rest goes too."""
+
+    def __init__(self, ctx: Context, subject: str) -> None:
+        self.ctx = ctx
+        self.subject = subject
+        self.events: list[Event] = []  # of a session or a project, only those that a lesson may have come from
+        self.event_count = 0
+        self.records: list[Record] = []
+        self.quotations = 0
+        self.may_hide_rows = False
+        self.is_found = True
+        self.problems: list[str] = []
+        self.rows: list[tuple[Context, Store, Forgetting]] = []
+        self.is_whole_project = False
+        self.text: _Text | None = None
+
+    def add_rows(self, inside: Context, store: Store, going: Forgetting) -> None:
+        if store.exists:
+            self.rows.append((inside, store, going))
+            self.quotations += sum(
+                can_see(inside.viewer, one.session, one.private) for one in events_quoting(store, going)
+            )
+
+    @property
+    def texts(self) -> list[str]:
+        texts = [row.text for row in self.records] + [event.text.strip() for event in self.events]
+        return [self.text.literal] if self.text else [one for one in texts if SHORTEST_COPY <= len(one) <= LONGEST_COPY]
+
+
+class _Text(NamedTuple):
+    literal: str
+    finder: Finder
+    projects: list[Context]
+    kept_out_by: Store
 
 
 def plan(
@@ -51,56 +78,85 @@ def plan(
         )
     ctx.require_user(f"thread forget {target or ('--everything' if everything else '--text TEXT')}")
     if text is not None:
-        return _plan_text(ctx, text, this_project_only)
+        return _plan_text(ctx, text.strip(), this_project_only)
     if everything:
-        return _plan_wide(ctx, f"everything in project {ctx.project.root}", "1", ctx.records.where())._replace(
-            everything=True
-        )
+        return _plan_project(ctx)
     reference = parse_reference(target)
-    if (reference and reference.kind) and not _is_session(ctx, target):
+    if reference and reference.kind and target not in erasure.sessions_in(ctx.store):
         return _plan_row(context_for(ctx, reference), reference)
-    found = [target] if _is_session(ctx, target) else sessions.matching(ctx.store, ctx.viewer, target)
-    if len(found) != 1:
-        problem = "Several sessions start with" if found else "There is no session or typed id (event-12, dec-3)"
-        raise NotFoundError(f"{problem} {target[:80]!r}; `thread ls` lists the sessions.")
-    rows = ctx.records.select("session = :session", session=found[0])
-    return _plan_wide(ctx, f"session {found[0]}", "session = :session", rows, session=found[0])._replace(
-        session=found[0]
-    )
+    if (session := find_session(ctx, target, by_any_beginning=True)) is None:
+        raise NotFoundError(
+            f"There is no session or typed id (event-12, dec-3) {target[:80]!r}; `thread ls` lists the sessions."
+        )
+    return _plan_session(ctx, session)
 
 
-def _is_session(ctx: Context, name: str) -> bool:
-    return ctx.store.value("SELECT 1 FROM events WHERE session = ? LIMIT 1", (name,)) is not None
+def _plan_project(ctx: Context) -> Plan:
+    made = Plan(ctx, f"everything in project {ctx.project.root}")
+    made.is_whole_project = True
+    read_transcripts_of(ctx, None)
+    _count_whole(made, ctx, None)
+    made.add_rows(ctx, ctx.store, Forgetting((), every_record(ctx.store), erasure.sessions_in(ctx.store)))
+    return made
 
 
-def _plan_wide(ctx: Context, subject: str, where: str, rows: list[Record], **values: str) -> Plan:
-    count, said = 0, []
-    for count, event in enumerate(select_events(ctx.store, ctx.viewer, where, **values), 1):  # noqa: B007
-        if event.kind == USER_MESSAGE or event.error:  # what a lesson may have come from
-            said.append(event)
-    return Plan(ctx, subject, said, rows, event_count=count)
+def _plan_session(ctx: Context, session: str) -> Plan:
+    places = contexts_holding(ctx, session)
+    elsewhere = [inside.project.root for inside in places if inside is not ctx]
+    made = Plan(places[0], f"session {session}" + (f" (held in {', '.join(elsewhere)})" if elsewhere else ""))
+    for inside in places:
+        try:
+            catch_up(inside)
+            read_transcripts_of(inside, session)
+            _count_whole(made, inside, session)
+            made.add_rows(inside, inside.store, _whole_session(inside.store, session))
+        except UNREADABLE:
+            if len(places) == 1:
+                raise
+            made.problems.append(erasing.damage_notice(inside))
+    if session != TERMINAL and (in_global := _whole_session(ctx.global_store, session)).records:
+        made.add_rows(ctx, ctx.global_store, in_global)
+    return made
+
+
+def _whole_session(store: Store, session: str) -> Forgetting:
+    return Forgetting((), [row for row in every_record(store) if row.session == session], [session])
+
+
+def _count_whole(made: Plan, inside: Context, session: str | None) -> None:
+    made.may_hide_rows = True
+    made.records += inside.records.where(session=session)
+    for event in inside.events.where(session=session):
+        made.event_count += 1
+        if event.kind == USER_MESSAGE or event.error:
+            made.events.append(event)
 
 
 def _plan_text(ctx: Context, text: str, this_project_only: bool) -> Plan:
-    text = text.strip()
     if not _SHORTEST_TEXT <= len(text) <= _LONGEST_TEXT:
         raise UsageError(f"--text takes {_SHORTEST_TEXT} to {_LONGEST_TEXT:,} characters.")
-    projects = (ctx,) if this_project_only else tuple(map(ctx.in_project, known_projects(ctx.home)))
-    redact, events, rows, holders = redactor([text]), [], ctx.global_records.where(), []
-    for inside in projects:
-        catch_up(inside)
-        found = [event for event in select_events(inside.store, inside.viewer) if redact_event(event, redact)]
-        events += found
-        rows += inside.records.where()
-        holders += [inside.project.root] if found else []
+    made, finder = Plan(ctx, "that text in this project"), Finder(text)
+    made.text = _Text(text, finder, [], ctx.store if this_project_only else ctx.global_store)
+    made.may_hide_rows = True
+    made.is_found = erasure.holds(ctx.global_store, finder) or erasing.improve_files_hold(ctx, finder)
+    rows, holders = ctx.global_records.where(), []
+    for inside in [ctx] if this_project_only else map(ctx.in_project, known_projects(ctx.home)):
+        try:
+            catch_up(inside)
+            found = [event for event in inside.events if event.redact(finder)]
+            made.is_found = made.is_found or bool(found) or erasure.holds(inside.store, finder)
+            rows += inside.records.where()
+            made.events += found
+            made.text.projects.append(inside)
+            holders += [inside.project.root] if found else []
+        except UNREADABLE:
+            made.problems.append(erasing.damage_notice(inside))
         inside.store.close()
-    rows = [row for row in rows if redact(whole := f"{row.text} {row.path or ''}") != whole]
-    where = (
-        "this project"
-        if this_project_only
-        else "every project" + (f" (found in {', '.join(holders)})" if holders else "")
-    )
-    return Plan(ctx, f"that text in {where}", events, rows, literal=text, projects=projects)
+    made.event_count = len(made.events)
+    made.records = [row for row in rows if finder(whole := f"{row.text} {row.path or ''}") != whole]
+    if not this_project_only:
+        made.subject = "that text in every project" + (f" (found in {', '.join(holders)})" if holders else "")
+    return made
 
 
 def _plan_row(ctx: Context, reference: Reference) -> Plan:
@@ -109,40 +165,54 @@ def _plan_row(ctx: Context, reference: Reference) -> Plan:
         if (event := ctx.events.get(reference.number)) is None:
             raise NotFoundError(f"There is no event-{reference.number} here; `thread search` prints event ids.")
         subject, events = event.typed_id, [event]
-        rows = [row for row in ctx.records.select("source_event = :id", id=event.id) if row.text in event.text]
-        if event.kind == CHANGE:
-            rows += ctx.records.select(
-                "(kind, number) IN (SELECT kind, number FROM changes WHERE event = :id)", id=event.id
-            )
+        rows = [row for row in ctx.records.where(source_events=[event.id]) if row.text in event.text]
+        changed = (ctx.records.get(one.kind, one.number) for one in changes_in(ctx.events.where(ids=[event.id])))
+        rows += filter(None, changed)
     else:
         record = find_record(ctx, reference)
         subject, rows = record.name, [record]
         source = None if record.is_global else ctx.events.get(record.source_event or 0)
         events = [source] if source and source.kind == USER_MESSAGE and record.text in source.text else []
     for row in [row for row in rows if not row.is_global]:
-        kin = [*ctx.records.select("basis = :id", id=row.typed_id), basis_of(ctx, row)]
+        kin = [*ctx.records.where(basis=row.typed_id), basis_of(ctx, row)]
         rows += [other for other in kin if other and other.text == row.text]
-    return Plan(ctx, subject, events, list(dict.fromkeys(rows)))
+    made = Plan(ctx, subject)
+    made.events, made.event_count, made.records = events, len(events), list(dict.fromkeys(rows))
+    _add_row_everywhere(made, Forgetting(made.events, made.records))
+    return made
 
 
-def _texts(made: Plan) -> list[str]:
-    texts = [row.text for row in made.records] + [event.text.strip() for event in made.events]
-    return [made.literal] if made.literal else [text for text in texts if _SHORTEST_COPY <= len(text) <= _LONGEST_TEXT]
+def _add_row_everywhere(made: Plan, going: Forgetting) -> None:
+    """Every project's card may have quoted global feedback. Another project may hold a copy of a session."""
+    ctx = made.ctx
+    if is_global := any(row.is_global for row in going.records):
+        made.add_rows(ctx, ctx.global_store, going)
+        others = [ctx.in_project(project) for project in known_projects(ctx.home)]
+    else:
+        made.add_rows(ctx, ctx.store, going)
+        sessions = {row.session for row in made.events} | {row.session for row in made.records}
+        holding = {one.project.folder: one for session in sessions for one in contexts_holding(ctx, session)}
+        others = [inside for inside in holding.values() if inside is not ctx]
+    names = {name for one in made.events for name in tombstones.of_event(one.session, one.origin, one.uid)}
+    names |= {tombstones.of_record(row.uid) for row in made.records}
+    for inside in others:
+        try:
+            there = going if is_global else erasure.rows_named_by(inside.store, names)
+            if events_quoting(inside.store, there) if is_global else there.events or there.records:
+                made.add_rows(inside, inside.store, there)
+        except UNREADABLE:
+            made.problems.append(erasing.damage_notice(inside))
 
 
 def describe(made: Plan, *, done: bool) -> Reply:
     """Call it before erasing, in either form: afterwards nothing quotes a forgotten text."""
-    quoting = entries_quoting(made.ctx, _texts(made), [] if made.literal else made.events)
-    count = len(made.events) if made.event_count is None else made.event_count
-    verb = "Forgot" if done else "This would erase"
-    lines = [f"{verb} {one_line(made.subject)}: {plural(count, 'event')} and {plural(len(made.records), 'record')}."]
-    if made.literal or made.event_count is not None:
-        lines.append(f"Any isolated rows {'went' if done else 'go'} too, and are not counted or shown.")
+    quoting = entries_quoting(made.ctx, made.texts, [] if made.text else made.events)
+    lines = _summary(made, done=done)
     if not done:
         lines += [f"  {row.typed_id}  {shorten(row.text, 64)}" for row in made.records[:_PREVIEWED]]
         lines += [f"  {event.typed_id}  {shorten(event.text, 64)}" for event in made.events[:_PREVIEWED]]
-    if not (done and made.literal):
-        fate = "the text goes from it too" if made.literal else "it stays until you edit it: improve edit {}"
+    if not (done and made.text):
+        fate = "the text goes from it too" if made.text else "it stays until you edit it: improve edit {}"
         lines += [
             f"The {entry.kind} {entry.id} ({shorten(entry.title, 40)}) quotes it; {fate.format(entry.id)}"
             for entry in quoting
@@ -150,84 +220,50 @@ def describe(made: Plan, *, done: bool) -> Reply:
     elif quoting:
         lines.append(f"It was also removed from: {', '.join(entry.id for entry in quoting)}")
     data = {
-        "forgotten": done,
-        "events": count,
+        "forgotten": done and made.is_found,
+        "events": made.event_count,
         "records": [row.typed_id for row in made.records],
+        "quotations": made.quotations,
         "quoted_by": [entry.id for entry in quoting],
+        "problems": made.problems,
     }
-    return Reply(
-        data,
-        "\n".join(lines),
-        ok=done,
-        notes=() if done else ("Nothing was erased; add --yes to go ahead.",),
-        view=PROSE,
-    )
+    notes = (*made.problems, *([] if done else ["Nothing was erased; add --yes to go ahead."]))
+    return Reply(data, "\n".join(lines), ok=done and made.is_found and not made.problems, notes=notes, view=PROSE)
+
+
+def _summary(made: Plan, *, done: bool) -> list[str]:
+    kept_out = f"From now on that text {'is' if done else 'would be'} taken out of whatever is captured or imported."
+    if not made.is_found:
+        return [f"Found nothing: no row holds {one_line(made.subject)}.", kept_out]
+    counts = f"{plural(made.event_count, 'event')} and {plural(len(made.records), 'record')}"
+    lines = [f"{'Forgot' if done else 'This would erase'} {one_line(made.subject)}: {counts}."]
+    if made.quotations:
+        lines.append(f"Quotations of it {'were' if done else 'are'} cut from {plural(made.quotations, 'other event')}.")
+    if made.may_hide_rows:
+        lines.append(f"Any isolated rows {'went' if done else 'go'} too, and are not counted or shown.")
+    return [*lines, kept_out] if made.text else lines
 
 
 def carry_out(made: Plan) -> Reply:
-    ctx = made.ctx
     reply = describe(made, done=True)
-    cited = [] if made.literal else made.events
-    erase(
-        ctx,
-        texts=_texts(made),
-        events=cited,
-        sessions=[made.session] if made.session else [],
-        whole_project=made.everything,
-        literal=made.literal,
-    )
-    stores = [inside.store for inside in made.projects] if made.literal else [ctx.store]
-    if made.literal or made.session not in (None, sessions.TERMINAL) or any(row.is_global for row in made.records):
-        stores.append(ctx.global_store)
-    for store in filter(lambda store: store.exists, stores):
-        is_affected = not made.literal or holds(store, redactor([made.literal]))
-        if is_affected:
-            with store.transaction():
-                _erase_rows(made, store)
-        _remove_derived_files(store, index_too=is_affected)
-        if is_affected or (os.path.exists(store.path + "-wal") and os.path.getsize(store.path + "-wal")):
-            scrub_files(store)
-        store.close()
+    if made.text:
+        erasing.erase_text(made.ctx, made.text.literal, made.text.finder, made.text.projects, made.text.kept_out_by)
+        return reply
+    for inside, store, going in made.rows:
+        sessions = [] if made.is_whole_project else list(going.sessions)
+        erase(
+            inside,
+            texts=made.texts,
+            events=made.events,
+            sessions=sessions,
+            whole_project=made.is_whole_project,
+            literal=None,
+        )
+        erasure.erase_rows(store, going, inside.now())
+        erasing.remove_traces(store)
     return reply
 
 
 def run(ctx: Context, target: str, *, text: str | None = None, everything: bool = False, yes: bool = False) -> Reply:
     made = plan(ctx, target, text=text, everything=everything)
     return carry_out(made) if yes else describe(made, done=False)
-
-
-def _erase_rows(made: Plan, store: Store) -> None:
-    eraser = Eraser(store, made.ctx.now())
-    if made.literal:
-        eraser.redact_everywhere(redactor([made.literal]))
-        return
-    rows = [row for row in made.records if store_of(made.ctx, row) is store]
-    first = min((event.id for event in made.events), default=0) if not rows else 0
-    if made.everything or made.session:
-        rows = [row for row in every_record(store) if made.everything or row.session == made.session]
-        held = [session for (session,) in store.db.execute("SELECT DISTINCT session FROM events").fetchall()]
-        first = store.value("SELECT min(id) FROM events WHERE session = ?", (made.session,)) or 0
-        for session in [made.session] if made.session else held:
-            eraser.delete_session(session)
-    elif store is made.ctx.store:
-        for event in made.events:
-            for stored in events_where(store, "id = ?", (event.id,)):
-                eraser.delete_event(stored)
-    for row in rows:
-        eraser.delete_record(row)
-    if made.everything:
-        store.db.execute("DELETE FROM cursors")
-    eraser.clear_copies(
-        redactor([row.text for row in rows if len(row.text) >= _SHORTEST_COPY] if made.session else _texts(made)), first
-    )
-    eraser.tidy()
-
-
-def _remove_derived_files(store: Store, *, index_too: bool) -> None:
-    """The index, the page, the REPL's history and files set aside as damaged: any of them may hold a copy."""
-    kept = {"project.json", "spool", MEMORY_FILE, f"{MEMORY_FILE}-wal", f"{MEMORY_FILE}-shm"}
-    kept |= set() if index_too else {name for name in names_in(store.folder) if name.startswith("index")}
-    spool = os.path.join(store.folder, "spool")
-    paths = [os.path.join(store.folder, name) for name in set(names_in(store.folder)) - kept]
-    for path in paths + [os.path.join(spool, name) for name in names_in(spool) if not name.endswith(".json")]:
-        remove_file_or_folder(path)

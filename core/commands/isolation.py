@@ -1,5 +1,6 @@
 """thread-iso, thread-uniso and thread-pub: keeping a session's work to itself, and sharing rows from it."""
 
+from core.commands.catch_up import catch_up, read_transcripts_of
 from core.commands.records import listing, receipt, said
 from core.commands.reply import Reply
 from core.errors import NotFoundError, UsageError
@@ -7,25 +8,36 @@ from core.memory.changes import log_session_change
 from core.memory.context import Context
 from core.memory.ids import SPELLING_OF, find_record, parse_kind, parse_references
 from core.memory.lifecycle import publish as publish_record
-from core.store import sessions
+from core.memory.session_names import contexts_holding, find_session
+from core.store import isolation
+from core.store.homes import TERMINAL
 from core.store.records import UNREVOKED, Record
+
+_READING_SECONDS = 2.0
 
 
 def isolate(ctx: Context) -> Reply:
+    lines = ["Isolation is on: what this session says and records stays in it."]
+    if ctx.session != TERMINAL and not ctx.source_event and find_session(ctx, ctx.session) is None:
+        lines.append("No session with this id is known yet; `thread ls` lists those that are.")
     with ctx.store.transaction():
-        if not sessions.is_isolated(ctx.store, ctx.session):
-            sessions.isolate(ctx.store, ctx.session, ctx.now())
+        was_isolated = isolation.is_isolated(ctx.store, ctx.session)
+        isolation.isolate(ctx.store, ctx.session, ctx.now())
+        if not was_isolated:
             log_session_change(ctx, "Isolated the session")
-    line = "Isolation is on: what this session says and records stays in it."
-    return receipt(ctx.but(isolated_then=None), [line], [], isolated=True)
+    return receipt(ctx.but(isolated_then=None), lines, [], isolated=True)
 
 
 def unisolate(ctx: Context) -> Reply:
     ctx.require_user("/thread-uniso")
+    for inside in contexts_holding(ctx, ctx.session):
+        if inside is not ctx:  # what waits in its spool was said in isolation
+            catch_up(inside)
     with ctx.store.transaction():
-        if sessions.is_isolated(ctx.store, ctx.session):
-            sessions.unisolate(ctx.store, ctx.session, ctx.now())
+        if isolation.is_isolated(ctx.store, ctx.session):
+            isolation.unisolate(ctx.store, ctx.session, ctx.now())
             log_session_change(ctx, "Ended the session's isolation")
+    read_transcripts_of(ctx, ctx.session, seconds=_READING_SECONDS)  # sharing starts where they end now
     lines = ["Isolation is off: new rows are shared."]
     if _private_rows(ctx, ""):
         lines.append("Rows from the isolated time stay private; thread-pub lists and shares them.")

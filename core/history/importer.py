@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any, Literal, NamedTuple
 
 from core.errors import BusyError, StoreError, ThreadError
-from core.exclusion import is_excluded, keep_out, why_excluded
+from core.exclusion import is_excluded, is_project_excluded, keep_out, why_excluded
 from core.history.discovery import (
     EXPORT_MARK,
     UTF16_ADVICE,
@@ -26,7 +26,9 @@ from core.history.reader import Reader
 from core.history.source import Clues, Heading, Source
 from core.history.tally import Tally
 from core.memory.context import Context
+from core.memory.session_names import contexts_holding
 from core.store.events import Event
+from core.store.homes import has_conversation
 
 Progress = Callable[[int], None]
 Restore = Callable[[IO[bytes], str], None]
@@ -70,13 +72,15 @@ class Importer:
             else:  # a pipe, as in <(zcat log.gz), reads once
                 with open(path, "rb") as stream:
                     self.import_stream(stream)
+        sessions = {source: heading.session for source, heading in found}
         for source, folder, clues in self._in_order(found):
             with self.attempt(source.path), _reporting(progress, source.size) as report:
                 if source.harness is None:
                     ctx = self._context_of(folder) or self.ctx
                     ingest(ctx, source, self.tally, route=self._route, progress=report)
                 else:
-                    ingest(self.required_context(folder, clues), source, self.tally, progress=report)
+                    home = self._home_of(sessions[source], self.required_context(folder, clues))
+                    ingest(home, source, self.tally, progress=report, may_copy=self._into_this_project)
 
     def import_stream(self, stream: IO[bytes]) -> None:
         head: list[bytes] = []
@@ -103,7 +107,9 @@ class Importer:
         if reader is None:
             self._restore(stream, "-")
         else:
-            ingest(self.ctx, PipeSource(reader, stream), self.tally, route=self._route)
+            ingest(
+                self.ctx, PipeSource(reader, stream), self.tally, route=self._route, may_copy=self._into_this_project
+            )
 
     @contextmanager
     def attempt(self, path: str) -> Iterator[None]:
@@ -138,7 +144,7 @@ class Importer:
         """Each source with its folder. Parents come before their subagents, and a session before its forks."""
         found.sort(key=lambda pair: (pair[1].depth, pair[1].first_time, os.path.getmtime(pair[0].path)))
         for source, heading in found:
-            if heading.cwd and source.harness:
+            if heading.cwd and source.harness and not heading.depth:
                 self._folder_of_session.setdefault(heading.session, heading.cwd)
                 self._clues.setdefault(heading.session, heading.clues)
                 self._folder_of_neighbours.setdefault(os.path.dirname(source.path), heading.cwd)
@@ -177,6 +183,17 @@ class Importer:
 
     def _route(self, event: Event) -> Context | None:
         return self._context_of(event.cwd)
+
+    def _home_of(self, session: str | None, recorded: Context) -> Context:
+        """A session stays in the project that has it, though its folder may lead elsewhere by now."""
+        if self._into_this_project or session is None:
+            return recorded
+        holding = [one for one in contexts_holding(recorded, session) if has_conversation(one.store, session)]
+        if not holding or recorded in holding:
+            return recorded
+        if is_project_excluded(recorded.settings, holding[0].project):
+            raise ExcludedError
+        return holding[0]
 
     def required_context(self, folder: str | None, clues: Clues = _NO_CLUES) -> Context:
         if (ctx := self._context_of(folder, clues)) is None:

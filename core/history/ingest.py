@@ -10,6 +10,7 @@ from core.memory.context import Context
 from core.store.cursors import save_cursor, saved_cursor
 from core.store.events import FACT, Event
 from core.store.log import Appender
+from core.store.reading import Reading
 from core.store.records import GOAL
 from core.store.revision import Reviser, mark_rewound
 
@@ -27,30 +28,34 @@ def ingest(
     route: Router | None = None,
     progress: Callable[[int], None] | None = None,
     deadline: float | None = None,
+    may_copy: bool = False,
 ) -> None:
     """A cursor commits with the events that it covers. Past the deadline, the rest is left for the next reading."""
     has_left_out = False
+    reading = Reading(ctx.store, source.key, source.path, source.harness, may_copy=may_copy)
     for batch in source.read(saved_cursor(ctx.store, source.key), tally):
         if route:
-            has_left_out |= _store_elsewhere(ctx, source, batch, tally, route)
+            has_left_out |= _store_elsewhere(ctx, source, batch, tally, route, reading)
         cursor = None if has_left_out else batch.cursor  # what is excluded today may be wanted later
         if batch.events or cursor:
             with ctx.store.transaction():
-                store_batch(ctx, source, batch, tally)
+                store_batch(ctx, source, batch, tally, reading)
+                reading.save()
                 if cursor:
                     save_cursor(ctx.store, source.key, cursor)
         if progress:
             progress(batch.size)
         if deadline and time.monotonic() > deadline:
             return
+    reading.reach_end()
 
 
-def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally) -> None:
+def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally, reading: Reading | None = None) -> None:
     """The caller holds the transaction."""
-    appender = Appender(ctx.store, ctx.project, source.harness, in_bulk=len(batch.events) >= _BULK_FROM_EVENTS)
+    appender = Appender(ctx.store, ctx.project, source.harness, reading, in_bulk=len(batch.events) >= _BULK_FROM_EVENTS)
     if batch.events and batch.forked_from:
         _, first = batch.events[0]
-        appender.inherit_isolation(first.session, batch.forked_from, first.ts)
+        appender.inherit_isolation(first.session, batch.forked_from, first.ts, is_starting=False)
     tally.projects.setdefault(ctx.project.folder, ctx)
     reviser = Reviser(ctx.store, appender, follows_rewrites=source.is_rewritten)
     batch.drop_repeated()
@@ -77,7 +82,7 @@ def _take_back(ctx: Context, fact: Event) -> None:
             close_goal(acting, goal, "abandoned")
 
 
-def _store_elsewhere(ctx: Context, source: Source, batch: Batch, tally: Tally, route: Router) -> bool:
+def _store_elsewhere(ctx: Context, source: Source, batch: Batch, tally: Tally, route: Router, reading: Reading) -> bool:
     """Leave in the batch only what belongs to this project. True if something belongs to an excluded folder."""
     parts: dict[str, tuple[Context, Batch]] = {}
     excluded = 0
@@ -93,7 +98,7 @@ def _store_elsewhere(ctx: Context, source: Source, batch: Batch, tally: Tally, r
     for home, part in parts.values():
         part.forked_from = batch.forked_from
         with home.store.transaction():
-            store_batch(home, source, part, tally)
+            store_batch(home, source, part, tally, reading)
     if excluded:
         tally.dropped["excluded folder"] += excluded
     return excluded > 0

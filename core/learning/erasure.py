@@ -13,8 +13,9 @@ from core.learning.entries.entry import LIMITS, Entry
 from core.learning.entries.markdown import Document, escape
 from core.learning.layout import ENTRY_KINDS, REJECTION
 from core.memory.context import Context
-from core.store.events import FORGOTTEN, Event
+from core.store.events import Event
 from core.text.escaping import one_line
+from core.text.redaction import FORGOTTEN
 
 _SHORTEST_QUOTE, _QUOTE_CHARS = 12, 60
 _TEXT_FIELDS = (*LIMITS, "evidence", "error")

@@ -13,7 +13,7 @@ from core.harnesses.moment import Answer, Moment
 from core.live import lessons, spool
 from core.live.situation import RunCommand, Situation
 from core.memory.context import USER, Context
-from core.store import health, privacy, sessions
+from core.store import health, isolation, sessions
 from core.store.events import (
     TOOL_CALL,
     TOOL_RESULT,
@@ -125,18 +125,22 @@ def _take_in(ctx: Context, waiting: list[Moment], run_command: RunCommand) -> No
 
 
 def read_transcripts(ctx: Context, moment: Moment) -> None:
-    if not (paths := [path for path in moment.transcripts if os.path.isfile(path)]):
+    deadline = time.monotonic() + _READING_SECONDS.get(moment.kind, 1.0)
+    for path in moment.transcripts:
+        read_transcript(ctx, moment.harness, path, moment.session, deadline)
+
+
+def read_transcript(ctx: Context, harness: str, path: str, session: str, deadline: float | None) -> None:
+    if not os.path.isfile(path):
         return
     from core.history.ingest import ingest
     from core.history.line_source import LineSource
     from core.history.tally import Tally
 
-    deadline = time.monotonic() + _READING_SECONDS.get(moment.kind, 1.0)
-    reader = registry.harness(moment.harness).reader()
-    for path in paths:
-        sources = reader.sources_in(path, moment.session)
-        for source in [LineSource(reader, path)] if sources is None else sources:
-            ingest(ctx, source, Tally(), deadline=deadline)
+    reader = registry.harness(harness).reader()
+    sources = reader.sources_in(path, session)
+    for source in [LineSource(reader, path)] if sources is None else sources:
+        ingest(ctx, source, Tally(), deadline=deadline)
 
 
 def _note_session(ctx: Context, moment: Moment) -> None:
@@ -144,7 +148,6 @@ def _note_session(ctx: Context, moment: Moment) -> None:
         return
     store, session, state = ctx.store, ctx.session, ctx.state
     sessions.note_session(store, session, moment.harness)
-    privacy.follow(store, session)
     if moment.kind in _STARTS:
         if moment.reason in ("resume", "fork") and state.detected_to is None:
             state.live_since = moment.ts  # its history sets no goals now
@@ -152,7 +155,6 @@ def _note_session(ctx: Context, moment: Moment) -> None:
             state.has_card = False
             state.new_window()
         if parent := _predecessor(ctx, moment):
-            privacy.follow(store, parent)
             Appender(store).inherit_isolation(session, parent, moment.ts)
         elif moment.reason == "fork" and moment.keeps_events and not any(map(os.path.exists, moment.transcripts)):
             state.awaits_history = True
@@ -169,7 +171,7 @@ def _predecessor(ctx: Context, moment: Moment) -> str | None:
     if moment.reason == "fork" and not moment.keeps_events:
         # No history will ever say whose fork this is, so it is taken for that of an isolated session, if there is one.
         own = [one.id for one in heard_sessions(ctx.store) if one.harness == moment.harness]
-        return next((session for session in own if sessions.is_isolated(ctx.store, session)), None)
+        return next((session for session in own if isolation.is_isolated(ctx.store, session)), None)
     return None
 
 
@@ -190,7 +192,7 @@ def _may_follow_isolated_session(ctx: Context, moment: Moment) -> bool:
     if any(map(os.path.exists, moment.transcripts)):
         ctx.state.awaits_history = False
         return False
-    return sessions.is_any_isolated(ctx.store)
+    return isolation.is_any_isolated(ctx.store)
 
 
 def _append(ctx: Context, moment: Moment, answer: Answer, run_command: RunCommand) -> None:

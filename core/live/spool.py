@@ -24,7 +24,10 @@ def put(project: Project, moment: Moment) -> None:
     events = [
         vars(event) | {"images": [(kind, data.hex()) for kind, data in event.images or ()]} for event in moment.events
     ]
-    path = os.path.join(project.folder, FOLDER, f"{time.time_ns():020}-{os.getpid()}.{moment.kind}.json")
+    # The names keep the order of arrival even if the clock steps back.
+    numbers = [int(name[:20]) + 1 for name in map(os.path.basename, waiting(project)[-1:]) if name[:20].isdecimal()]
+    name = f"{max([time.time_ns(), *numbers]):020}-{os.getpid()}.{moment.kind}.json"
+    path = os.path.join(project.folder, FOLDER, name)
     write_atomically(path, json.dumps(vars(moment) | {"events": events}), durable=False)
 
 

@@ -7,7 +7,7 @@ from core import clock
 from core.config import Home, Settings
 from core.errors import ThreadError
 from core.project import Project, remember
-from core.store import sessions
+from core.store import isolation, sessions
 from core.store.database import Patience, Store
 from core.store.queries import Events
 from core.store.records import Actor, Records
@@ -96,7 +96,7 @@ class Context:
 
     @property
     def isolated(self) -> bool:
-        return sessions.is_isolated(self.store, self.viewer) if self.isolated_then is None else self.isolated_then
+        return isolation.is_isolated(self.store, self.viewer) if self.isolated_then is None else self.isolated_then
 
     def require_user(self, line: str) -> None:
         """Refuse the agent anything that binds, shares or erases."""

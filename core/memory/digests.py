@@ -14,7 +14,7 @@ from core.errors import BusyError
 from core.memory.context import Context
 from core.memory.digest import Digest, decode, encode
 from core.store import digests as stored
-from core.store import sessions
+from core.store import isolation
 from core.store.events import to_json
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def _not_stored(ctx: Context, but: str) -> dict[str, Digest | None]:
 
 
 def _has_own_view(ctx: Context, session: str) -> bool:
-    return session == ctx.viewer and bool(sessions.spans(ctx.store, session))
+    return session == ctx.viewer and bool(isolation.spans(ctx.store, session))
 
 
 def refresh(ctx: Context, seconds: float = float("inf")) -> bool:

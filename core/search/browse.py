@@ -7,17 +7,17 @@ from core.search.filters import Filters
 from core.search.hits import Hit, event_hit, hits_of, item_hit
 from core.search.items import Item, record_item
 from core.search.targets import File, Image
-from core.search.tokens import without_own_blocks
 from core.store import lookup
 from core.store.events import TOOL_CALL, TOOL_RESULT, Event, images_of
 from core.store.records import Record
 from core.text.escaping import plural, shorten
+from core.text.own_output import without_own_output
 
 _LINE_CHARS = 160
 
 
 def _line(event: Event) -> str:
-    return shorten(without_own_blocks(event.text).lstrip(), _LINE_CHARS)
+    return shorten(without_own_output(event.text).lstrip(), _LINE_CHARS)
 
 
 def _linked_row(event: Event, relation: str) -> Hit:

@@ -16,9 +16,10 @@ from core.search.filters import Filters
 from core.search.items import NOTHING_SHARED, Item, Shared, body_of, file_stamp, record_items, stamp_of
 from core.search.query import Query
 from core.search.terms import Term
-from core.search.tokens import index_text, phrase, without_own_blocks
+from core.search.tokens import index_text, phrase
 from core.search.whoosh_parts import damerau_levenshtein, fields, matching, reading, scoring, searching
 from core.search.whoosh_parts import query as whoosh_query
+from core.text.own_output import without_own_output
 from core.text.words import TOKENIZER
 
 _BOOSTS = {"title": 2.0, "body": 1.0}
@@ -70,7 +71,7 @@ class _ItemIndex:
         row = self._rows = self._rows + 1
         if item.path:
             self._files[row] = file_stamp(ctx, item)
-        title, body = index_text(item.heading), index_text(without_own_blocks(body_of(ctx, item)))
+        title, body = index_text(item.heading), index_text(without_own_output(body_of(ctx, item)))
         sql = "INSERT INTO words (rowid, title, body) VALUES (?, CAST(? AS TEXT), CAST(? AS TEXT))"
         self.db.execute(sql, (row, title, body))
         self.items[row], self.lengths["title"][row] = item, len(title)

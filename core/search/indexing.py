@@ -16,10 +16,11 @@ from zlib import crc32
 from core.clock import epoch_ms
 from core.memory.context import Context
 from core.search.index_file import bring_up_to_date
-from core.search.tokens import index_text, without_own_blocks
+from core.search.tokens import index_text
 from core.store.database import Store, connect_read_only
 from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, last_event_id, unpack
 from core.store.lookup import log_stamp, rows_to_index
+from core.text.own_output import without_own_output
 from core.text.toolcalls import describe_arguments
 from core.text.words import TOKENIZER
 
@@ -174,7 +175,7 @@ class _Batch:
             text, arguments = unpack(kind, packed)
             if kind == TOOL_CALL:
                 text = f"{tool or ''} {text} {'' if arguments is None else describe_arguments(arguments)}"
-            words = index_text(without_own_blocks(text))
+            words = index_text(without_own_output(text))
             yield event, words
             length = len(words)
             traits = _KIND_CODES.get(kind, 0) | opening_of(words) << OPENING_SHIFT

@@ -8,10 +8,10 @@ from core.errors import ThreadError
 from core.memory.assets import read_asset
 from core.memory.context import Context
 from core.search.filters import Filters
-from core.search.tokens import without_own_blocks
 from core.store.changes import last_change
 from core.store.events import Event
 from core.store.records import ASSET, CANDIDATE, DECISION, Record
+from core.text.own_output import without_own_output
 
 
 class Item(NamedTuple):
@@ -97,5 +97,5 @@ def body_of(ctx: Context, item: Item) -> str:
 def text_of(ctx: Context, row: Event | Item) -> str:
     """What is searched."""
     if isinstance(row, Event):
-        return without_own_blocks(row.text)
+        return without_own_output(row.text)
     return "\n".join(filter(None, (row.heading, body_of(ctx, row))))

@@ -5,7 +5,6 @@ from functools import lru_cache
 from operator import add
 from unicodedata import normalize
 
-from core.text.escaping import OWN_TAGS
 from core.text.words import CJK
 
 _LONGEST_IDENTIFIER = 64  # anything longer is base64 or minified code
@@ -81,24 +80,6 @@ def parts_of(name: str) -> list[str]:
 def spelt_out(word: str) -> str:
     """The token that stands for C++ or F#, whose signs the tokenizer drops; empty for any other word."""
     return f"{word[0]}plusplus" if word[1:3] == "++" else f"{word[0]}sharp" if word[1:2] == "#" else ""
-
-
-def without_own_blocks(text: str) -> str:
-    """A card or an injection that is quoted inside other text must not be found in place of its source.
-
-    Blocks are blanked rather than cut out, so that positions in the text stay as they are.
-    """
-    if "<" not in text:
-        return text
-    for opening in OWN_TAGS:
-        if opening not in text:
-            continue
-        *pieces, tail = text.split(ending := f"</{opening[1:]}>")
-        for number, piece in enumerate(pieces):
-            before, opened, _ = piece.rpartition(opening)
-            pieces[number] = before.ljust(len(piece) + len(ending)) if opened else piece + ending
-        text = "".join((*pieces, tail))
-    return text
 
 
 def phrase(words: str) -> str:

@@ -21,7 +21,7 @@ from core.memory.context import Context
 from core.memory.contract import CONTRACT
 from core.serve.contexts import Contexts
 from core.serve.host import is_switched_off
-from core.store import health, sessions
+from core.store import health, isolation, sessions
 from core.store.database import Patience
 
 # From this version on, a server asks the user by returning the question, and the client calls again with the answer.
@@ -83,7 +83,7 @@ class MemoryServer:
         ctx = self._contexts.get(folder, session)
         if key and session is None and tool != "query_session_memory":
             live = sessions.live_sessions(ctx.store, ctx.now())
-            if any(sessions.is_isolated(ctx.store, one) for one in live):
+            if any(isolation.is_isolated(ctx.store, one) for one in live):
                 raise ThreadError("Nothing was recorded: this call may come from an isolated session. Try again.")
         return ctx, call
 

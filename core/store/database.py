@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from core.errors import BusyError, StoreError, ThreadError
+from core.errors import BusyError, DamageError, StoreError, ThreadError
 from core.files import is_busy, touch_private
 from core.store import migrations
 
 MEMORY_FILE = "memory.db"
+UNREADABLE = (StoreError, sqlite3.DatabaseError)  # what reading a damaged store raises
 
 
 class Patience(NamedTuple):
@@ -40,7 +41,7 @@ def explain(error: sqlite3.Error, path: str) -> ThreadError:
         return StoreError(f"Cannot write to {path} ({error}); check its permissions, or run outside the sandbox.")
     if code == sqlite3.SQLITE_IOERR:
         return StoreError(f"Cannot use {path} ({error}); check that the disk has room and is writable.")
-    return StoreError(f"{path} is damaged ({error}); run `thread doctor --repair`.")
+    return DamageError(path, str(error))
 
 
 def is_writable(path: str) -> bool:
@@ -61,6 +62,16 @@ def connect_read_only(path: str, *, has_no_log: bool = False) -> sqlite3.Connect
     return sqlite3.connect(f"{address}?{options}", uri=True, isolation_level=None, check_same_thread=False)
 
 
+def _migrated_copy(db: sqlite3.Connection) -> sqlite3.Connection:
+    """An older format that cannot be written here, as in a sandbox, is read through a copy in memory."""
+    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    db.backup(copy)
+    db.close()
+    migrations.migrate(copy)
+    copy.execute("PRAGMA query_only = ON")
+    return copy
+
+
 class Store:
     """One memory.db. Until its first transaction a missing store reads as empty and leaves nothing on disk."""
 
@@ -72,6 +83,19 @@ class Store:
         self._db: sqlite3.Connection | None = None
         self._inode: int | None = None
         self._is_snapshot = False  # opened for reading alone, so it may not see later writes
+        self._neighbours: dict[str, Store] = {}
+
+    def neighbour(self, folder: str) -> "Store":
+        """Another store of the same user, for reading. It is closed with this one."""
+        if folder != self.folder and folder not in self._neighbours:
+            self._neighbours[folder] = Store(folder, self.patience)
+        return self._neighbours.get(folder, self)
+
+    @property
+    def global_neighbour(self) -> "Store | None":
+        projects = os.path.dirname(self.folder)
+        is_of_project = os.path.basename(projects) == "projects"
+        return self.neighbour(os.path.join(os.path.dirname(projects), "global")) if is_of_project else None
 
     @property
     def exists(self) -> bool:
@@ -97,28 +121,30 @@ class Store:
         else:
             db, self._is_snapshot = connect_read_only(self.path), True
         try:
-            self._prepare(db)
+            db = self._prepared(db)
         except BaseException as error:
             db.close()
             if for_writing or not _has_no_room_to_open(error, self.path):
                 raise
-            db, self._is_snapshot = connect_read_only(self.path, has_no_log=True), True
-            self._prepare(db)
+            self._is_snapshot = True
+            db = self._prepared(connect_read_only(self.path, has_no_log=True))
         if not self.patience.durable:
             db.execute("PRAGMA synchronous = NORMAL")
         self._db = db
 
-    def _prepare(self, db: sqlite3.Connection) -> None:
+    def _prepared(self, db: sqlite3.Connection) -> sqlite3.Connection:
         found, newest = migrations.format_of(db), len(migrations.STEPS)
         if found > newest:
             raise StoreError(
                 f"{self.path} has format {found}, newer than this version's {newest}; upgrade thread-memory."
             )
-        if found < newest:
-            db.execute("PRAGMA journal_mode = WAL")
-            db.execute("BEGIN IMMEDIATE")
-            migrations.migrate(db)
-            db.execute("COMMIT")
+        if found == newest:
+            return db
+        if self._is_snapshot:
+            return _migrated_copy(db)
+        db.execute("PRAGMA journal_mode = WAL")
+        migrations.migrate(db)
+        return db
 
     def _retrying(self, attempt: Callable[[], object]) -> None:
         deadline = time.monotonic() + self.patience.total
@@ -140,6 +166,8 @@ class Store:
 
     def refresh(self) -> None:
         """For long-lived processes: notice that the file was created, written, repaired or linked meanwhile."""
+        for neighbour in self._neighbours.values():
+            neighbour.close()
         if self._db is not None and (self._is_snapshot or self._inode != self._current_inode()):
             self.close()
 
@@ -194,6 +222,8 @@ class Store:
             self.close()
 
     def close(self) -> None:
+        for neighbour in self._neighbours.values():
+            neighbour.close()
         if self._db is not None:
             self._db.close()
             self._db = None

@@ -9,6 +9,7 @@ from typing import Any, Final, Literal
 from core.store.database import Store
 from core.store.visibility import visible
 from core.text.masking import mask, mask_json
+from core.text.redaction import Redact, redact_json
 from core.text.toolcalls import describe_arguments
 
 EventKind = Literal[
@@ -44,7 +45,7 @@ FactName = Literal["folder", "branch", "title", "user_title", "pull_request", "c
 Via = Literal["refusal", "answer", "choice", "plan"]
 
 QUEUED = "queued/"  # starts the origin of a prompt that was seen waiting, which a later record may repeat
-FORGOTTEN = "[forgotten]"
+PROVISIONAL = "live/"  # starts the origin of a message that a hook saw before the transcript had it
 
 COLUMNS = "id, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body"
 MAX_NAME_CHARS = 512  # of a session, an origin or a tool
@@ -121,6 +122,18 @@ class Event:
     def mask(self) -> None:
         self.body = self.body if self.is_masked else mask(self.body)
         self.input, self.meta = mask_json(self.input), mask_json(self.meta)
+
+    def redact(self, redact: Redact) -> bool:
+        """True if that changed it."""
+        before = (self.body, self.input, self.meta)
+        self.body, self.input = redact(self.body), redact_json(self.input, redact)
+        if self.kind != FACT:  # whose `meta` holds only our own words
+            self.meta = redact_json(self.meta, redact)
+        return (self.body, self.input, self.meta) != before
+
+    def gives(self, text: str) -> bool:
+        """Whether one of this call's arguments is the text."""
+        return isinstance(self.input, dict) and text in self.input.values()
 
     @property
     def typed_id(self) -> str:
@@ -208,9 +221,14 @@ def name_of(value: Any) -> str:
     return value
 
 
-def every_event(store: Store) -> Iterator[Event]:
-    """Isolated events too. Only for code that copies the log, never for an answer."""
-    return map(from_row, store.db.execute(f"SELECT {COLUMNS} FROM events ORDER BY id"))
+def every_event(store: Store, session: str | None = None) -> Iterator[Event]:
+    """Isolated events too: only for code that copies or erases the log. Rows may be changed meanwhile."""
+    test = "session = :session" if session else "1"
+    sql = f"SELECT {COLUMNS} FROM events WHERE id > :last AND {test} ORDER BY id LIMIT 100"
+    last = 0
+    while rows := store.db.execute(sql, {"last": last, "session": session}).fetchall():
+        last = rows[-1][0]
+        yield from map(from_row, rows)
 
 
 def last_event_id(store: Store) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from core import clock
 from core.hashing import digest
-from core.store import privacy, sessions
+from core.store import isolation, sessions, tombstones
 from core.store.database import Store
 from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, every_event, images_of, name_of
 from core.store.log import Appender
@@ -55,7 +55,7 @@ def store_items(store: Store) -> Iterator[Json]:
     db.execute("BEGIN")
     try:
         for session, harness, parent in db.execute("SELECT id, harness, parent FROM sessions ORDER BY id"):
-            spans = [list(span) for span in sessions.spans(store, session)]
+            spans = [list(span) for span in isolation.spans(store, session)]
             yield {"type": "session", "id": session, "harness": harness, "parent": parent, "isolation": spans}
         for event in every_event(store):
             yield {"type": "event", "id": event.id, "event": event_line(store, event)}
@@ -75,8 +75,7 @@ def store_items(store: Store) -> Iterator[Json]:
                 "actor": actor,
             }
         # Last, since an event that had text forgotten from it is among them, and still has to be restored.
-        for name, ts in db.execute("SELECT hash, ts FROM forgotten ORDER BY hash"):
-            yield {"type": "forgotten", "hash": name, "ts": ts}
+        yield from tombstones.items(store)
     finally:
         db.execute("COMMIT")
 
@@ -110,17 +109,16 @@ class Restorer:
         return self._moved_events.get(number, number) or None if number else None
 
     def _take_forgotten(self, item: Json) -> None:
-        self._db.execute(
-            "INSERT OR IGNORE INTO forgotten VALUES (?, ?)", (name_of(item["hash"]), clock.parse_time(item["ts"]))
-        )
+        tombstones.take(self._store, item)
+
+    _take_forgotten_text = _take_forgotten
 
     def _take_session(self, item: Json) -> None:
         session = name_of(item["id"])
         sessions.note_session(self._store, session, item.get("harness"), item.get("parent"))
         for since, until, from_message in item["isolation"]:
-            privacy.mark(self._store, session)
-            span = (session, clock.parse_time(since), until and clock.parse_time(until), bool(from_message))
-            self._db.execute("INSERT OR IGNORE INTO isolation VALUES (?, ?, ?, ?)", span)
+            span = isolation.Span(clock.parse_time(since), until and clock.parse_time(until), bool(from_message))
+            isolation.merge_span(self._store, session, span)
 
     def _take_event(self, item: Json) -> None:
         event, number = self._parse_event(item["event"]), int(item["id"])

@@ -1,46 +1,51 @@
 """Appending to the log: masked, stored once, and private when its session is isolated."""
 
 import os
+from contextlib import suppress
+from functools import cached_property
 
 from core import clock
 from core.hashing import digest
 from core.project import Project
-from core.store import privacy, sessions
-from core.store.database import Store
+from core.store import homes, sessions, tombstones
+from core.store.database import UNREADABLE, Store
 from core.store.events import (
     ASSISTANT_MESSAGE,
+    BOOKKEEPING_KINDS,
+    COLUMNS,
     FACT,
     MAX_NAME_CHARS,
+    NOTICE,
+    PROVISIONAL,
     SEARCHABLE_KINDS,
     TOOL_CALL,
     TOOL_RESULT,
     USER_MESSAGE,
     Event,
+    expand,
+    from_row,
     pack,
-    select_events,
     to_json,
 )
+from core.store.privacy import SessionPrivacy
+from core.store.queries import Events
+from core.store.reading import Reading
 from core.text.escaping import OWN_TAGS
 from core.text.masking import mask
 from core.text.phrases import command_line
+from core.text.redaction import Redact
 from core.text.toolcalls import is_own_call, touched_paths
 
-_OWN_OPENINGS = (*OWN_TAGS, '{"status": "found", "results"')
-_PROVISIONAL = "live/"
-_INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+IN_ANOTHER_PROJECT = -1  # as the id of an event that was not stored, because its session's home has it
+_INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_IDENTIFIED = """SELECT id, session, private, uid, era, ts FROM events WHERE session = ? AND origin = ?
+                 UNION ALL SELECT id, session, private, uid, era, ts FROM events WHERE uid = ?"""
+_RECENT_EVENTS = 500
 
 
 def provisional_origin(body: str, suffix: str) -> str:
     """The origin of a message that a hook saw first. The transcript's copy later takes over that same row."""
-    return f"{_PROVISIONAL}{digest((command_line(body) or body).strip())}/{suffix}"
-
-
-def tombstones(event: Event) -> list[str]:
-    return [digest(f"{event.session}\n{event.origin}"), *([digest(event.uid)] if event.uid else [])]
-
-
-def session_tombstone(session: str) -> str:
-    return digest(f"{session}\n")
+    return f"{PROVISIONAL}{digest((command_line(body) or body).strip())}/{suffix}"
 
 
 def _storable(name: str) -> str:
@@ -49,23 +54,39 @@ def _storable(name: str) -> str:
     return name if is_text and len(name) <= MAX_NAME_CHARS else digest(name)
 
 
+class _Session:
+    """What is known of one session for the length of a transaction."""
+
+    def __init__(self, store: Store, name: str, reading: Reading) -> None:
+        self.tombstones = tombstones.SessionTombstones(store, name)
+        self.privacy = SessionPrivacy(store, name, reading, is_forgotten=self.tombstones.is_session_forgotten)
+        self.place = self.privacy.place
+        self.elsewhere = [other for other in homes.other_holders(store, name) if homes.has_conversation(other, name)]
+
+
 class Appender:
     """Appends events within one transaction, for whose length it caches what it looks up."""
 
     def __init__(
-        self, store: Store, project: Project | None = None, harness: str | None = None, *, in_bulk: bool = False
+        self,
+        store: Store,
+        project: Project | None = None,
+        harness: str | None = None,
+        reading: Reading | None = None,
+        *,
+        in_bulk: bool = False,
     ) -> None:
         self._in_bulk = in_bulk
         self._store = store
         self._db = store.db
         self._project = project
         self._harness = harness
+        self._reading = reading or Reading(store)
         self._roots: dict[tuple[str, str | None], str] = {}
-        self._spans: dict[str, list[sessions.Span]] = {}
-        self._calls: dict[tuple[str, str | None], tuple[str | None, bool, bool]] = {}
+        self._sessions: dict[str, _Session] = {}
+        self._calls: dict[tuple[str, str | None], Event] = {}
         self._paths: dict[tuple[str, str | None], str] = {}
         self._has_provisional: dict[str, bool] = {}
-        self._has_tombstones = store.value("SELECT 1 FROM forgotten LIMIT 1") is not None
 
     def append(self, event: Event) -> bool:
         """Store an event unless it is known or was forgotten. Sets `event.id`, which stays 0 for a forgotten one."""
@@ -74,30 +95,37 @@ class Appender:
         if event.kind == FACT:
             self._send_to_its_session(event)
         event.session = self._root(event)
-        if self._is_known(event) or (self.is_forgotten(event)):
+        session = self._session(event.session)
+        if self._is_known(event) or session.tombstones.name(event) or self._is_in_another_project(event):
             return False
         if event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not event.agent and self._has_twin(event):
             return False
+        if session.place.is_in_forgotten_part and not self._follows_from_stored_event(event):
+            return False
+        session.place.is_in_forgotten_part = False
         event.mask()
+        session.privacy.follow_switch(event)
         self.classify(event)
-        self.insert(event)
+        self.insert(event, era=session.privacy.era)
         return True
 
     def restore(self, event: Event, number: int | None) -> bool:
         """Like `append`, for an event from another store, which has already classified it."""
-        if self._is_known(event) or (self.is_forgotten(event)):
+        if self._is_known(event, is_restored=True) or self.is_forgotten(event):
             return False
         event.mask()
+        self._redact(event)
         event.searchable = event.searchable and event.kind in SEARCHABLE_KINDS
         self.insert(event, number)
         return True
 
-    def insert(self, event: Event, number: int | None = None) -> None:
+    def insert(self, event: Event, number: int | None = None, *, era: int | None = None) -> None:
         """Write an event exactly as given."""
         meta = to_json(event.meta) if event.meta else None
         identity = (number, event.session, event.origin, event.uid, event.ts, event.kind, event.agent)
         facts = (event.tool, event.call, int(event.error), int(event.private), int(event.searchable), meta)
-        event.id = self._db.execute(_INSERT, (*identity, *facts, pack(event, in_bulk=self._in_bulk))).lastrowid or 0
+        row = (*identity, *facts, pack(event, in_bulk=self._in_bulk), era)
+        event.id = self._db.execute(_INSERT, row).lastrowid or 0
         if event.images:
             self._attach_images(event)
         if event.kind == TOOL_CALL and self._project:
@@ -127,63 +155,72 @@ class Appender:
         if (root := self._roots.get((event.session, event.agent))) is None:
             root = self._roots[event.session, event.agent] = sessions.root_of(self._store, event.session)
             sessions.note_session(self._store, root, self._harness)
-            privacy.follow(self._store, root)
-            self._has_tombstones = self._store.value("SELECT 1 FROM forgotten LIMIT 1") is not None
             if event.agent and event.agent != root:
                 sessions.note_session(self._store, event.agent, self._harness, parent=root)
         return root
 
-    def _is_known(self, event: Event) -> bool:
-        row = self._db.execute(
-            """SELECT id, session, private, uid FROM events WHERE session = ? AND origin = ?
-               UNION ALL SELECT id, session, private, uid FROM events WHERE uid = ?""",
-            (event.session, event.origin, event.uid),
-        ).fetchone()
-        if row is None:
+    def _session(self, name: str) -> _Session:
+        if name not in self._sessions:
+            self._sessions[name] = _Session(self._store, name, self._reading)
+        return self._sessions[name]
+
+    def _is_known(self, event: Event, *, is_restored: bool = False) -> bool:
+        if (row := self._db.execute(_IDENTIFIED, (event.session, event.origin, event.uid)).fetchone()) is None:
             return False
-        event.id, first_session, was_private, uid = row
-        if first_session != event.session and event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE):
-            self._follow_copied_history(event, first_session, was_private)
+        event.id, first_session, was_private, uid, era, _ = row
         if event.uid and not uid:  # a hook saw it first, without the uuid that a fork will repeat
             self._db.execute("UPDATE OR IGNORE events SET uid = ? WHERE id = ?", (event.uid, event.id))
+        if is_restored:
+            return True
+        if first_session == event.session:
+            self._pass_known(event, era)
+        elif event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not self._has_own_history(event.session):
+            self._session(event.session).privacy.follow_copied_message(first_session, bool(was_private), event.ts)
         return True
 
-    def _follow_copied_history(self, event: Event, parent: str, was_private: bool) -> None:
-        """A fork starts as isolated as the last message that it copied, or as a parent isolated from outside."""
-        fork = event.session
-        if self._store.value(
-            "SELECT 1 FROM events WHERE session = ? AND kind NOT IN ('raw', 'fact') AND origin NOT LIKE 'live/%'",
-            (fork,),
-        ):
-            return
-        switched_outside = any(not span.until and not span.from_message for span in self._spans_of(parent))
-        if was_private or switched_outside:
-            sessions.isolate(self._store, fork, event.ts, from_message=True)
-        else:
-            self._db.execute(
-                "DELETE FROM isolation WHERE session = ? AND since <= ? AND from_message", (fork, event.ts)
-            )
-        self._spans.pop(fork, None)
+    def _is_in_another_project(self, event: Event) -> bool:
+        """If the event is to be copied here all the same, it stays as private as it is there."""
+        for other in self._session(event.session).elsewhere:
+            with suppress(*UNREADABLE):
+                if row := other.db.execute(_IDENTIFIED, (event.session, event.origin, event.uid)).fetchone():
+                    _, _, was_private, uid, era, ts = row
+                    self._pass_known(event, era)
+                    event.private = event.private or bool(was_private)
+                    if not self._reading.may_copy and (ts == event.ts or (uid and uid == event.uid)):
+                        event.id = IN_ANOTHER_PROJECT
+                        return True
+        return False
 
-    def inherit_isolation(self, successor: str, parent: str, ts: str) -> None:
-        """What follows a session that was isolated at that time starts isolated."""
-        was_isolated = any(not span.until or span.since <= ts < span.until for span in self._spans_of(parent))
-        if was_isolated and not self._spans_of(successor):
-            sessions.isolate(self._store, successor, ts)
-            del self._spans[successor]
+    def _pass_known(self, event: Event, era: int | None) -> None:
+        if event.kind not in BOOKKEEPING_KINDS:  # these are known by their content, which may come again
+            session = self._session(event.session)
+            session.privacy.pass_known(era)
+            session.place.is_in_forgotten_part = False
+
+    def _has_own_history(self, session: str) -> bool:
+        sql = "SELECT 1 FROM events WHERE session = ? AND kind NOT IN ('raw', 'fact') AND origin NOT LIKE 'live/%'"
+        return self._store.value(sql, (session,)) is not None
+
+    def inherit_isolation(self, successor: str, parent: str, ts: str, *, is_starting: bool = True) -> None:
+        self._session(successor).privacy.follow_parent(parent, ts, is_starting=is_starting)
 
     def is_forgotten(self, event: Event) -> bool:
-        if not self._has_tombstones:
-            return False
-        sql = "SELECT ts FROM forgotten WHERE hash = ?"
-        if any(self._store.value(sql, (name,)) for name in tombstones(event)):
-            return True
-        session_forgotten_at = self._store.value(sql, (session_tombstone(event.session),))
-        return session_forgotten_at is not None and event.ts <= session_forgotten_at
+        return self._session(event.session).tombstones.name(event)
+
+    def _follows_from_stored_event(self, event: Event) -> bool:
+        """A subagent's task, or output that was moved to a file, is as recent as the stored event that names it."""
+        recent = Events(self._store, event.session).where(session=event.session)
+        if event.kind == NOTICE and event.agent:
+            return any(call.gives(event.body) for call in recent.where(kinds=[TOOL_CALL]).newest_first(_RECENT_EVENTS))
+        if event.kind == TOOL_RESULT and event.meta and event.meta.get("undated"):
+            return any(
+                event.origin in one.body for one in recent.where(kinds=[TOOL_RESULT]).newest_first(_RECENT_EVENTS)
+            )
+        return False
 
     def _has_twin(self, event: Event) -> bool:
         """A hook and a transcript give one message no common id, so they are matched by text."""
-        if event.origin.startswith(_PROVISIONAL):
+        if event.origin.startswith(PROVISIONAL):
             self._has_provisional[event.session] = True
             event.id = self._transcript_copy(event)
         else:
@@ -193,13 +230,14 @@ class Appender:
                     "UPDATE events SET origin = ?, uid = ? WHERE id = ?", (event.origin, event.uid, event.id)
                 )
                 self._attach_images(event)
+                self._pass_known(event, self._store.value("SELECT era FROM events WHERE id = ?", (event.id,)))
         return bool(event.id)
 
     def _provisional_copy(self, event: Event) -> int:
         sql = "SELECT min(id) FROM events WHERE session = ? AND origin > ? AND origin < ? || char(127)"
         if event.session not in self._has_provisional:
             self._has_provisional[event.session] = bool(
-                self._store.value(sql, (event.session, _PROVISIONAL, _PROVISIONAL))
+                self._store.value(sql, (event.session, PROVISIONAL, PROVISIONAL))
             )
         if not self._has_provisional[event.session]:
             return 0
@@ -208,59 +246,52 @@ class Appender:
 
     def _transcript_copy(self, event: Event) -> int:
         """The same words as the session's last message, or as one written since the hook ran or still queued."""
-        where = """session = :viewer AND kind = :kind AND origin NOT LIKE 'live/%' AND id NOT IN applied
-            AND id IN (SELECT id FROM events WHERE session = :viewer ORDER BY id DESC LIMIT 500)
-            AND (ts >= :ts OR (origin LIKE 'queued/%' AND uid IS NULL) OR id = (SELECT id FROM events
-                WHERE session = :viewer AND kind NOT IN ('raw', 'fact') ORDER BY id DESC))"""
-        recent = select_events(self._store, event.session, where, kind=event.kind, ts=clock.shifted(event.ts, -1))
-        return next((twin.id for twin in list(recent) if twin.body.strip() == event.body.strip()), 0)
+        rows = self._db.execute(
+            """SELECT id, body FROM events WHERE session = :session AND kind = :kind AND origin NOT LIKE 'live/%'
+               AND id NOT IN applied
+               AND id IN (SELECT id FROM events WHERE session = :session ORDER BY id DESC LIMIT 500)
+               AND (ts >= :ts OR (origin LIKE 'queued/%' AND uid IS NULL) OR id = (
+                   SELECT id FROM events WHERE session = :session AND kind NOT IN ('raw', 'fact') ORDER BY id DESC
+               )) ORDER BY id""",
+            {"session": event.session, "kind": event.kind, "ts": clock.shifted(event.ts, -1)},
+        )
+        said = (self._redactor(event.body) if self._redactor else event.body).strip()
+        return next((number for number, body in rows.fetchall() if expand(body).strip() == said), 0)
+
+    @cached_property
+    def _redactor(self) -> Redact | None:
+        return tombstones.text_redactor(self._store)
+
+    def _redact(self, event: Event) -> None:
+        if self._redactor:
+            event.redact(self._redactor)
 
     def classify(self, event: Event) -> None:
-        """Decide whether an event is searchable and whether it is private."""
-        is_echo = event.body[:64].lstrip().startswith(_OWN_OPENINGS)
-        if event.kind == USER_MESSAGE and not event.agent:
-            self._follow_isolation_line(event)
-        elif event.kind == TOOL_CALL:
-            is_echo = is_own_call(event.tool or "", event.input)
-        elif event.kind == TOOL_RESULT and event.call:
-            tool, answers_us, call_was_private = self._call(event)
-            event.tool = event.tool or tool
-            event.private = event.private or call_was_private
-            is_echo = is_echo or answers_us
-        if spans := self._spans_of(event.session):
-            # What we told a session may quote its private rows, even after it has left isolation.
-            undated = bool(event.meta and event.meta.get("undated"))
-            event.private = event.private or is_echo or undated or any(_covers(span, event) for span in spans)
-        event.searchable = event.searchable and not is_echo and event.kind in SEARCHABLE_KINDS
+        """Take forgotten texts out of a masked event, and decide whether it is searchable and whether it is private."""
+        self._redact(event)
+        call = self._call_of(event) if event.kind == TOOL_RESULT and event.call else None
+        event.tool = event.tool or (call.tool if call else None)
+        event.searchable = event.searchable and event.kind in SEARCHABLE_KINDS and not _is_all_ours(event, call)
+        privacy = self._session(event.session).privacy
+        event.private = privacy.is_private(event, call, is_dated_by_its_writer=self._harness is None)
         if event.kind == TOOL_CALL:
-            self._calls[event.session, event.call] = (event.tool, is_echo, event.private)
+            self._calls[event.session, event.call] = event
 
-    def _follow_isolation_line(self, event: Event) -> None:
-        line = command_line(event.body)
-        if line in ("/thread-iso", "/thread-uniso"):
-            switch = sessions.unisolate if line == "/thread-uniso" else sessions.isolate
-            switch(self._store, event.session, event.ts, from_message=True)
-            self._spans.pop(event.session, None)
-
-    def _call(self, result: Event) -> tuple[str | None, bool, bool]:
+    def _call_of(self, result: Event) -> Event | None:
         if cached := self._calls.get((result.session, result.call)):
             return cached
         row = self._db.execute(
-            """SELECT tool, NOT searchable, private FROM (
-                   SELECT kind, call, tool, searchable, private FROM events WHERE session = ? ORDER BY id DESC LIMIT 500
-               ) WHERE kind = 'tool_call' AND call = ?""",
-            (result.session, result.call),
+            f"""SELECT {COLUMNS} FROM events WHERE kind = 'tool_call' AND call = ?
+                AND id IN (SELECT id FROM events WHERE session = ? ORDER BY id DESC LIMIT ?) ORDER BY id DESC""",
+            (result.call, result.session, _RECENT_EVENTS),
         ).fetchone()
-        return (row[0], bool(row[1]), bool(row[2])) if row else (None, False, False)
-
-    def _spans_of(self, session: str) -> list[sessions.Span]:
-        if (spans := self._spans.get(session)) is None:
-            spans = self._spans[session] = sessions.spans(self._store, session)
-        return spans
+        return from_row(row) if row else None
 
 
-def _covers(span: sessions.Span, event: Event) -> bool:
-    if span.until is not None:
-        return span.since <= event.ts < span.until
-    # Times can step back, so the order of arrival decides. Only a subagent's file is read out of that order.
-    return not (event.agent and span.from_message and event.ts < span.since)
+def _is_all_ours(event: Event, call: Event | None) -> bool:
+    """Where our output stands beside other text, the event is searchable, and the index leaves out our part."""
+    if event.kind == TOOL_CALL:
+        return is_own_call(event.tool or "", event.input)
+    if call and is_own_call(call.tool or "", call.input):
+        return True
+    return event.kind != TOOL_RESULT and event.body[:64].lstrip().startswith(OWN_TAGS)

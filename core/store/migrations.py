@@ -2,6 +2,8 @@
 
 import sqlite3
 
+from core.hashing import digest
+
 _FORMAT_1 = """
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -109,6 +111,24 @@ INSERT OR IGNORE INTO sent SELECT session, 'lessons', one.value
 INSERT OR IGNORE INTO shared_files SELECT substr(name, 11), one.value
     FROM session_state, json_each(session_state.value) AS one WHERE name LIKE 'shared in %';
 DROP TABLE session_state;
+ALTER TABLE events ADD COLUMN era INTEGER;
+UPDATE isolation SET from_message = 0 WHERE session IN (SELECT id FROM sessions WHERE heard_at IS NOT NULL);
+CREATE TABLE readings (
+    source TEXT NOT NULL,
+    session TEXT NOT NULL,
+    path TEXT NOT NULL,
+    harness TEXT NOT NULL,
+    era INTEGER NOT NULL,
+    is_in_forgotten_part INTEGER NOT NULL,
+    PRIMARY KEY (source, session)
+) WITHOUT ROWID;
+ALTER TABLE forgotten ADD COLUMN is_deleted INTEGER NOT NULL DEFAULT 1;
+UPDATE forgotten SET is_deleted = 0 WHERE hash IN (
+    SELECT digest(session || char(10) || origin) FROM events UNION ALL SELECT digest(uid) FROM events WHERE uid NOT NULL
+);
+CREATE TABLE forgotten_texts (
+    digest TEXT PRIMARY KEY, length INTEGER NOT NULL, first TEXT NOT NULL, last TEXT NOT NULL
+) WITHOUT ROWID;
 CREATE INDEX changes_by_record ON changes (kind, number);
 CREATE TABLE digests (
     session TEXT PRIMARY KEY, last TEXT, branches TEXT NOT NULL, digest TEXT NOT NULL, progress TEXT NOT NULL
@@ -136,8 +156,11 @@ def format_of(db: sqlite3.Connection) -> int:
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    """Run the pending steps. The caller holds the write lock, so steps and version commit together."""
+    """Run the pending steps. They commit together with the version, under the write lock, so processes may race."""
+    db.create_function("digest", 1, digest)
+    db.execute("BEGIN IMMEDIATE")
     for version in range(format_of(db), len(STEPS)):
         for statement in STEPS[version].split(";\n"):
             db.execute(statement)
         db.execute(f"PRAGMA user_version = {version + 1}")
+    db.execute("COMMIT")

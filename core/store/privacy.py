@@ -1,51 +1,161 @@
-"""Isolation and forgetting follow a session into every project, as when it is resumed in another folder."""
+"""Whether a new event is private. This is the only place that decides it; `visibility.py` says what follows from it."""
 
-import os
-import sqlite3
-from contextlib import closing
+import re
+from functools import cached_property
 
-from core.files import names_in, touch_private
-from core.hashing import digest
-from core.store.database import MEMORY_FILE, Store, connect_read_only
+from core.store import isolation
+from core.store.database import Store
+from core.store.events import (
+    ASSISTANT_MESSAGE,
+    BOOKKEEPING_KINDS,
+    COLUMNS,
+    NOTICE,
+    PROVISIONAL,
+    RAW,
+    TOOL_CALL,
+    TOOL_RESULT,
+    USER_MESSAGE,
+    Event,
+    from_row,
+    unpack,
+)
+from core.store.queries import MAIN_AGENT, Events
+from core.store.reading import BEHIND, Reading
+from core.text.phrases import command_line
+from core.text.toolcalls import may_ask_us
 
-_SHORTEST_UNIQUE_ID = 32  # shorter ids, such as `terminal`, name different sessions in different projects
-
-
-def _marks_folder(store: Store, session: str) -> str | None:
-    projects = os.path.dirname(store.folder)
-    if len(session) < _SHORTEST_UNIQUE_ID or os.path.basename(projects) != "projects":
-        return None
-    return os.path.join(os.path.dirname(projects), "private-sessions", digest(session))
-
-
-def mark(store: Store, session: str) -> None:
-    """Leave word that this store knows of something private in the session."""
-    if folder := _marks_folder(store, session):
-        touch_private(os.path.join(folder, os.path.basename(store.folder)))
-
-
-def follow(store: Store, session: str) -> None:
-    """Take over what other stores know. The caller holds the transaction."""
-    if (folder := _marks_folder(store, session)) is None:
-        return
-    for name in names_in(folder):
-        path = os.path.join(os.path.dirname(store.folder), name, MEMORY_FILE)
-        if path == store.path or not os.path.exists(path):
-            continue
-        try:
-            with closing(connect_read_only(path)) as other:
-                _copy(other, store, session, name)
-        except sqlite3.Error:  # what it knew cannot be read, so the session is private until the user says otherwise
-            if not store.value("SELECT 1 FROM isolation WHERE session = ?", (session,)):
-                store.db.execute("INSERT INTO isolation VALUES (?, '0001-01-01T00:00:00.000Z', NULL, 0)", (session,))
+_SWITCHES = {"/thread-iso": True, "/thread-uniso": False}
+_SHORTEST_RECORD, _SHORTEST_LINE = 8, 16  # a shorter text also occurs by chance
+_CALLS_SEARCHED = 200
 
 
-def _copy(other: sqlite3.Connection, store: Store, session: str, name: str) -> None:
-    spans = other.execute("SELECT session, since, until, 1 FROM isolation WHERE session = ?", (session,)).fetchall()
-    sql = """INSERT INTO isolation VALUES (?, ?, ?, ?)
-             ON CONFLICT (session, since) DO UPDATE SET until = coalesce(until, excluded.until)"""
-    store.db.executemany(sql, spans)
-    epoch, counter = other.execute("SELECT value FROM counters WHERE name = 'epoch'").fetchone()[0], f"followed {name}"
-    if store.value("SELECT value FROM counters WHERE name = ?", (counter,)) != epoch:
-        store.db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", other.execute("SELECT * FROM forgotten"))
-        store.db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (counter, epoch))
+class SessionPrivacy:
+    """Follows one session through one source, for the length of a transaction."""
+
+    def __init__(self, store: Store, session: str, reading: Reading, *, is_forgotten: bool = False) -> None:
+        self._store = store
+        self._session = session
+        self._spans = isolation.spans(store, session)
+        self._era = isolation.era_of(self._spans)
+        self.place = reading.place_in(session, self._era, is_forgotten)
+
+    @property
+    def era(self) -> int | None:
+        """What an event is stored with: how many switches are known to have come before it."""
+        return self._era if self._era and self._is_current else None
+
+    @property
+    def _is_current(self) -> bool:
+        return self.place.era == self._era
+
+    def is_private(self, event: Event, call: Event | None, *, is_dated_by_its_writer: bool) -> bool:
+        """`call` is the one that a result answers."""
+        if event.private or (call and call.private):
+            return True
+        if not self._spans:
+            return False
+        if event.kind == NOTICE and event.agent and not self._is_current and self._is_task_of_shared_call(event):
+            self.place.era = self._era
+        if isolation.has_open(self._spans) or not self._is_current:
+            return True
+        # Event lines have no transcript whose end could be found. Their own times can only hide more.
+        if is_dated_by_its_writer and any(span.since <= event.ts < (span.until or "") for span in self._spans):
+            return True
+        return self._may_quote_private_rows(event, call)
+
+    def pass_known(self, era: int | None) -> None:
+        """The source has come to an event that is stored already, and so tells where it stands."""
+        if self._spans:
+            self.place.era = self._era if era == self._era else BEHIND
+
+    def follow_switch(self, event: Event) -> None:
+        """A typed line, or our own notice as the harness logged it, switches the session from there on."""
+        if event.agent:
+            return
+        if event.kind == USER_MESSAGE:
+            if (isolates := _SWITCHES.get(command_line(event.body) or "")) is not None:
+                self.switch(isolates, event.ts, is_written=not event.origin.startswith(PROVISIONAL))
+        elif event.kind == RAW and event.meta and event.meta.get("injected") and self._is_current:
+            from core.text.own_output import isolation_told_in
+
+            isolates = isolation_told_in(event.body)
+            if isolates is not None and isolates != isolation.has_open(self._spans):
+                self.switch(isolates, event.ts)
+                if isolates:
+                    self._hide_unanswered_prompt()
+
+    def switch(self, isolates: bool, ts: str, *, is_written: bool = True) -> None:
+        was_current, era_before = self._is_current, self._era
+        change = isolation.isolate if isolates else isolation.unisolate
+        change(self._store, self._session, ts, is_written=is_written)
+        self._spans = isolation.spans(self._store, self._session)
+        self._era = isolation.era_of(self._spans)
+        self.place.era_at_start += self._era - era_before
+        self.place.era = self._era if was_current else BEHIND
+
+    def follow_parent(self, parent: str, ts: str, *, is_starting: bool) -> None:
+        """A successor that is starting is as isolated as its parent. One read later may stem from any earlier time."""
+        spans = isolation.spans(self._store, parent)
+        if not self._spans and (isolation.has_open(spans) if is_starting else spans):
+            self.switch(True, ts, is_written=not is_starting)
+
+    def follow_copied_message(self, parent: str, was_private: bool, ts: str) -> None:
+        """A fork starts as isolated as the last message that it copied, or as a parent that a command isolated."""
+        spans = isolation.spans(self._store, parent)
+        self.switch(was_private or isolation.has_open([span for span in spans if not span.is_written]), ts)
+
+    def _hide_unanswered_prompt(self) -> None:
+        """The notice is logged after the prompt that it went with."""
+        said = Events(self._store, None).where(session=self._session, agent=MAIN_AGENT)
+        last = said.where(kinds=(USER_MESSAGE, ASSISTANT_MESSAGE, TOOL_CALL)).last()
+        if last and last.kind == USER_MESSAGE:
+            self._store.db.execute("UPDATE events SET private = 1 WHERE id = ?", (last.id,))
+            self._store.new_epoch()
+
+    def _is_task_of_shared_call(self, task: Event) -> bool:
+        """A subagent's file names no place in its parent's, but opens with the words that the parent's call gave it."""
+        rows = self._store.db.execute(
+            f"""SELECT {COLUMNS} FROM events WHERE session = ? AND kind = 'tool_call' AND era = ? AND NOT private
+               ORDER BY id DESC LIMIT ?""",
+            (self._session, self._era, _CALLS_SEARCHED),
+        )
+        return any(from_row(row).gives(task.body) for row in rows.fetchall())
+
+    def _may_quote_private_rows(self, event: Event, call: Event | None) -> bool:
+        """A session still sees its private rows after isolation, so anything that we tell it may quote them."""
+        if event.kind == RAW or (event.meta and event.meta.get("undated")):
+            return True
+        if event.kind in BOOKKEEPING_KINDS or event.kind == ASSISTANT_MESSAGE:
+            return False
+        from core.text.own_output import own_spans
+
+        if event.kind == TOOL_CALL:
+            return may_ask_us(event.tool or "", event.input)
+        if own_spans(event.body):
+            return True
+        if event.kind not in (TOOL_RESULT, NOTICE):
+            return False
+        words = _words_of(event.body)
+        return any(quotation in words for quotation in self._private_words)
+
+    @cached_property
+    def _private_words(self) -> set[str]:
+        """What `cat` would print of the session's private records and messages."""
+        db, own = self._store.db, (self._session,)
+        records = [
+            _words_of(text) for (text,) in db.execute("SELECT text FROM records WHERE session = ? AND private", own)
+        ]
+        messages = db.execute(
+            """SELECT kind, body FROM events WHERE session = ? AND private AND searchable
+               AND kind IN ('user_message', 'assistant_message')""",
+            own,
+        )
+        lines = [_words_of(line) for kind, body in messages for line in unpack(kind, body)[0].splitlines()]
+        return {text for text in records if len(text) >= _SHORTEST_RECORD} | {
+            line for line in lines if len(line) >= _SHORTEST_LINE
+        }
+
+
+def _words_of(text: str) -> str:
+    """The same for a text and for its copy inside JSON."""
+    return " ".join(re.findall(r"\w+", re.sub(r"\\+[nrt]", " ", text)))

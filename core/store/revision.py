@@ -8,7 +8,6 @@ from core.store.events import (
     ASSISTANT_MESSAGE,
     BOOKKEEPING_KINDS,
     COLUMNS,
-    FORGOTTEN,
     NOTICE,
     TOOL_RESULT,
     USER_MESSAGE,
@@ -18,6 +17,7 @@ from core.store.events import (
     to_json,
 )
 from core.store.log import Appender
+from core.text.redaction import FORGOTTEN
 
 Outcome = Literal["added", "corrected", "known", "forgotten"]
 

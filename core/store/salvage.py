@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any
 
-from core.errors import BusyError, ThreadError
+from core.errors import BusyError, DamageError
 from core.store.database import MEMORY_FILE, Store, explain
-from core.store.events import from_row
+from core.store.events import COLUMNS, from_row
 
 _HEADER_BYTES = 100
 _GIVE_UP_AFTER_MISSES = 2000
@@ -25,10 +25,8 @@ def damage_in(store: Store) -> str | None:
         if isinstance(explained := explain(error, store.path), BusyError):
             raise explained from None
         return str(error)
-    except ThreadError as error:
-        if "is damaged" not in str(error):
-            raise
-        return str(error).partition("(")[2].partition(")")[0]
+    except DamageError as error:
+        return error.finding
     return None if verdict == "ok" else str(verdict).splitlines()[-1]
 
 
@@ -86,7 +84,7 @@ def _copy_tables(damaged: sqlite3.Connection, fresh: sqlite3.Connection) -> dict
         ):
             with suppress(Exception):  # a torn row can fail in any decoder
                 if table == "events":
-                    from_row(row)
+                    from_row(row[: len(COLUMNS.split(","))])
                 saved[table] += fresh.execute(
                     f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row
                 ).rowcount

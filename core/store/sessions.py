@@ -3,20 +3,13 @@
 from typing import NamedTuple
 
 from core import clock
-from core.store import privacy
+from core.store import homes
 from core.store.database import Store
+from core.store.homes import TERMINAL as TERMINAL
 from core.store.visibility import visible
 
-TERMINAL = "terminal"
+_LONGEST_IN_FULL, _SHORTEST_BEGINNING = 20, 4
 _LIVE_FOR_SECONDS = 12 * 3600
-
-
-class Span(NamedTuple):
-    """A time during which a session was isolated."""
-
-    since: str
-    until: str | None
-    from_message: bool  # `since` is on the transcript's own clock
 
 
 class SessionSummary(NamedTuple):
@@ -30,10 +23,12 @@ class SessionSummary(NamedTuple):
 def short_name(session: str) -> str:
     name = session.removeprefix("session-")
     # Some ids start with the time, so sessions of one minute differ only after the first dash.
-    return session if len(session) <= 20 else name[: 13 if name[14:15] == "7" else 8]
+    return session if len(session) <= _LONGEST_IN_FULL else name[: 13 if name[14:15] == "7" else 8]
 
 
 def note_session(store: Store, session: str, harness: str | None, parent: str | None = None) -> None:
+    if parent is None:
+        homes.note_holder(store, session)
     store.db.execute(
         """INSERT INTO sessions (id, harness, parent) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE
            SET harness = coalesce(harness, excluded.harness), parent = coalesce(parent, excluded.parent)""",
@@ -44,36 +39,6 @@ def note_session(store: Store, session: str, harness: str | None, parent: str | 
 def root_of(store: Store, session: str) -> str:
     """The session that a subagent's id stands for."""
     return store.value("SELECT parent FROM sessions WHERE id = ?", (session,)) or session
-
-
-def spans(store: Store, session: str | None) -> list[Span]:
-    sql = "SELECT since, until, from_message FROM isolation WHERE session = ? ORDER BY since"
-    return [Span(*row) for row in store.db.execute(sql, (session,))]
-
-
-def is_isolated(store: Store, session: str | None) -> bool:
-    return any(span.until is None for span in spans(store, session))
-
-
-def isolate(store: Store, session: str, ts: str, *, from_message: bool = False) -> None:
-    if not is_isolated(store, session):
-        privacy.mark(store, session)
-        store.db.execute("INSERT OR REPLACE INTO isolation VALUES (?, ?, NULL, ?)", (session, ts, from_message))
-
-
-def unisolate(store: Store, session: str, ts: str, *, from_message: bool = False) -> None:
-    if is_isolated(store, session):
-        privacy.mark(store, session)
-    # A line in an old transcript does not undo a switch that the user made later.
-    store.db.execute(
-        "UPDATE isolation SET until = :ts WHERE session = :session AND until IS NULL "
-        "AND (since <= :ts OR :direct OR from_message)",
-        {"session": session, "ts": ts, "direct": not from_message},
-    )
-
-
-def is_any_isolated(store: Store) -> bool:
-    return store.value("SELECT 1 FROM isolation WHERE until IS NULL") is not None
 
 
 def live_sessions(store: Store, now: str) -> list[str]:
@@ -101,4 +66,28 @@ def matching(store: Store, viewer: str | None, name: str) -> list[str]:
         {"viewer": viewer, "name": name},
     )
     found = [session for (session,) in rows]
-    return [name] if name in found else found if len(name) >= 4 else []
+    return [name] if name in found else found if len(name) >= _SHORTEST_BEGINNING else []
+
+
+def may_be_short_name(name: str) -> bool:
+    return len(name) >= _SHORTEST_BEGINNING and name != TERMINAL
+
+
+def named(store: Store, name: str, *, by_any_beginning: bool = False) -> list[str]:
+    """The session with this id, else those whose id starts with it. Isolated ones too: it yields ids, not content."""
+    rows = store.db.execute(
+        """SELECT id, coalesce(parent, id), harness IS NOT NULL
+               OR EXISTS (SELECT 1 FROM events WHERE session = sessions.id AND kind != 'change')
+           FROM sessions WHERE instr(id, :name) = 1 OR instr(id, 'session-' || :name) = 1""",
+        {"name": name},
+    ).fetchall()
+    exact = [(root, has_spoken) for session, root, has_spoken in rows if session == name]
+    longer = [
+        session
+        for session, root, _ in rows
+        if session == root != name and may_be_short_name(name) and (by_any_beginning or len(session) > _LONGEST_IN_FULL)
+    ]
+    # Format 1 took a short id for a new session, and that empty namesake must not hide the real one.
+    if exact and (exact[0][1] or name not in map(short_name, longer)):
+        return [exact[0][0]]
+    return longer

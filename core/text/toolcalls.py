@@ -21,6 +21,8 @@ _WRAPPERS = frozenset(
     | {"call", "start", "start-process", "wsl"}
 )
 _WRAPPER_OPTIONS_WITH_VALUE = frozenset({"-u", "-g", "-n", "-I", "-P", "-s", "-k"})
+_FILTER_OPERANDS = dict.fromkeys(("head", "tail", "wc", "sort", "uniq", "cut"), 0) | dict.fromkeys(("grep", "jq"), 1)
+_ASKING_IN_CODE = "|".join(OWN_TOOLS) + r"""|["'`;&|] *(?:thread|improve)(?:-[a-z]+)? +[a-z-]"""
 _KEYWORDS = frozenset({"if", "then", "else", "elif", "do", "while", "until", "!", "{"})
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
 _WINDOWS_SHELLS = frozenset({"cmd", "powershell", "pwsh"})
@@ -113,16 +115,43 @@ def _inner_line(program: str, arguments: list[str]) -> str:
 
 
 def is_own_call(tool: str, arguments: Any) -> bool:
-    """Whether a call asks this product, as a model tool or from a shell."""
+    """Whether a call does nothing but ask this product, so that all it prints is ours."""
     if tool.endswith(OWN_TOOLS):
+        return tool in OWN_TOOLS or tool.rpartition("__")[0] == "mcp__thread"
+    commands = _commands_if_any_is_ours(tool, arguments)
+    return bool(commands) and all(_is_ours(words) or _prints_nothing_of_its_own(words) for words in commands)
+
+
+def may_ask_us(tool: str, arguments: Any) -> bool:
+    """Whether it may ask this product among other things, as a shell line or a script that calls tools can."""
+    if tool.endswith(OWN_TOOLS) or _commands_if_any_is_ours(tool, arguments):
         return True
+    return action_of(tool) == "other" and bool(re.search(_ASKING_IN_CODE, describe_arguments(arguments)))
+
+
+def _commands_if_any_is_ours(tool: str, arguments: Any) -> list[list[str]]:
     command = shell_command(tool, arguments)
     if not command or ("thread" not in command and "improve" not in command):
-        return False
-    return any(
-        words[0] in OWN_PROGRAMS or (words[0] in ("uv", "uvx", "pipx") and not OWN_PROGRAMS.isdisjoint(words[1:3]))
-        for words in simple_commands(command)
-    )
+        return []
+    commands = list(simple_commands(command))
+    return commands if any(map(_is_ours, commands)) else []
+
+
+def _is_ours(words: list[str]) -> bool:
+    return words[0] in OWN_PROGRAMS or (words[0] in ("uv", "uvx", "pipx") and not OWN_PROGRAMS.isdisjoint(words[1:3]))
+
+
+def _prints_nothing_of_its_own(words: list[str]) -> bool:
+    """A wrapper, `cd`, or a filter that is given no file to read."""
+    program, *rest = words
+    if program in _SHELLS:
+        return rest[:1] in (["-c"], ["-lc"])
+    if program in _FILTER_OPERANDS:
+        operands = [word for word in rest if not word.startswith("-") and not word.isdigit()]
+        return len(operands) <= _FILTER_OPERANDS[program] and not any(
+            re.match("-[a-zA-Z]*[rR]", word) for word in rest if program == "grep"
+        )
+    return program in _WRAPPERS or program in ("cd", "true")
 
 
 def patch_text(arguments: Any) -> str:

@@ -6,7 +6,7 @@ from core.commands.reply import Reply
 from core.commands.tool_arguments import validated
 from core.errors import ThreadError, UsageError
 from core.memory.context import AGENT, USER, Context
-from core.store import sessions
+from core.store import isolation
 from core.text.escaping import one_line, tag_safe
 
 RECIPE_DESCRIPTION = (
@@ -56,7 +56,7 @@ def record_recipe(ctx: Context, arguments: dict[str, Any]) -> Reply:
     try:
         if not ctx.settings.improve_enabled:
             raise ThreadError("The user has switched lessons and recipes off.")
-        if ctx.viewer is None and sessions.is_any_isolated(ctx.store):
+        if ctx.viewer is None and isolation.is_any_isolated(ctx.store):
             raise ThreadError("The host did not say which session this is, and one here is isolated.")
         wording = _texts(arguments, RECIPE_PARAMETERS)
         recipe = Entry("", kind=RECIPE, applies_when=wording.pop("scope")).but(**wording)

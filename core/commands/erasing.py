@@ -1,0 +1,90 @@
+"""Taking what is forgotten out of every file: the stores, what is derived from them, and the `improve` files."""
+
+import os
+import shlex
+from collections.abc import Iterable
+
+from core.files import names_in, remove_file_or_folder
+from core.learning import layout
+from core.learning.erasure import erase
+from core.memory.context import Context
+from core.project import address_of
+from core.store import erasure, tombstones
+from core.store.database import MEMORY_FILE, Store
+from core.text.redaction import Finder, Redact
+
+
+def erase_text(ctx: Context, text: str, finder: Finder, projects: list[Context], kept_out_by: Store) -> None:
+    """The text is kept out first, so that no hook brings it back meanwhile."""
+    _keep_out(kept_out_by, finder.forms)
+    known = set(finder.forms)
+    improve_files_hold(ctx, finder)
+    for form in {text} | (finder.forms - known):
+        _erase_from_improve_files(ctx, form)
+    for store in (*(inside.store for inside in projects), ctx.global_store):
+        _erase_text_in(store, finder)
+    _keep_out(kept_out_by, finder.forms)
+    kept_out_by.close()
+
+
+def apply_tombstones(ctx: Context, stores: Iterable[Store]) -> None:
+    """Erase what the tombstones that came from another machine name."""
+    for store in filter(lambda store: store.exists, stores):
+        going = erasure.rows_named_by(store, tombstones.deleted(store))
+        if going.events or going.records:
+            events = list(going.events.values())
+            texts = [row.text for row in going.records] + [event.text for event in events]
+            erase(ctx, texts=texts, events=events, sessions=[], whole_project=False, literal=None)
+            erasure.erase_rows(store, going, ctx.now())
+            remove_traces(store)
+        if redactor := tombstones.text_redactor(store):
+            improve_files_hold(ctx, redactor)
+            for text in redactor.met:
+                _erase_from_improve_files(ctx, text)
+            if erasure.holds(store, redactor):
+                _erase_text_in(store, redactor)
+
+
+def improve_files_hold(ctx: Context, redact: Redact) -> bool:
+    """Reads all of them, so that a redactor meets every form that they hold."""
+    found = False
+    for parent, _, names in os.walk(layout.folder(ctx.home)):
+        for name in names:
+            with open(os.path.join(parent, name), encoding="utf-8", errors="replace") as file:
+                found |= redact(text := file.read()) != text
+    return found
+
+
+def _keep_out(store: Store, forms: Iterable[str]) -> None:
+    with store.transaction():
+        for form in forms:
+            tombstones.keep_out_text(store, form)
+
+
+def _erase_from_improve_files(ctx: Context, text: str) -> None:
+    erase(ctx, texts=[text], events=[], sessions=[], whole_project=False, literal=text)
+
+
+def _erase_text_in(store: Store, redact: Redact) -> None:
+    if store.exists:
+        if is_held := erasure.holds(store, redact):
+            erasure.erase_text(store, redact)
+        remove_traces(store, has_changed=is_held)
+
+
+def remove_traces(store: Store, *, has_changed: bool = True) -> None:
+    """The index, the page, the REPL's history, files set aside as damaged and old pages may each hold a copy."""
+    kept = {"project.json", "spool", MEMORY_FILE, f"{MEMORY_FILE}-wal", f"{MEMORY_FILE}-shm"}
+    kept |= set() if has_changed else {name for name in names_in(store.folder) if name.startswith("index")}
+    spool = os.path.join(store.folder, "spool")
+    paths = [os.path.join(store.folder, name) for name in set(names_in(store.folder)) - kept]
+    for path in paths + [os.path.join(spool, name) for name in names_in(spool) if not name.endswith(".json")]:
+        remove_file_or_folder(path)
+    if has_changed or (os.path.exists(store.path + "-wal") and os.path.getsize(store.path + "-wal")):
+        erasure.scrub_files(store)
+    store.close()
+
+
+def damage_notice(ctx: Context) -> str:
+    repair = f"thread doctor --repair --project {shlex.quote(address_of(ctx.home, ctx.project))}"
+    return f"The store of {ctx.project.root} cannot be read and was left out. Run `{repair}`, then this command again."

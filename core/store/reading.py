@@ -1,0 +1,80 @@
+"""Where a source of history stands with regard to its session's isolation and forgetting.
+
+A transcript lags behind its session, and times cannot say by how much. So after a switch, what a source brings counts
+as said before it, until the source has been read to its end or has passed an event that was stored since.
+"""
+
+import os
+
+from core.store import isolation
+from core.store.database import Store
+
+BEHIND = -1  # an era that is never the present one
+
+
+class Place:
+    __slots__ = ("era", "era_at_start", "is_in_forgotten_part")
+
+    def __init__(self, era: int, era_at_start: int, is_in_forgotten_part: bool) -> None:
+        self.era = era  # how many switches the source is known to be past
+        self.era_at_start = era_at_start  # how many there had been when this reading began
+        self.is_in_forgotten_part = is_in_forgotten_part
+
+
+class Reading:
+    """One pass over a source. Without a source it stands for what a hook reports as it happens."""
+
+    def __init__(
+        self,
+        store: Store,
+        source: str | None = None,
+        path: str = "",
+        harness: str | None = None,
+        *,
+        may_copy: bool = False,
+    ) -> None:
+        self._store = store
+        self._source = source
+        self._path = path if path == "-" else os.path.abspath(path).encode(errors="replace").decode()
+        self._harness = harness
+        self.may_copy = may_copy or not harness  # what another project has is stored here too
+        self._saved: dict[str, tuple[int, bool]] = {}
+        self._places: dict[str, Place] = {}
+        if source is not None:
+            sql = "SELECT session, era, is_in_forgotten_part FROM readings WHERE source = ?"
+            for session, era, is_in_forgotten_part in store.db.execute(sql, (source,)).fetchall():
+                self._saved[session] = era, bool(is_in_forgotten_part)
+                present = isolation.era_of(isolation.spans(store, session))
+                self._places[session] = Place(era, present, bool(is_in_forgotten_part))
+
+    def place_in(self, session: str, era: int, is_forgotten: bool) -> Place:
+        """A source that is new starts before every switch, and before the forgetting."""
+        if session not in self._places:
+            self._places[session] = Place(0, era, is_forgotten) if self._harness else Place(era, era, False)
+        return self._places[session]
+
+    def save(self) -> None:
+        """Call it in the transaction that saves the source's cursor."""
+        for session, (era, is_in_forgotten_part) in self._changes().items():
+            row = (self._source, session, self._path, self._harness, era, is_in_forgotten_part)
+            self._store.db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?)", row)
+            self._saved[session] = era, is_in_forgotten_part
+
+    def reach_end(self) -> None:
+        for place in self._places.values():
+            place.era, place.is_in_forgotten_part = max(place.era, place.era_at_start), False
+        if self._changes():
+            with self._store.transaction():
+                self.save()
+
+    def _changes(self) -> dict[str, tuple[int, bool]]:
+        if not (self._source and self._harness and self._path != "-"):
+            return {}
+        places = {session: (place.era, place.is_in_forgotten_part) for session, place in self._places.items()}
+        return {session: place for session, place in places.items() if place != self._saved.get(session)}
+
+
+def transcripts_of(store: Store, session: str | None) -> list[tuple[str, str, str]]:
+    """Harness, path and session of each source that was read for a session, or for any."""
+    sql = "SELECT DISTINCT harness, path, session FROM readings WHERE :session IS NULL OR session = :session"
+    return store.db.execute(sql, {"session": session}).fetchall()

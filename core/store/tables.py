@@ -1,0 +1,24 @@
+"""Every table of memory.db, and what export and erasure do with it. A test fails for a table that is not named here."""
+
+# Export
+
+EXPORTED = (
+    *("events", "images", "event_images", "touches", "applied", "sessions", "isolation"),
+    *("records", "changes", "forgotten", "forgotten_texts"),
+)
+OF_THIS_MACHINE = ("counters", "cursors", "readings", "sent", "shared_files")
+
+# Erasure
+
+WITH_TEXT = ("events", "records", "images")  # rows are deleted or rewritten one by one
+OF_EVENTS = ("touches", "applied", "changes", "event_images")  # a row goes with the event in its `event` column
+WITH_PATHS = {
+    "touches": "path",
+    "cursors": "source || position",
+    "readings": "source || path",
+}  # a row goes if it holds the text
+WITHOUT_TEXT = ("sessions", "isolation", "counters", "sent", "shared_files", "forgotten", "forgotten_texts")
+
+# Neither: triggers drop these rows when their events change, and they are made again from the log.
+
+DERIVED = ("digests", "stale_digests")

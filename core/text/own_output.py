@@ -1,0 +1,110 @@
+"""Telling this product's own output from the text around it, by what it looks like.
+
+It comes back through whatever ran it: beside another command's output, cut by `head`, or escaped inside JSON. So each
+thing that we print for an agent is either a block between our tags, or lines of one of the shapes below.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from core.text.escaping import OWN_TAGS
+
+Span = tuple[int, int]
+
+# How a card or a notice tells the model, and so its transcript, where the session stands.
+ISOLATED, NO_LONGER_ISOLATED = "This session is isolated", "This session is no longer isolated"
+
+_KINDS = (
+    "user_message|assistant_message|reasoning|tool_call|tool_result|compact_checkpoint|notice|change|session"
+    "|decision|goal|feedback|asset|todo|candidate|lesson|recipe"
+)
+_TAB, _QUOTE = r"(?:\t|\\++t)", r'\\*+"'
+_TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z"
+_ID = r"(?:event|dec|gol|fdb|asset|todo|cand|global)-\d+"
+_ROW = rf"(?:{_KINDS}){_TAB}[^\t\n\\]*+{_TAB}{_TIME}{_TAB}"
+# Each shape has a literal that most texts lack, which spares them the pattern. A match marks its whole line.
+_SHAPES = (
+    ("Z\t", rf"\t{_ROW}"),  # search, grep, ls, cd
+    ("Z\\", rf"\\t{_ROW}"),
+    ("#", rf"#\d+{_TAB}(?:active|pending|superseded|completed|abandoned|done|dropped|confirmed|expired){_TAB}"),
+    ("  [session ", r"  \[session [^\]\n]{1,40}\]"),  # receipts
+    ("): ", rf"{_ID} \((?:{_KINDS}|active|pending|superseded|revoked|completed|abandoned)\): "),  # why
+    ("kind", rf"kind{_QUOTE}: {_QUOTE}(?:{_KINDS}){_QUOTE}, {_QUOTE}(?:session|text){_QUOTE}: "),  # JSON
+    ("role", rf"{_ID}{_QUOTE}, {_QUOTE}role{_QUOTE}: "),
+)
+# A block that was cut short runs on for as long as its lines look like a card's.
+_UNCLOSED = r"(?m)^<\w+(?: [^>\n]*)?>\n.*\n?(?:(?:- |#+ ).*\n?|\n)*+"
+
+
+def own_spans(text: str) -> list[Span]:
+    """Where our output stands in a text, in order and without overlap."""
+    found = [*_blocks(text), *_lines(text)]
+    if len(found) < 2:
+        return found
+    merged = [min(found)]
+    for start, end in sorted(found):
+        if start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def without_own_output(text: str) -> str:
+    """Our output must not be found in place of its source. It is blanked, so that positions stay as they are."""
+    pieces, done = [], 0
+    for start, end in own_spans(text):
+        pieces += [text[done:start], " " * (end - start)]
+        done = end
+    return "".join([*pieces, text[done:]]) if pieces else text
+
+
+def _blocks(text: str) -> Iterator[Span]:
+    if "<" not in text:
+        return
+    for opening in OWN_TAGS:
+        closing, start = f"</{opening[1:]}>", text.find(opening)
+        while start >= 0:
+            following = text.find(opening, start + 1)
+            if (end := text.find(closing, start, len(text) if following < 0 else following)) >= 0:
+                yield start, end + len(closing)
+            elif cut := re.compile(_UNCLOSED).match(text, start, len(text) if following < 0 else following):
+                yield cut.span()
+            start = following
+
+
+def _lines(text: str) -> Iterator[Span]:
+    line_ends: dict[int, list[Span]] = {}
+    for literal, shape in _SHAPES:
+        if literal not in text:
+            continue
+        for match in re.finditer(shape, text):
+            depth = _depth_of_escaping(match[0])
+            if depth not in line_ends:
+                line_ends[depth] = [(0, 0), *_line_ends(text, depth), (len(text), len(text))]
+            after = bisect_right(line_ends[depth], (match.start(), len(text)))
+            yield line_ends[depth][after - 1][1], line_ends[depth][after][0]
+
+
+def _depth_of_escaping(part: str) -> int:
+    """How many backslashes a line break has there: 0 in plain text, 1 inside a JSON string, 2 inside two."""
+    if (escape := re.search(r'(\\+)([t"])', part)) is None:
+        return 0
+    return len(escape[1]) if escape[2] == "t" else (len(escape[1]) + 1) // 2
+
+
+def _line_ends(text: str, depth: int) -> Iterator[Span]:
+    """Line breaks, and the quotes that enclose the string."""
+    escaped = rf'|(?<!\\)(?:\\{{1,{depth}}}n|\\{{0,{depth - 1}}}")' if depth else ""
+    return (match.span() for match in re.finditer(rf"\n{escaped}", text))
+
+
+def isolation_told_in(text: str) -> bool | None:
+    """What the last of our blocks in an injected text says of the session's isolation, if any says something."""
+    told = None
+    for start, end in _blocks(text):
+        for sentence, is_isolated in ((ISOLATED, True), (NO_LONGER_ISOLATED, False)):
+            if re.search(rf"(?:\n|\\n){sentence}", text[start:end]):
+                told = is_isolated
+    return told

@@ -1,0 +1,94 @@
+"""Taking a known text out of other texts, in the forms in which tools and masking leave it."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+FORGOTTEN = "[forgotten]"
+Redact = Callable[[str], str]
+
+_MASKED = "[masked]"
+_SHORTEST_REMNANT = 3
+_SHORTEST_KEY_LINE = 24
+# What a tool puts between two lines of a file: the break, perhaps escaped, then a line number or the mark of a diff.
+_LINE_BREAK = r"[ \t]*+(?:[\r\n]|\\+[rn])(?:\s|\\+[rnt])*+(?:\d+(?:[→:|\t -]|\\+t)|[+>#-])??\s*"
+
+
+def folded(text: str) -> str:
+    """In lower case, with every character in its place."""
+    return text.lower() if text.isascii() else text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+def forms_of(text: str) -> set[str]:
+    """The text, each of its lines that can only be part of a key, and these as they stand inside JSON."""
+    key_lines = [line for line in map(str.strip, text.splitlines()) if len(line) >= _SHORTEST_KEY_LINE]
+    parts = [text, *(line for line in key_lines if " " not in line)]
+    escaped = [json.dumps(part, ensure_ascii=only_ascii)[1:-1] for part in parts for only_ascii in (True, False)]
+    return {*parts, *escaped}
+
+
+def redactor(texts: Iterable[str]) -> Redact:
+    """Replaces the texts in any letter case."""
+    forms = sorted({folded(form) for text in texts for form in forms_of(text)}, key=len, reverse=True)
+
+    def redact(text: str) -> str:
+        searched = folded(text)
+        for form in forms:
+            if form in searched:
+                text = replace_spans(text, [match.span() for match in re.finditer(re.escape(form), searched)])
+                searched = folded(text)
+        return text
+
+    return redact
+
+
+def replace_spans(text: str, spans: list[tuple[int, int]]) -> str:
+    kept = zip([0, *(end for _, end in spans)], [*(start for start, _ in spans), len(text)], strict=True)
+    return FORGOTTEN.join(text[start:end] for start, end in kept)
+
+
+class Finder:
+    """A redactor for one text that also finds it behind line numbers, and where masking caught only a part of it."""
+
+    def __init__(self, text: str) -> None:
+        self._text = folded(text)
+        self._plain = redactor([text])
+        lines = [re.escape(line.strip()) for line in self._text.splitlines() if line.strip()]
+        self._spread = re.compile(_LINE_BREAK.join(lines)) if len(lines) > 1 else None
+        self.forms = forms_of(text)  # grows by each form that is met
+
+    def __call__(self, text: str) -> str:
+        if self._spread:
+            text = self._cut(text, [match.span() for match in self._spread.finditer(folded(text))])
+        if _MASKED in text:
+            text = self._cut(text, self._around_masks(folded(text)))
+        return self._plain(text)
+
+    def _cut(self, text: str, spans: list[tuple[int, int]]) -> str:
+        self.forms.update(text[start:end] for start, end in spans)
+        return replace_spans(text, spans) if spans else text
+
+    def _around_masks(self, searched: str) -> list[tuple[int, int]]:
+        """Each mask with the text's beginning before it and its end after it, if enough of either is left."""
+        text, spans, done = self._text, [], 0
+        sizes = range(len(text) - 1, 0, -1)
+        for mask in re.finditer(re.escape(_MASKED), searched):
+            start, end = mask.span()
+            head = next((size for size in sizes if searched.endswith(text[:size], done, start)), 0)
+            tail = next((size for size in sizes if searched.startswith(text[-size:], end)), 0)
+            # A name and its `=` stand before every mask, so a head counts only if the mask began within a word.
+            is_head_telling = head >= _SHORTEST_REMNANT and text[head - 1].isalnum()
+            if start >= done and (is_head_telling or len(text[len(text) - tail :].strip()) >= _SHORTEST_REMNANT):
+                spans.append((start - head, done := end + tail))
+        return spans
+
+
+def redact_json(value: Any, redact: Redact) -> Any:
+    if isinstance(value, dict):
+        return {redact(name): redact_json(item, redact) for name, item in value.items()}
+    if isinstance(value, list):
+        return [redact_json(item, redact) for item in value]
+    if isinstance(value, int | float) and not isinstance(value, bool) and redact(str(value)) != str(value):
+        return FORGOTTEN
+    return redact(value) if isinstance(value, str) else value
