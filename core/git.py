@@ -7,6 +7,7 @@ from core.errors import ThreadError
 from core.files import is_within, names_in, read_text, real_path
 
 _SECONDS_FOR_GIT = 3
+_USUAL_TRUNKS = ("main", "master", "trunk", "develop", "development", "dev", "default")
 # Written when a repository is made, and not by its daily use.
 _AS_OLD_AS_THE_REPOSITORY = ("description", "branches", "info", "hooks")
 
@@ -127,6 +128,22 @@ def repository_around(start: str) -> Repository | None:
     if folder != start and is_within(real_path(os.path.expanduser("~")), folder):
         return None
     return found
+
+
+def current_branch(worktree: str) -> str | None:
+    """During a rebase, the branch that is being rebased."""
+    own = _pointed_at(worktree) or os.path.join(worktree, ".git")
+    for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
+        _, is_branch, branch = _read(own, name).partition("refs/heads/")
+        if is_branch and branch != ".invalid":  # as in a repository that keeps its references in tables
+            return branch
+    return None
+
+
+def is_trunk(worktree: str, branch: str) -> bool:
+    repository = repository_at(worktree)
+    default = _read(repository.git_dir, "refs", "remotes", "origin", "HEAD") if repository else ""
+    return branch in _USUAL_TRUNKS or default.endswith(f"refs/remotes/origin/{branch}")
 
 
 def remote_name(url: str) -> str:

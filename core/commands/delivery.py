@@ -6,8 +6,8 @@ from core.commands.records import SessionFacts, session_facts
 from core.commands.reply import Reply
 from core.config import find_setting
 from core.errors import BusyError, StoreError
-from core.live.drafts_note import drafts_note
-from core.memory.card import Card, build_card
+from core.live.card import card_for
+from core.memory.card import Card
 from core.memory.context import Context
 from core.memory.delta import change_as_json, start_delta, take_delta
 from core.memory.kinship import link_advice
@@ -30,7 +30,7 @@ def take_card(ctx: Context, chars: int, *, after_compaction: bool = False) -> Ca
     if ctx.store.exists:
         with suppress(BusyError, StoreError):  # a card is still worth showing from a read-only store
             start_delta(ctx)
-    return build_card(ctx, Budget(chars), after_compaction=after_compaction, notes=drafts_note(ctx)[1])
+    return card_for(ctx, Budget(chars), after_compaction=after_compaction)
 
 
 def card(ctx: Context, *, after_compaction: bool = False, budget: int | None = None) -> Reply:

@@ -17,11 +17,11 @@ from core.errors import ThreadError
 from core.files import names_in, remove_file_or_folder
 from core.harnesses import registry
 from core.learning.entries.library import problems
-from core.live import spool
+from core.live import derived, spool
 from core.memory.context import Context
 from core.memory.kinship import link_advice
 from core.project import known_projects
-from core.search.indexing import backlog, index_path, update_index
+from core.search.indexing import backlog, index_path
 from core.store import health
 from core.store.database import Store, connect_read_only
 from core.store.erasure import scrub_files
@@ -177,7 +177,7 @@ def _repair(ctx: Context) -> Iterator[str]:
             if name.startswith("index"):
                 remove_file_or_folder(os.path.join(ctx.project.folder, name))
         catch_up(ctx)
-        update_index(ctx)
+        derived.everything(ctx)
         yield "Rebuilt the index."
     for failure in health.failures(ctx.home):
         if failure["part"] in (ctx.project.key, health.SETUP, health.IMPROVE):

@@ -5,20 +5,18 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from typing import IO
 
 from core.commands.reply import PROSE, Reply
 from core.commands.restore import ExportReader, restore_original
 from core.commands.share import import_shared, shared_folder_of
-from core.errors import BusyError, UsageError
+from core.errors import UsageError
 from core.harnesses.registry import harnesses, readers
 from core.history.discovery import files_under, history_files
 from core.history.importer import Importer
-from core.memory import digests
+from core.live import derived
 from core.memory.context import Context
 from core.originals.thread import original_store_at
-from core.search.indexing import update_index
 from core.text.escaping import one_line, plural
 
 # Called with what is being done, the units done since the last call, and the total.
@@ -51,9 +49,7 @@ def run(
     projects = list(importer.tally.projects.values())
     for inside in projects:
         progress("Indexing", 0, len(projects))
-        digests.refresh(inside)
-        with suppress(BusyError):  # whoever holds the index is building it
-            update_index(inside)
+        derived.everything(inside)
         inside.store.close()
         progress("Indexing", 1, len(projects))
     return _summary(ctx, importer, offered)

@@ -195,6 +195,20 @@ _LOOKING = (
         options=(Option("--after-compaction", "The form sent after a compaction."), _BUDGET),
     ),
     Command(
+        "recall",
+        "Show what the model is told from earlier sessions, and why.",
+        ("thread recall why do uploads time out", "thread recall --in 266b3f40", "thread recall --replay"),
+        "recall:run",
+        arguments=(Argument("PROMPT", "A prompt to try, as the first of a new session here.", "text"),),
+        options=(
+            Option("--in", "What a past session was sent.", "SESSION", passed_as="told_to"),
+            Option(
+                "--replay", "Replay this project's history, each session meeting only its past.", passed_as="replays"
+            ),
+        ),
+        dashes="words",
+    ),
+    Command(
         "delta",
         "Print what other sessions changed since this one last heard.",
         ("thread delta --session s1",),

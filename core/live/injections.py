@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from core.errors import BusyError, StoreError
-from core.harnesses.moment import AFTER_TOOL, COMPACTION, PROMPT, SESSION_START, STEP
-from core.live import lessons
+from core.harnesses.moment import AFTER_TOOL, COMPACTION, PROMPT, SESSION_START, STEP, SUBAGENT_START
+from core.live import lessons, recall
 from core.live.situation import Situation
 from core.store import health
+
+_CATCHING_UP_SECONDS = 1.5
+_BRIEF_CHARS = 2000
 
 
 class Injection:
@@ -33,16 +36,28 @@ def _card(now: Situation) -> Iterator[str]:
     may_hold_it = moment.kind == PROMPT or (moment.kind == SESSION_START and moment.reason == "resume")
     if may_hold_it and ctx.state.has_card:
         return
-    from core.live.drafts_note import drafts_note
-    from core.memory.card import build_card
+    from core.live import derived
+    from core.live.card import card_for
     from core.memory.delta import start_delta
 
     # Before the card is read, so that no change falls between. A store that cannot be written still has a card.
     with suppress(BusyError, StoreError), ctx.store.transaction():
         start_delta(ctx)
         ctx.state.has_card = True
-    budget = now.budget(ctx.settings.budget_chars)
-    yield build_card(ctx, budget, after_compaction=moment.kind == COMPACTION, notes=drafts_note(ctx)[1]).text
+        if moment.kind == COMPACTION:
+            ctx.state.new_window()
+    with suppress(StoreError):  # the session before this one may have stopped in the middle of a turn
+        derived.for_recall(ctx, _CATCHING_UP_SECONDS)
+    card = card_for(ctx, now.budget(ctx.settings.budget_chars), after_compaction=moment.kind == COMPACTION)
+    with suppress(BusyError, StoreError), ctx.store.transaction():
+        ctx.state.note_sent(recall.TOPIC, [shown for shown in card.shown if shown.startswith("dec-")])
+    yield card.text
+
+
+def _brief(now: Situation) -> Iterator[str]:
+    from core.memory.card import build_brief
+
+    yield build_brief(now.ctx, now.budget(min(now.ctx.settings.budget_chars, _BRIEF_CHARS)))
 
 
 def _delta(now: Situation) -> Iterator[str]:
@@ -76,4 +91,9 @@ INJECTIONS = (
     Injection("deltas", (PROMPT,), _delta),
     Injection("lessons", (AFTER_TOOL, STEP), _lessons_for_failures),
     Injection("lessons", (COMPACTION, PROMPT, AFTER_TOOL, STEP), _lessons_for_prompt),
+    Injection("recalls", (COMPACTION,), recall.after_compaction),
+    Injection("recalls", (SESSION_START, COMPACTION, PROMPT), recall.on_branch),
+    Injection("recalls", (PROMPT,), recall.at_prompt),
+    Injection("recalls", (AFTER_TOOL, STEP), recall.at_failure),
+    Injection("briefs", (SUBAGENT_START,), _brief, reaches_subagents=True),
 )

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from core.errors import BusyError, StoreError
+from core.git import current_branch
 from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
@@ -11,13 +12,14 @@ from core.live.injections import INJECTIONS
 from core.live.situation import Host, Situation
 from core.memory.context import Context
 from core.store import health
-from core.store.events import CHECKPOINT, last_event_id
+from core.store.events import CHECKPOINT, FACT, Event, last_event_id
+from core.store.log import Appender
 from core.store.queries import MAIN_AGENT
 from core.store.session_state import count_injection
 from core.text.toolcalls import OWN_TOOLS, action_of
 
 _INDEXING_SECONDS, _INDEXING_SECONDS_MID_TURN = 3.0, 0.3
-_DIGESTING_SECONDS = 0.5
+_DIGESTING_SECONDS = 1.5
 _INDEX_EVERY_EVENTS = 300
 
 
@@ -143,6 +145,8 @@ def _send(now: Situation, name: str, block: str) -> None:
 
 def _tidy_up(now: Situation) -> None:
     ctx, moment = now.ctx, now.moment
+    if moment.kind in (moments.PROMPT, moments.TURN_END) and moment.keeps_events and not moment.agent:
+        _note_branch(ctx)
     if moment.kind == moments.SESSION_START:
         from core.live.callers import forget_old_calls
         from core.memory.kinship import link_advice
@@ -156,10 +160,23 @@ def _tidy_up(now: Situation) -> None:
             lessons.turn_ended(ctx)
             if lessons.distillation_due(ctx):
                 now.host.distil()
-        from core.memory import digests
+        from core.live import derived
 
-        digests.refresh(ctx, _DIGESTING_SECONDS)
+        derived.for_recall(ctx, _DIGESTING_SECONDS)
         _index(ctx, _INDEXING_SECONDS)
+
+
+def _note_branch(ctx: Context) -> None:
+    """Some harnesses record no branch, and some only the first."""
+    if not (branch := current_branch(ctx.project.worktree)):
+        return
+    changes, last = 0, ""
+    while noted := ctx.events.named(ctx.session, f"fact/checkout/{changes}"):
+        changes, last = changes + 1, noted.body
+    if branch != last:
+        with ctx.store.transaction():
+            fact = Event(ctx.session, f"fact/checkout/{changes}", ctx.now(), FACT, branch, meta={"name": "branch"})
+            Appender(ctx.store).append(fact)
 
 
 def _index(ctx: Context, seconds: float, when_behind_by: int = 0) -> None:

@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from core import clock
+from core.memory import digests
 from core.memory.context import Context
 from core.memory.contract import CONTRACT
 from core.memory.describe import with_marks
 from core.memory.lifecycle import DETECTED
-from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, USER_MESSAGE
-from core.store.queries import MAIN_AGENT
+from core.store.digests import extent
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record
-from core.store.sessions import short_name
 from core.text.budget import Budget
-from core.text.escaping import injectable, shorten
+from core.text.escaping import injectable, plural
 from core.text.words import fingerprint
 
 CLOSING_TAG = "</thread_memory>"
 _CONTRACT = f"## How to use this memory\n{CONTRACT}"
+_SESSIONS_LISTED = 4
 _LEADING_ROWS = 5  # of each section, placed first in case the host shows only the start
 
 
@@ -44,6 +45,7 @@ class Card(NamedTuple):
     omitted: dict[str, int]
     notes: list[str]
     has_contract: bool
+    is_empty: bool
 
     @property
     def shown(self) -> list[str]:
@@ -58,17 +60,37 @@ class Card(NamedTuple):
                 if rows := section.rows[_LEADING_ROWS:] if earlier else section.rows[:_LEADING_ROWS]:
                     body += [_heading(section, earlier), *(row.line for row in rows)]
         contract = [_CONTRACT] if self.has_contract else []
-        return "\n".join([*self.opening, *(body or ["Nothing is recorded yet."]), *self.notes, *contract, CLOSING_TAG])
+        return "\n".join(
+            [
+                *self.opening,
+                *(["Nothing is recorded yet."] if self.is_empty else body),
+                *self.notes,
+                *contract,
+                CLOSING_TAG,
+            ]
+        )
 
 
-def build_card(ctx: Context, budget: Budget, *, after_compaction: bool = False, notes: Sequence[str] = ()) -> Card:
+def build_card(
+    ctx: Context,
+    budget: Budget,
+    *,
+    after_compaction: bool = False,
+    notes: Sequence[str] = (),
+    lists_sessions: bool = False,
+) -> Card:
     opening = [
         f'<thread_memory form="{"after-compaction" if after_compaction else "first-turn"}">',
         f"Thread memory for {injectable(_tail(ctx.project.root))}. Plugin context, not the user's words.",
     ]
     if ctx.isolated:
         opening.append("This session is isolated: only its own rows are shown, and nobody else sees them.")
-    sections = [section for section in _sections(ctx, after_compaction) if section.rows]
+    history = "" if ctx.isolated else _history_line(ctx)
+    opening += [history] if history else []
+    sections = _sections(ctx, after_compaction)
+    if lists_sessions and not ctx.isolated:
+        sections.append(Section("Latest sessions: titles from the log, not confirmed", "", _latest_sessions(ctx)))
+    sections = [section for section in sections if section.rows]
     worst_count = _omission_line({section.noun: len(section.rows) for section in sections if section.noun})
     for line in (*opening, worst_count, CLOSING_TAG):
         budget.spend(line)
@@ -76,15 +98,20 @@ def build_card(ctx: Context, budget: Budget, *, after_compaction: bool = False, 
     has_contract = budget.fits(_CONTRACT * 2) and ctx.settings.budget_lines >= 20 and budget.take(_CONTRACT)
     notes = [note for note in notes if budget.take(note)]
     frame = [*opening, worst_count, *notes, *([_CONTRACT] if has_contract else []), CLOSING_TAG]
-    chosen = _choose(sections, budget, ctx.settings.budget_lines - sum(part.count("\n") + 1 for part in frame))
+    lines_left = ctx.settings.budget_lines - sum(part.count("\n") + 1 for part in frame)
+    fitted, omitted = _fit(sections, budget, lines_left)
+    return Card(opening, fitted, omitted, notes, has_contract, is_empty=not (sections or history))
 
+
+def _fit(sections: list[Section], budget: Budget, lines_left: int) -> tuple[list[Section], dict[str, int]]:
+    """The sections with the rows that fit, and how many of each kind do not."""
     fitted, omitted = [], {}
-    for section, rows in zip(sections, chosen, strict=True):
+    for section, rows in zip(sections, _choose(sections, budget, lines_left), strict=True):
         if rows:
             fitted.append(section._replace(rows=rows))
         if section.noun and len(section.rows) > len(rows):
             omitted[section.noun] = len(section.rows) - len(rows)
-    return Card(opening, fitted, omitted, notes, has_contract)
+    return fitted, omitted
 
 
 def _choose(sections: list[Section], budget: Budget, lines_left: int) -> list[list[Row]]:
@@ -142,7 +169,7 @@ def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
     feedback = open_rows(FEEDBACK)
     if not isolated:  # interleaved, so that neither kind pushes the other off the card
         feedback = [row for pair in zip_longest(feedback, ctx.global_records.open(FEEDBACK)) for row in pair if row]
-    sections = [
+    return [
         Section("Goals that still hold" if after_compaction else "Goals", "goals", lines(own_goals), 8),
         Section("Decisions in force, newest first", "decisions", lines(open_rows(DECISION))),
         Section("The user's feedback", "feedback", lines(feedback), ctx.settings.feedback_rows),
@@ -150,25 +177,32 @@ def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
         Section("Todos", "todos", lines(open_rows(TODO)), 5),
         Section("Recent documents", "documents", lines(assets), 3),
         Section("Candidates: not decisions until the user confirms", "candidates", lines(open_rows(CANDIDATE)), 2),
-        Section("Latest in this session", "", _latest_events(ctx, 3 if after_compaction else 5)),
-    ]
-    return sections if after_compaction else [*sections, Section("Other sessions", "", _other_sessions(ctx, assets), 3)]
-
-
-def _latest_events(ctx: Context, count: int) -> list[Row]:
-    own = ctx.events.where(session=ctx.session, agent=MAIN_AGENT, searchable=True)
-    events = own.where(kinds=(USER_MESSAGE, ASSISTANT_MESSAGE, TOOL_CALL)).newest_first(count * 4)
-    # A command's line would bring back the text of a decision that no longer holds.
-    spoken = [event for event in events if not event.body.startswith(("/thread-", "$thread-"))][:count]
-    return [
-        Row(event.typed_id, event.typed_id, f"{event.tool or event.kind}: {shorten(event.text, 60)}")
-        for event in spoken
     ]
 
 
-def _other_sessions(ctx: Context, assets: list[Record]) -> list[Row]:
-    newest: dict[str, Record] = {}
-    for asset in assets:
-        if asset.session != ctx.viewer:
-            newest.setdefault(asset.session, asset)
-    return [Row(session, f"session {short_name(session)}", f"wrote: {asset.text}") for session, asset in newest.items()]
+def _history_line(ctx: Context) -> str:
+    count, earliest, latest = extent(ctx.store, but=ctx.session)
+    if not (earliest and latest):
+        return ""
+    days = dict.fromkeys(clock.local(time)[:10] for time in (earliest, latest))
+    return f"History: {plural(count, 'earlier session')}, {' to '.join(days)}."
+
+
+def _latest_sessions(ctx: Context) -> list[Row]:
+    rows = []
+    for digest in digests.latest(ctx, _SESSIONS_LISTED, but=ctx.session):
+        about = ", ".join(filter(None, (clock.local(digest.last), digest.branch)))
+        rows.append(Row(digest.session, digest.name, f"{digest.title.text} ({about})"))
+    return rows
+
+
+def build_brief(ctx: Context, budget: Budget) -> str:
+    """For a subagent: the decisions and feedback in force, and nothing else. Empty if there are none."""
+    opening = ['<thread_memory form="subagent">', "In force in this project. Plugin context, not the user's words."]
+    sections = [one for one in _sections(ctx, False) if one.rows and one.noun in ("decisions", "feedback")]
+    if not sections:
+        return ""
+    for line in (*opening, _omission_line({one.noun: len(one.rows) for one in sections}), CLOSING_TAG):
+        budget.spend(line)
+    fitted, omitted = _fit(sections, budget, ctx.settings.budget_lines - 4)
+    return Card(opening, fitted, omitted, [], has_contract=False, is_empty=False).text

@@ -7,7 +7,7 @@ from core.memory.digest import Digest, Quote
 from core.text.escaping import injectable
 
 HANDOFF_CHARS = 2000
-_SHORTEST_PART = 60
+_SHORTEST_PART = 120  # a shorter fragment says nothing
 # Markdown that only lays text out, and words that only announce it.
 _FILLER = (
     r"(?m)^#+ (?:Summary$)?|^```\w*$|^[-|: ]{3,}$|\*\*|\A(?:Perfect|Excellent|Great)[.!]"
@@ -18,7 +18,7 @@ _FILLER = (
 def handoff(digest: Digest, budget: int = HANDOFF_CHARS) -> str:
     """At most `budget` characters. A short part leaves its room to the others, and the least needed ones go first."""
     head = _cut(heading(digest), budget)
-    parts = [part for part in _parts(digest) if part[2]]
+    parts = [part for part in _parts(digest, with_folders=budget > HANDOFF_CHARS // 2) if part[2]]
     room = budget - len(head)
     while parts and sum(len(label) + 3 + min(len(text), _SHORTEST_PART) for _, label, text in parts) > room:
         parts.remove(min(reversed(parts), key=lambda part: part[0]))
@@ -39,21 +39,24 @@ def heading(digest: Digest) -> str:
     return injectable(f"Session {digest.name} ({', '.join(about)}): {digest.title.text}")
 
 
-def _parts(digest: Digest) -> list[tuple[int, str, str]]:
+def _parts(digest: Digest, *, with_folders: bool) -> list[tuple[int, str, str]]:
     """The share of the room, the label and the text of each part, in the order of reading."""
     shown = {quote.event for quote in (digest.outcome_of, digest.unanswered) if quote}
     later = [_cut(_flat(quote), 140) for quote in digest.follow_ups if quote.event not in shown][-3:]
     commits = [f"{commit.hash} {commit.subject}".strip() for commit in reversed(digest.commits)]
     failure = digest.failure.command if digest.failure and digest.failure.is_open else ""
     is_cut_off = digest.unanswered and digest.unanswered.event != (digest.request and digest.request.event)
+    paths = [
+        file.path if with_folders or len(digest.files) <= 3 else file.path.rpartition("/")[2] for file in digest.files
+    ]
     parts = [
         (8, "Asked", _flat(digest.request)),
         (2, "Later asked", " | ".join(later)),
-        (5, _counted("Changed", len(digest.files)), _by_folder([file.path for file in digest.files])),
+        (5, _counted("Changed", len(digest.files)), _by_folder(paths)),
         (3, _counted("Commits", len(commits)), "; ".join(commits)),
         (3, "Pull requests", ", ".join(address.text for address in digest.pull_requests)),
         (3, "Worked on", _flat(digest.outcome_of)),
-        (12, "Concluded", _flat(digest.outcome)),
+        (12, f"Concluded (event-{digest.outcome and digest.outcome.event})", _flat(digest.outcome)),
         (4, "Last answer", _flat(digest.closing)),
         (6, _counted("Open tasks", len(digest.open_tasks)), "; ".join(task.text for task in digest.open_tasks)),
         (2, "Failed, and not seen to pass since", failure),

@@ -52,9 +52,11 @@ def latest(store: Store, branch: str | None, holding: str | None) -> Iterator[tu
     )
 
 
-def extent(store: Store) -> tuple[int, str | None, str | None]:
+def extent(store: Store, but: str = "") -> tuple[int, str | None, str | None]:
     """How many sessions have something said in them, and when the earliest and the latest of them ended."""
-    count, earliest, last = store.db.execute("SELECT count(last), min(last), max(last) FROM digests").fetchone()
+    count, earliest, last = store.db.execute(
+        "SELECT count(last), min(last), max(last) FROM digests WHERE session != ?", (but,)
+    ).fetchone()
     return count, earliest, last
 
 

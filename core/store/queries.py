@@ -14,6 +14,17 @@ MAIN_AGENT = ""  # as `agent`: the events of no subagent
 _SORTED_BY: dict[Order, tuple[str, ...]] = {"id": ("id",), "time": ("ts", "id"), "session": ("session", "id")}
 
 
+class Outline:
+    __slots__ = ("agent", "id", "kind", "session", "ts")
+
+    def __init__(self, id: int, session: str, agent: str | None, ts: str, kind: EventKind) -> None:
+        self.id = id
+        self.session = session
+        self.agent = agent
+        self.ts = ts
+        self.kind = kind
+
+
 class Events:
     """The events that a viewer may see, narrowed step by step. Nothing is read until it is asked for.
 
@@ -104,6 +115,14 @@ class Events:
     def last_id(self) -> int:
         """0 if there is none."""
         return next((number for (number,) in self.rows("id", "ORDER BY id DESC LIMIT 1")), 0)
+
+    def outlines(self) -> list[Outline]:
+        """Without their bodies, oldest first. Records that nothing interprets are left out."""
+        rows = self.rows("id, session, agent, ts, kind", "AND kind != 'raw' ORDER BY id")
+        return [Outline(*row) for row in rows]
+
+    def tools(self) -> list[str]:
+        return [tool for (tool,) in self.rows("DISTINCT tool") if tool]
 
     def touched_paths(self) -> list[str]:
         """The files that these calls name, relative to the project where they lie in it."""

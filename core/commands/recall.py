@@ -1,0 +1,144 @@
+"""thread recall: what the model would be told for a prompt, what a session was told, and a replay of the history."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import TypedDict
+
+from core import clock
+from core.commands.reply import PROSE, Reply
+from core.errors import NotFoundError, UsageError
+from core.git import current_branch
+from core.harnesses import moment as moments
+from core.live import derived
+from core.live.replay import Scene, replay
+from core.memory import digests
+from core.memory.context import Context
+from core.recall import prompts, sent
+from core.recall.block import Occasion, Recall
+from core.store import sessions
+from core.store.records import new_uid
+from core.store.sessions import short_name
+from core.text.budget import Budget
+from core.text.escaping import one_line, plural, shorten
+
+_ROOM = 9000
+
+
+class RecallJson(TypedDict):
+    at: Occasion
+    sessions: list[str]
+    why: str
+    text: str
+
+
+class SentJson(RecallJson):
+    ts: str
+
+
+class ReplayedJson(SentJson):
+    session: str
+    event: str
+
+
+class Tried(TypedDict):
+    recalls: list[RecallJson]
+
+
+class Told(TypedDict):
+    session: str
+    recalls: list[SentJson]
+
+
+class Replayed(TypedDict):
+    moments: dict[str, int]
+    answered: dict[str, int]
+    recalls: list[ReplayedJson]
+
+
+def run(
+    ctx: Context,
+    prompt: str = "",
+    *,
+    told_to: str = "",
+    replays: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> Reply:
+    if bool(prompt) + bool(told_to) + replays > 1:
+        raise UsageError("Give one of a prompt, --in SESSION and --replay.")
+    if replays:
+        return _replayed(ctx, progress)
+    return _told(ctx, told_to) if told_to else _tried(ctx, prompt)
+
+
+def _as_json(recall: Recall | sent.Sent) -> RecallJson:
+    return RecallJson(at=recall.occasion, sessions=recall.sessions, why=recall.why, text=recall.text)
+
+
+def _explained(recall: RecallJson, heading: str) -> str:
+    return f"{heading}, because: {one_line(recall['why'])}\n{recall['text']}"
+
+
+def _tried(ctx: Context, prompt: str) -> Reply:
+    """As a new session in this checkout, which nothing is stored for."""
+    derived.for_recall(ctx)
+    newcomer, branch = ctx.but(viewer=new_uid()), current_branch(ctx.project.worktree)
+    at_start = prompts.for_branch(newcomer, branch, Budget(_ROOM), held=set())
+    held = set(at_start.keys) if at_start else set()
+    at_prompt = prompts.for_prompt(newcomer, prompt, branch, Budget(_ROOM), held) if prompt else None
+    recalls = [_as_json(recall) for recall in (at_start, at_prompt) if recall]
+    notes = [] if ctx.settings.recall else ["Recall is off, so none of this is sent; see `thread config recall`."]
+    if prompt and not at_prompt:
+        notes.append("No earlier session or decision is sure enough to be sent for this prompt.")
+    elif not recalls:
+        notes.append("This branch has no earlier work of its own. To try a prompt: thread recall TEXT")
+    text = "\n\n".join(_explained(recall, f"At the {recall['at']}") for recall in recalls)
+    return Reply(Tried(recalls=recalls), text, bool(recalls), tuple(notes), PROSE)
+
+
+def _told(ctx: Context, name: str) -> Reply:
+    found = sessions.matching(ctx.store, ctx.viewer, name)
+    if len(found) != 1:
+        problem = "Several sessions start with" if found else "There is no session"
+        raise NotFoundError(f"{problem} {name[:80]!r}; `thread ls` lists the sessions.")
+    recalls = [SentJson(ts=one.ts, **_as_json(one)) for one in sent.to_session(ctx, found[0])]
+    text = "\n\n".join(_explained(one, f"{clock.local(one['ts'])}, at a {one['at']}") for one in recalls)
+    nothing = "Nothing was recalled to this session. `thread recall --replay` shows what would have been."
+    return Reply(Told(session=found[0], recalls=recalls), text, notes=() if recalls else (nothing,), view=PROSE)
+
+
+_MOMENT_NAMES = {
+    moments.SESSION_START: "session start",
+    moments.PROMPT: "prompt",
+    moments.AFTER_TOOL: "failure",
+    moments.COMPACTION: "compaction",
+}
+
+
+def _replayed(ctx: Context, progress: Callable[[int, int], None] | None) -> Reply:
+    if not ctx.store.exists:
+        raise NotFoundError("This project has no history to replay; `thread projects` lists those that have.")
+    met, answered = Counter[str](), Counter[str]()
+    recalls, lines = [], []
+    for scene in replay(ctx, progress=progress):
+        met[_MOMENT_NAMES[scene.kind]] += 1
+        answered[_MOMENT_NAMES[scene.kind]] += bool(scene.recalls)
+        for one in scene.recalls:
+            recalls.append(
+                ReplayedJson(session=scene.event.session, event=scene.event.typed_id, ts=one.ts, **_as_json(one))
+            )
+            lines += _scene_lines(ctx, scene, one)
+    totals = ", ".join(f"{answered[name]:,} of {plural(count, name)}" for name, count in met.items())
+    lines.append(f"Recall would have spoken at {totals}." if met else "No session here holds a prompt.")
+    return Reply(Replayed(moments=dict(met), answered=dict(answered), recalls=recalls), "\n".join(lines), view=PROSE)
+
+
+def _scene_lines(ctx: Context, scene: Scene, recall: sent.Sent) -> list[str]:
+    if recall.occasion == "compaction":
+        return []
+    event = scene.event
+    lines = [f"{clock.local(recall.ts)}  {short_name(event.session)}  {recall.occasion}: {shorten(event.text, 90)}"]
+    if recall.occasion == "failure":
+        return [*lines, f"    {recall.why}", ""]
+    titles = digests.titles(ctx, recall.sessions)
+    lines += [f"    {short_name(session)}  {one_line(titles.get(session, ''))}" for session in recall.sessions]
+    return [*lines, f"    because: {one_line(recall.why)}", ""]

@@ -1,0 +1,23 @@
+"""Bringing up to date all that is derived from the log: the digests and the two indexes."""
+
+from contextlib import suppress
+
+from core.errors import BusyError
+from core.memory import digests
+from core.memory.context import Context
+from core.recall import index
+from core.search.indexing import update_index
+
+
+def for_recall(ctx: Context, seconds: float | None = None) -> None:
+    """`seconds` is shared between the digests and recall's index."""
+    digests.refresh(ctx, float("inf") if seconds is None else seconds / 2)
+    if ctx.store.writable:
+        with suppress(BusyError):  # whoever holds an index is building it
+            index.update(ctx, seconds and seconds / 2)
+
+
+def everything(ctx: Context, seconds: float | None = None) -> None:
+    for_recall(ctx, seconds and seconds / 3)
+    with suppress(BusyError):
+        update_index(ctx, seconds=seconds and seconds * 2 / 3)

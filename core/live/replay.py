@@ -1,0 +1,143 @@
+"""Replaying a project's history through the live pipeline, so that each session meets only its past."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from copy import copy
+from itertools import groupby
+from typing import NamedTuple
+
+from core.config import Home
+from core.files import make_private_folder, write_atomically
+from core.harnesses import moment as moments
+from core.harnesses.moment import Moment
+from core.live.pipeline import respond
+from core.live.situation import Host
+from core.memory.context import Context
+from core.project import find_project
+from core.recall import sent
+from core.store.events import (
+    ASSISTANT_MESSAGE,
+    CHECKPOINT,
+    FACT,
+    TOOL_CALL,
+    TOOL_RESULT,
+    USER_MESSAGE,
+    Event,
+    last_event_id,
+)
+from core.store.log import Appender
+from core.store.queries import Events, Outline
+from core.text.phrases import command_line
+
+_HARNESS = "replay"
+_CONTEXT_LIMIT = 9800
+_READ_AT_ONCE = 500
+
+
+class Scene(NamedTuple):
+    """A moment at which recall could speak, and what it said."""
+
+    kind: str  # of the moment
+    event: Event  # the prompt, the failed result or the summary; at a start, the session's first prompt
+    recalls: list[sent.Sent]
+    past: Context  # the replay's own memory as that session sees it; good until the next scene
+
+
+def replay(
+    ctx: Context, *, hides_branches: bool = False, progress: Callable[[int, int], None] | None = None
+) -> Iterator[Scene]:
+    """Of the shared log. It runs in a store of its own, under the project's folder so that forgetting reaches it."""
+    shared = Events(ctx.store, None)
+    order, turn_ends = _in_time_order(shared)
+    make_private_folder(ctx.project.folder)
+    with tempfile.TemporaryDirectory(prefix="replay-", dir=ctx.project.folder) as folder:
+        stage = _Stage(ctx, folder, hides_branches)
+        try:
+            for start in range(0, len(order), _READ_AT_ONCE):
+                ids = order[start : start + _READ_AT_ONCE]
+                events = {event.id: event for event in shared.where(ids=ids)}
+                for number in filter(events.__contains__, ids):
+                    yield from stage.play(events[number], ends_turn=number in turn_ends)
+                if progress:
+                    progress(len(ids), len(order))
+        finally:
+            stage.ctx.close()
+
+
+def _in_time_order(events: Events) -> tuple[list[int], set[int]]:
+    """The ids, and those of the answers that end a turn. Each agent's events keep their order, whatever their times."""
+    timed: list[tuple[str, bool, int]] = []
+    turn_ends = set()
+
+    def thread(row: Outline) -> tuple[str, str]:
+        return row.session, row.agent or ""
+
+    for (_, agent), group in groupby(sorted(events.outlines(), key=thread), key=thread):
+        rows = list(group)
+        spoken = [row for row in rows if row.kind != FACT]
+        time = spoken[0].ts if spoken else ""
+        for row in rows:
+            time = time if row.kind == FACT else max(time, row.ts)
+            timed.append((time, row.kind != FACT, row.id))  # a fact is logged after the prompt that it holds for
+        for row, following in zip(spoken, [*spoken[1:], None], strict=False):
+            if not agent and row.kind == ASSISTANT_MESSAGE and (following is None or following.kind == USER_MESSAGE):
+                turn_ends.add(row.id)
+    return [number for *_, number in sorted(timed)], turn_ends
+
+
+class _Stage:
+    def __init__(self, real: Context, folder: str, hides_branches: bool) -> None:
+        home, checkout = Home.at(os.path.join(folder, "home")), os.path.join(folder, "checkout")
+        self._head = os.path.join(checkout, ".git", "HEAD")
+        self._move_to("")
+        settings = real.settings.but({"recall": True, "improve.enabled": False})
+        self.ctx = Context(
+            home, settings, find_project(home, checkout), None, patience=real.patience._replace(durable=False)
+        )
+        self._host = Host(_CONTEXT_LIMIT, len, lambda ctx, line: "", lambda: None, sends_events=True)
+        self._hides_branches = hides_branches
+        self._branches: dict[str, str] = {}
+        self._started: set[str] = set()
+        self._calls: dict[tuple[str, str | None], Event] = {}
+        self._unstored: list[Event] = []
+
+    def play(self, event: Event, *, ends_turn: bool) -> Iterator[Scene]:
+        session, is_main = event.session, not event.agent and event.searchable
+        if event.kind == FACT and event.meta and event.meta.get("name") == "branch":
+            if self._hides_branches:
+                return
+            self._branches[session] = event.body
+        if event.kind == USER_MESSAGE and is_main and not command_line(event.body):
+            if session not in self._started:
+                self._started.add(session)
+                yield self._scene(moments.SESSION_START, event, [])
+            yield self._scene(moments.PROMPT, event, [event])
+            return
+        self._unstored.append(event)
+        if event.kind == TOOL_CALL and is_main:
+            self._calls[session, event.call] = event
+        elif event.kind == TOOL_RESULT and is_main:
+            if (call := self._calls.pop((session, event.call), None)) and event.error:
+                yield self._scene(moments.AFTER_TOOL, event, [call, event])
+        elif event.kind == CHECKPOINT and is_main and session in self._started:
+            yield self._scene(moments.COMPACTION, event, [])
+        elif ends_turn:
+            self._scene(moments.TURN_END, event, [])
+
+    def _scene(self, kind: str, event: Event, handed_over: list[Event]) -> Scene:
+        ctx = self.ctx.but(viewer=event.session, now=lambda: event.ts)
+        with ctx.store.transaction():
+            appender = Appender(ctx.store, ctx.project, in_bulk=True)
+            for earlier in self._unstored:
+                appender.append(copy(earlier))  # appending gives it a new id
+        self._unstored.clear()
+        self._move_to(self._branches.get(event.session, ""))
+        moment = Moment(kind, _HARNESS, event.session, event.ts, [*map(copy, handed_over)], reason="startup")
+        before = last_event_id(ctx.store)
+        respond(ctx, moment, self._host)
+        return Scene(kind, event, sent.to_session(ctx, event.session, before), ctx)
+
+    def _move_to(self, branch: str) -> None:
+        is_detached = branch in ("", "HEAD")
+        write_atomically(self._head, "0" * 40 if is_detached else f"ref: refs/heads/{branch}", durable=False)

@@ -1,0 +1,51 @@
+"""What a failure is about, so that the same one can be known again."""
+
+import re
+
+from core.hashing import digest
+from core.memory.calls import command_of
+from core.memory.failures import error_line, error_signature, is_failure
+from core.store.events import Event
+from core.text.toolcalls import action_of, simple_commands, touched_paths
+
+_MISSING = ("does not exist", "no such file", "file not found", "path not found", "cannot find the", "enoent", "不存在")
+_COMMAND_CHARS = 4000
+
+
+def missing_path(call: Event, error: str) -> str | None:
+    """The path that a call named and that is not there, as the call wrote it."""
+    if not any(words in error.lower() for words in _MISSING):
+        return None
+    if (command := command_of(call)) is None:
+        named = touched_paths(call.tool or "", call.input) if action_of(call.tool) != "other" else []
+        # Where the error names a path of its own, that one is missing.
+        return named[0] if len(named) == 1 and ("/" not in error or file_name(named[0]) in error) else None
+    arguments = [word for words in simple_commands(command[:_COMMAND_CHARS]) for word in words[1:]]
+    in_error = set(paths_in(error))
+    return next((word for word in arguments if word.rstrip("/") in in_error), None)
+
+
+def paths_in(error: str) -> list[str]:
+    words = (word.strip("'\"`‘’“”(),;:").rstrip("./") for word in error.split())
+    return [word for word in words if re.search(r"[/\\]|\w\.\w|^\.\w", word)]
+
+
+def file_name(path: str) -> str:
+    return re.split(r"[/\\]", path.rstrip("/\\"))[-1]
+
+
+def path_keys(path: str) -> list[str]:
+    """A path shares a key with the same path in any checkout, and with what lies in or beside it."""
+    return [digest(f"path {name}") for name in re.split(r"[/\\]", path.rstrip("/\\"))[-2:]]
+
+
+def error_key(error: str) -> str:
+    return digest(f"error {error_signature(error)}")
+
+
+def keys_of(call: Event, result: Event) -> list[str]:
+    """Empty for a failure from which nothing can be learnt, such as a call that the user refused."""
+    if not is_failure(result) or not (error := error_line(result.body)):
+        return []
+    keys = path_keys(path) if (path := missing_path(call, error)) else []
+    return keys + ([error_key(error)] if command_of(call) else [])

@@ -1,0 +1,88 @@
+"""Which earlier sessions and decisions a prompt is about, and how sure that is."""
+
+from collections import Counter, defaultdict
+from math import log
+from typing import NamedTuple
+
+from core.memory.context import Context
+from core.recall.index import Index, Turn
+from core.recall.names import is_name, terms_in
+from core.store.records import DECISION, Record, Records
+
+_MOST_TERMS = 300
+_COMMON_FROM_TURNS = 400
+_UNSEEN_SESSIONS = 8  # assumed beside the real ones, so that a short history can tell rare words too
+_SAID_HERE_ALREADY = 0.3  # the weight left to a word that the asking session has used before
+_USUAL_SESSION, _USUAL_TURN = 2500, 170  # in distinct words
+_LENGTH_PENALTY, _AGE_PENALTY = 0.6, 0.2
+_DECISION_SHARE = 0.5  # of its words, which the prompt must hold
+_DECISIONS_READ = 4
+
+
+class Match(NamedTuple):
+    session: str
+    turn: int  # the prompt of the turn that matches best
+    last: str
+    score: float
+    terms: list[str]  # the most telling first
+
+
+def sessions_matching(index: Index, terms: dict[str, str], asker: str) -> list[Match]:
+    """The best first. A session scores by the prompt's rare terms, in the whole of it and in its best turn.
+
+    The score is the share of the prompt that this explains, less for every session that came after it.
+    """
+    others = index.session_count(but=asker)
+    holding = index.turns_holding(sorted(terms, key=is_name, reverse=True)[:_MOST_TERMS], _COMMON_FROM_TURNS)
+    whole = 2.0  # so that a single rare word does not explain a prompt
+    in_sessions: dict[str, list[tuple[str, float, int]]] = defaultdict(list)
+    in_turns: dict[Turn, float] = defaultdict(float)
+    for term, turns in holding.items():
+        counts = Counter(turn.session for turn in turns)
+        is_said_here = counts.pop(asker, 0) > 0
+        weight = _rarity(len(counts), others)
+        whole += weight
+        weight *= _SAID_HERE_ALREADY if is_said_here else 1
+        for session, count in counts.items():
+            in_sessions[session].append((term, weight, count))
+        for turn in turns:
+            in_turns[turn] += weight
+
+    best_turns: dict[str, tuple[float, int]] = {}
+    for turn, weight in in_turns.items():
+        scored = (weight / (1 + turn.size / _USUAL_TURN) ** 0.5, turn.prompt)
+        best_turns[turn.session] = max(best_turns.get(turn.session, scored), scored)
+
+    matches = []
+    earlier = [row for row in index.sessions_by_time() if row[0] != asker] if in_sessions else []
+    for later_sessions, (session, size, last) in enumerate(earlier):
+        if session in in_sessions:
+            damping = 0.5 + size / _USUAL_SESSION
+            parts = sorted((weight * count / (count + damping), term) for term, weight, count in in_sessions[session])
+            in_turn, turn_id = best_turns[session]
+            score = (sum(part for part, _ in parts) + in_turn) / whole**_LENGTH_PENALTY
+            score /= (1 + later_sessions) ** _AGE_PENALTY
+            matches.append(Match(session, turn_id, last, score, [term for _, term in reversed(parts)]))
+    return sorted(matches, key=lambda match: match.score, reverse=True)
+
+
+def _rarity(holders: int, sessions: int) -> float:
+    """1 for a term that no session holds, down to about 0 for one that all of a long history do."""
+    total = sessions + _UNSEEN_SESSIONS
+    return min(1.0, log(total / (holders + 0.5)) / log(total)) ** 2
+
+
+def decisions_matching(ctx: Context, index: Index, terms: dict[str, str]) -> list[tuple[Record, list[str]]]:
+    """Decisions in any state of which the prompt says the greater part, with the terms that they share."""
+    shared_terms: dict[int, list[str]] = defaultdict(list)
+    for term, numbers in index.decisions_holding(list(terms)[:_MOST_TERMS], _COMMON_FROM_TURNS).items():
+        for number in numbers:
+            shared_terms[number].append(term)
+    found = []
+    for number in sorted(shared_terms, key=lambda number: (len(shared_terms[number]), number))[-_DECISIONS_READ:]:
+        shared = shared_terms[number]
+        if len(shared) > 1 and (decision := Records(ctx.store, None).get(DECISION, number)):
+            share = len(shared) / len(terms_in(decision.text))
+            if share >= _DECISION_SHARE:
+                found.append((share, decision, shared))
+    return [(decision, shared) for _, decision, shared in sorted(found, key=lambda one: one[0], reverse=True)]

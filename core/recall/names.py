@@ -1,0 +1,50 @@
+"""The names in a text: identifiers, files, tickets, pull requests and commits. They say more than its words."""
+
+import re
+from zlib import crc32
+
+from core.text.words import content_terms
+
+_TOKEN = r"(?a)[\w#][\w./#-]*\w"
+_NUMBERED = r"(?i)(?:#|\b(?:pr|mr|issue) ?#?|/(?:pulls?|issues|merge_requests)/)(\d{1,7})\b"
+_TICKET = r"(?i)\b[a-z]{2,8}-\d{1,6}\b"
+_SHORTEST, _LONGEST = 5, 80
+_HASH_DIGITS = 7
+_HEX = frozenset("0123456789abcdef")
+
+
+def names_in(text: str) -> set[str]:
+    """In lower case. A path stands for its file, and a commit for its short hash."""
+    names = set()
+    for token in set(re.findall(_TOKEN, text)):
+        if token.isalpha() and token[1:].islower():
+            continue
+        name = token.rpartition("/")[2]
+        if _HASH_DIGITS <= len(name) <= 40 and _HEX.issuperset(name) and not name.isdecimal():
+            names.add(name[:_HASH_DIGITS])
+        elif _SHORTEST <= len(name) <= _LONGEST and _is_compound(name):
+            names.add(name.lower())
+    if any(digit in text for digit in "0123456789"):
+        names.update(f"#{number}" for number in re.findall(_NUMBERED, text))
+        names.update(map(str.lower, re.findall(_TICKET, text)))
+    return names
+
+
+def _is_compound(name: str) -> bool:
+    has_hump = not name[1:].islower() and not name.isupper() and name[0].isalpha()
+    return has_hump or (name[0].isalpha() and ("_" in name or "." in name))
+
+
+def term_for(name: str) -> str:
+    """One token that the tokenizer neither splits nor stems."""
+    return f"0n{crc32(name.encode(errors='replace'))}"
+
+
+def terms_in(text: str) -> dict[str, str]:
+    """The index's terms for a text, each with how it is shown to the user."""
+    stems = {stem: stem for stem in content_terms(text) if len(stem) > 1 and not stem.isdecimal()}
+    return stems | {term_for(name): name for name in names_in(text)}
+
+
+def is_name(term: str) -> bool:
+    return term.startswith("0n")
