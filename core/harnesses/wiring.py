@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 from abc import ABC, abstractmethod
@@ -15,6 +14,7 @@ from core.errors import ThreadError
 from core.files import read_text, remove, write_atomically
 from core.harnesses.harness import Harness
 from core.harnesses.hooks import CHECK_EVENT
+from core.harnesses.shells import run_as_a_harness_would, shell_line
 from core.history.reader import Json
 from core.memory.contract import CONTRACT, SKILL_DESCRIPTION
 from core.text.phrases import SLASH_COMMANDS
@@ -94,31 +94,29 @@ class HookWiring(Wiring):
     """For a harness that runs a command at each event."""
 
     timeouts: Mapping[str, int]  # the events to listen to
+    takes_words = False  # it starts `command` with `args` itself, so that no shell has to be quoted for
 
     @abstractmethod
     def hooks_file(self) -> str: ...
 
-    def planned_command(self, home: Home) -> str:
-        return shell_line(python_command(HOOK_MODULE, home, self.harness.name))
+    def planned_command(self, home: Home) -> Command:
+        words = python_command(HOOK_MODULE, home, self.harness.name)
+        return words if self.takes_words else shell_line(words)
 
-    def wired_command(self) -> str | None:
-        return next(iter(our_hook_lines(read_json(self.hooks_file()))), None)
+    def wired_command(self) -> Command | None:
+        return next(iter(our_hook_commands(read_json(self.hooks_file()))), None)
 
     def check(self, command: Command) -> str | None:
         return try_command(command, {"hook_event_name": CHECK_EVENT}, '"ok"')
 
     def hooks_edit(self, home: Home, *, installing: bool) -> Edit:
-        line = self.planned_command(home) if installing else None
-        return edit_json(self.hooks_file(), lambda settings: set_hooks(settings, line, self.timeouts), "hooks")
+        command = self.planned_command(home) if installing else None
+        return edit_json(self.hooks_file(), lambda settings: set_hooks(settings, command, self.timeouts), "hooks")
 
 
 def python_command(module: str, home: Home, *arguments: str) -> list[str]:
     """`-I` keeps a project's own `core/` off the path. The folders spare each hook the search for them."""
     return [sys.executable, "-I", "-m", module, *arguments, *home]
-
-
-def shell_line(command: list[str]) -> str:
-    return subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command)
 
 
 def edit_json(path: str, change: Callable[[Json], None], summary: str) -> Edit:
@@ -171,14 +169,12 @@ def _parse_json(path: str, text: str | None) -> Json:
     return settings
 
 
-def set_hooks(settings: Json, line: str | None, timeouts: Mapping[str, int]) -> None:
-    """Leave exactly one hook of ours on each event, or none when `line` is None. Other hooks keep their place."""
+def set_hooks(settings: Json, command: Command | None, timeouts: Mapping[str, int]) -> None:
+    """Leave exactly one hook of ours on each event, or none when `command` is None. Other hooks keep their place."""
     hooks = settings.setdefault("hooks", {})
     had_any = bool(hooks)
     for event in dict.fromkeys([*hooks, *timeouts]):
-        wanted = (
-            {"type": "command", "command": line, "timeout": timeouts[event]} if line and event in timeouts else None
-        )
+        wanted = _hook(command, timeouts[event]) if command and event in timeouts else None
         groups = hooks.get(event, [])
         ours = [(group, hook) for group in groups for hook in group.get("hooks", []) if is_our_hook(hook)]
         if wanted and ours:
@@ -191,19 +187,25 @@ def set_hooks(settings: Json, line: str | None, timeouts: Mapping[str, int]) -> 
                 groups.remove(group)
             if not groups:
                 del hooks[event]
-    if not hooks and (had_any or line is None):
+    if not hooks and (had_any or command is None):
         del settings["hooks"]
 
 
+def _hook(command: Command, timeout: int) -> Json:
+    start = {"command": command} if isinstance(command, str) else {"command": command[0], "args": command[1:]}
+    return {"type": "command", **start, "timeout": timeout}
+
+
 def is_our_hook(hook: Json) -> bool:
-    return f" -m {HOOK_MODULE} " in str(hook.get("command"))
+    return f" -m {HOOK_MODULE} " in str(hook.get("command")) or HOOK_MODULE in (hook.get("args") or ())
 
 
-def our_hook_lines(settings: Json) -> list[str]:
+def our_hook_commands(settings: Json) -> list[Command]:
     try:
         groups = [group for event in settings.get("hooks", {}).values() for group in event]
-        return [hook["command"] for group in groups for hook in group.get("hooks", []) if is_our_hook(hook)]
-    except (AttributeError, TypeError):
+        ours = [hook for group in groups for hook in group.get("hooks", []) if is_our_hook(hook)]
+        return [[hook["command"], *hook["args"]] if hook.get("args") else hook["command"] for hook in ours]
+    except (AttributeError, KeyError, TypeError):
         return []
 
 
@@ -299,13 +301,7 @@ def _remove_empty_folders(folder: str) -> None:
 def try_command(command: Command, request: Json, expected: str) -> str | None:
     """Run a wired command once, as the harness would. Returns what is wrong with it, if anything."""
     try:
-        done = subprocess.run(
-            command,
-            shell=isinstance(command, str),
-            input=json.dumps(request).encode() + b"\n",
-            capture_output=True,
-            timeout=60,
-        )
+        done = run_as_a_harness_would(command, json.dumps(request).encode() + b"\n")
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(getattr(error, "strerror", None) or "it did not answer")
     if expected.encode() in done.stdout:

@@ -2,7 +2,8 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+
+sync_playwright = pytest.importorskip("playwright.sync_api").sync_playwright
 
 HOSTILE = "</p><img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script>"
 

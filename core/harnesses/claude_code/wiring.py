@@ -16,6 +16,7 @@ _LOCK_SECONDS = 10  # after which Claude Code itself takes a lock for abandoned
 
 class ClaudeCodeWiring(wiring.HookWiring):
     advice = ("Start a new Claude Code session. It asks once before the first use of each memory tool.",)
+    takes_words = True
     timeouts = (
         dict.fromkeys(
             ("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStart", "SubagentStop", "SessionEnd"), 15
