@@ -7,11 +7,13 @@ from contextlib import suppress
 from core.errors import BusyError, StoreError, ThreadError
 from core.files import names_in
 from core.memory.context import Context
+from core.memory.hiding import follow_exclusions
 from core.store.reading import transcripts_of
 
 
 def catch_up(ctx: Context) -> None:
     """Never waits long and never fails: what cannot be written now stays in the spool."""
+    follow_exclusions(ctx)
     if not names_in(os.path.join(ctx.project.folder, "spool")) or not ctx.store.writable:
         return
     from core.commands.slash import answer_text

@@ -20,7 +20,9 @@ from core.files import locked, read_text, write_atomically
 from core.git import repository_at
 from core.harnesses.wiring import like
 from core.memory.context import Context
+from core.memory.hiding import excluded_sessions, follow_exclusions
 from core.project import address_of, find_project, known_projects, remember
+from core.store.database import UNREADABLE
 from core.text.escaping import shell_word
 
 _READING = ("get", "show", "list")
@@ -107,7 +109,11 @@ def _reset(ctx: Context, name: str) -> Reply:
 
 
 def _receipt(ctx: Context, setting: Setting[Any], value: object) -> Reply:
-    notes = load_settings(ctx.home).problems
+    settings = load_settings(ctx.home)
+    if setting is _EXCLUDE:
+        for inside in _with_memory(ctx.but(settings=settings)):
+            follow_exclusions(inside)
+    notes = settings.problems
     if setting.variable and os.environ.get(setting.variable):
         notes += (f"{setting.variable} is set, and overrides this.",)
     return Reply(_facts(setting, value), f"{setting.name} = {_written(value)}", notes=notes)
@@ -135,7 +141,7 @@ def _change_exclusions(ctx: Context, typed: list[str], *, is_removal: bool) -> R
         if (repository := repository_at(root)) and repository.linked_worktrees():
             remember(ctx.home, find_project(ctx.home, root))  # git forgets a worktree once it is removed
     erasing = _commands_to_erase(added)
-    lines = [f"Memory from there is kept, but hidden. To erase it, run: {command}" for command in erasing]
+    lines = [f"Hidden, but still stored. To erase it, run: {command}" for command in erasing]
     unmatched = [entry for entry in entries if os.path.isabs(entry) and not any(map(_names_something, forms_of(entry)))]
     notes = [f"Nothing is at {entry} now; check the spelling." for entry in unmatched if not erasing]
     data = ExclusionReply(**_facts(_EXCLUDE, after), erase=erasing)
@@ -161,10 +167,18 @@ def _names_something(form: str) -> bool:
 
 def _commands_to_erase(ctx: Context) -> list[str]:
     commands = []
-    for project in known_projects(ctx.home):
-        if ctx.in_project(project).store.exists and is_project_excluded(ctx.settings, project):
-            commands.append(f"thread forget --everything --project {shell_word(address_of(ctx.home, project))}")
+    for inside in _with_memory(ctx):
+        where = f"--project {shell_word(address_of(ctx.home, inside.project))}"
+        if is_project_excluded(ctx.settings, inside.project):
+            commands.append(f"thread forget --everything {where}")
+        else:
+            with suppress(*UNREADABLE):
+                commands += [f"thread forget {shell_word(session)} {where}" for session in excluded_sessions(inside)]
     return commands
+
+
+def _with_memory(ctx: Context) -> list[Context]:
+    return [inside for inside in map(ctx.in_project, known_projects(ctx.home)) if inside.store.exists]
 
 
 def _show_all(ctx: Context) -> Reply:

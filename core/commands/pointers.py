@@ -4,8 +4,8 @@ import os
 
 from core.harnesses import registry
 from core.memory.context import Context
+from core.memory.hiding import shown_projects
 from core.memory.kinship import link_advice
-from core.project import known_projects
 from core.store.database import MEMORY_FILE
 from core.text.escaping import plural
 
@@ -15,7 +15,7 @@ Step = tuple[str, str]  # a command, and what it is for
 def other_projects(ctx: Context) -> list[Context]:
     return [
         ctx.in_project(project)
-        for project in known_projects(ctx.home)
+        for project in shown_projects(ctx)
         if project.folder != ctx.project.folder and os.path.exists(os.path.join(project.folder, MEMORY_FILE))
     ]
 

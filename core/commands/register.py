@@ -4,6 +4,7 @@ from core.commands.records import listing, receipt, said, visible_rows
 from core.commands.reply import Reply
 from core.errors import UsageError
 from core.memory.context import USER, Context
+from core.memory.hiding import require_open_to_agent
 from core.memory.ids import SPELLING_OF, parse_kind, parse_references
 from core.memory.register import Registered, propose, register_decision, register_feedback, register_goal
 from core.project import remember
@@ -33,6 +34,8 @@ def run(
         rows = [row for row in visible_rows(ctx, kind) if row.is_global or not is_global]
         example = "PATH" if kind == ASSET else "TEXT"
         return listing(ctx, rows, f"Nothing here yet. Add one with `thread-reg {SPELLING_OF[kind]} {example}`.")
+    if ctx.actor != USER:
+        require_open_to_agent(ctx, to_record=True)
     if kind == ASSET:
         return _register_assets(ctx, text.strip())
     made = _register(ctx, kind, text, _predecessor(supersedes), propose, is_global)

@@ -8,9 +8,9 @@ from core.commands.catch_up import catch_up
 from core.commands.improve import tools as improve
 from core.commands.reply import Reply
 from core.commands.tool_arguments import validated
-from core.errors import ThreadError, UsageError
-from core.exclusion import is_excluded
+from core.errors import UsageError
 from core.memory.context import AGENT, Context
+from core.memory.hiding import require_open_to_agent
 
 Arguments = dict[str, Any]
 REVIEW_TOOL = "improve_review_drafts"
@@ -71,8 +71,7 @@ def call_tool(
         raise UsageError(f"There is no tool {name[:60]!r}.")
     if not isinstance(arguments, dict):
         raise UsageError("The arguments must be an object.")
-    if not tool.read_only and is_excluded(ctx.settings, ctx.cwd, ctx.project.root):
-        raise ThreadError("Nothing was recorded: the user has excluded this folder from memory.")
+    require_open_to_agent(ctx, to_record=not tool.read_only)
     ctx = ctx.but(actor=AGENT)
     catch_up(ctx)
     if call and not tool.read_only:

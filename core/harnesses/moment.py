@@ -34,6 +34,7 @@ class Moment:
         parent: str | None = None,
         keeps_events: bool = True,
         has_lost_context: bool = False,
+        cwd: str | None = None,
     ) -> None:
         self.kind = kind
         self.harness = harness
@@ -46,6 +47,7 @@ class Moment:
         self.host = host  # names the harness's process, which outlives /clear
         self.parent = parent  # the session that this one was forked from, where the harness says
         self.keeps_events = keeps_events  # otherwise they shape the answer, and only a slash line is stored
+        self.cwd = cwd  # where the agent is now, which may not be where the session started
         self.has_lost_context = has_lost_context  # the session goes on without what we sent it earlier
 
     @property

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from core.errors import LimitError
+from core.history.keeping_out import Gate
 from core.history.source import Batch, Source
 from core.history.tally import Tally
 from core.memory.context import Context
@@ -33,7 +34,9 @@ def ingest(
     """A cursor commits with the events that it covers. Past the deadline, the rest is left for the next reading."""
     has_left_out = False
     reading = Reading(ctx.store, source.key, source.path, source.harness, may_copy=may_copy)
+    gate = Gate(ctx, tally)
     for batch in source.read(saved_cursor(ctx.store, source.key), tally):
+        has_left_out |= gate.filter(batch)
         if route:
             has_left_out |= _store_elsewhere(ctx, source, batch, tally, route, reading)
         cursor = None if has_left_out else batch.cursor  # what is excluded today may be wanted later

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from core.errors import BusyError, LimitError, ThreadError
+from core.exclusion import kept_out_by
 from core.files import remove
 from core.harnesses import moment as moments
 from core.harnesses import registry
@@ -44,6 +45,8 @@ def take(now: Situation) -> bool:
     try:
         drain(ctx, now.host.run_command, except_tool_results=moment.kind in moments.MID_TURN)
         read_transcripts(ctx, moment)
+        if kept_out_by(ctx.home, ctx.settings, moment.session):  # only its transcript said where it has been
+            moment.events = []
         with ctx.store.transaction():
             fresh = _store(ctx, moment, now.answer, now.host.run_command)
     except Exception as error:

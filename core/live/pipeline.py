@@ -3,11 +3,13 @@
 from contextlib import suppress
 
 from core.errors import BusyError, StoreError
+from core.exclusion import why_excluded
 from core.git import current_branch
 from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
 from core.live import capture, lessons, scheduled
+from core.live.admission import admission_of
 from core.live.injections import INJECTIONS
 from core.live.situation import Host, Situation
 from core.memory.context import Context
@@ -28,6 +30,11 @@ def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
     is_start = moment.kind == moments.SESSION_START
     if is_start and moment.agent:
         return now.answer
+    if (admission := admission_of(ctx, moment)) != "everything":
+        ctx.store.may_be_created = False
+        _answer_without_keeping(now, is_silent=admission == "nothing")
+        ctx.store.may_be_created = True  # a bridge keeps its stores
+        return now.answer
     standing_warning = _warning(now) if is_start else ""
 
     has_captured = False
@@ -44,18 +51,32 @@ def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
             _tidy_up(now)
 
     if is_start:
-        now.answer.message = _warning(now) or standing_warning or now.answer.message
+        now.answer.message = _warning(now) or standing_warning or _bad_settings(ctx) or now.answer.message
     if has_captured and now.failure is None:
         with suppress(OSError):
             health.note_capture(ctx.home, moment.harness, ctx.project.key)
     return now.answer
 
 
-def respond_while_excluded(moment: Moment) -> Answer:
-    answer = Answer()
+def _answer_without_keeping(now: Situation, *, is_silent: bool) -> None:
+    ctx, moment = now.ctx, now.moment
     if moment.command_lines:
-        answer.reply = "Nothing is stored for this folder, because the `exclude` setting names it."
-    return answer
+        now.answer.reply = f"This line was not applied, because {why_excluded(ctx.settings)}"
+    if is_silent or moment.command_lines:
+        return
+    moment.keeps_events, moment.transcripts = False, []
+    if moment.kind == moments.BEFORE_TOOL:
+        with now.failing_open():
+            _leave_notes(now)
+            now.answer.denial = _denial(now)
+    elif ctx.store.exists or moment.kind in (moments.SESSION_START, moments.COMPACTION):
+        _inject(now)
+    if moment.kind == moments.SESSION_START:
+        now.answer.message = f"Thread memory keeps nothing of this session, because {why_excluded(ctx.settings)}"
+
+
+def _bad_settings(ctx: Context) -> str:
+    return "\n".join(f"Thread memory ignores a setting. {problem}" for problem in ctx.settings.problems)
 
 
 def _warning(now: Situation) -> str:

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from core.errors import NotFoundError, UsageError
 from core.memory.context import Context
-from core.project import known_projects
+from core.memory.hiding import shown_projects
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record, RecordKind
 
 EVENT, GLOBAL = "event", "global"
@@ -56,7 +56,7 @@ def context_for(ctx: Context, reference: Reference) -> Context:
     """The context of the project that a qualified id names."""
     if not reference.project_tag:
         return ctx
-    for project in known_projects(ctx.home):
+    for project in shown_projects(ctx):
         if project.tag == reference.project_tag:
             return ctx.in_project(project)
     raise NotFoundError(f"No project has the tag @{reference.project_tag}; `thread search --all-projects` prints them.")

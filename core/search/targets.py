@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from core.errors import NotFoundError, UsageError
 from core.memory.context import Context
+from core.memory.hiding import shown_projects
 from core.memory.ids import EVENT, Reference, context_for, find_record, parse_reference
-from core.project import known_projects
 from core.search.items import NOTHING_SHARED, Item, Shared
 from core.store import sessions
 from core.store.events import Event
@@ -53,7 +53,7 @@ def resolve(ctx: Context, typed: str, shared: Shared = NOTHING_SHARED) -> tuple[
             if not matching:
                 raise
     name, _, tag = typed.rpartition("@")
-    if not matching and name and any(project.tag == tag for project in known_projects(ctx.home)):
+    if not matching and name and any(project.tag == tag for project in shown_projects(ctx)):
         return resolve(context_for(ctx, Reference("", 0, tag)), name, shared)
     if typed in matching:
         return ctx, Session(typed)

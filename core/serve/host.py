@@ -4,10 +4,9 @@ import os
 import sys
 from collections.abc import Callable
 
-from core.exclusion import is_excluded
 from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
-from core.live.pipeline import respond, respond_while_excluded
+from core.live.pipeline import respond
 from core.live.situation import Host
 from core.memory.context import Context
 
@@ -18,8 +17,6 @@ def is_switched_off() -> bool:
 
 
 def answer_moment(ctx: Context, moment: Moment, distil: Callable[[], None] | None = None) -> Answer:
-    if is_excluded(ctx.settings, ctx.cwd, ctx.project.root):
-        return respond_while_excluded(moment)
     live = registry.live_harness(moment.harness)
     host = Host(
         live.context_limit,

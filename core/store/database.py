@@ -79,6 +79,7 @@ class Store:
         self.folder = folder
         self.path = os.path.join(folder, MEMORY_FILE)
         self.patience = patience
+        self.may_be_created = True
         self._on_create = on_create
         self._db: sqlite3.Connection | None = None
         self._inode: int | None = None
@@ -196,6 +197,8 @@ class Store:
     def _create(self) -> None:
         self.close()
         if not self.exists:
+            if not self.may_be_created:
+                raise StoreError("Nothing is stored for this folder.")
             try:
                 if self._on_create:
                     self._on_create()

@@ -6,7 +6,7 @@ from core.errors import NotFoundError, ThreadError, UsageError
 from core.learning.distill import distillation, endpoint, queue
 from core.learning.entries.drafts import Draft
 from core.memory.context import USER, Context
-from core.project import known_projects
+from core.memory.hiding import shown_projects
 from core.text.escaping import one_line, plural
 
 _REFUSALS = {
@@ -59,7 +59,7 @@ def mine(ctx: Context, limit: int, *, all_projects: bool) -> Reply:
     if limit < 1:
         raise UsageError("--limit takes a number from 1.")
     everywhere = all_projects and ctx.actor == USER
-    mined = mining.mine(ctx, [ctx.in_project(one) for one in known_projects(ctx.home)] if everywhere else [ctx], limit)
+    mined = mining.mine(ctx, [ctx.in_project(one) for one in shown_projects(ctx)] if everywhere else [ctx], limit)
     found, lines = _listed(ctx, mined.drafts)
     if not mined.sessions:
         lines.append("There is no history to mine; `thread import` brings in your harnesses' transcripts.")

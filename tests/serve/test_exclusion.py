@@ -1,0 +1,154 @@
+"""The `exclude` setting, in live sessions, on import, and for what was stored before."""
+
+import json
+import os
+import shlex
+
+import pytest
+
+from core.commands.tools import call_tool
+from core.config import Settings
+from core.errors import ThreadError
+from core.exclusion import is_excluded
+from tests.serve.test_hook import hook
+from tests.transcripts import Claude, codex, codex_message, imported, stored_bytes, write_lines
+
+NPM = {"tool_name": "Bash", "tool_use_id": "t", "tool_input": {"command": "npm install"}}
+
+
+@pytest.fixture
+def acme(scratch_home):
+    (folder := scratch_home / "clients/acme").mkdir(parents=True)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_covered"),
+    [
+        *(
+            (entry, True)
+            for entry in ("~/clients", "~/clients/", "~/clients/*", "~/clients/**", "~/*/ac?e", "$HOME/clients")
+        ),
+        *((entry, True) for entry in ("~/**/acme", "**/acme", "*cme", "clients", "~/Clients", "~/CLIENTS/[a-c]*")),
+        *((entry, False) for entry in ("~/client", "~/clients/b*", "~/*/src", "~/clients/acme/src/deep", "**/hobby")),
+    ],
+)
+def test_an_entry_covers_its_folders_and_all_below(acme, entry, is_covered):
+    assert is_excluded(Settings({"exclude": [entry]}), str(acme / "src")) == is_covered
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links, and folders that differ only in case")
+def test_links_and_brackets_are_followed_and_two_real_spellings_stay_apart(world, acme, scratch_home):
+    (acme.parent / "linked").symlink_to(world.project)
+    assert is_excluded(Settings({"exclude": ["~/clients/*"]}), str(world.project))
+    assert is_excluded(Settings({"exclude": ["/work/[old] caf\u00e9"]}), "/work/[old] cafe\u0301/src")
+    if not (scratch_home / "Clients").exists():
+        (scratch_home / "Clients").mkdir()
+        assert not is_excluded(Settings({"exclude": ["~/Clients"]}), str(acme))
+
+
+def test_entries_are_added_several_at_a_time_and_taken_out_singly(world, acme):
+    done = world.run("thread", "config", "exclude", acme, "~/clinets/*", "*-client")
+    assert "clinets" in done.stderr and "acme" not in done.stderr
+    assert world.slash("/config exclude ~/clinets/* --reset").data["value"] == [str(acme), "*-client"]
+
+
+def say(world, cwd, text, session="s1"):
+    write_lines(world.folder / f"{session}.jsonl", [Claude(cwd, session).user(text)], "a")
+    return hook(world, "UserPromptSubmit", session, prompt=text, cwd=str(cwd))
+
+
+@pytest.mark.parametrize("was_wired", [True, False])
+def test_an_excluded_session_stays_out_when_it_is_resumed_elsewhere(world, acme, was_wired):
+    world.slash("/reg fdb never use npm")
+    world.slash(f"/config exclude {acme}")
+    write_lines(world.folder / "s1.jsonl", [Claude(acme).user("bluefalcon one")])
+    if was_wired:
+        say(world, acme, "bluefalcon two")
+    say(world, world.project, "bluefalcon three")
+    assert "deny" in json.dumps(hook(world, "PreToolUse", **NPM))
+    hook(world, "PostToolUse", **NPM, tool_response="bluefalcon four")
+    with pytest.raises(ThreadError, match="exclude"):
+        call_tool(world.ctx("s1"), "record_decision", {"text": "bluefalcon five"})
+    hook(world, "Stop")
+    imported(world, world.folder / "s1.jsonl", into_this_project=True)
+    assert b"bluefalcon" not in stored_bytes(world)
+
+
+@pytest.mark.parametrize("is_live", [True, False])
+def test_nothing_is_kept_once_a_session_has_entered_an_excluded_folder(world, acme, monkeypatch, is_live):
+    world.slash(f"/config exclude {acme}")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(world.project))
+    for cwd, text in ((world.project, "harmless"), (acme, "bluefalcon inside"), (world.project, "bluefalcon after")):
+        if is_live:
+            hook(world, "UserPromptSubmit", prompt=text, cwd=str(cwd))
+        write_lines(path := world.folder / "s1.jsonl", [Claude(cwd).user(text)], "a")
+    imported(world, path)
+    assert b"harmless" in stored_bytes(world) and b"bluefalcon" not in stored_bytes(world)
+    world.slash("/config exclude --reset")
+    imported(world, path)
+    assert b"bluefalcon after" in stored_bytes(world)
+
+
+def test_a_fork_of_an_excluded_session_stays_out(world, acme):
+    world.slash(f"/config exclude {acme}")
+    for name, meta in (("a", {"cwd": str(acme)}), ("b", {"cwd": str(world.project), "forked_from_id": "a"})):
+        records = [codex("session_meta", id=name, **meta), codex_message("user", "bluefalcon")]
+        write_lines(world.folder / f"history/{name}.jsonl", records)
+    imported(world, world.folder / "history")
+    assert b"bluefalcon" not in stored_bytes(world)
+
+
+def test_a_project_that_is_excluded_later_is_hidden_and_the_receipt_erases_it(world, acme):
+    say(world, acme, "bluefalcon")
+    [hit] = world.slash("/search bluefalcon --all-projects").data["results"]
+    receipt = world.slash("/config exclude ~/clients/*")
+    assert not world.slash("/search bluefalcon --all-projects").ok
+    assert "acme" not in world.run("thread", "projects", code=None).stdout
+    for line in (f"/cat {hit['id']}", "/show s1"):
+        with pytest.raises(ThreadError):
+            world.slash(line)
+    with pytest.raises(ThreadError, match="exclude"):
+        call_tool(world.ctx(project=acme), "query_session_memory", {"query": "bluefalcon"})
+    world.run("thread", "search", "bluefalcon", "--project", acme, CLAUDE_CODE_SESSION_ID="s2", code=1)
+    [command] = receipt.data["erase"]
+    assert command in receipt.text
+    world.run(*shlex.split(command, posix=os.name != "nt"), "--yes")
+    assert b"bluefalcon" not in stored_bytes(world)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_sessions_of_a_subfolder_that_is_excluded_later_are_hidden_until_it_is_not(world, by_hand):
+    (world.project / ".git").mkdir()
+    (world.project / ".git/HEAD").touch()
+    (private := world.project / "private").mkdir()
+    say(world, private, "fix the bluefalcon login page")
+    say(world, world.project, "harmless", "s2")
+    assert world.slash("/search bluefalcon").ok and "bluefalcon" in world.slash("/ls").text
+    if by_hand:
+        (world.folder / "thread-home/config.toml").write_text(f"exclude = ['{private}']")
+        assert "bluefalcon" not in json.dumps(hook(world, "SessionStart", "s3"))
+    else:
+        assert "thread forget s1 --project" in world.slash(f"/config exclude {private}").text
+    assert not world.slash("/search bluefalcon").ok and world.slash("/search harmless").ok
+    assert "bluefalcon" not in world.slash("/ls").text + world.slash("/reg gol").text
+    world.slash("/config exclude --reset")
+    assert world.slash("/search bluefalcon").ok
+
+
+@pytest.mark.parametrize(
+    ("text", "is_kept"), [("budget_char = 900", True), ("exlude = ['~/clients']", False), ("[", False)]
+)
+def test_cards_and_bans_go_on_past_a_bad_setting_and_the_user_is_told(world, acme, text, is_kept):
+    world.slash("/reg dec use SQLite")
+    world.slash("/reg fdb never use npm --global")
+    (world.folder / "thread-home/config.toml").write_text(text)
+    started = hook(world, "SessionStart")
+    assert "config.toml" in started["systemMessage"] and "use SQLite" in json.dumps(started)
+    assert "never use npm" in json.dumps(hook(world, "SessionStart", "s2", cwd=str(acme)))
+    for session, cwd in (("s1", world.project), ("s2", acme)):
+        say(world, cwd, "bluefalcon", session)
+        assert "deny" in json.dumps(hook(world, "PreToolUse", session, cwd=str(cwd), **NPM))
+        hook(world, "PostToolUse", session, cwd=str(cwd), **NPM, tool_response="bluefalcon")
+        hook(world, "Stop", session, cwd=str(cwd))
+    assert (b"bluefalcon" in stored_bytes(world), world.ctx(project=acme).store.exists) == (is_kept, is_kept)
