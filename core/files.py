@@ -2,10 +2,13 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 
 from core.errors import BusyError, ThreadError
+
+_SECONDS_FOR_A_READER = 2.0 if os.name == "nt" else 0.0
 
 
 def make_private_folder(path: str) -> None:
@@ -45,21 +48,62 @@ def write_atomically(path: str, text: str, *, mode: int = 0o600, durable: bool =
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(temporary, path)
+        _patiently(os.replace, temporary, path)
     except BaseException:
         remove(temporary)
         raise
 
 
+def _patiently(change: Callable[..., None], *paths: str) -> None:
+    """Windows will not replace or delete a file while any process has it open, as a hook or a virus scanner may."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_READER
+    while True:
+        try:
+            return change(*paths)
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.02)
+
+
 def remove(path: str) -> None:
     with suppress(FileNotFoundError):
-        os.remove(path)
+        _patiently(os.remove, path)
 
 
 def remove_file_or_folder(path: str) -> None:
-    import shutil
+    """A database that Windows will not delete, because another process has it open, is emptied instead."""
+    if os.path.isdir(path):
+        import shutil
 
-    (shutil.rmtree if os.path.isdir(path) else remove)(path)
+        shutil.rmtree(path)
+    elif not path.endswith((".db", ".db-wal", ".db-shm")):
+        remove(path)
+    else:
+        try:
+            os.remove(path)
+        except FileNotFoundError:
+            pass
+        except PermissionError:
+            overwrite_database(path.removesuffix("-wal").removesuffix("-shm"), ":memory:")
+
+
+def overwrite_database(path: str, source: str) -> None:
+    """Give a database another's contents through SQLite, so that those who have it open follow. No old page stays."""
+    try:
+        with closing(sqlite3.connect(source)) as new, closing(sqlite3.connect(path, timeout=5)) as old:
+            new.backup(old, progress=_give_up_if_busy)
+            is_blocked = old.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    except sqlite3.Error:
+        is_blocked = True
+    if is_blocked:
+        raise BusyError(f"Another process has {path} open; close your agents, and run this again.")
+
+
+def _give_up_if_busy(status: int, remaining: int, total: int) -> None:
+    """Python would wait for ever."""
+    if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        raise sqlite3.OperationalError("database is locked")
 
 
 def names_in(folder: str) -> list[str]:

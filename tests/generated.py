@@ -11,7 +11,7 @@ from improve_cli.main import build_app as build_improve
 from thread_cli.main import SHORT_COMMANDS, build_app, build_short_app
 
 ROOT = Path(__file__).parents[1]
-_FILE_NAMES = {"bash": "{}", "zsh": "_{}", "fish": "{}.fish"}
+_FILE_NAMES = {"bash": "{}", "zsh": "_{}", "fish": "{}.fish", "powershell": "{}.ps1"}
 _INTRODUCTION = """# Commands
 
 Generated from `--help` by `python -m tests.generated`. `reg`, `rev`, `cfm`, `iso`, `uniso` and `pub` are also
@@ -43,6 +43,8 @@ def generated_files():
             script = subprocess.run([name], env=asking, capture_output=True, text=True, check=True).stdout.strip()
             if shell == "zsh":  # on fpath the file is the completion function's body, so the first Tab has to run it
                 script += f'\n[[ $funcstack[1] != _{name} ]] || _{name.replace("-", "_")}_completion "$@"'
+            if shell == "powershell":  # Typer's script opens by giving Tab another meaning
+                script = script[script.index("$scriptblock") :]
             files[f"completions/{shell}/{pattern.format(name)}"] = script + "\n"
     pages = [page for name in ("thread", "improve") for page in help_pages(apps[name], name)]
     files["docs/commands.md"] = _INTRODUCTION + "".join(

@@ -1,7 +1,6 @@
 """Taking what is forgotten out of every file: the stores, what is derived from them, and the `improve` files."""
 
 import os
-import shlex
 from collections.abc import Iterable
 
 from core.files import names_in, remove_file_or_folder
@@ -11,6 +10,7 @@ from core.memory.context import Context
 from core.project import address_of
 from core.store import erasure, tombstones
 from core.store.database import MEMORY_FILE, Store
+from core.text.escaping import shell_word
 from core.text.redaction import Finder, Redact
 
 
@@ -86,5 +86,5 @@ def remove_traces(store: Store, *, has_changed: bool = True) -> None:
 
 
 def damage_notice(ctx: Context) -> str:
-    repair = f"thread doctor --repair --project {shlex.quote(address_of(ctx.home, ctx.project))}"
+    repair = f"thread doctor --repair --project {shell_word(address_of(ctx.home, ctx.project))}"
     return f"The store of {ctx.project.root} cannot be read and was left out. Run `{repair}`, then this command again."

@@ -1,7 +1,6 @@
 """thread import: transcripts, event lines, exports, shared folders and the original's databases."""
 
 import os
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -17,7 +16,7 @@ from core.history.importer import Importer
 from core.live import derived
 from core.memory.context import Context
 from core.originals.thread import original_store_at
-from core.text.escaping import one_line, plural
+from core.text.escaping import one_line, plural, shell_word
 
 # Called with what is being done, the units done since the last call, and the total.
 Progress = Callable[[str, int, int], None]
@@ -109,7 +108,7 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
                 f"{label}: {named}" + (f" and {len(counts) - 4} other kinds (--json)" if len(counts) > 4 else "")
             )
     if tally.added and roots != [ctx.project.root]:
-        elsewhere = f"--project {shlex.quote(roots[0])}" if len(roots) == 1 else "--all-projects"
+        elsewhere = f"--project {shell_word(roots[0])}" if len(roots) == 1 else "--all-projects"
         lines.append(f"Filed under {plural(len(roots), 'project')}. Try: thread search {elsewhere} WORDS")
     data = {
         "added": tally.added,

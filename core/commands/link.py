@@ -15,6 +15,7 @@ from core.project import (
     Project,
     address_of,
     describe,
+    descriptions,
     find_project,
     known_projects,
     remember,
@@ -28,6 +29,7 @@ def run(ctx: Context, folder: str, *, yes: bool = False) -> Reply:
     if not folder:
         raise UsageError(link_advice(ctx) or "Name the folder where the project used to be.")
     ctx.require_user(f"thread link {folder}")
+    _finish_earlier_links(ctx)
     old = ctx.in_project(_old_project(ctx, real_path(os.path.join(ctx.cwd, os.path.expanduser(folder)))))
     if is_project_excluded(ctx.settings, old.project):
         raise ThreadError(f"{old.project.root} is not linked, because {why_excluded(ctx.settings)}")
@@ -48,9 +50,7 @@ def run(ctx: Context, folder: str, *, yes: bool = False) -> Reply:
                 state.live_since = ctx.now()  # its history has been through detection
     remember(ctx.home, ctx.project)
     describe(old.project, {"linked_to": ctx.project.label, "even_if_present": "yes" if is_in_use else ""})
-    old.store.close()
-    for name in set(names_in(old.project.folder)) - {DESCRIPTION_FILE}:
-        remove_file_or_folder(os.path.join(old.project.folder, name))
+    _empty(old)
     text = (
         f"Joined {plural(joined.added, 'event')} and {plural(joined.records, 'record')} "
         f"from {old.project.root} to {ctx.project.root}."
@@ -58,6 +58,19 @@ def run(ctx: Context, folder: str, *, yes: bool = False) -> Reply:
     return Reply(
         {"from": old.project.root, "project": ctx.project.root, "events": joined.added, "records": joined.records}, text
     )
+
+
+def _empty(old: Context) -> None:
+    old.store.close()
+    for name in names_in(old.project.folder):
+        if name != DESCRIPTION_FILE:
+            remove_file_or_folder(os.path.join(old.project.folder, name))
+
+
+def _finish_earlier_links(ctx: Context) -> None:
+    for project, facts in descriptions(ctx.home):
+        if facts.get("linked_to") == ctx.project.label and project.folder != ctx.project.folder:
+            _empty(ctx.in_project(project))
 
 
 def _old_project(ctx: Context, folder: str) -> Project:

@@ -7,7 +7,7 @@ from core.memory.context import Context
 from core.memory.hiding import shown_projects
 from core.memory.kinship import link_advice
 from core.store.database import MEMORY_FILE
-from core.text.escaping import plural
+from core.text.escaping import plural, shell_word
 
 Step = tuple[str, str]  # a command, and what it is for
 
@@ -37,9 +37,8 @@ def teammate_steps(ctx: Context) -> list[Step]:
     folder = os.path.join(ctx.project.worktree, DEFAULT_FOLDER)
     if not (count := unread_files(ctx, folder)):
         return []
-    import shlex
 
-    command = f"thread import {shlex.quote(os.path.relpath(folder))}"
+    command = f"thread import {shell_word(os.path.relpath(folder))}"
     return [(command, f"take in {plural(count, 'file')} that teammates shared")]
 
 

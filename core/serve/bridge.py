@@ -48,6 +48,7 @@ class Bridge:
                 answer = self._answer(request)
             except Exception as unexplained:
                 answer = self._failure(request if isinstance(request, dict) else {}, unexplained)
+            self._contexts.rest()
             if answer is not None and isinstance(request, dict) and "id" in request:
                 self._send({"id": request["id"], **answer})
         self._contexts.close()

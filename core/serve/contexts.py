@@ -1,5 +1,7 @@
 """Contexts for a long-lived server: stores stay open, while settings and projects are looked up afresh."""
 
+import os
+
 from core.config import Home, load_settings
 from core.memory.context import Context
 from core.project import find_project
@@ -18,6 +20,11 @@ class Contexts:
             self._first = Context(self.home, settings, project, None, patience=self._patience)
         self._first.refresh()
         return self._first.but(settings=settings, project=project, viewer=viewer, cwd=folder)
+
+    def rest(self) -> None:
+        """Between requests. On Windows a file that is open cannot be replaced, as repairing a store requires."""
+        if os.name == "nt":
+            self.close()
 
     def close(self) -> None:
         if self._first:

@@ -70,6 +70,8 @@ class MemoryServer:
             text, failed = call_tool(ctx, params.name, arguments, call, agreed).text, False
         except Exception as error:
             text, failed = str(health.as_thread_error(self._contexts.home, error)), True
+        finally:
+            self._contexts.rest()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     def _caller(self, meta: Mapping[str, Any], tool: str, arguments: object) -> tuple[Context, str | None]:

@@ -9,7 +9,8 @@ from contextlib import closing, suppress
 from typing import Any
 
 from core.errors import BusyError, DamageError
-from core.store.database import MEMORY_FILE, Store, explain
+from core.files import overwrite_database
+from core.store.database import Store, explain
 from core.store.events import COLUMNS, from_row
 
 _HEADER_BYTES = 100
@@ -47,11 +48,18 @@ def salvage(store: Store, stamp: str) -> tuple[str, dict[str, int]]:
         for suffix in ("", "-wal"):
             if os.path.exists(store.path + suffix):
                 shutil.copy(store.path + suffix, aside + suffix)
-        for suffix in ("-wal", "-shm"):
-            with suppress(FileNotFoundError):
-                os.remove(store.path + suffix)
-        os.replace(os.path.join(work, MEMORY_FILE), store.path)
+        _put_in_place(fresh.path, store.path)
     return aside, saved
+
+
+def _put_in_place(sound: str, path: str) -> None:
+    try:
+        for suffix in ("-shm", "-wal"):
+            with suppress(FileNotFoundError):
+                os.remove(path + suffix)
+        os.replace(sound, path)
+    except PermissionError:  # on Windows, while another process has it open
+        overwrite_database(path, sound)
 
 
 def _readable_copy(path: str, work: str, sound_file: str) -> str:

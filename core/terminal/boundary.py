@@ -41,7 +41,7 @@ def run_app(app: Callable[[], object]) -> None:
 
 
 def is_completing() -> bool:
-    return any(name.startswith("_") and name.endswith("_COMPLETE") for name in os.environ)
+    return any(os.environ[name] for name in os.environ if name.startswith("_") and name.endswith("_COMPLETE"))
 
 
 def _require_text_arguments() -> None:

@@ -8,6 +8,7 @@ from core.commands.reply import Reply
 from core.errors import ThreadError
 from core.harnesses import registry
 from core.harnesses.harness import Harness
+from core.harnesses.shells import shell_line
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
@@ -44,9 +45,7 @@ def plan(ctx: Context, digest: Digest, wanted: str | None = None) -> Launch:
 
 
 def printed(launch: Launch) -> Reply:
-    import shlex
-
-    line = f"cd {shlex.quote(launch.folder)} && {shlex.join(launch.words)}"
+    line = f"{shell_line(['cd', launch.folder])}{'; ' if os.name == 'nt' else ' && '}{shell_line(launch.words)}"
     data = {
         "harness": launch.harness.name,
         "folder": launch.folder,
