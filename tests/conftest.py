@@ -101,3 +101,18 @@ def world(tmp_path, scratch_home):
     made = World(tmp_path)
     yield made
     made.close()
+
+
+@pytest.fixture
+def chat(tmp_path):
+    from tests.chat import Chat
+
+    return Chat(tmp_path)
+
+
+@pytest.fixture
+def step_clock(monkeypatch):
+    """Sets the clock this many seconds off the true time."""
+    from tests.chat import datetime_off_by
+
+    return lambda seconds: monkeypatch.setattr(clock, "datetime", datetime_off_by(seconds))

@@ -48,3 +48,21 @@ def test_imports_point_only_down_and_neither_app_imports_the_other():
     upward = [(module, target) for module, target in ours if rank(target) < rank(module)]
     assert [(module, target) for module, target in upward if not target.startswith(DECLARATIONS)] == []
     assert [(module, target) for module, target in ours if rank(target) == -1 and target[:6] != module[:6]] == []
+
+
+def test_every_statement_on_the_store_is_in_its_package():
+    """Other modules have databases of their own, but none reaches a Store's connection or hands it SQL."""
+    reaching = []
+    for path in (ROOT / "core").rglob("*.py"), ROOT.glob("*_cli/**/*.py"):
+        for file in (file for file in path if (ROOT / "core" / "store") not in file.parents):
+            for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+                owner = ast.unparse(node.value) if isinstance(node, ast.Attribute) else ""
+                if (owner.endswith("store") and node.attr in ("db", "value")) or (
+                    "events" in owner and node.attr in ("rows", "conditions")
+                ):
+                    reaching.append(f"{file.name}:{node.lineno}")
+    assert reaching == []
+    inside_only = ("core.store.conditions", "core.store.visibility.visible", "core.store.events.COLUMNS")
+    assert [
+        pair for pair in imports() if pair[1].startswith(inside_only) and not pair[0].startswith("core.store")
+    ] == []

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 
 from core.commands.catch_up import catch_up
+from core.commands.erasing import damage_notice
+from core.errors import ThreadError
 from core.history.discovery import EXPORT_MARK
 from core.history.reader import Json
 from core.memory.context import Context
 from core.project import known_projects
 from core.store.exports import event_line, store_items
 from core.store.records import DECISION, FEEDBACK, GOAL, Record, Records
+from core.store.salvage import damage_in
 from core.text.escaping import one_line
 
 FORMAT = 1
@@ -23,8 +26,13 @@ def everything(ctx: Context, *, all_projects: bool) -> Iterator[Json]:
     """A backup, so it holds isolated rows too, marked as such."""
     ctx.require_user("thread export --all" if all_projects else "thread export")
     yield {EXPORT_MARK: FORMAT, "all": all_projects}
+    left_out = []
     for project in known_projects(ctx.home) if all_projects else [ctx.project]:
-        catch_up(inside := ctx.in_project(project))
+        inside = ctx.in_project(project)
+        if all_projects and damage_in(inside.store):
+            left_out.append(damage_notice(inside))
+            continue
+        catch_up(inside)
         yield {"type": "project", "root": project.root}
         yield from store_items(inside.store)
         inside.store.close()
@@ -36,6 +44,8 @@ def everything(ctx: Context, *, all_projects: bool) -> Iterator[Json]:
             yield from store_items(ctx.global_store)
         yield {"type": "improve", "files": export_files(ctx.home)}
     yield {"type": "end"}
+    if left_out:
+        raise ThreadError(" ".join(left_out))
 
 
 def markdown(ctx: Context) -> str:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from core.errors import BusyError, StoreError
 from core.harnesses.moment import AFTER_TOOL, COMPACTION, PROMPT, SESSION_START, STEP, SUBAGENT_START
 from core.live import lessons, recall
+from core.live.isolation_notice import isolation_notice
 from core.live.situation import Situation
 from core.store import health
 
@@ -87,6 +88,7 @@ def _lessons_for_prompt(now: Situation) -> Iterator[str]:
 
 
 INJECTIONS = (
+    Injection("notices", (SESSION_START, COMPACTION, PROMPT), isolation_notice),
     Injection("cards", (SESSION_START, COMPACTION, PROMPT), _card),
     Injection("deltas", (PROMPT,), _delta),
     Injection("lessons", (AFTER_TOOL, STEP), _lessons_for_failures),

@@ -173,7 +173,7 @@ class Store:
             self.close()
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self) -> Iterator[None]:
         """Take the write lock first, and commit all or nothing. Inside another transaction it is a savepoint."""
         if self._db is None or self._inode is None or (self._is_snapshot and self.writable):
             self._create()
@@ -182,7 +182,7 @@ class Store:
         nested = db.in_transaction
         self._retrying(lambda: db.execute("SAVEPOINT inner" if nested else "BEGIN IMMEDIATE"))
         try:
-            yield db
+            yield
             db.execute("RELEASE inner" if nested else "COMMIT")
         except BaseException as error:
             if db.in_transaction:

@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any, Final, Literal
 
 from core.store.database import Store
-from core.store.visibility import visible
 from core.text.masking import mask, mask_json
 from core.text.redaction import Redact, redact_json
 from core.text.toolcalls import describe_arguments
@@ -193,24 +192,6 @@ def from_row(row: tuple[Any, ...]) -> Event:
         searchable=bool(searchable),
         meta=json.loads(meta) if meta else None,
     )
-
-
-def select_events(
-    store: Store, viewer: str | None, where: str = "1", tail: str = "ORDER BY id", **values: Any
-) -> Iterator[Event]:
-    """The events that the viewer may see. `where` and `tail` are SQL over `events`, with named parameters."""
-    sql = f"SELECT {COLUMNS} FROM events WHERE {visible('events')} AND ({where}) {tail}"
-    return map(from_row, store.db.execute(sql, {"viewer": viewer, **values}))
-
-
-def get_event(store: Store, viewer: str | None, number: int) -> Event | None:
-    return next(select_events(store, viewer, "id = :id", id=number), None)
-
-
-def call_of(store: Store, viewer: str | None, result: Event) -> Event | None:
-    where = "session = :session AND id < :id AND kind = 'tool_call' AND call = :call AND agent IS :agent"
-    keys = {"session": result.session, "id": result.id, "call": result.call, "agent": result.agent}
-    return next(select_events(store, viewer, where, "ORDER BY id DESC LIMIT 1", **keys), None)
 
 
 def name_of(value: Any) -> str:

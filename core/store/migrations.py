@@ -77,6 +77,7 @@ ALTER TABLE sessions ADD COLUMN was_cleared INTEGER;
 ALTER TABLE sessions ADD COLUMN live_since TEXT;
 ALTER TABLE sessions ADD COLUMN awaits_history INTEGER;
 ALTER TABLE sessions ADD COLUMN has_card INTEGER;
+ALTER TABLE sessions ADD COLUMN was_told_isolated INTEGER;
 ALTER TABLE sessions ADD COLUMN detected_to INTEGER;
 ALTER TABLE sessions ADD COLUMN learned_to INTEGER;
 ALTER TABLE sessions ADD COLUMN indexed_to INTEGER;

@@ -5,7 +5,17 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from core.store.database import Store
-from core.store.events import ASSISTANT_MESSAGE, CHANGE, RAW, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, every_event
+from core.store.events import (
+    ASSISTANT_MESSAGE,
+    CHANGE,
+    FACT,
+    RAW,
+    TOOL_CALL,
+    TOOL_RESULT,
+    USER_MESSAGE,
+    Event,
+    every_event,
+)
 from core.store.records import Record
 from core.text.own_output import Span, own_spans, without_own_output
 from core.text.redaction import FORGOTTEN, redactor, replace_spans
@@ -13,7 +23,8 @@ from core.text.toolcalls import is_own_call, may_ask_us
 
 SHORTEST_COPY, LONGEST_COPY = 8, 20_000  # a shorter text also occurs by chance
 _QUOTED_WORDS = 4  # we shorten what we quote, so this many words in a row stand for the whole
-_WORD = r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+"
+_UNSPACED = r"\u0e00-\u0eff\u3040-\u9fff"
+_WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:[/.-][^\W{_UNSPACED}]+)*"  # a path is one word
 _TYPED_ID = r"\b[a-z]+-\d+\b(?!@)"
 _BETWEEN_LINES = r"\n|\\+n|</?(?:thread_\w+|error_improvement_lessons|success_recipes)[^>\n]{0,80}>"
 _BEFORE_JSON_ROW = r'(?=\{\\*"id\\*": )'
@@ -63,6 +74,12 @@ def events_quoting(store: Store, going: Forgetting) -> list[Event]:
     for event, parts in with_our_output if quoted else ():
         if cuts := [(start, end) for start, end in parts if not quoted.isdisjoint(_keys(event.body[start:end]))]:
             event.body = replace_spans(event.body, cuts)
+            changed[event.id] = event
+    gone = {word for event in going.events.values() for word in _words(event.text)}
+    for event, _ in with_our_output:  # a recall is stored with the words for which it was chosen
+        why = event.meta.get("why") if event.meta and event.kind == RAW else None
+        if why and (event.id in changed or (event.session in near and not gone.isdisjoint(_words(str(why))))):
+            event.meta = (event.meta or {}) | {"why": FORGOTTEN}
             changed[event.id] = event
     return list(changed.values())
 
@@ -119,7 +136,8 @@ def _keys_of_rows(store: Store, going: Forgetting) -> Iterator[_Key]:
             yield from _runs(words, min(len(words), _QUOTED_WORDS) or 1)
     for event in going.every_event(store):
         yield event.typed_id
-        if event.kind == RAW or (event.kind == TOOL_RESULT and not event.searchable):
+        is_place = event.kind == FACT and "title" not in (event.meta or {}).get("name", "")
+        if is_place or event.kind == RAW or (event.kind == TOOL_RESULT and not event.searchable):
             continue
         text = without_own_output(event.text)
         yield from _runs(words := _words(text), _QUOTED_WORDS)

@@ -122,7 +122,7 @@ class Records:
         self.is_global = is_global
         self._viewpoint = {"viewer": viewer, "expire_before": expire_before}
 
-    def select(self, where: str = "1", limit: int = -1, **values: Any) -> list[Record]:
+    def _select(self, where: str = "1", limit: int = -1, **values: Any) -> list[Record]:
         """Newest first. `where` is SQL over the fields of Record, with named parameters."""
         if self.is_global and not self.store.exists:
             return []
@@ -155,21 +155,21 @@ class Records:
             .flag("private", private)
             .flag("bans IS NOT NULL", has_bans)
         )
-        return self.select(test.sql, limit, **test.values)
+        return self._select(test.sql, limit, **test.values)
 
     def get(self, kind: str, number: int) -> Record | None:
-        return next(iter(self.select("kind = :kind AND number = :number", kind=kind, number=number)), None)
+        return next(iter(self._select("kind = :kind AND number = :number", kind=kind, number=number)), None)
 
     def open(self, kind: str) -> list[Record]:
-        return self.select("kind = :kind AND status IN ('active', 'pending')", kind=kind)
+        return self._select("kind = :kind AND status IN ('active', 'pending')", kind=kind)
 
     def alike(self, kind: str, text: str) -> list[Record]:
         """Rows in any state that say the same thing. An asset is matched by its path."""
-        return self.select("kind = :kind AND fingerprint = :print", kind=kind, print=_fingerprint(kind, text))
+        return self._select("kind = :kind AND fingerprint = :print", kind=kind, print=_fingerprint(kind, text))
 
     def predecessor(self, decision: Record) -> Record | None:
         where = "kind = 'decision' AND number < :this AND (number = :replaces OR replaced_by = :this)"
-        return next(iter(self.select(where, 1, this=decision.number, replaces=decision.replaces)), None)
+        return next(iter(self._select(where, 1, this=decision.number, replaces=decision.replaces)), None)
 
     def current(self, decision: Record) -> Record | None:
         """The decision that holds now in this one's chain, if any does."""

@@ -49,6 +49,7 @@ class SessionState:
     live_since = _Column("")  # what came earlier is history, which sets no goals
     awaits_history = _Column(False)  # a fork whose copied history is not on disk yet
     has_card = _Column(False)
+    was_told_isolated = _Column(False)
 
     # The last event that each reader of the log has dealt with.
     detected_to = _Column[int | None](None)

@@ -30,8 +30,10 @@ _SHAPES = (
     ("#", rf"#\d+{_TAB}(?:active|pending|superseded|completed|abandoned|done|dropped|confirmed|expired){_TAB}"),
     ("  [session ", r"  \[session [^\]\n]{1,40}\]"),  # receipts
     ("): ", rf"{_ID} \((?:{_KINDS}|active|pending|superseded|revoked|completed|abandoned)\): "),  # why
-    ("kind", rf"kind{_QUOTE}: {_QUOTE}(?:{_KINDS}){_QUOTE}, {_QUOTE}(?:session|text){_QUOTE}: "),  # JSON
-    ("role", rf"{_ID}{_QUOTE}, {_QUOTE}role{_QUOTE}: "),
+    ("kind", rf"kind{_QUOTE}: {_QUOTE}(?:{_KINDS}){_QUOTE}, {_QUOTE}(?:session|text|relation){_QUOTE}: "),  # JSON
+    ("digest", rf"digest{_QUOTE}: \{{{_QUOTE}session{_QUOTE}: "),  # show, as JSON
+    ("tag", rf"tag{_QUOTE}: {_QUOTE}[0-9a-f]{{8}}{_QUOTE}, {_QUOTE}sessions{_QUOTE}: "),  # projects, as JSON
+    ("Z\t", rf" sessions?{_TAB}{_TIME}{_TAB}(?:exists|gone)"),
 )
 # A block that was cut short runs on for as long as its lines look like a card's.
 _UNCLOSED = r"(?m)^<\w+(?: [^>\n]*)?>\n.*\n?(?:(?:- |#+ ).*\n?|\n)*+"

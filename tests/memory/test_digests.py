@@ -68,7 +68,8 @@ def test_a_digest_made_in_steps_equals_one_made_at_once(world):
         write_lines(path, [record], "a")
         importing.run(ctx, [str(path)], into_this_project=True)
     in_steps = digests.get(ctx, "s1")
-    with ctx.store.transaction() as db:
+    with ctx.store.transaction():
+        db = ctx.store.db
         db.execute("UPDATE events SET body = body")
     assert digests.get(ctx, "s1") == in_steps and in_steps.commits
 

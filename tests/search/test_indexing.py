@@ -65,7 +65,8 @@ def test_a_long_lived_process_recovers_from(damage, indexed, world):
 
 
 def test_a_new_epoch_drops_erased_words_from_the_file(finder, indexed, world):
-    with world.ctx().store.transaction() as db:
+    with (store := world.ctx().store).transaction():
+        db = store.db
         db.execute("UPDATE events SET body = 'first egret'")
         db.execute("UPDATE counters SET value = value + 1 WHERE name = 'epoch'")
     assert (finder.bodies("heron"), finder.bodies("egret")) == ([], ["first egret"])

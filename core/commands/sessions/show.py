@@ -7,11 +7,11 @@ from core import clock
 from core.commands.reply import PROSE, Reply
 from core.commands.sessions.choosing import named_or_latest
 from core.commands.views import SessionInFull
-from core.memory.context import Context
+from core.memory.context import AGENT, Context
 from core.memory.conversation import Entry, conversation
 from core.memory.digest import Digest, Quote
 from core.memory.handoff import handoff
-from core.text.escaping import one_line, plural, shorten
+from core.text.escaping import one_line, plural, shorten, tag_safe
 
 _FILES, _ASKED_CHARS = 15, 400
 
@@ -28,10 +28,17 @@ def run(ctx: Context, session: str = "", *, brief: bool = False) -> Reply:
     home, digest = named_or_latest(ctx, session)
     if brief:
         text = handoff(digest)
-        return Reply({"digest": as_json(digest), "handoff": text}, text, view=PROSE)
+        return Reply({"digest": as_json(digest), "handoff": text}, _marked(ctx, text), view=PROSE)
     entries = conversation(home, digest)
     text = f"{digest_text(digest)}\n\n{conversation_text(entries)}"
-    return Reply({"digest": as_json(digest), "conversation": entries}, text, view=SessionInFull(digest, entries))
+    return Reply(
+        {"digest": as_json(digest), "conversation": entries}, _marked(ctx, text), view=SessionInFull(digest, entries)
+    )
+
+
+def _marked(ctx: Context, text: str) -> str:
+    """What an agent reads comes back in its transcript, where free text would pass for something new."""
+    return f'<thread_memory form="session">\n{tag_safe(text)}\n</thread_memory>' if ctx.actor == AGENT else text
 
 
 def as_json(value: object) -> object:

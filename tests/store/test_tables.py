@@ -1,0 +1,35 @@
+"""A table that export or erasure does not know would lose data or keep what was forgotten."""
+
+from core.store import tables
+from tests.proofs.support import home, hook, query, thread, use_home
+from tests.transcripts import Claude, write_lines
+
+IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "cGljdHVyZQ=="}}
+
+
+def table_names():
+    return sorted(
+        name for (name,) in query("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
+    )
+
+
+def test_every_table_is_known_to_export_and_to_erasure():
+    thread("reg", "dec", "one")
+    assert sorted((*tables.EXPORTED, *tables.OF_THIS_MACHINE, *tables.DERIVED)) == table_names()
+    erased = {*tables.WITH_TEXT, *tables.OF_EVENTS, *tables.WITH_PATHS, *tables.WITHOUT_TEXT, *tables.DERIVED}
+    assert sorted(erased) == table_names()
+
+
+def test_every_exported_table_arrives_whole(world):
+    claude = Claude(world.project)
+    records = [claude.user([IMAGE]), *claude.tool("Read", {"file_path": "a.py"}, "a numbat"), claude.user("a wombat")]
+    hook("Stop", transcript_path=str(write_lines(world.folder / "s1.jsonl", records)))
+    for line in ("/thread-reg dec one", "/thread-iso", "/thread-reg dec two"):
+        hook("UserPromptSubmit", prompt=line)
+    thread("forget", "dec-1", "--yes")
+    thread("forget", "--text", "wombat", "--project", world.project, "--yes")
+    counts, backup = [query(f"SELECT count(*) FROM {table}") for table in tables.EXPORTED], thread("export").out
+    assert [(0,)] not in counts
+    use_home(home().parent / "other")
+    thread("import", "-", stdin=backup)
+    assert [query(f"SELECT count(*) FROM {table}") for table in tables.EXPORTED] == counts
