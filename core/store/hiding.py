@@ -22,7 +22,8 @@ def applied_exclusions(store: Store) -> int:
 
 def hide_only(store: Store, sessions: Collection[str], mark: int) -> None:
     """Hide these sessions and show the others again. What the user registered in them stays in force."""
-    with store.transaction() as db:
+    with store.transaction():
+        db = store.db
         before = db.total_changes
         for table, which in (("events", "1"), ("records", "author != 'user'")):
             db.execute(f"UPDATE {table} SET private = 0 WHERE private = {_HIDDEN}")

@@ -1,17 +1,20 @@
-(
-    """A state machine over sessions, projects and entry points. """
-    """Every text carries a canary, and a model of who may see it."""
-)
+"""A state machine over sessions, projects and entry points.
+
+Every text carries a canary, and a model says who may see it.
+"""
 
 import asyncio
 import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 import traceback
 from collections import Counter
+from contextlib import closing, suppress
+from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -23,9 +26,25 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 from mcp import types
 
 from core import clock
+from core.commands.acting import shell_context
 from core.config import Home
+from core.errors import ThreadError
+from core.learning.distill import distillation
 from core.serve.mcp_server import MemoryServer
-from tests.proofs.support import assert_no_bug, bridge, event, home, hook, improve, jsonl, scaled, seeded, thread
+from tests.chat import datetime_off_by
+from tests.proofs.support import (
+    assert_no_bug,
+    bridge,
+    event,
+    home,
+    hook,
+    improve,
+    jsonl,
+    scaled,
+    seeded,
+    thread,
+    use_home,
+)
 from tests.transcripts import Claude, dsh_log, dsh_user, write_lines
 
 PROJECTS, SESSIONS = ("north", "south"), ("ann", "bob")
@@ -37,7 +56,11 @@ class Seat(NamedTuple):
 
     @property
     def id(self):
-        return f"{self.session}-{self.project}"
+        return f"{self.short_id}-{self.session}-of-{self.project}-0000"
+
+    @property
+    def short_id(self):
+        return f"{self.session[:3]}{self.project}"
 
 
 SEATS = [Seat(project, session) for project in PROJECTS for session in SESSIONS]
@@ -52,9 +75,15 @@ READS = [
     *(["search", "--kind", kind] for kind in ("decision", "user_message", "tool_result")),
     *(["cfm"], ["pub"], ["rev", "dec"], ["card"], ["card", "--after-compaction"], ["delta"], ["stats"], ["ls"]),
     *(["search", "zebra"], ["search", "zebra", "--by", "session"], ["search", "zebrra"], ["grep", "ebra"]),
+    *(["show"], ["show", "--brief"], ["ls", "--branch", "feature"], ["recall"], ["recall", "the zebra page"]),
 ]
 WAYS_TO_GO_ON = ["clear", "fork", "imported fork", "dsh fork", "dsh subagent"]
 TALLY = Counter()
+
+
+def git(folder, *words):
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    subprocess.run(["git", *identity, *map(str, words)], cwd=folder, check=True, capture_output=True)
 
 
 class Privacy(RuleBasedStateMachine):
@@ -65,6 +94,10 @@ class Privacy(RuleBasedStateMachine):
         os.environ["THREAD_HOME"] = str(self.folder / "home")
         for project in PROJECTS:
             (self.folder / project).mkdir()
+            git(self.folder / project, "init", "-b", "feature")
+            git(self.folder / project, "commit", "--allow-empty", "-m", project)
+        self.places = {project: self.folder / project for project in PROJECTS}
+        self.other_machine = self.folder / "laptop"
         self.isolated = set()
         self.audience = {}  # canary: the seats that may see it
         self.records = {}  # (project, kind, number): canary
@@ -72,11 +105,12 @@ class Privacy(RuleBasedStateMachine):
     def teardown(self):
         if isinstance(sys.exception(), Exception):  # Hypothesis hides a failure that does not repeat
             traceback.print_exc()
+        clock.datetime = datetime
         os.chdir(self.start)
         shutil.rmtree(self.folder)
 
     def sit(self, seat):
-        os.chdir(self.folder / seat.project)
+        os.chdir(self.places[seat.project])
 
     def new_text(self, seat, *, private=False):
         """Ask for `twinN`, and look for `canaryN`: an answer may repeat its question."""
@@ -97,15 +131,21 @@ class Privacy(RuleBasedStateMachine):
         TALLY["answers checked"] += 1
         return answer
 
+    def typed_id(self, seat):
+        """The short id, as a person would type it, once the session is there to be listed."""
+        with closing(shell_context(session=seat.short_id)) as ctx:
+            TALLY["short ids"] += ctx.viewer == seat.id
+            return seat.short_id if ctx.viewer == seat.id else seat.id
+
     def header(self, seat):
-        return {"id": seat.id, "cwd": str(self.folder / seat.project), "createdAt": clock.now()}
+        return {"id": seat.id, "cwd": str(self.places[seat.project]), "createdAt": clock.now()}
 
     def command(self, seat, door, *words, **options):
         self.sit(seat)
         name, *rest = words = [str(word) for word in words]
         line = " ".join([f"/thread-{name}", *rest])
         if door == "terminal":
-            answer = thread(*words, "--session", seat.id, code=None).text
+            answer = thread(*words, "--session", self.typed_id(seat), code=None).text
         elif door == "json":
             answer = thread(*words, "--session", seat.id, "--json", code=None).text
         elif door == "agent":
@@ -158,7 +198,7 @@ class Privacy(RuleBasedStateMachine):
     def register(self, seat, door, kind):
         text = self.new_text(seat)
         if kind == "ast":
-            (self.folder / seat.project / (name := f"{text.split()[1]}.md")).write_text(f"# {text}\n")
+            (self.places[seat.project] / (name := f"{text.split()[1]}.md")).write_text(f"# {text}\n")
             text = name
         self.note_record(seat, self.command(seat, door, "reg", kind, text))
 
@@ -261,7 +301,7 @@ class Privacy(RuleBasedStateMachine):
     @rule(seat=seats, by_hook=st.booleans())
     def write_a_transcript(self, seat, by_hook):
         """It holds the echo of what the session was shown, which may quote its private rows."""
-        claude, asked = Claude(self.folder / seat.project, seat.id), self.command(seat, "agent", "search", "zebra")
+        claude, asked = Claude(self.places[seat.project], seat.id), self.command(seat, "agent", "search", "zebra")
         lines = claude.tool("Bash", {"command": "thread search zebra"}, asked)
         lines += [claude.user(self.command(seat, "terminal", "card")), claude.assistant(self.new_text(seat))]
         path = write_lines(self.folder / f"{seat.id}.jsonl", [line | {"timestamp": clock.now()} for line in lines], "a")
@@ -284,13 +324,16 @@ class Privacy(RuleBasedStateMachine):
         for words in READS:
             self.command(seat, door, *words)
         self.command(seat, door, "search", "zebra", "--all-projects", "--limit", 100, any_project=True)
+        for words in (["projects"], ["ls", "--all-projects"]):
+            self.command(seat, door, *words, any_project=True)
         for words in ([], ["export", "--events"], ["doctor"]):
             self.command(seat, "terminal", *words) if words else self.check(seat, thread("--session", seat.id).text)
 
-    @rule(seat=seats, door=st.sampled_from(["repl", "json"]), verb=st.sampled_from(["cat", "cd", "ls", "why"]))
+    @rule(seat=seats, door=st.sampled_from(["repl", "json"]), verb=st.sampled_from(["cat", "cd", "ls", "why", "show"]))
     def name_every_row(self, seat, door, verb):
         self.sit(seat)
         targets = [*TARGETS, *(f"event-{n}" for n in range(1, 30)), *(other.id for other in SEATS), "."]
+        targets += [other.short_id for other in SEATS]
         lines = "".join(f"/{verb} {target}\n" for target in targets)
         self.check(seat, thread("repl", "--session", seat.id, *["--json"] * (door == "json"), stdin=lines, code=None))
 
@@ -313,6 +356,98 @@ class Privacy(RuleBasedStateMachine):
             self.check(seat, improve(*words, "--json", code=None, CLAUDE_CODE_SESSION_ID=seat.id).text)
         for path in [*home().glob("improve/memory/**/*.md"), *home().glob("improve/memory/*.jsonl")]:
             self.check(Seat("", "nobody"), path.read_text(), any_project=True)
+
+    @rule(seat=seats)
+    def distil(self, seat):
+        """The session's model is sent only what a stranger in its project may see."""
+
+        def model(system, user):
+            self.check(Seat(seat.project, "stranger"), system + user)
+            TALLY["distillations"] += 1
+            raise ThreadError("no answer")
+
+        for other in SEATS:
+            self.say(other, "claude-code", "No, that's wrong. Never use {} again")
+        self.sit(seat)
+        with closing(shell_context(session=seat.id)) as ctx, suppress(ThreadError):
+            distillation.distil(ctx, model, gated=False)
+
+    @rule(seat=seats, in_subagent=st.booleans())
+    def be_told_of_earlier_sessions(self, seat, in_subagent):
+        self.sit(seat)
+        newcomer, stranger = uuid4().hex, Seat(seat.project, "stranger")
+        self.check(stranger, hook("SessionStart", newcomer, source="startup"))
+        self.check(stranger, hook("UserPromptSubmit", newcomer, prompt="continue with the zebra page"))
+        self.check(stranger, thread("resume", seat.id, "--with", "codex", "--print", code=None).text)
+        if in_subagent:
+            self.check(seat, hook("SubagentStart", seat.id, agent_id=uuid4().hex, agent_type="Explore"))
+
+    @rule(seconds=st.sampled_from([-8 * 3600, -120, 0, 600, 8 * 3600]))
+    def step_the_clock(self, seconds):
+        clock.datetime = datetime_off_by(seconds)
+
+    @rule(seat=seats, door=user_doors, in_subagent=st.booleans(), seconds=st.sampled_from([-120, 0, 3600]))
+    def leave_words_unread_across_a_switch(self, seat, door, in_subagent, seconds):
+        self.step_the_clock(seconds)
+        facts = {"isSidechain": True, "agentId": uuid4().hex} if in_subagent else {}
+        said = Claude(self.places[seat.project], seat.id, timestamp=clock.now(), **facts).assistant(self.new_text(seat))
+        name = f"{seat.id}/subagents/agent-{facts['agentId']}" if in_subagent else seat.id
+        path = write_lines(self.folder / f"{name}.jsonl", [said], "a")
+        self.step_the_clock(-seconds)
+        self.switch(seat, door)
+        self.check(seat, hook("Stop", seat.id, transcript_path=str(path)))
+        self.command(Seat(seat.project, "stranger"), "terminal", "grep", "zebra")
+
+    @rule(seat=seats)
+    def move_the_project_and_link_it(self, seat):
+        """Until it is linked, the new folder is another project, in which the session is resumed."""
+        old, transcript = self.places[seat.project], str(self.folder / f"{seat.id}.jsonl")
+        self.places[seat.project] = old.rename(self.folder / uuid4().hex)
+        self.sit(seat)
+        self.check(seat, hook("SessionStart", seat.id, source="resume", transcript_path=transcript))
+        self.check(seat, hook("UserPromptSubmit", seat.id, prompt=self.new_text(seat), transcript_path=transcript))
+        self.command(Seat(seat.project, "stranger"), "terminal", "grep", "zebra")
+        TALLY["linked"] += thread("link", old, code=None).code == 0
+        self.command(Seat(seat.project, "stranger"), "terminal", "grep", "zebra")
+
+    @rule(seat=seats)
+    def work_in_a_worktree_that_is_removed(self, seat):
+        self.sit(seat)
+        git(".", "worktree", "add", "--detach", worktree := self.folder / uuid4().hex)
+        os.chdir(worktree)
+        claude, path = Claude(worktree, seat.id), self.folder / f"{worktree.name}.jsonl"
+        write_lines(path, [claude.user(self.new_text(seat))])
+        self.check(seat, hook("Stop", seat.id, transcript_path=str(path)))
+        self.sit(seat)
+        git(".", "worktree", "remove", worktree)
+        thread("import", write_lines(path, [claude.assistant(self.new_text(seat))], "a"))
+        assert str(worktree) not in thread("projects").out
+
+    @rule(seat=seats)
+    def exclude_the_project_for_a_while(self, seat):
+        self.sit(seat)
+        outsider, text = next(other for other in SEATS if other.project != seat.project), self.new_text(seat)
+        thread("config", "exclude", self.places[seat.project])
+        hook("UserPromptSubmit", visitor := uuid4().hex, prompt=text)
+        thread(
+            "import",
+            write_lines(self.folder / f"{visitor}.jsonl", [Claude(os.getcwd(), visitor).user(text)]),
+            code=None,
+        )
+        for words in (["search", "zebra", "--all-projects"], ["ls", "--all-projects"], ["projects"]):
+            self.command(outsider, "json", *words)
+        thread("config", "exclude", "--reset")
+        assert text not in thread("export", "--all").out
+
+    @rule(seat=seats, seconds=st.sampled_from([-600, 0, 600]), carries_on_there=st.booleans())
+    def sync_with_another_machine(self, seat, seconds, carries_on_there):
+        self.sit(seat)
+        for _ in range(3 if carries_on_there else 2):
+            backup, (here, self.other_machine) = thread("export", "--all").out, (self.other_machine, home())
+            use_home(here)
+            self.step_the_clock(seconds := -seconds)
+            self.check(seat, thread("import", "-", stdin=backup).text)
+        self.command(Seat(seat.project, "stranger"), "terminal", "grep", "zebra")
 
     @rule(seat=seats)
     def pass_on(self, seat):
