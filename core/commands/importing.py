@@ -49,6 +49,11 @@ def run(
     for inside in projects:
         progress("Indexing", 0, len(projects))
         derived.everything(inside)
+        if inside.project.folder in importer.tally.erased_in:
+            scrub_files(inside.store)
+        digests.refresh(inside)
+        with suppress(BusyError):  # whoever holds the index is building it
+            update_index(inside)
         inside.store.close()
         progress("Indexing", 1, len(projects))
     return _summary(ctx, importer, offered)
@@ -92,6 +97,7 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
         f"Already known: {tally.known:,}. Skipped: {plural(tally.dropped.total(), 'record')}"
         f", {plural(tally.bad_lines, 'bad line')}, {plural(len(importer.passed_over), 'file')}.",
     ]
+    lines += [f"Corrected {plural(tally.corrected, 'stored event')}."] if tally.corrected else []
     lines += [f"Restored {plural(tally.records, 'record')}."] if tally.records else []
     lines += (
         [
@@ -113,6 +119,7 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
     data = {
         "added": tally.added,
         "known": tally.known,
+        "corrected": tally.corrected,
         "skipped": skipped,
         "bad_lines": tally.bad_lines,
         "files": len(importer.files),

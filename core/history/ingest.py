@@ -71,6 +71,11 @@ def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally, readin
         tally.count(event, outcome)
         if event.kind == FACT and event.meta == {"name": "rewound"}:
             _take_back(ctx, event)
+    if reviser.redacted:
+        from core.store.repair import forget_again
+
+        if forget_again(ctx.store, reviser.redacted):
+            tally.erased_in.add(ctx.project.folder)
 
 
 def _take_back(ctx: Context, fact: Event) -> None:

@@ -138,13 +138,16 @@ class Reader:
     def raw(self, record: Json, name: str, uid: str | None = None, *, is_injected: bool = False) -> list[Event]:
         """`is_injected`: it holds what a hook or a plugin gave the model."""
         self.tally.kept_raw[name] += 1
-        body = to_json(mask_json(record))
+        event = self.as_raw(record, uid)
         # Without a time of its own, or quoting our own output, it may hold what an isolated session saw.
-        undated = "<thread_memory" in body or not ("timestamp" in record or "time" in record or "ts" in record)
-        meta: Json = {"type": name, "undated": True} if undated else {"type": name}
-        if is_injected:
-            meta["injected"] = True
-        return [self.event(f"raw/{uid or digest(body)}", RAW, body, uid=uid, meta=meta, is_masked=True)]
+        is_undated = "<thread_" in event.body or not record.keys() & {"timestamp", "time", "ts"}
+        marks = {"undated": is_undated, "injected": is_injected}
+        event.meta = {"type": name} | {mark: True for mark, is_set in marks.items() if is_set}
+        return [event]
+
+    def as_raw(self, record: Json, uid: str | None = None) -> Event:
+        body = to_json(mask_json(record))
+        return self.event(f"raw/{uid or digest(body)}", RAW, body, uid=uid, is_masked=True)
 
 
 def text_of(content: Any, images: Images) -> str:

@@ -33,6 +33,7 @@ class Tally:
         self.dropped: Counter[str] = Counter()  # second copies and progress ticks, by name
         self.kept_raw: Counter[str] = Counter()
         self.problems: list[Problem] = []
+        self.erased_in: set[str] = set()  # projects whose files may keep traces of a forgotten text
         self.sessions: set[str] = set()
         self.projects: dict[str, Context] = {}
 

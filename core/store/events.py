@@ -54,12 +54,21 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
+class Replay:
+    """Says that an event may repeat, under a new id and time, one of these sessions."""
+
+    def __init__(self, sessions: list[str], *, is_certain: bool) -> None:
+        self.sessions = sessions
+        self.is_certain = is_certain
+
+
 class Event:
     """One entry of the log. A subagent's events carry the parent's `session` and their own `agent`."""
 
     # On the way in only:
     formerly: str | None = None  # another origin under which it may be stored
     part_of: "Event | None" = None  # what it was cut out of, and is forgotten with
+    replay: Replay | None = None
 
     def __init__(
         self,

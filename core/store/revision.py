@@ -2,24 +2,34 @@
 
 from typing import Literal
 
-from core.store import sessions
+from core.hashing import digest
+from core.store import sessions, tombstones
 from core.store.database import Store
 from core.store.events import (
-    ASSISTANT_MESSAGE,
     BOOKKEEPING_KINDS,
     COLUMNS,
     NOTICE,
+    SEARCHABLE_KINDS,
+    TOOL_CALL,
     TOOL_RESULT,
     USER_MESSAGE,
     Event,
+    EventKind,
+    Replay,
     from_row,
     pack,
     to_json,
 )
 from core.store.log import Appender
+from core.store.queries import Events
+from core.text.masking import mask
 from core.text.redaction import FORGOTTEN
+from core.text.toolcalls import is_own_call
 
 Outcome = Literal["added", "corrected", "known", "forgotten"]
+_Likeness = tuple[EventKind, str]
+
+_TELLING_CHARS = 24
 
 
 class Reviser:
@@ -29,57 +39,115 @@ class Reviser:
         self._store = store
         self._appender = appender
         self._follows_rewrites = follows_rewrites
-        self._was_private = False  # the last message that the log already held
+        self._replayed: dict[str, dict[_Likeness, list[Event]]] = {}
+        self._has_left_replay = False
+        self.redacted: list[tuple[str, str]] = []  # rows that format 1 took a text out of, each with its original
 
     def append(self, event: Event) -> Outcome:
-        if event.part_of and self._appender.is_forgotten(event.part_of):
-            return "forgotten"
-        if event.formerly:
-            self._take_former_name(event, event.formerly)
-        # What an earlier reading left out is as private as its place in the conversation, however late it arrives.
-        event.private = event.private or (self._was_private and event.kind == USER_MESSAGE)
+        if event.part_of:
+            self._take_former_name(event.part_of)
+            if self._appender.is_forgotten(event.part_of):
+                return "forgotten"
+        self._take_former_name(event)
+        if event.replay and (outcome := self._match_replay(event, event.replay)):
+            return outcome
         if self._appender.append(event):
             return "added"
         if not event.id:
             return "forgotten"
-        if event.kind in BOOKKEEPING_KINDS or (stored := self._stored("id = ?", event.id)) is None:
-            return "known"
-        if stored.kind in (USER_MESSAGE, ASSISTANT_MESSAGE):
-            self._was_private = stored.private
-        return "corrected" if stored.session == event.session and self._correct(stored, event) else "known"
+        stored = None if event.kind in BOOKKEEPING_KINDS else self._stored("id = ?", event.id)
+        return "corrected" if stored and stored.session == event.session and self._correct(stored, event) else "known"
 
     def _stored(self, where: str, *values: object) -> Event | None:
         row = self._store.db.execute(f"SELECT {COLUMNS} FROM events WHERE {where}", values).fetchone()
         return from_row(row) if row else None
 
-    def _take_former_name(self, event: Event, former: str) -> None:
+    def _take_former_name(self, event: Event) -> None:
         """A row keeps its origin for good, since exports and tombstones know it by that."""
+        former, event.formerly = event.formerly, None
+        if not former:
+            return
         session = sessions.root_of(self._store, event.session)
         stored = self._stored("session = ? AND origin = ?", session, former)
-        stand_in = Event(session, former, event.ts, event.kind)
-        if stored or self._appender.is_forgotten(stand_in):
+        # A line's number stood for another event in another file of the session, whose uid its row may have taken.
+        is_same = stored and _is_same(stored, event)
+        if stored and (is_same or stored.uid == event.uid) and (uid := event.uid if is_same else None) != stored.uid:
+            self._store.db.execute("UPDATE OR IGNORE events SET uid = ? WHERE id = ?", (uid, stored.id))
+        if is_same or self._appender.is_forgotten(Event(session, former, event.ts, event.kind)):
             event.origin = former
 
+    def _match_replay(self, event: Event, replay: Replay) -> Outcome | None:
+        """A fork's copy takes the name of what it repeats. None if the event is to be appended."""
+        if self._has_left_replay and not replay.is_certain:
+            return None
+        for session in replay.sessions:
+            if session not in self._replayed:
+                self._replayed[session] = {}
+                for earlier in Events(self._store, session).where(session=session, kinds=SEARCHABLE_KINDS):
+                    self._replayed[session].setdefault(_likeness(earlier, earlier.body), []).append(earlier)
+        likeness = _likeness(event, mask(event.body))
+        for session in replay.sessions:
+            if alike := self._replayed[session].get(likeness):
+                original = alike.pop(0)
+                event.uid = original.uid or f"{session}/{original.origin}"
+                self._store.db.execute("UPDATE OR IGNORE events SET uid = ? WHERE id = ?", (event.uid, original.id))
+                self._appender.append(event)  # which knows it now, and lets the fork follow its isolation
+                return "known"
+        self._has_left_replay = self._has_left_replay or event.kind == USER_MESSAGE
+        if replay.is_certain and tombstones.any_in(self._store) and any(map(self._is_held, replay.sessions)):
+            return "forgotten"
+        return None
+
+    def _is_held(self, session: str) -> bool:
+        return bool(self._replayed[session]) or tombstones.has(self._store, tombstones.of_session(session))
+
     def _correct(self, stored: Event, event: Event) -> bool:
-        if not self._may_differ(stored, event) or FORGOTTEN in stored.text or self._appender.is_forgotten(stored):
+        is_blanked = stored.kind == TOOL_RESULT and stored.body == FORGOTTEN != event.body
+        if self._appender.is_forgotten(stored):
+            if not is_blanked and FORGOTTEN in stored.text:
+                self.redacted.append((stored.text, event.text))
+            return False
+        if FORGOTTEN in stored.text and not is_blanked:
+            return False
+        if is_blanked or (stored.kind in (TOOL_CALL, TOOL_RESULT) and not stored.searchable):
+            if not self._reveal(stored, event, is_blanked=is_blanked):
+                return False
+        elif not self._differs(stored, event):
             return False
         event.mask()
-        if not self._may_differ(stored, event):
-            return False
         self._appender.classify(event)
-        meta = (stored.meta if stored.kind == event.kind else None) or {}
-        meta |= event.meta or {}
-        self._store.db.execute(
-            "UPDATE events SET (kind, tool, call, error, searchable, meta, body) = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-            (
-                *(event.kind, event.tool, event.call, event.error, event.searchable),
-                *(to_json(meta) if meta else None, pack(event), stored.id),
-            ),
-        )
+        meta = ((stored.meta if stored.kind == event.kind else None) or {}) | (event.meta or {})
+        facts = (event.kind, event.tool or stored.tool, event.call, event.error, event.searchable)
+        row = (*facts, to_json(meta) if meta else None, pack(event))
+        if row == (
+            stored.kind,
+            stored.tool,
+            stored.call,
+            stored.error,
+            stored.searchable,
+            stored.meta and to_json(stored.meta),
+            pack(stored),
+        ):
+            return False
+        sql = "UPDATE events SET (kind, tool, call, error, searchable, meta, body) = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
+        self._store.db.execute(sql, (*row, stored.id))
         self._store.new_epoch()
         return True
 
-    def _may_differ(self, stored: Event, event: Event) -> bool:
+    def _reveal(self, stored: Event, event: Event, *, is_blanked: bool) -> bool:
+        """Whether a call or its result, which was taken for ours alone, is more than that."""
+        call = stored if stored.kind == TOOL_CALL else Events(self._store, stored.session).call_of(stored)
+        if call is None or is_own_call(call.tool or "", call.input):
+            return False
+        if not is_blanked:
+            event.body, event.input = stored.body, stored.input
+            return True
+        from core.store.repair import foreign_part
+
+        event.body = foreign_part(event.body, call) or FORGOTTEN
+        return event.body != FORGOTTEN
+
+    def _differs(self, stored: Event, event: Event) -> bool:
         if stored.kind != event.kind or stored.via != event.via:
             return True
         if event.kind == TOOL_RESULT and event.error and not stored.error and not stored.meta:
@@ -87,6 +155,20 @@ class Reviser:
         # A hook's copy of a tool call differs from the transcript's in small ways, and either will do.
         is_compared = self._follows_rewrites or event.kind in (USER_MESSAGE, NOTICE)
         return is_compared and (stored.body.strip(), stored.input) != (event.body.strip(), event.input)
+
+
+def _is_same(stored: Event, event: Event) -> bool:
+    """A row that a hook made first has the hook's time."""
+    if stored.ts == event.ts and (stored.kind == event.kind or NOTICE in (stored.kind, event.kind)):
+        return True
+    return stored.uid in (None, event.uid) and mask(event.body).strip()[:_TELLING_CHARS] in stored.body
+
+
+def _likeness(event: Event, masked_body: str) -> _Likeness:
+    """In a subagent's copy, the user's words are a notice."""
+    if event.kind in (TOOL_CALL, TOOL_RESULT) and event.call:
+        return event.kind, event.call
+    return NOTICE if event.kind == USER_MESSAGE else event.kind, digest(masked_body.strip())
 
 
 def mark_rewound(store: Store, session: str, since: str, until: str) -> list[int]:

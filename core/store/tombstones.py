@@ -40,6 +40,10 @@ def has(store: Store, name: str) -> bool:
     return store.value("SELECT 1 FROM forgotten WHERE hash = ?", (name,)) is not None
 
 
+def any_in(store: Store) -> bool:
+    return store.value("SELECT 1 FROM forgotten UNION ALL SELECT 1 FROM forgotten_texts LIMIT 1") is not None
+
+
 def deleted(store: Store) -> set[str]:
     """Without those of rows that format 1 only took a text out of."""
     return {name for (name,) in store.db.execute("SELECT hash FROM forgotten WHERE is_deleted")}

@@ -1,25 +1,28 @@
 """Codex rollouts. Most content is logged twice; whichever copy comes first is kept."""
 
 import re
-from typing import Any
+from typing import Any, Literal
 from zlib import crc32
 
 from core import clock
-from core.history.reader import Json, arguments_of, name_of, path_of, text_of
+from core.harnesses.codex import lineage
+from core.history.branches import Branches
+from core.history.reader import Images, Json, arguments_of, name_of, path_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,
+    BOOKKEEPING_KINDS,
     CHECKPOINT,
     NOTICE,
     REASONING,
     TOOL_CALL,
-    TOOL_RESULT,
     USER_MESSAGE,
     Event,
     EventKind,
+    Via,
 )
 
-_TICKS = frozenset({"token_count", "token_usage_record", "task_started", "task_complete", "item_started"})
+_TICKS = frozenset({"token_count", "token_usage_record", "task_started", "task_complete", "item_started", "state"})
 _REPEATS = frozenset(
     {"agent_reasoning", "agent_reasoning_raw_content", "web_search_end", "Reasoning", "ContextCompaction"}
 )
@@ -29,59 +32,79 @@ _MESSAGE_ROLES = {
     "agent_message": "assistant",
     "AgentMessage": "assistant",
 }
-_NOT_TYPED = (
-    r"\s*(?:# AGENTS\.md instructions|<(?:environment_context"
-    r"|user_instructions|turn_aborted|skill|subagent_notification"
-    r"|user_shell_command|user_action|hook_prompt|thread_memory|INSTRUCTIONS)\b)"
-)
+_FOLDER = r"(?s)<environment_context>.*?(?:<cwd>|Current working directory: )([^<\n]+)"
+_IMAGE_MARKUP = r"</?image\b[^>]*>|\{\"type\": \"(local_?)?[iI]mage.*"
+_OWN_WORDS = "user_note: "
 _FAILURE = (
     r"(?m)^(?:Exit code:|Process exited with code|.{0,40}exited with code) -?[1-9]"
     r"|\A(?:Script failed|Command blocked by"
     r"|Tool call blocked by|apply_patch verification failed|execution error"
     r"|failed to parse|aborted by user|unsupported call)"
 )
+_DONE = ("answered", "returned")  # the second once the model has its own copy of the result
 _REMEMBERED = 64
+
+Channel = Literal["model", "screen"]
 
 
 class CodexReader(TranscriptReader):
     harness = "codex"
+    _line = 0
 
     @staticmethod
     def recognises(record: Json) -> bool:
-        return record.get("type") in ("session_meta", "response_item", "event_msg") and "payload" in record
+        is_wrapped = record.get("type") in ("session_meta", "response_item", "event_msg") and "payload" in record
+        return is_wrapped or _is_bare_header(record)
 
     def read(self, record: Json, line: int) -> list[Event]:
         if "session" not in self.state:
-            self.state |= {"session": _session_in_name(self.path), "said": [], "calls": {}}
-        if ts := record.get("timestamp"):
-            self.state["ts"] = clock.parse_time(ts)
+            self.state |= {"session": lineage.session_in_name(self.path), "said": [], "stages": {}}
+        self.locate(time=record.get("timestamp"))
         kind, payload = str(record.get("type")), record.get("payload") or {}
-        events = None
+        if _is_bare_header(record):
+            kind, payload = "session_meta", record
+            self.state["is_bare"] = True
+        elif self.state.get("is_bare") and "payload" not in record:
+            kind, payload = ("response_item", record) if "type" in record else (str(record["record_type"]), {})
+        self._line, replay = line, lineage.follow_replay(self.state, kind, payload)
+        if (events := self._interpret(kind, payload, record)) is None:
+            name = f"{kind}/{payload['type']}" if "type" in payload else kind
+            return self.raw(record, name[:60], is_injected=payload.get("role") == "developer")
+        for event in events:
+            event.replay = None if event.kind in BOOKKEEPING_KINDS else replay
+        return events
+
+    def _interpret(self, kind: str, payload: Json, record: Json) -> list[Event] | None:
         if kind == "session_meta" and not self.state.get("introduced"):  # a fork repeats its parent's after its own
             self._introduce(payload)
-            events = self.raw(record, kind) + self._place(payload)
-        elif kind == "turn_context":
-            events = self.raw(record, kind) + self.fact("folder", path_of(payload.get("cwd")))
-        elif kind == "response_item":
-            events = self._response(payload, line)
-        elif kind == "event_msg":
-            events = self._notification(payload["item"] if payload["type"] == "item_completed" else payload, line)
-        elif kind == "compacted":
-            summary = text_of(payload.get("message"), [])
-            events = [self.event(self.own(f"line-{line}"), CHECKPOINT, summary or "(compacted; no readable summary)")]
-        elif kind in _TICKS:
-            events = self.drop(kind)
-        if events is None:
-            return self.raw(record, f"{kind}/{payload['type']}"[:60] if "type" in payload else kind[:60])
-        return events
+            rewound = self.rewound(lineage.rewound_before(self.path, payload, self.state.get("ts") or clock.now()))
+            return self.raw(record, kind) + self._place(payload) + rewound
+        if kind == "turn_context":
+            return self.raw(record, kind) + self.fact("folder", path_of(payload.get("cwd")))
+        if kind == "response_item":
+            return self._response(payload)
+        if kind == "event_msg":
+            return self._notification(payload["item"] if payload["type"] == "item_completed" else payload)
+        if kind == "compacted":
+            return [self._said(CHECKPOINT, text_of(payload.get("message"), []) or "(compacted; no readable summary)")]
+        return self.drop(kind) if kind in _TICKS else None
+
+    def _said(self, kind: EventKind, text: str, identity: Any = None, **fields: Any) -> Event:
+        return self._named(self.event(self.origin_by_time(kind), kind, text, **fields), identity)
+
+    def _named(self, event: Event, identity: Any) -> Event:
+        """Format 1 named it by its line. The uid lets a row of that time stand for this event alone."""
+        event.formerly = self.own(f"line-{self._line}")
+        event.uid = _uuid(identity) or f"{self.state['session']}/{event.origin}"
+        return event
 
     def _introduce(self, meta: Json) -> None:
         state, source = self.state, meta.get("source")
         spawn = source.get("subagent") if isinstance(source, dict) else None
         spawn = spawn.get("thread_spawn", {}) if isinstance(spawn, dict) else {}
         state |= {"session": name_of(meta["id"]), "introduced": True}
-        if path_of(meta.get("cwd")):
-            state["cwd"] = meta["cwd"]
+        self.locate(cwd=meta.get("cwd"))
+        lineage.start_replay(state, meta)
         if parent := meta.get("parent_thread_id") or spawn.get("parent_thread_id"):
             root = meta.get("session_id") if meta.get("session_id") not in (None, meta["id"]) else parent
             state |= {"agent": state["session"], "session": name_of(root), "depth": int(spawn.get("depth") or 1)}
@@ -97,33 +120,55 @@ class CodexReader(TranscriptReader):
             *self.fact("remote", git.get("repository_url")),
         ]
 
-    def _response(self, item: Json, line: int) -> list[Event] | None:
+    def _response(self, item: Json) -> list[Event] | None:
         kind = item["type"]
         if kind == "message" and item.get("role") in ("user", "assistant"):
-            return self._message(item["role"], item["content"], "model", line, item.get("id"))
+            return self._message(item["role"], item["content"], "model", item)
         if kind == "agent_message":
-            return [self.event(self.own(f"line-{line}"), NOTICE, text_of(item["content"], []))]
+            return [self._said(NOTICE, text_of(item["content"], []))]
         if kind == "reasoning" and (thought := text_of([item.get("summary"), item.get("content")], [])):
-            return [self.event(self.own(f"line-{line}"), REASONING, thought, uid=_uuid(item.get("id")))]
+            return [self._said(REASONING, thought, item.get("id"))]
         if kind in ("function_call", "custom_tool_call", "local_shell_call", "web_search_call"):
             namespace = str(item.get("namespace") or "").rstrip("_")
             tool = item.get("name") or kind.removesuffix("_call")
             arguments = arguments_of(item.get("arguments", item.get("input", item.get("action"))))
             tool = f"{namespace}__{tool}" if namespace.startswith("mcp__") else tool
-            return self._call(item.get("call_id") or f"line-{line}", tool, arguments) or self.drop("second copy")
+            if not item.get("call_id"):
+                nameless = self._said(TOOL_CALL, "", tool=name_of(tool), input=arguments)
+                nameless.formerly = f"{nameless.formerly}/call"
+                return [nameless]
+            if tool == "request_user_input":
+                self.state["asking"] = item["call_id"]
+            return self._call(item["call_id"], tool, arguments, "model") or self.drop("second copy")
         if kind in ("function_call_output", "custom_tool_call_output"):
-            return self._output(item["call_id"], item.get("output"))
+            results = self._output(item["call_id"], item.get("output"))
+            return (
+                results + self._answers(results[0])
+                if results and item["call_id"] == self.state.get("asking")
+                else results
+            )
         return None
 
-    def _notification(self, item: Json, line: int) -> list[Event] | None:
+    def _answers(self, result: Event) -> list[Event]:
+        given = arguments_of(result.body)
+        replies = []
+        for question, chosen in (given.get("answers") or {}).items() if isinstance(given, dict) else ():
+            via: Via = "answer" if any(text.startswith(_OWN_WORDS) for text in chosen["answers"]) else "choice"
+            words = "\n".join(text.removeprefix(_OWN_WORDS) for text in chosen["answers"])
+            replies += self.reply(result, words, via, question)
+        return replies
+
+    def _notification(self, item: Json) -> list[Event] | None:
         kind = item["type"]
         call = item.get("call_id") or item.get("id")
         if kind in _TICKS or kind in _REPEATS:
             return self.drop(kind)
         if kind == "thread_name_updated":
             return self.fact("user_title", item.get("thread_name")) or self.drop("second copy")
+        if kind == "thread_rolled_back":
+            return self.rewound(Branches(self.state).back_by(int(item["num_turns"]))) or None
         if kind in _MESSAGE_ROLES:
-            return self._message(_MESSAGE_ROLES[kind], item.get("content", item.get("message")), "screen", line, call)
+            return self._message(_MESSAGE_ROLES[kind], item.get("content", item.get("message")), "screen", item)
         failed = (
             item.get("status") in ("failed", "declined") or item.get("success") is False or bool(item.get("exit_code"))
         )
@@ -139,52 +184,49 @@ class CodexReader(TranscriptReader):
             return made + self._result(call, (item.get("result") or {}).get("content") or item.get("error"), failed)
         return None
 
-    def _message(self, role: str, content: Any, channel: str, line: int, identity: Any) -> list[Event]:
-        images: list[tuple[str, bytes]] = []
+    def _message(self, role: str, content: Any, channel: Channel, item: Json) -> list[Event]:
+        images: Images = []
         parts = [text_of(block, images) for block in (content if isinstance(content, list) else [content])]
-        text = "\n".join(
-            part
-            for part in parts
-            if part and not re.fullmatch(r"</?image\b[^>]*>|\{\"type\": \"(local_?)?[iI]mage.*", part)
-        )
-        origin, said, mark = (
-            self.own(f"line-{line}"),
-            self.state["said"],
-            crc32(f"{role}{text.strip()}".encode(errors="replace")),
-        )
+        texts = [part for part in parts if part and not re.fullmatch(_IMAGE_MARKUP, part)]
+        text, said = "\n".join(texts), self.state["said"]
         if not text and not images:
             return self.drop("empty message")
+        mark = crc32(f"{role}{text.strip()}".encode(errors="replace"))
         if [mark, other := "screen" if channel == "model" else "model"] in said:
             said.remove([mark, other])
-            return (
-                [self.event(origin, NOTICE, images=images, searchable=False)]
-                if images and channel == "model"
-                else self.drop("second copy")
-            )
+            has_more = images and channel == "model"
+            return [self._said(NOTICE, "", images=images, searchable=False)] if has_more else self.drop("second copy")
         said[:] = [*said[-7:], [mark, channel]]
-        kind: EventKind = ASSISTANT_MESSAGE if role == "assistant" else USER_MESSAGE
-        searchable = True
-        if role == "user" and ((inserted := re.match(_NOT_TYPED, text)) or self.state.get("agent")):
-            kind, searchable = NOTICE, not inserted or "subagent" in inserted[0] or "shell" in inserted[0]
-        return [self.event(origin, kind, text, images=images, searchable=searchable, uid=_uuid(identity))]
+        if role == "assistant":
+            events = [self._said(ASSISTANT_MESSAGE, text, item.get("id"), images=images)]
+        else:
+            events = self.prompt(self.origin_by_time(role), texts, images)
+            if _is_the_harness_speaking(item) and events[-1].kind == USER_MESSAGE:
+                events = [self.event(events[-1].origin, NOTICE, text, images=images, searchable=False)]
+            self._named(events[-1], item.get("id"))
+        if not self.state.get("cwd") and role == "user" and (folder := re.search(_FOLDER, text)):
+            self.locate(cwd=folder[1].strip())
+            events += self.fact("folder", self.state.get("cwd"))
+        return events + self.follow_branch(events[0].origin, None, events)
 
-    def _call(self, call: Any, tool: Any, arguments: Any) -> list[Event]:
-        calls, call = self.state["calls"], name_of(call)
-        if call in calls:
+    def _call(self, call: Any, tool: Any, arguments: Any, channel: Channel = "screen") -> list[Event]:
+        """Some providers count calls from zero in every reply, so the model may use an answered call's id again."""
+        stage = self.state["stages"].get(name_of(call))
+        if stage and (channel == "screen" or stage != "returned"):
             return []
         self._remember(call, "called")
-        return [
-            self.event(
-                self.own(f"{call}/call"),
-                TOOL_CALL,
-                tool=name_of(tool),
-                call=call,
-                input=arguments,
-                uid=_call_uid(call, "call"),
-            )
-        ]
+        event = self.tool_call(self.state.get("ts", "") if stage else "", call, tool, arguments)
+        event.uid = _call_uid(call, "call")
+        return [event]
 
     def _output(self, call: Any, output: Any) -> list[Event]:
+        """The result as the model got it."""
+        results = self._result_in_text(call, output)
+        if self.state["stages"].get(call) == "answered":
+            self._remember(call, "returned")
+        return results
+
+    def _result_in_text(self, call: Any, output: Any) -> list[Event]:
         """Older rollouts have no error flag: failure is in the text."""
         if isinstance(wrapped := arguments_of(output), dict) and isinstance(facts := wrapped.get("metadata"), dict):
             return self._result(
@@ -197,21 +239,21 @@ class CodexReader(TranscriptReader):
         self, call: Any, content: Any, failed: bool, meta: Json | None = None, running: bool = False
     ) -> list[Event]:
         call = name_of(call)
-        before = self.state["calls"].get(call)
-        if before == "answered":
+        before = self.state["stages"].get(call)
+        if before in _DONE:
             return self.drop("second copy")
         self._remember(call, "running" if running else "answered")
-        images: list[tuple[str, bytes]] = []
+        event = self.tool_result(call, content, failed)
         part = "exit" if before == "running" else "result"  # a long command answers once early and once at its end
-        body, meta = text_of(content, images), {"running": True} if running else meta
-        fields = {"call": call, "error": failed, "meta": meta, "images": images, "uid": _call_uid(call, part)}
-        return [self.event(self.own(f"{call}/{part}"), TOOL_RESULT, body, **fields)]
+        event.origin, event.uid = event.origin.removesuffix("result") + part, _call_uid(call, part)
+        event.meta = {"running": True} if running else meta
+        return [event]
 
     def _remember(self, call: str, stage: str) -> None:
-        calls = self.state["calls"]
+        calls = self.state["stages"]
         calls[call] = stage
         if len(calls) > _REMEMBERED:
-            del calls[next((old for old, reached in calls.items() if reached == "answered"), next(iter(calls)))]
+            del calls[next((old for old, reached in calls.items() if reached in _DONE), next(iter(calls)))]
 
 
 def _uuid(identity: Any) -> str | None:
@@ -223,6 +265,11 @@ def _call_uid(call: str, part: str) -> str | None:
     return f"{call}/{part}" if _uuid(call) else None
 
 
-def _session_in_name(path: str) -> str:
-    name = re.split(r"[/\\]", path)[-1].partition(".jsonl")[0]
-    return name[-36:] if name.startswith("rollout-") else name
+def _is_bare_header(record: Json) -> bool:
+    """Before September 2025, records had no wrapper and no times."""
+    return "type" not in record and {"id", "timestamp", "instructions"} <= record.keys()
+
+
+def _is_the_harness_speaking(message: Json) -> bool:
+    blocks = (message.get("internal_chat_message_metadata_passthrough") or {}).get("content_item_metadata") or ()
+    return bool(blocks) and all((block.get("provenance") or {}).get("type") == "harness" for block in blocks)

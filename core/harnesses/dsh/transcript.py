@@ -4,7 +4,7 @@ import os
 import re
 
 from core import clock
-from core.history.reader import Json, arguments_of, name_of, path_of, text_of
+from core.history.reader import Images, Json, arguments_of, name_of, path_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -19,8 +19,11 @@ from core.store.events import (
 )
 from core.text.phrases import command_line
 
-_DROPPED = frozenset(
-    {"agent/inbox/spliced", "assistant/chunk", "step/start", "step/end", "session-log-deepseek/delivery-accepted"}
+# Ticks, and the pieces of a message that is then logged whole.
+_DROPPED = frozenset({"assistant/chunk", "step/start", "step/end", "session-log-deepseek/delivery-accepted"})
+_FAILED = (
+    r"\[(?:(?:exit code:|Command finished with exit code|shell exited: code) -?[1-9]\d*"
+    r"|Command timed out[^\]]*|shell killed by signal[^\]]*)\]\s*$"
 )
 
 
@@ -39,6 +42,10 @@ class DshReader(TranscriptReader):
             self.state["ts"] = clock.parse_time(time)
         if kind in _DROPPED:
             return self.drop(kind)
+        if kind in ("turn/start", "turn/end"):
+            self.state["is_busy"] = kind == "turn/start"
+        if kind == "agent/inbox/spliced":
+            return self._queued(record["data"].get("inserted") or []) or self.drop(kind)
         if kind == "session":
             self._introduce(record)
             return self.raw(record, kind) + self.fact("folder", self.state.get("cwd"))
@@ -78,6 +85,8 @@ class DshReader(TranscriptReader):
                     **fields,
                 )
             ]
+        if kind.startswith("tool/ptc-dispatch"):
+            return self._inner_call(kind, record)
         if kind == "tool/result":
             return [self._result(record)]
         if kind == "session/title":
@@ -103,18 +112,45 @@ class DshReader(TranscriptReader):
     def _user(self, record: Json) -> list[Event]:
         data = record["data"]
         source, identity = str(data["source"]["kind"]), name_of(data["id"])
-        if source not in ("user", "subagent-settled"):
-            return self.raw(record, f"user/message/{source}"[:60], _uuid(identity))
-        images: list[tuple[str, bytes]] = []
-        kind: EventKind = USER_MESSAGE if source == "user" and not self.state.get("agent") else NOTICE
-        return [self.event(identity, kind, text_of(data["content"], images), uid=_uuid(identity), images=images)]
+        if source == "user":
+            return self._typed(data)
+        if source == "subagent-settled":
+            return [self.event(identity, NOTICE, text_of(data["content"], []), uid=_uuid(identity))]
+        return self.raw(record, f"user/message/{source}"[:60], _uuid(identity), is_injected=source.startswith("plugin"))
+
+    def _typed(self, message: Json) -> list[Event]:
+        events = self.prompt_of(name_of(message["id"]), message["content"])
+        for event in events[-1:]:
+            event.uid = _uuid(event.origin)
+        return events
+
+    def _queued(self, messages: list[Json]) -> list[Event]:
+        """A message that waits for a busy agent is logged again, under the same id, only if its turn comes."""
+        waiting = [one for one in messages if self.state.get("is_busy") and one["source"]["kind"] == "user"]
+        return [event for one in waiting if not command_line(text_of(one["content"], [])) for event in self._typed(one)]
+
+    def _inner_call(self, kind: str, record: Json) -> list[Event]:
+        """A call that a script made."""
+        data, started, events = record["data"], self.state.setdefault("started", []), []
+        call, tool = name_of(data["subCallId"]), name_of(data["name"])
+        origin, uid = self.own(f"{call}@{record['seq']}"), f"{record['time']}/{record['seq']}/{call}"
+        if call not in started or kind.endswith("-start"):
+            started[:] = [*started[-63:], call]
+            events.append(self.event(f"{origin}/call", TOOL_CALL, tool=tool, call=call, input=data.get("arguments")))
+        if not kind.endswith("-start"):
+            started.remove(call)
+            events.append(self._outcome(f"{origin}/result", call, data))
+        self.share_identity(events, uid)
+        for event in events:
+            event.part_of = self.as_raw(record)  # as which format 1 kept it, and may have forgotten it
+        return events
 
     def _assistant(self, message: Json) -> list[Event]:
         identity, events = name_of(message["id"]), []
         spoken = [block for block in message["content"] if block.get("type") != "tool-call"]
         suffixes: dict[EventKind, str] = {REASONING: "/reasoning", ASSISTANT_MESSAGE: ""}
         for kind, suffix in suffixes.items():
-            images: list[tuple[str, bytes]] = []
+            images: Images = []
             text = text_of(
                 [block for block in spoken if (block.get("type") == "reasoning") == (kind == REASONING)], images
             )
@@ -127,16 +163,21 @@ class DshReader(TranscriptReader):
     def _result(self, record: Json) -> Event:
         message = record["data"]["message"]
         result = message if "toolCallId" in message else message["content"][0]  # version 3 nests it
-        images: list[tuple[str, bytes]] = []
-        call, text = name_of(result["toolCallId"]), text_of(result.get("content"), images)
-        failed = bool(result.get("isError") or re.search(r"\[exit code: -?[1-9]\d*\]\s*$", text[-40:]))
-        fields = {"call": call, "error": failed, "images": images, "uid": _uuid(message.get("id"))}
-        return self.event(self._placed_origin(call, record, "result"), TOOL_RESULT, text, **fields)
+        call = name_of(result["toolCallId"])
+        event = self._outcome(self._placed_origin(call, record, "result"), call, result)
+        event.uid = _uuid(message.get("id"))
+        return event
+
+    def _outcome(self, origin: str, call: str, result: Json) -> Event:
+        images: Images = []
+        text = text_of(result.get("content"), images)
+        failed = bool(result.get("isError") or re.search(_FAILED, text[-80:]))
+        return self.event(origin, TOOL_RESULT, text, call=call, error=failed, images=images)
 
 
 _INTERPRETED = frozenset(
     {"user/message", "assistant/message", "tool/call", "tool/result", "compaction/summary", "command/run"}
-    | {"session/title"}
+    | {"session/title", "tool/ptc-dispatch-start", "tool/ptc-dispatch"}
 )
 
 
