@@ -16,6 +16,7 @@ from core.history.importer import Importer
 from core.live import derived
 from core.memory.context import Context
 from core.originals.thread import original_store_at
+from core.store.erasure import scrub_files
 from core.text.escaping import one_line, plural, shell_word
 
 # Called with what is being done, the units done since the last call, and the total.
@@ -48,12 +49,9 @@ def run(
     projects = list(importer.tally.projects.values())
     for inside in projects:
         progress("Indexing", 0, len(projects))
-        derived.everything(inside)
         if inside.project.folder in importer.tally.erased_in:
             scrub_files(inside.store)
-        digests.refresh(inside)
-        with suppress(BusyError):  # whoever holds the index is building it
-            update_index(inside)
+        derived.everything(inside)
         inside.store.close()
         progress("Indexing", 1, len(projects))
     return _summary(ctx, importer, offered)

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from core.commands import importing
+from core.live import derived
 from core.store.events import every_event
 from core.text.envelopes import unwrap
 from core.text.masking import mask
@@ -179,7 +179,7 @@ def typed_by_an_independent_count(path, seen):
 
 @pytest.mark.parametrize("history", ["chkit", "entire-cli"])
 def test_every_typed_message_of_a_real_history_is_stored_once(world, shared_data, history, monkeypatch):
-    monkeypatch.setattr(importing, "update_index", lambda ctx: None)
+    monkeypatch.setattr(derived, "everything", lambda ctx: None)
     folder = shared_data / "histories" / history
     imported(world, folder, into_this_project=True)
     stored = Counter(" ".join(text.split()) for text in said(every_event(world.ctx().store)) if text.strip())
