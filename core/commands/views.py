@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, dataclass_transform
 
 if TYPE_CHECKING:  # every command loads this file, and must not pay for the others
     from core.commands.config import SettingRow
@@ -16,74 +16,82 @@ if TYPE_CHECKING:  # every command loads this file, and must not pay for the oth
     from core.search.hits import Hit
 
 
+@dataclass_transform()
+class _Drawn:
+    """Takes its fields in the order declared. A NamedTuple for each view would add 3 ms to every start."""
+
+    def __init__(self, *values: object) -> None:
+        vars(self).update(zip(type(self).__annotations__, values, strict=True))
+
+
 class Prose:
     """The text itself, wrapped to the terminal."""
 
 
-class Excerpts(NamedTuple):
+class Excerpts(_Drawn):
     hits: list[Hit]
 
 
-class HitTable(NamedTuple):
+class HitTable(_Drawn):
     hits: list[Hit]
 
 
-class HitWithLinks(NamedTuple):
+class HitWithLinks(_Drawn):
     hit: Hit
     links: list[Hit]
 
 
-class SessionList(NamedTuple):
+class SessionList(_Drawn):
     hits: list[Hit]
 
 
-class FileStory(NamedTuple):
+class FileStory(_Drawn):
     hits: list[Hit]
 
 
-class SessionInFull(NamedTuple):
+class SessionInFull(_Drawn):
     digest: Digest
     conversation: list[Entry]
 
 
-class ProjectTable(NamedTuple):
+class ProjectTable(_Drawn):
     rows: list[ProjectRow]
 
 
-class RecordTable(NamedTuple):
+class RecordTable(_Drawn):
     rows: list[RecordJson]
 
 
-class LineageTree(NamedTuple):
+class LineageTree(_Drawn):
     root: Node
 
 
-class SettingTable(NamedTuple):
+class SettingTable(_Drawn):
     rows: list[SettingRow]
 
 
-class StatsTables(NamedTuple):
+class StatsTables(_Drawn):
     stats: Stats
 
 
-class Overview(NamedTuple):
+class Overview(_Drawn):
     remarks: list[str]
     groups: list[tuple[str, list[tuple[str, str]]]]  # a heading, and the name and text of each row
 
 
-class EntryTable(NamedTuple):
+class EntryTable(_Drawn):
     entries: list[Data]
 
 
-class EntryInFull(NamedTuple):
+class EntryInFull(_Drawn):
     entry: Data
 
 
-class DraftTable(NamedTuple):
+class DraftTable(_Drawn):
     drafts: list[Data]
 
 
-class RuleTable(NamedTuple):
+class RuleTable(_Drawn):
     rules: list[Data]
 
 
