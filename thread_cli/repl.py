@@ -4,10 +4,10 @@ import sys
 
 import typer
 
-from core.commands.replay import Replay
 from core.errors import UsageError
 from core.terminal import lines
 from core.terminal.call import Call
+from core.terminal.replay import Replay
 
 
 def run(call: Call, *, transcript: str = "", follow: bool = False, yes: bool = False) -> None:

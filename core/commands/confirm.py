@@ -4,6 +4,7 @@ from core.commands.records import listing, receipt, said
 from core.commands.register import describe_registered
 from core.commands.reply import Reply
 from core.errors import UsageError
+from core.live.drafts_note import drafts_note
 from core.memory.context import Context
 from core.memory.ids import Reference, find_record, parse_reference, parse_references
 from core.memory.lifecycle import cancel, finish_todo, promote
@@ -45,8 +46,6 @@ def pending(ctx: Context) -> list[Record]:
 
 
 def _inbox(ctx: Context) -> Reply:
-    from core.live.drafts_note import drafts_note
-
     rows = pending(ctx)
     drafts, note = drafts_note(ctx)
     footer = ["To finish or confirm: thread-cfm do ID. To drop: thread-cfm cnl ID"] if rows else []

@@ -6,11 +6,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from core import clock
 from core.commands.catch_up import catch_up
-from core.commands.originals import originals_advice
 from core.commands.reply import PROSE, Reply
 from core.config import APP_NAME
 from core.errors import ThreadError
@@ -20,6 +19,7 @@ from core.learning.entries.library import problems
 from core.live import derived, spool
 from core.memory.context import Context
 from core.memory.kinship import link_advice
+from core.originals.advice import originals_advice
 from core.project import known_projects
 from core.search.indexing import backlog, index_path
 from core.store import health
@@ -35,6 +35,24 @@ class Check(NamedTuple):
     name: str
     detail: str
     fix: str = ""  # empty when all is well
+
+
+class CheckRow(TypedDict):
+    name: str
+    detail: str
+    fix: str
+    ok: bool
+
+
+class Report(TypedDict):
+    ok: bool
+    checks: list[CheckRow]
+    repaired: list[str]
+    advice: list[str]
+    version: str
+    python: str
+    sqlite: str
+    data: str
 
 
 def run(ctx: Context, *, repair: bool = False) -> Reply:
@@ -55,19 +73,17 @@ def run(ctx: Context, *, repair: bool = False) -> Reply:
         for check in checks
     ]
     is_well = not any(check.fix for check in checks)
-    facts = {
-        "version": version(APP_NAME),
-        "python": platform.python_version(),
-        "sqlite": sqlite3.sqlite_version,
-        "data": ctx.home.data,
-    }
-    data = {
-        "ok": is_well,
-        "checks": [check._asdict() | {"ok": not check.fix} for check in checks],
-        "repaired": repaired,
-        "advice": advice,
-    }
-    return Reply(data | facts, "\n".join([*repaired, *lines, *advice]), ok=is_well, view=PROSE)
+    data = Report(
+        ok=is_well,
+        checks=[CheckRow(name=one.name, detail=one.detail, fix=one.fix, ok=not one.fix) for one in checks],
+        repaired=repaired,
+        advice=advice,
+        version=version(APP_NAME),
+        python=platform.python_version(),
+        sqlite=sqlite3.sqlite_version,
+        data=ctx.home.data,
+    )
+    return Reply(data, "\n".join([*repaired, *lines, *advice]), ok=is_well, view=PROSE)
 
 
 def _check_settings(ctx: Context) -> Check:

@@ -1,6 +1,7 @@
 """thread forget: choosing what goes, and saying so. `erasing.py` carries it out."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
 
 from core.commands import erasing
 from core.commands.catch_up import catch_up, read_transcripts_of
@@ -62,6 +63,15 @@ class _Text(NamedTuple):
     finder: Finder
     projects: list[Context]
     kept_out_by: Store
+
+
+class ForgetReply(TypedDict):
+    forgotten: bool
+    events: int
+    records: list[str]
+    quotations: int
+    quoted_by: list[str]
+    problems: Sequence[str]
 
 
 def plan(
@@ -219,7 +229,7 @@ def describe(made: Plan, *, done: bool) -> Reply:
         ]
     elif quoting:
         lines.append(f"It was also removed from: {', '.join(entry.id for entry in quoting)}")
-    data = {
+    data: ForgetReply = {
         "forgotten": done and made.is_found,
         "events": made.event_count,
         "records": [row.typed_id for row in made.records],

@@ -3,15 +3,30 @@
 import os
 from collections.abc import Iterator
 from difflib import unified_diff
+from typing import TypedDict
 
-from core.commands.originals import originals_advice
 from core.commands.reply import PROSE, Reply
 from core.errors import ThreadError, UsageError
 from core.harnesses import registry
 from core.harnesses.wiring import Edit
 from core.memory.context import Context
+from core.originals.advice import originals_advice
 from core.spelling import closest
 from core.text.masking import mask
+
+
+class FileChange(TypedDict):
+    harness: str
+    path: str
+    action: str
+    backup: str | None
+    diff: str
+
+
+class InstallReply(TypedDict):
+    harnesses: list[str]
+    dry_run: bool
+    changes: list[FileChange]
 
 
 def harness_named(name: str) -> str:
@@ -53,7 +68,7 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
         planned: dict[Edit, str | None] = {edit: None for edit in edits if edit.before != edit.after}
         backups = planned if dry_run or not planned else wirings[name].apply(ctx.home, installing=installing)
         changes += [
-            {"harness": name, "path": edit.path, "action": _action(edit), "backup": backup, "diff": _diff(edit)}
+            FileChange(harness=name, path=edit.path, action=_action(edit), backup=backup, diff=_diff(edit))
             for edit, backup in backups.items()
         ]
         lines += [
@@ -65,7 +80,7 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
             lines += wirings[name].advice
     notes = originals_advice() if installing else [f"Your memory stays in {ctx.home.data}."]
     return Reply(
-        {"harnesses": harnesses, "dry_run": dry_run, "changes": changes},
+        InstallReply(harnesses=harnesses, dry_run=dry_run, changes=changes),
         "\n".join(lines),
         notes=tuple(notes),
         view=None if dry_run else PROSE,

@@ -1,6 +1,7 @@
 """thread link: join the memory of a moved folder, a removed worktree or another clone to this project."""
 
 import os
+from typing import TypedDict
 
 from core.commands.catch_up import catch_up
 from core.commands.reply import Reply
@@ -23,6 +24,8 @@ from core.project import (
 from core.store.exports import Restorer, store_items
 from core.store.session_state import SessionState, heard_sessions
 from core.text.escaping import plural
+
+LinkReply = TypedDict("LinkReply", {"from": str, "project": str, "events": int, "records": int})
 
 
 def run(ctx: Context, folder: str, *, yes: bool = False) -> Reply:
@@ -55,9 +58,13 @@ def run(ctx: Context, folder: str, *, yes: bool = False) -> Reply:
         f"Joined {plural(joined.added, 'event')} and {plural(joined.records, 'record')} "
         f"from {old.project.root} to {ctx.project.root}."
     )
-    return Reply(
-        {"from": old.project.root, "project": ctx.project.root, "events": joined.added, "records": joined.records}, text
-    )
+    data: LinkReply = {
+        "from": old.project.root,
+        "project": ctx.project.root,
+        "events": joined.added,
+        "records": joined.records,
+    }
+    return Reply(data, text)
 
 
 def _empty(old: Context) -> None:

@@ -1,5 +1,7 @@
 """thread cd, cat and grep: walking through memory by id, session or path. None of them keeps any state."""
 
+from typing import Literal, NotRequired, TypedDict
+
 from core.commands.listing import checked_limit, checked_offset, hits_reply, row_line, seen_from, shared_memory
 from core.commands.pointers import nothing_here
 from core.commands.reply import Reply
@@ -23,6 +25,21 @@ _PREVIEW_CHARS = 500
 _LINKS = 12
 
 
+class Surroundings(TypedDict):
+    status: Literal["found"]
+    results: list[Hit]
+    links: list[Hit]
+    total: int
+
+
+class WholeText(TypedDict):
+    status: Literal["found"]
+    results: list[Hit]
+    offset: int
+    chars: int
+    next_offset: NotRequired[int]
+
+
 def cd(ctx: Context, target: str = "") -> Reply:
     home, thing = resolve(ctx, _named(target, "cd"), shared_memory(ctx))
     if isinstance(thing, File) and len(thing.paths) == 1 and thing.assets:
@@ -35,7 +52,7 @@ def cd(ctx: Context, target: str = "") -> Reply:
     links, total = contents(home, thing, Wanted(Filters()), slice(0, _LINKS))
     node, *links = seen_from(ctx, home, [facts, *links])
     notes = (f"{total - len(links):,} more; `thread ls {one_line(target)}` lists them.",) if total > len(links) else ()
-    data = {"status": "found", "results": [node], "links": links, "total": total}
+    data: Surroundings = {"status": "found", "results": [node], "links": links, "total": total}
     return Reply(data, "\n".join(map(row_line, [node, *links])), notes=notes, view=HitWithLinks(node, links))
 
 
@@ -49,7 +66,7 @@ def cat(ctx: Context, target: str = "", *, offset: int = 0, limit: int | None = 
         raise UsageError(f"The offset {start:,} is past the end; {one_line(target)} has {len(text):,} characters.")
     end = min(len(text), start + checked_limit(limit, len(text)))
     [result] = seen_from(ctx, home, [_facts(home, thing) | {"body": text[start:end]}])
-    data = {"status": "found", "results": [result], "offset": start, "chars": len(text)}
+    data: WholeText = {"status": "found", "results": [result], "offset": start, "chars": len(text)}
     notes = [result["note"]] if "note" in result else []
     if images := result.get("images"):
         notes.append(f"It holds {plural(len(images), 'image')}; save one with `thread cat {images[0]} > FILE`.")

@@ -3,6 +3,7 @@
 from core.commands.records import listing, receipt, said, visible_rows
 from core.commands.reply import Reply
 from core.errors import UsageError
+from core.memory.assets import MAX_FOLDER_FILES, register_path
 from core.memory.context import USER, Context
 from core.memory.hiding import require_open_to_agent
 from core.memory.ids import SPELLING_OF, parse_kind, parse_references
@@ -85,8 +86,6 @@ def describe_registered(ctx: Context, made: Registered, verb: str = "Recorded") 
 
 
 def _register_assets(ctx: Context, path: str) -> Reply:
-    from core.memory.assets import MAX_FOLDER_FILES, register_path
-
     made, was_cut = register_path(ctx, path)
     lines = [said("Recorded" if one.is_new else "Already recorded as", one.record) for one in made]
     if len(made) > 1:

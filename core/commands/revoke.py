@@ -17,22 +17,22 @@ def run(ctx: Context, kind: str = "", ids: str = "") -> Reply:
     kind = parse_kind(kind)
     if not ids.strip():
         rows = [row for row in visible_rows(ctx, kind) if row.is_open or kind != GOAL]
-        return listing(
-            ctx, rows, "Nothing to revoke.", [f"To revoke: thread-rev {SPELLING_OF[kind]} ID"] if rows else []
-        )
+        footer = [f"To revoke: thread-rev {SPELLING_OF[kind]} ID"] if rows else []
+        return listing(ctx, rows, "Nothing to revoke.", footer)
     ctx.require_user(f"/thread-rev {SPELLING_OF[kind]} {ids}")
-    references = [] if ids.strip().lower() == "all" else parse_references(ids)
+    is_all = ids.strip().lower() == "all"
+    references = [] if is_all else parse_references(ids)
     with ExitStack() as transactions:
         transactions.enter_context(ctx.store.transaction())
         if any(reference.kind == "global" for reference in references):
             transactions.enter_context(ctx.global_store.transaction())
-        named = [find_record(ctx, reference, kind) for reference in references]
-        if not references and ids.strip().lower() == "all":
+        if is_all:
             named = [row for row in ctx.records.open(kind) if row.session == ctx.session]
+        else:
+            named = [find_record(ctx, reference, kind) for reference in references]
         closed = [revoke(ctx, row) for row in dict.fromkeys(named) if row.is_open]
     lines = [said(row.status.capitalize(), row) for row in closed]
     lines += [f"Skipped {row.name}: it is already {row.status}." for row in named if not row.is_open]
     nothing = f"This session has no active {kind} of its own; name the rows of other sessions by id."
-    return receipt(
-        ctx, lines or [nothing], closed, ok=bool(closed), skipped=[row.typed_id for row in named if not row.is_open]
-    )
+    skipped = [row.typed_id for row in named if not row.is_open]
+    return receipt(ctx, lines or [nothing], closed, ok=bool(closed), skipped=skipped)

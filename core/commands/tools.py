@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from core.commands import query_tool
+from core.commands import query_tool, register
 from core.commands.catch_up import catch_up
 from core.commands.improve import tools as improve
 from core.commands.reply import Reply
@@ -25,8 +25,6 @@ class Tool(NamedTuple):
 
 
 def record_decision(ctx: Context, arguments: Arguments) -> Reply:
-    from core.commands import register
-
     given = validated(arguments, _DECISION_PARAMETERS)
     if not given.get("text"):
         raise UsageError("Nothing was recorded: `text` must hold the decision.")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from core.errors import LimitError, NotFoundError
 from core.memory.changes import change, create
@@ -18,6 +19,7 @@ MAX_FOLDER_FILES = 50
 MAX_ASSET_BYTES = 16 * 1024 * 1024
 REPORT = "report"
 _TITLE_CHARS = 80
+_FILE_IN_PATCH = r"(?m)^\*\*\* (Add|Update) File: (.+)\n((?:(?!\*\*\* ).*\n)*)"
 _SKIPPED_FOLDERS = frozenset({"node_modules", "dist", "coverage", "__pycache__"})
 
 
@@ -36,9 +38,9 @@ def register_asset(ctx: Context, path: str, title: str | None, **fields: str) ->
     path = mask(path)
     with ctx.store.transaction():
         if known := open_twin(ctx, ASSET, path):
-            return Registered(
-                change(ctx, known, "retitled", text=title) if title and title != known.text else known, False
-            )
+            if title and title != known.text:
+                known = change(ctx, known, "retitled", text=title)
+            return Registered(known, is_new=False)
         return Registered(create(ctx, ASSET, title or os.path.basename(path), path=path, **fields))
 
 
@@ -52,8 +54,7 @@ def register_path(ctx: Context, typed: str) -> tuple[list[Registered], bool]:
     if not os.path.exists(target):
         raise NotFoundError(f"There is no file or folder {typed[:200]!r} in {ctx.cwd}; check the path.")
     target = os.path.realpath(target)
-    walk = _files_under(target) if os.path.isdir(target) else iter([target] if os.path.isfile(target) else [])
-    files = [path for _, path in zip(range(MAX_FOLDER_FILES + 1), walk, strict=False)]
+    files = [target] if os.path.isfile(target) else list(islice(_files_under(target), MAX_FOLDER_FILES + 1))
     if not files:
         raise NotFoundError(f"{typed} holds no file to register; hidden files and build folders are skipped.")
     titled = [(ctx.project.relative(path), _title_of_file(path)) for path in files[:MAX_FOLDER_FILES]]
@@ -95,10 +96,8 @@ def recognise_outputs(ctx: Context, call: Event) -> list[Registered]:
 def _written(tool: str, call: Event) -> Iterator[tuple[str, str]]:
     """Each file written, with its content if the call gives the whole of it. An edit never changes the title."""
     arguments = call.input if isinstance(call.input, dict) else {}
-    if patch := (tool == "apply_patch" and patch_text(call.input)):
-        for action, path, lines in re.findall(
-            r"(?m)^\*\*\* (Add|Update) File: (.+)\n((?:(?!\*\*\* ).*\n)*)", patch + "\n"
-        ):
+    if tool == "apply_patch" and (patch := patch_text(call.input)):
+        for action, path, lines in re.findall(_FILE_IN_PATCH, patch + "\n"):
             yield path.strip(), re.sub(r"(?m)^\+", "", lines) if action == "Add" else ""
     elif isinstance(changes := arguments.get("changes"), dict):
         for path, edit in changes.items():

@@ -7,6 +7,7 @@ from unicodedata import normalize
 from core.errors import NotFoundError, UsageError
 from core.memory.context import Context
 from core.memory.hiding import shown_projects
+from core.spelling import closest
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record, RecordKind
 
 EVENT, GLOBAL = "event", "global"
@@ -28,10 +29,8 @@ def parse_kind(word: str) -> RecordKind:
     kind = _PREFIXES.get(word.lower())
     if kind in SPELLING_OF:
         return KIND_SPELLINGS[SPELLING_OF[kind]]
-    from difflib import get_close_matches
-
-    close = get_close_matches(word.lower(), KIND_SPELLINGS, n=1, cutoff=0.5)
-    guess = f" Did you mean {close[0]}?" if close else ""
+    close = closest(word.lower(), KIND_SPELLINGS, 0.5)
+    guess = f" Did you mean {close}?" if close else ""
     raise UsageError(f"{word[:40]!r} is not a kind; use ast, dec, fdb or gol.{guess}")
 
 
@@ -47,7 +46,7 @@ def parse_references(text: str) -> list[Reference]:
     references = []
     for word in normalize("NFKC", text).replace(",", " ").replace("、", " ").split():
         if (reference := parse_reference(word)) is None or reference.project_tag:
-            raise UsageError(f"{word[:40]!r} is not an id; write 3, #3, 3,4 or all.")
+            raise UsageError(f"{word[:40]!r} is not an id; write one as 3 or #3, and several as 3,4.")
         references.append(reference)
     return list(dict.fromkeys(references))
 

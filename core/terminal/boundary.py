@@ -6,7 +6,9 @@ import os
 import sys
 from collections.abc import Callable
 
+from core.config import Home
 from core.errors import UsageError
+from core.store.health import as_thread_error
 from core.terminal.output import print_json, say, use_utf8
 
 
@@ -30,9 +32,6 @@ def run_app(app: Callable[[], object]) -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as unexplained:
-        from core.config import Home
-        from core.store.health import as_thread_error
-
         error = as_thread_error(Home.find(), unexplained)
         if "--json" in sys.argv:
             print_json({"status": "error", "error": str(error)})

@@ -7,8 +7,6 @@ from functools import partial
 
 from core.commands import forget
 from core.commands.catch_up import catch_up
-from core.commands.conversation import answer_line
-from core.commands.replay import Replay
 from core.commands.reply import Reply
 from core.commands.slash import parse_line
 from core.commands.table import SLASH_TABLE, find_command
@@ -17,8 +15,10 @@ from core.errors import LimitError, ThreadError
 from core.memory.context import Context
 from core.store.events import Event
 from core.store.health import as_thread_error
+from core.terminal.conversation import answer_line
 from core.terminal.output import agrees, print_json, say, show
 from core.terminal.prompts import choose_session, confirm_forgetting
+from core.terminal.replay import Replay
 from core.terminal.stdin import stdin_lines
 from core.text.escaping import shorten
 

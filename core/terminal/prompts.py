@@ -50,21 +50,19 @@ def asking_consent(command: Callable[..., Reply]) -> Reply:
 
 
 def confirm_forgetting(plan: "Plan") -> Reply:
-    from core.commands.forget import carry_out, describe
+    from core.commands.forget import carry_out, describe  # most commands load this file
 
     preview = describe(plan, done=False)
     if not is_interactive():
         return preview
     say(preview.text)
-    return (
-        carry_out(plan)
-        if agrees("This cannot be undone. Erase it?")
-        else preview._replace(text="", view=None, notes=("Nothing was erased.",))
-    )
+    if agrees("This cannot be undone. Erase it?"):
+        return carry_out(plan)
+    return preview._replace(text="", view=None, notes=("Nothing was erased.",))
 
 
 def confirm_harnesses(*, installing: bool, yes: bool) -> list[str]:
-    from core.commands.install import harness_choices, harnesses_found
+    from core.commands.install import harness_choices, harnesses_found  # most commands load this file
 
     verb = "install" if installing else "uninstall"
     if not (found := harnesses_found(installing=installing)):

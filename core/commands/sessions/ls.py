@@ -1,6 +1,8 @@
 """thread ls: the sessions, what one thing holds, or the story of a file."""
 
-from typing import Any
+
+from collections.abc import Sequence
+from typing import Literal, NotRequired, TypedDict
 
 from core.commands.listing import checked_limit, checked_offset, row_line, seen_from, shared_memory
 from core.commands.pointers import nothing_here, other_projects
@@ -16,6 +18,13 @@ from core.search.targets import File, resolve
 from core.text.escaping import plural
 
 LS_LIMIT = 50
+
+
+class Listing(TypedDict):
+    status: Literal["found", "not-found"]
+    results: Sequence[Hit]
+    total: int
+    next_offset: NotRequired[int]
 
 
 def run(
@@ -44,7 +53,7 @@ def run(
     else:
         rows, total = _contents(ctx, target, wanted, page)
 
-    data: dict[str, Any] = {"status": "found" if rows else "not-found", "results": rows, "total": total}
+    data: Listing = {"status": "found" if rows else "not-found", "results": rows, "total": total}
     notes = []
     if (end := start + len(rows)) < total:
         data["next_offset"] = end

@@ -1,5 +1,6 @@
 """A line of plain text in the REPL: a search, unless it is a phrase that a live session would act on."""
 
+from core.commands import search
 from core.commands.records import receipt, said
 from core.commands.reply import Reply
 from core.commands.slash import run_line
@@ -14,10 +15,10 @@ _VERBS = {"goal": "Noted", "todo": "Kept"}
 
 
 def answer_line(ctx: Context, line: str) -> list[Reply]:
-    if command := command_line(line) or (line.startswith("/") and "/" not in line.split()[0][1:] and line):
+    if command := command_line(line):
         return [run_line(ctx, command)]
-    from core.commands import search
-
+    if line.startswith("/") and "/" not in line.split()[0][1:]:  # /usr/bin is a path to search for
+        return [run_line(ctx, line)]
     if not has_intent(ctx, line):
         return [search.run(ctx, line)]
     found = [] if is_closing(line) else [search.run(ctx, line)]  # first, so that the line does not find itself
