@@ -1,6 +1,5 @@
 """thread ls: the sessions, what one thing holds, or the story of a file."""
 
-
 from collections.abc import Sequence
 from typing import Literal, NotRequired, TypedDict
 
