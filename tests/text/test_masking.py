@@ -2,17 +2,61 @@ import random
 
 import pytest
 
-from core.text import masking
-from core.text.masking import MASK, RULES, find_secrets, mask, mask_json
+from core.text.masking import MASK, mask, mask_json
+from core.text.secrets import finding
+from core.text.secrets.tokens import SHAPES
+from tests.benchmarks.masking import is_masked_whole, passes, random_value, read_cases, real_texts
+from tests.text import secret_forms
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
-def test_each_rule_masks_its_sample(rule):
-    assert rule.name in {name for name, _, _ in find_secrets(f"see {rule.sample} here")}
-    masked = mask(f"密钥 see {rule.sample} here")
-    assert masked.startswith("密钥 see ") and masked.endswith(" here") and MASK in masked
-    assert "ab3de6gh9j" not in masked.lower()
-    assert mask(masked) == masked
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape[0])
+def test_each_shape_of_token_masks_its_sample(shape):
+    _, prefixes, _, sample = shape
+    for prefix in prefixes.split():
+        bot = "1234567890:" if prefix == "AA" else ""
+        for before, after in (("see ", " here"), ("我的是", "。"), ("line\\n", "\\n"), ("-", ""), ("a%20", "&b")):
+            assert mask(f"{before}{bot}{prefix}{sample}{after}") == f"{before}{bot}{MASK}{after}"
+
+
+def test_each_form_of_key_is_masked_whole():
+    chance = random.Random(1)
+    values = [
+        random_value(recipe, chance) for recipe in ("24 letters and digits", "90 letters and digits", "32 hex digits")
+    ]
+    assert [(form, value) for form in secret_forms.KEYS for value in values if not is_masked_whole(form, value)] == []
+
+
+def test_each_form_of_password_is_masked_whole():
+    cases = [(form, value) for form in secret_forms.PASSWORDS for value in secret_forms.CHOSEN_PASSWORDS]
+    assert [case for case in cases + secret_forms.ODD_VALUES if not is_masked_whole(*case)] == []
+
+
+def test_masking_again_changes_nothing():
+    forms = (*secret_forms.KEYS, *secret_forms.PASSWORDS)
+    masked = [mask(form.replace("§", "aB3dE6gH9jK2mN5pQ8sT1vW4")) for form in forms]
+    assert [text for text in masked if mask(text) != text] == []
+
+
+@pytest.mark.parametrize("gutter", ["{:6}\t", "{:6}→", "+", "deploy/keys/id_ed25519:{}:", "> ", "    # ", ' "'])
+@pytest.mark.parametrize("part", [slice(None), slice(-2), slice(2, None)], ids=["whole", "opening", "ending"])
+def test_a_private_key_goes_whatever_starts_its_lines(gutter, part):
+    chance = random.Random(1)
+    body = [random_value(f"{length} letters and digits", chance) for length in (64, 64, 64, 12)]
+    lines = ["-----BEGIN EC PRIVATE KEY-----", *body, "-----END EC PRIVATE KEY-----"][part]
+    text = "\n".join(gutter.format(number) + line for number, line in enumerate(lines, 8))
+    masked = mask(f"before\n{text}\nafter")
+    assert masked in (f"before\n{kept}{MASK}\nafter" for kept in (gutter.format(8), gutter.format(8).lstrip("+")))
+
+
+def test_the_figures_hold_on_the_shared_cases(shared_data):
+    cases = read_cases(shared_data / "masking-cases.jsonl.gz")
+    for expected, share in (("masked", 0.9), ("kept", 0.85)):
+        results = [passes(case) for case in cases if case["expect"] == expected]
+        assert sum(results) >= share * len(results)
+
+
+def test_a_real_history_is_as_good_as_untouched(shared_data):
+    assert sum(mask(text) != text for text in real_texts(shared_data / "histories" / "chkit")) <= 2
 
 
 @pytest.mark.parametrize(
@@ -22,6 +66,9 @@ def test_each_rule_masks_its_sample(rule):
         ("api_key: 0123456789abcdef0123456789abcdef.Zp99", f"api_key: {MASK}"),
         ("postgres://u:pw@h/db", f"postgres://u:{MASK}@h/db"),
         ("redis://:p@ss@cache:6379", f"redis://:{MASK}@cache:6379"),
+        ("DB_PASSWORD=[masked]ünerTee4475", f"DB_PASSWORD={MASK}"),
+        ("Password=hunter22;Encrypt=true", f"Password={MASK};Encrypt=true"),
+        ("f(a, token=a1b2c3d4e5f6)", f"f(a, token={MASK})"),
         ("DB_PASSWORD=letmein", f"DB_PASSWORD={MASK}"),
         ("mysql --password=letmein -u root", f"mysql --password={MASK} -u root"),
         ("login --token a1b2c3d4e5f6g7h8", f"login --token {MASK}"),
@@ -46,35 +93,8 @@ def test_secrets_go_and_their_surroundings_stay(text, expected):
     assert mask(text) == expected
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "token = next(it)",
-        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
-        "id 123e4567-e89b-12d3-a456-426614174000",
-        "password = request.form['password']",
-        "def login(password: str, token: Token | None = None):",
-        "api_key = os.environ['OPENAI_API_KEY']",
-        "API_KEY=${API_KEY}",
-        "GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}",
-        "max_tokens: 4096, token=self.token2",
-        "const token = config.oauth2.token;",
-        "<div class='sk-spinner-double-bounce task-list-item'>",
-        "the password is required",
-        "password: Uint8Array",
-        "password = hashed_pw1",
-        "token = base64url_token2",
-        "password: 'Password is required'",
-        "the password 'field' is empty",
-        'curl -u "$USER:$TOKEN" x',
-        'print("Enter password: ", end="")',
-        "https://example.com:8080/a@b",
-        "Bearer authentication is supported",
-        "if password == other1234:",
-    ],
-)
-def test_ordinary_code_stays_as_it_is(text):
-    assert mask(text) == text
+def test_ordinary_code_stays_as_it_is():
+    assert [text for text in secret_forms.ORDINARY if mask(text) != text] == []
 
 
 def test_a_field_name_counts_in_decoded_json():
@@ -86,17 +106,18 @@ def test_a_lone_surrogate_does_not_stop_a_write():
     assert mask("a\ud83db") == "a?b"
 
 
-@pytest.mark.parametrize(
-    "unit", [rule.literal.decode().replace("\\", "") + tail for rule in RULES for tail in ("", "=", "a:")][::2]
-)
-def test_the_text_read_grows_linearly_on_hostile_input(unit, monkeypatch):
-    """Counts the characters that matches span, so no clock is involved. The benchmarks time it."""
-    spanned = []
-    real_span = masking._span
-    monkeypatch.setattr(masking, "_span", lambda match: spanned.append(len(match[0])) or real_span(match))
-    text = unit * 5000
+@pytest.mark.parametrize("unit", ["pw=", "key=a)", "sk-", "sk-a.", "://a:", " -p", "secret ", "token: a1b2c3d4e5 "])
+def test_a_text_made_of_cues_gets_few_looks_that_find_nothing(unit, monkeypatch):
+    """Each look reads a bounded stretch, so no clock is needed."""
+    fruitless = []
+
+    def counted(look):
+        return lambda text, end: list(look(text, end)) or fruitless.append(end) or []
+
+    monkeypatch.setattr(finding, "_LOOKS", {cue: counted(look) for cue, look in finding._LOOKS.items()})
+    text = unit * (60_000 // len(unit))
     mask(text)
-    assert sum(spanned) <= 30 * len(text)
+    assert len(fruitless) < len(text) / 20
 
 
 def test_random_hashes_and_base64_stay():
