@@ -4,8 +4,8 @@ from functools import lru_cache
 from typing import Any
 
 from core.errors import LimitError
+from core.text.secrets import MASK
 from core.text.secrets.finding import find_secrets
-from core.text.secrets.values import MASK
 
 __all__ = ["MASK", "MAX_DEPTH", "find_secrets", "mask", "mask_json"]
 

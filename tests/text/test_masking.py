@@ -3,8 +3,8 @@ import random
 import pytest
 
 from core.text.masking import MASK, mask, mask_json
-from core.text.secrets import finding
-from core.text.secrets.tokens import SHAPES
+from core.text.secrets import looks
+from core.text.secrets.shapes import SHAPES
 from tests.benchmarks.masking import is_masked_whole, passes, random_value, read_cases, real_texts
 from tests.text import secret_forms
 
@@ -114,7 +114,7 @@ def test_a_text_made_of_cues_gets_few_looks_that_find_nothing(unit, monkeypatch)
     def counted(look):
         return lambda text, end: list(look(text, end)) or fruitless.append(end) or []
 
-    monkeypatch.setattr(finding, "_LOOKS", {cue: counted(look) for cue, look in finding._LOOKS.items()})
+    monkeypatch.setattr(looks, "LOOKS", {cue: counted(look) for cue, look in looks.LOOKS.items()})
     text = unit * (60_000 // len(unit))
     mask(text)
     assert len(fruitless) < len(text) / 20

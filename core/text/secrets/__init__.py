@@ -1,0 +1,2 @@
+MASK = "[masked]"
+Span = tuple[int, int]

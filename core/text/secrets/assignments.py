@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from core.text.secrets import MASK, Span
 from core.text.secrets.names import FOREIGN_PASSWORDS, Role, ends_in_its_role, repeats_name, role_of, words_of
 from core.text.secrets.values import (
     BRACKETS,
-    MASK,
-    Span,
     is_devised,
     is_expression,
     is_hex,

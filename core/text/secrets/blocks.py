@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from core.text.secrets.values import Span, is_placeholder, is_random
+from core.text.secrets import Span
+from core.text.secrets.values import is_placeholder, is_random
 
 _MARKER = r"(?i)-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}|(Private-Lines): \d+"
 _LINE_OF_KEY = r"[A-Za-z0-9+/=]{16,}+"

@@ -1,107 +1,151 @@
 """Finding the secrets in a text.
 
 Two quick scans name the places worth a look: cues such as `pass` or `@`, and long words. Each look reads a bounded
-stretch, or runs once for the text, so time is linear. A pattern is compiled only when a text calls for it.
+stretch, or runs once for the text, so time is linear. Most texts call for none, so a hook imports the rules, and
+compiles their patterns, only when one does.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any, Literal
 
-from core.text.secrets import blocks, logins
-from core.text.secrets.assignments import foreign_passwords, named_value
-from core.text.secrets.tokens import in_long_word, is_unusual, prefixed_token
-from core.text.secrets.values import Span, is_hex
+from core.text.secrets import Span
+from core.text.secrets.shapes import has_prefix
 
-Look = Callable[[str, int], Iterable[Span]]  # given the text, and where the cue ends
-Search = Callable[[str], Iterable[Span]]  # runs once for a text, however often its cue occurs
-
-# A cue is a pattern on the text in lower case, with `?` for each character outside ASCII. It opens with the rarest
-# character of its word, and cues that open alike share a scan: one for each would cost more than parsing a transcript.
-_LOOKS: dict[str, Look] = {
-    r"ke(?:y|n(?<=token))(?![a-z_.)])(?! [a-z]++[ .,](?!\w*\d))": named_value,
-    r"k(?:ennwort|h\?u)": named_value,
-    "k-(?<=sk-)(?<!ask-)": lambda text, end: prefixed_token(text, end - len("sk-")),
-    r"p(?:ass(?!e[ds]|ing|: test|\)|(?<= pass)[ .,\n])|w|sk|arola)": named_value,
-    r"se(?:cret|nha|\?a)": named_value,
-    r"\?(?:senord|ifre|o(?<=has\?o))": named_value,
-    "-(?<= -)(?:[pawu]|-user)": logins.after_option,
-    r"://(?=[^ @]{1,300}+@)": lambda text, end: logins.in_address(text, end - len("//")),
-    ":(?:(?<=orization:)|(?<=orization.:))": logins.in_header,
-}
-_SEARCHES: dict[str, Search] = {
-    'kind"?: ?"?secret': blocks.kubernetes_secrets,
-    "private[ -](?:key|lines)": blocks.private_keys,
-    "passwd(?<=chpasswd)": logins.given_to_command,
-    "passwd -": logins.given_to_command,
-    "-s(?:tdin|(?<=sudo -s))": logins.given_to_command,
-    "ser(?= .{1,90} identified)": logins.in_statement,
-    "privileges on": logins.in_statement,
-    ":[56]432:": logins.in_password_file,
-    r"\((?<=@tcp\()": logins.in_data_source,
-    r"\(['\"](?:(?<=auth..)|(?<=auth=..)|(?<=login..)|(?<=h = ..))": logins.beside_user,
-    r"\?\?++": foreign_passwords,
+# A cue is a pattern on the text in lower case, with `?` for each character outside ASCII, and the kind of look that it
+# calls for. It opens with a rare character of its word, and cues that open alike share a scan: one for each would cost
+# more than parsing a transcript.
+_CUES = {
+    b"k": (
+        ('ind"?: ?"?secret', "manifest"),
+        (r"e(?:y|n(?<=token))(?![a-z_.)])(?! [a-z]++[ .,](?!\w*\d))|ennwort|h\?u", "name"),
+        ("-(?<=sk-)(?<!ask-)", "sk-"),
+    ),
+    b"p": (
+        ("rivate[ -](?:key|lines)", "private key"),
+        ("asswd(?: -|(?<=chpasswd))", "command"),
+        ("rivileges on", "statement"),
+        (r"ass(?!e[ds]|ing|: test|\)|(?<= pass)[ .,\n])|w|sk|arola", "name"),
+    ),
+    b"s": ((r"e(?:cret|nha|\?a)", "name"), ("er(?= .{1,90} identified)", "statement")),
+    b"-": (("s(?:tdin|(?<=sudo -s))", "command"), ("(?<= -)(?:[pawu]|-user)", "option")),
+    b":": (
+        ("[56]432:", "password file"),
+        ("//(?=[^ @]{1,300}+@)", "address"),
+        ("(?<=orization:)|(?<=orization.:)", "header"),
+    ),
+    b"(": ((r"(?<=@tcp\()", "data source"), ("""['"](?:(?<=auth..)|(?<=auth=..)|(?<=login..)|(?<=h = ..))""", "pair")),
+    b"?": ((r"\?++", "other script"), (r"senord|ifre|o(?<=has\?o)", "name")),
 }
 _WORDS_AS_A = bytes(ord("a") if byte in b"_-" or bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _LONG_WORD = b"a" * 20
+_LEAD_CHARS = 100
+# One of these stands shortly before a random value that is a secret.
+_TELLING = (
+    *(b"key", b"token", b"secret", b"pass", b"pw", b"auth", b"cred", b"bearer", b"salt", b"pepper", b"sig", b"hmac"),
+    *(
+        b"cookie",
+        b"hook",
+        b"akia",
+        b"ltai",
+        b"akid",
+        b"sk:",
+        b"sk=",
+        b"sk ",
+        b"_pat",
+        b"clave",
+        b"woord",
+        b"??",
+        b"cl?",
+    ),
+)
 _MANY_LOOKS, _SPARSE = 1000, 64
 _ESCAPE = r"(?:\x1b|\\u001b)\[[\d;]{0,32}[mK]|\\u[0-9a-fA-F]{4}|%[2-7][0-9A-F]|&(?:quot|amp|#39|#34|#x27);"
 _ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": "&"}
 
 
-_CUES: dict[int, list[str]] = {}
-for _cue in (*_SEARCHES, *_LOOKS):
-    _CUES.setdefault(ord(_cue.lstrip("\\")[0]), []).append(_cue)
+_OPENINGS = b"".join(_CUES)
+
+
+@cache
+def _looks() -> Any:
+    from core.text.secrets import looks
+
+    return looks
 
 
 @cache
 def _scan(opening: int) -> re.Pattern[bytes]:
     """Its empty groups tell which cue it found."""
-    return re.compile("|".join(f"{cue}()" for cue in _CUES[opening]).encode())
+    branches = "|".join(f"{part}()" for part, _ in _CUES[bytes([opening])])
+    return re.compile(f"{re.escape(chr(opening))}(?:{branches})".encode())
 
 
 def _find(text: str) -> list[Span]:
     plain = text.encode("ascii", "replace")  # one byte for each character, so offsets carry over
     folded = plain.lower()
     spans: list[Span] = []
-    for opening in _CUES:
+    for opening in _OPENINGS:
         if opening in folded and (found := _scan(opening).search(folded)):
-            spans += _at_cues(text, found, _CUES[opening])
-    if _LONG_WORD in (words := plain.translate(_WORDS_AS_A)):
-        spans += _at_long_words(text, plain, words + b" ")
+            spans += _at_cues(text, found)
+    if (words := plain.translate(_WORDS_AS_A)).find(_LONG_WORD) >= 0:
+        spans += _at_long_words(text, folded, words + b" ")
     return spans
 
 
-def _at_cues(text: str, found: re.Match[bytes] | None, cues: list[str]) -> Iterator[Span]:
+def _at_cues(text: str, found: re.Match[bytes] | None) -> Iterator[Span]:
+    looks = _looks()
     searched, looks_left = set(), _MANY_LOOKS + len(text) // _SPARSE
     while found:
-        cue, resume = cues[(found.lastindex or 1) - 1], found.end()
-        if cue in _LOOKS:
-            for span in _LOOKS[cue](text, found.end()):
+        kind, resume = _CUES[found[0][:1]][(found.lastindex or 1) - 1][1], found.end()
+        if kind in looks.LOOKS:
+            for span in looks.LOOKS[kind](text, found.end()):
                 yield span
                 resume, looks_left = span[1], looks_left + 1
             looks_left -= 1
             if looks_left < 0:  # a text made of nothing but cues would take minutes
                 resume += _SPARSE
-        elif cue not in searched:
-            searched.add(cue)
-            yield from _SEARCHES[cue](text)
+        elif kind not in searched:
+            searched.add(kind)
+            yield from looks.SEARCHES[kind](text)
         found = found.re.search(found.string, max(resume, found.end()))
 
 
-def _at_long_words(text: str, plain: bytes, words: bytes) -> list[Span]:
+def _at_long_words(text: str, folded: bytes, words: bytes) -> list[Span]:
     spans: list[Span] = []
     start = words.find(_LONG_WORD)
     while start >= 0:
         end = words.find(b" ", start)
-        if is_unusual(plain[start:end][:128]):
-            if found := in_long_word(text, start, end):
-                spans += found
-                end = max(end, found[-1][1])
-            elif plain[end : end + 1] in b"+/" and not is_hex(text[start:end]):  # base64 is judged by its start
-                end = next(re.compile(rb"[^\w+/-]|$").finditer(plain, end)).start()
+        if sort := _sort_of(text[start:end][:128]):
+            lead = folded[max(0, start - _LEAD_CHARS) : start]
+            if sort == "prefixed" or lead.endswith((b".", b"~")) or any(map(lead.count, _TELLING)):
+                spans += _looks().tokens.in_long_word(text, start, end)
+            if spans and spans[-1][1] > end:
+                end = spans[-1][1]
+            elif sort == "mixed" and text.startswith(("+", "/"), end):  # base64 is judged by its start
+                end = next(re.compile(rb"[^\w+/-]|$").finditer(folded, end)).start()
         start = words.find(_LONG_WORD, end)
     return spans
+
+
+@lru_cache(maxsize=4096)
+def _sort_of(word: str) -> Literal["prefixed", "mixed", "one case"] | None:
+    """None for a name, which has few capitals and digits. Nearly all long words are names, and they come again."""
+    if has_prefix(word):
+        return "prefixed"
+    unusual = word.encode().translate(None, b"abcdefghijklmnopqrstuvwxyz_-")
+    share = len(unusual) / len(word)
+    if not (0.28 < share < 0.75 if unusual.isalpha() else share > 0.14):
+        return None
+    if any(map(has_prefix, _tails(word))):
+        return "prefixed"
+    return "one case" if word.islower() or word.isupper() else "mixed"
+
+
+def _tails(word: str) -> list[str]:
+    """What follows each of the first few dashes and underscores."""
+    return [word.split(mark, count)[-1] for mark in "-_" if mark in word for count in (1, 2, 3)]
 
 
 def _unescaped(escape: str) -> str:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from core.text.secrets.values import Span, is_devised, is_expression, is_placeholder, is_random
+from core.text.secrets import Span
+from core.text.secrets.values import is_devised, is_expression, is_placeholder, is_random
 
 _ARGUMENT = r"""(?:\\?"([^"\\\n]{1,256})|'([^'\n]{1,256})|([^\s"'`\\;|&<>-][^\s"'`\\;|<>]{0,255}))"""
 _AFTER_USER = r"""["']?[^\s:%"']{1,64}[:%]([^\s"'`\\]{1,256})"""

@@ -2,95 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
-from core.text.secrets.names import FOREIGN_KEYS, FOREIGN_PASSWORDS, role_of, words_of
-from core.text.secrets.values import Span, is_hex, is_placeholder, is_random
-
-_ALNUM, _WORD, _DOTTED = r"[A-Za-z0-9]{16,}+", r"[\w-]{16,}+", r"[\w-]{16,}+(?:\.[\w-]++)*+"
-_HEX, _BASE64 = r"[0-9a-f]{32,}+(?:-\w++)*+", r"[\w+/-]{32,}+=*+"
-_MIXED = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
-_DIGITS = "0f1e2d3c4b5a69788796a5b4c3d2e1f0"
-
-# The service, its prefixes, a pattern for what follows them, and a sample of that.
-SHAPES = (
-    ("1Password", "ops_eyJ", _BASE64, _MIXED),
-    ("age", "AGE-SECRET-KEY-1", _ALNUM, _MIXED.upper()),
-    ("Airtable", "pat", r"[A-Za-z0-9]{14}\.[0-9a-f]{64}", f"{_MIXED[:14]}.{_DIGITS * 2}"),
-    ("Alibaba Cloud", "LTAI", r"[A-Za-z0-9]{12,20}\b", _MIXED[:20]),
-    ("Artifactory", "AKCp cmVmdGtu", _BASE64, _MIXED),
-    ("Atlassian", "ATATT3 ATCTT3 ATBB", r"[\w=-]{28,}+", _MIXED),
-    ("AWS key id", "AKIA ASIA ABIA ACCA", r"[A-Z0-9]{16}(?![A-Za-z0-9])", _MIXED[:16].upper()),
-    ("AWS Bedrock", "ABSK bedrock-api-key-", _BASE64, _MIXED),
-    ("Brevo", "xkeysib- xsmtpsib-", _HEX, _DIGITS),
-    ("Databricks", "dapi", _HEX, _DIGITS),
-    ("DigitalOcean", "dop_v1_ doo_v1_ dor_v1_", _HEX, _DIGITS),
-    ("Discord", "MT Mj Mz ND NT Nj Nz OD OT", r"[\w-]{21,26}\.[\w-]{6}\.[\w-]{27,}+", f"{_MIXED[:22]}.aB3dE6.{_MIXED}"),
-    ("Docker", "dckr_pat_ dckr_oat_", _WORD, _MIXED),
-    ("Doppler", "dp.pt. dp.st. dp.sa. dp.ct.", _ALNUM, _MIXED),
-    ("Dropbox", "sl. sl.u.", r"[\w-]{100,}+", _MIXED * 4),
-    ("Dynatrace", "dt0c01.", _DOTTED, _MIXED),
-    ("Facebook", "EAA", r"[A-Z](?!AA)[A-Za-z0-9]{90,}+(?![+/=])", "M" + _MIXED * 3),
-    ("Figma", "figd_", _WORD, _MIXED),
-    ("Fly.io", "fo1_ fm1a_ fm1r_ fm2_", _BASE64, _MIXED),
-    ("GitHub", "ghp_ gho_ ghu_ ghs_ ghr_", _ALNUM, _MIXED),
-    ("GitHub, fine-grained", "github_pat_", _WORD, _MIXED),
-    ("GitLab", "glpat- gldt- glrt- glptt- glft- glcbt- gloas- glsoat- glagent- GR1348941", _DOTTED, _MIXED),
-    ("Google API key", "AIza", r"[\w-]{30,}+", _MIXED[:35]),
-    ("Google OAuth", "ya29. ya29.c. GOCSPX-", _DOTTED, _MIXED),
-    ("Grafana", "glc_ glsa_ eyJrIjoi", _BASE64, _MIXED),
-    ("Heroku", "HRKU-", _WORD, _MIXED),
-    ("Hugging Face", "hf_ api_org_", r"[A-Za-z0-9]{30,}+", _MIXED),
-    (
-        "JSON web token",
-        "eyJ",
-        r"[\w-]{8,}+\.(?:eyJ[\w-]++\.[\w-]*+|[\w-]*+(?:\.[\w-]++){3})",
-        f"{_MIXED}.eyJzdWIi.{_MIXED}",
-    ),
-    ("Linear", "lin_api_ lin_oauth_", _ALNUM, _MIXED),
-    ("Mailgun", "key-", r"[0-9a-z]{32}\b", _DIGITS),
-    ("Model providers", "gsk_ xai- pplx- r8_ nvapi- csk- fw_ tvly- pcsk_ lsv2_pt_ lsv2_sk_ jina_", _WORD, _MIXED),
-    ("Netlify", "nfp_", _ALNUM, _MIXED),
-    ("New Relic", "NRAK- NRII-", _WORD, _MIXED.upper()),
-    ("Notion", "ntn_ secret_", r"[A-Za-z0-9]{40,}+", _MIXED * 2),
-    ("npm", "npm_", r"[A-Za-z0-9]{30,}+", _MIXED),
-    ("OpenAI, Anthropic and others", "sk-", r"(?=[\w.-]{10})[\w-]++(?:\.[\w-]++)*+", _MIXED),
-    ("OpenShift", "sha256~", r"[\w-]{43}", (_MIXED * 2)[:43]),
-    ("PlanetScale", "pscale_tkn_ pscale_pw_ pscale_oauth_", _DOTTED, _MIXED),
-    ("Postman", "PMAK-", _WORD, _DIGITS),
-    ("Pulumi", "pul-", _HEX, _DIGITS),
-    ("PyPI", "pypi-AgE", _WORD, _MIXED),
-    ("RubyGems", "rubygems_", _HEX, _DIGITS),
-    ("SendGrid", "SG.", r"[\w-]{16,32}\.[\w-]{32,}+", f"{_MIXED[:22]}.{_MIXED}"),
-    ("Sentry", "sntrys_ sntryu_", r"[\w+/=]{32,}+", _MIXED),
-    ("Shopify", "shpat_ shpca_ shppa_ shpss_", _ALNUM, _DIGITS),
-    ("Slack", "xoxa- xoxb- xoxc- xoxe- xoxo- xoxp- xoxr- xoxs- xapp-", r"[A-Za-z0-9-]{10,}+", _MIXED),
-    ("Sonar", "squ_ sqp_ sqa_", _HEX, _DIGITS),
-    ("Sourcegraph", "sgp_", _WORD, _DIGITS),
-    ("Square", "sq0atp- sq0csp-", _WORD, _MIXED),
-    ("Stripe", "sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ whsec_", r"[A-Za-z0-9+/]{16,}+=*+", _MIXED),
-    ("Supabase", "sbp_ sb_secret_", _WORD, _DIGITS),
-    ("Tailscale", "tskey-", _WORD, _MIXED),
-    ("Telegram", "AA", r"(?<=\d{6}:AA)[\w-]{30,}+", _MIXED[:33]),
-    ("Tencent Cloud", "AKID", r"[A-Za-z0-9]{32}\b", _MIXED[:32]),
-    ("Terraform", "atlasv1.", _WORD, _MIXED),
-    ("Twilio", "SK", r"[0-9a-f]{32}\b", _DIGITS),
-    ("Vault", "hvs. hvb. hvr.", _WORD, _MIXED),
-)
-_BY_OPENING: dict[str, list[tuple[str, str]]] = {}
-for _, _prefixes, _pattern, _ in SHAPES:
-    for _prefix in _prefixes.split():
-        _BY_OPENING.setdefault(_prefix[:2], []).append((_prefix, _pattern))
-_PREFIXES = tuple(prefix for shapes in _BY_OPENING.values() for prefix, _ in shapes)
+from core.text.secrets import Span
+from core.text.secrets.names import role_of, words_of
+from core.text.secrets.shapes import BY_OPENING
+from core.text.secrets.values import is_hex, is_placeholder, is_random
 
 _LONGEST_TOKEN, _LONGEST_DOTTED_PREFIX = 16_000, 18
 _INTRODUCING = (":", "：", "=", "(", "{", ": |", ": |-", ": >", ": >-")
 _LEAD_CHARS, _LEAD_WORDS = 100, 7
-_LOWER_CASE = b"abcdefghijklmnopqrstuvwxyz_-"
-_TELLING = (
-    *("key", "token", "secret", "pass", "pw", "auth", "cred", "bearer", "salt", "pepper", "sig", "hmac", "cookie"),
-    *("hook", "akia", "ltai", "akid", "sk:", "sk=", "sk ", 'sk"', "_pat", "clave", "chave", "woord"),
-)
 _NAME_BEFORE_VALUE = (
     r"""(?<![\w.-])([\w.-]++)(?: string)?[\\"'`\]* \t]*+(?::=|=>|[:=：]|\|\||\?\?)[\\"'`*\[ \t|>-]*+$"""
 )
@@ -101,7 +21,7 @@ def prefixed_token(text: str, start: int) -> Iterator[Span]:
     if start and text[start - 1].isascii() and text[start - 1].isalnum():
         return
     limit = start + _LONGEST_TOKEN
-    for prefix, pattern in _BY_OPENING.get(text[start : start + 2], ()):
+    for prefix, pattern in BY_OPENING.get(text[start : start + 2], ()):
         body = text.startswith(prefix, start) and re.compile(pattern, re.ASCII).match(text, start + len(prefix), limit)
         if body and not _is_name(body[0][:128]):
             yield start, body.end()
@@ -110,17 +30,6 @@ def prefixed_token(text: str, start: int) -> Iterator[Span]:
 def _is_name(body: str) -> bool:
     """A name may share a prefix, as sk-spinner-double-bounce and fw_update_manager_state do."""
     return not is_random(body) and not re.search(r"[A-Z]{4}|\d{6}|[a-z\d]{20}|(?:[a-z]\d+){3}", body)
-
-
-@lru_cache(maxsize=4096)
-def is_unusual(word: bytes) -> bool:
-    """Nearly all long words are names, which have few capitals and digits, and which come again."""
-    if word[:2].decode() in _BY_OPENING and word.decode().startswith(_PREFIXES):
-        return True
-    unusual = word.translate(None, _LOWER_CASE)
-    if unusual.isalpha():
-        return len(word) * 0.28 < len(unusual) < len(word) * 0.75
-    return len(unusual) * 7 > len(word)
 
 
 def in_long_word(text: str, start: int, end: int) -> list[Span]:
@@ -132,13 +41,9 @@ def in_long_word(text: str, start: int, end: int) -> list[Span]:
     if text[start - 1 : start] in (".", "~"):
         starts += range(max(0, start - _LONGEST_DOTTED_PREFIX), start - 2)
     for place in starts:
-        if text[place : place + 2] in _BY_OPENING and (spans := list(prefixed_token(text, place))):
+        if text[place : place + 2] in BY_OPENING and (spans := list(prefixed_token(text, place))):
             return spans
-    lead = text[max(0, start - _LEAD_CHARS) : start].lower()
-    for telling in _TELLING if lead.isascii() else (*_TELLING, *FOREIGN_KEYS, *FOREIGN_PASSWORDS, "clé"):
-        if telling in lead:
-            return list(_given_away(text, start, end)) if is_random(word) else []
-    return []
+    return list(_given_away(text, start, end)) if is_random(word) else []
 
 
 def _given_away(text: str, start: int, end: int) -> Iterator[Span]:

@@ -2,9 +2,7 @@
 
 import re
 
-MASK = "[masked]"
 BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"), ("<", ">"))
-Span = tuple[int, int]
 
 # Each letter, then those that commonly follow it. These pairs make up 93% of those in the words of Python's standard
 # library, and a third of those in random letters.
