@@ -78,7 +78,7 @@ def _looks() -> Any:
 @cache
 def _scan(opening: int) -> re.Pattern[bytes]:
     """Its empty groups tell which cue it found."""
-    branches = "|".join(f"{part}()" for part, _ in _CUES[bytes([opening])])
+    branches = "|".join(f"(?:{part})()" for part, _ in _CUES[bytes([opening])])
     return re.compile(f"{re.escape(chr(opening))}(?:{branches})".encode())
 
 
