@@ -200,8 +200,9 @@ def load_settings(home: Home) -> Settings:
             valid = setting.validate(value)
             values[setting.name] = [*values.get(setting.name, ()), *valid] if isinstance(valid, list) else valid
         except UsageError as error:
-            problems.append(f"{home.config_file}: {error} To remove it, run: thread config {name[:60]} --reset")
             may_exclude = setting.name == "exclude" if setting else _may_exclude(name, value)
+            advice = "Correct that line, or else run:" if may_exclude else "To remove it, run:"
+            problems.append(f"{home.config_file}: {error} {advice} thread config {name[:60]} --reset")
             if may_exclude:
                 exclusion_problem = problems[-1]
     for setting in SETTINGS:

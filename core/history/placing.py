@@ -1,6 +1,7 @@
 """Which project a session's history belongs to, when its folder is gone or now holds another repository."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 
@@ -14,6 +15,7 @@ from core.project import Project, describe, description, find_project, known_pro
 
 # Every repository has some of these, so they point to none.
 _COMMON_BRANCHES = {"main", "master", "trunk", "develop", "development", "dev", "staging", "production", "HEAD"}
+_NESTED_WORKTREE = r"[/\\](?:\.[\w-]+[/\\])?\.?worktrees[/\\]"  # as in api/.worktrees/1 or api/.agent/worktrees/fix
 
 
 class Placer:
@@ -48,25 +50,8 @@ class Placer:
         remotes = {remote_name(one.remote) for one in sessions} - {""}
         branches = {one.branch for one in sessions} - _COMMON_BRANCHES - {""}
         commits = [one.commit for one in sessions if one.commit][-3:]
-        sure: list[Project] = []
-        possible: list[Project] = []
-        for project, repository in self._candidates(gone).items():
-            is_named = is_named_after(gone, project.root)
-            if any(is_within(gone, listed) for listed in self._worktrees(repository)):
-                sure, possible = [project], []
-                break
-            if remotes and remotes <= set(self._remotes(repository)):
-                sure.append(project)
-            elif commits:
-                is_worth_asking = is_named or not (remotes or self._remotes(repository))
-                if is_worth_asking and any(map(repository.has_commit, commits)):
-                    sure.append(project)
-            elif not remotes:
-                has_branch = bool(branches) and not branches.isdisjoint(self._branches(repository))
-                if is_named or has_branch:
-                    (sure if is_named and has_branch else possible).append(project)
-        if len(sure) > 1:  # clones
-            sure = [project for project in sure if is_named_after(gone, project.root)] or sure
+        sure, possible = self._living_owners(gone, remotes, branches, commits)
+        sure = sure or self._gone_owners(recorded, remotes)
         for project in sure or possible:
             if is_project_excluded(self._ctx.settings, project):
                 return project.root
@@ -81,6 +66,41 @@ class Placer:
         elif branches:
             describe(own, {"branches": sorted(branches)})
         return None
+
+    def _living_owners(
+        self, gone: str, remotes: set[str], branches: set[str], commits: list[str]
+    ) -> tuple[list[Project], list[Project]]:
+        """The repositories that the evidence is sure of, and those that it only hints at."""
+        sure: list[Project] = []
+        possible: list[Project] = []
+        for project, repository in self._candidates(gone).items():
+            is_named = is_named_after(gone, project.root)
+            if any(is_within(gone, listed) for listed in self._worktrees(repository)):
+                return [project], []
+            if remotes and remotes <= set(self._remotes(repository)):
+                sure.append(project)
+            elif commits:
+                is_worth_asking = is_named or not (remotes or self._remotes(repository))
+                if is_worth_asking and any(map(repository.has_commit, commits)):
+                    sure.append(project)
+            elif not remotes:
+                has_branch = bool(branches) and not branches.isdisjoint(self._branches(repository))
+                if is_named and has_branch:
+                    sure.append(project)
+                elif is_named or has_branch:
+                    possible.append(project)
+        namesakes = [project for project in sure if is_named_after(gone, project.root)]  # decides between clones
+        return namesakes or sure, possible
+
+    def _gone_owners(self, recorded: str, remotes: set[str]) -> list[Project]:
+        """The repository may be gone too, or lie on another machine. Its worktrees often lay inside it."""
+        home = self._ctx.home
+        if nested := re.search(_NESTED_WORKTREE, recorded):
+            outer = recorded[: nested.start()]
+            if not os.path.isdir(outer) and any(one.branch for one in self._sessions_in.get(outer, ())):
+                return [find_project(home, outer)]
+        lost = [project for project in known_projects(home) if remotes and not os.path.isdir(project.root)]
+        return [project for project in lost if remotes <= set(description(project).get("remotes", ()))]
 
     def _candidates(self, gone: str) -> dict[Project, Repository]:
         beside = gone

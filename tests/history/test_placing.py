@@ -3,6 +3,7 @@
 import pytest
 
 from core.memory.kinship import link_advice
+from core.project import known_projects
 from tests.repositories import delete, git, repository, worktree
 from tests.transcripts import Claude, codex, codex_message, imported, said, stored_bytes, write_lines
 
@@ -19,9 +20,9 @@ def from_claude(world, folder, branch=None, name="c"):
     return write_lines(world.folder / f"history/{name}.jsonl", [record])
 
 
-def from_codex(world, folder, **about):
-    records = [codex("session_meta", id="x", cwd=str(folder), git=about), codex_message("user", "bluefalcon")]
-    return write_lines(world.folder / "history/x.jsonl", records)
+def from_codex(world, folder, name="x", **about):
+    records = [codex("session_meta", id=name, cwd=str(folder), git=about), codex_message("user", "bluefalcon")]
+    return write_lines(world.folder / f"history/{name}.jsonl", records)
 
 
 def removed_worktree(api, folder, branch="feat"):
@@ -118,3 +119,13 @@ def test_a_worktree_is_noted_when_its_repository_is_excluded(world, api):
 def test_history_of_an_earlier_repository_at_the_path_stays_apart(world, api):
     imported(world, from_codex(world, api, repository_url="git@example.org:them/old", commit_hash="a" * 40))
     assert not has_it(world, api) and has_it(world, f"{api}#2")
+
+
+def test_worktrees_join_a_repository_that_is_gone_too(world):
+    main = world.folder / "gone/api"
+    for name, folder in (("a", main), ("b", main / ".worktrees/1"), ("c", main / ".claude/worktrees/fix/src")):
+        from_claude(world, folder, "main", name)
+    for name, folder in (("x", main), ("y", world.folder / "gone/pool/4f2a/api")):
+        from_codex(world, folder, name, repository_url=REMOTE)
+    imported(world, world.folder / "history")
+    assert [project.root for project in known_projects(world.home)] == [str(main)]
