@@ -5,7 +5,7 @@ import sys
 from core.commands.improve import learn, review
 from core.errors import UsageError
 from core.terminal.call import Call
-from core.terminal.output import is_interactive
+from core.terminal.output import agrees, is_interactive, say
 
 
 def step_through(call: Call) -> None:
@@ -28,5 +28,16 @@ def reject(call: Call, draft: str, words: str, *, reason: str = "") -> None:
     call.run(lambda ctx: review.reject(ctx, draft, reason or words))
 
 
-def mine(call: Call, *, limit: int = 20) -> None:
-    call.run(lambda ctx: learn.mine(ctx, limit, all_projects=not call.project))
+def mine(call: Call, *, limit: int | None = None, model: str | None = None, yes: bool = False) -> None:
+    if model is None:
+        call.run(lambda ctx: learn.mine(ctx, limit, all_projects=not call.project))
+        return
+
+    def may_send(announcement: str) -> bool:
+        say(announcement)
+        return yes or (is_interactive() and agrees("Send it?"))
+
+    def report(doing: str, call_number: int, calls: int) -> None:
+        say(f"{doing}: call {call_number} of {calls}")
+
+    call.run(lambda ctx: learn.mine_with(ctx, model, limit, may_send, report))

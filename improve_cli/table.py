@@ -1,10 +1,10 @@
 """Every `improve` command, declared once."""
 
-from core.commands.declaration import JSON, PROJECT, SESSION, Argument, Command, Option
+from core.commands.declaration import JSON, PROJECT, SESSION, YES, Argument, Command, Option
 
 _KIND = Argument("lesson|recipe", "A mistake to avoid, or a fix that works.", offers=("lesson", "recipe"))
 _ENTRY = Argument("ID", "An id, or its end.", offers="entries", is_required=True)
-_DRAFT = Argument("ID", "A draft's id, or its end.", offers="drafts", is_required=True)
+_DRAFT = Argument("ID", "A draft's id or its end, or a candidate's id.", offers="drafts", is_required=True)
 _ENTRY_OR_DRAFT = Argument(
     "ID", "An entry's or a draft's id, or its end.", offers="entries and drafts", is_required=True
 )
@@ -16,6 +16,7 @@ _WORDING = (
     Option("--solution", "Recipe: what works; - for stdin.", "TEXT"),
     Option("--applies-when", "The situation that it is for.", "TEXT"),
     Option("--keywords", "Any one of them in a prompt brings it in.", "WORDS"),
+    Option("--when-using", "Commands, tools or files whose use brings it in, with commas between.", "LIST"),
 )
 _HERE = Option("--here", "Limit it to this project.")
 _EVERYWHERE = Option("--everywhere", "Let it apply in every project.")
@@ -74,29 +75,29 @@ COMMANDS = (
     ),
     Command(
         "review",
-        "Step through the drafts: approve, edit, reject or skip.",
+        "Step through drafts and candidates, the best first: approve, edit, reject or skip.",
         ("improve review",),
         common=_ALL_UNLESS_NAMED,
         shell_function="drafts:step_through",
     ),
     Command(
         "drafts",
-        "List the drafts that wait for review.",
+        "List the drafts and candidates that wait for review.",
         ("improve drafts --json",),
         common=_ALL_UNLESS_NAMED,
         shell_function="drafts:listing",
     ),
     Command(
         "approve",
-        "Put a draft in force, or write the skill that it proposes.",
+        "Put a draft or a candidate in force, or do what it proposes.",
         ("improve approve k3x9qa",),
         "improve.review:approve",
         (_DRAFT,),
-        (_EVERYWHERE,),
+        (_EVERYWHERE, Option("--supersedes", "The decision that a candidate replaces, or none.", "ID")),
     ),
     Command(
         "reject",
-        "Reject a draft, so that its idea is not offered again.",
+        "Reject a draft or a candidate, so that its idea is not offered again.",
         ("improve reject k3x9qa that was a one-off",),
         arguments=(_DRAFT, Argument("REASON", "Why; - for stdin.", "text")),
         options=(Option("--reason", "The same, as an option.", "TEXT"),),
@@ -120,16 +121,26 @@ COMMANDS = (
     ),
     Command(
         "distill",
-        "Turn the queued candidates into drafts, with or without a model.",
+        "Turn the queued corrections and fixes into offers, with or without a model.",
         ("improve distill",),
         "improve.learn:distill",
         options=(Option("--plain", "Use no model, even if one is configured.", passed_as="plainly"),),
     ),
     Command(
         "mine",
-        "Make drafts from the corrections and fixes in stored history.",
-        ("thread import && improve mine",),
-        options=(Option("--limit", "The most mined drafts that may wait at once; default 20.", "N", is_number=True),),
+        "Find what is worth keeping in stored history, with or without a model.",
+        ("thread import && improve mine", "improve mine --with claude-code", 'improve mine --with "ollama run qwen3"'),
+        options=(
+            Option(
+                "--with",
+                "Let a model read this project: a harness, or a command.",
+                "MODEL",
+                offers="harnesses",
+                passed_as="model",
+            ),
+            YES,
+            Option("--limit", "The most offers; without a model, 20 may wait at once.", "N", is_number=True),
+        ),
         common=_ALL_UNLESS_NAMED,
         shell_function="drafts:mine",
     ),

@@ -91,6 +91,7 @@ class Harness:
         prompt_arguments: Callable[[str], list[str]] | None,
         live: Live | None,
         aliases: tuple[str, ...] = (),
+        headless_arguments: Callable[[str, str], list[str]] | None = None,
         agent_variable: str | None = None,
         project_skills_folder: str | None = None,
     ) -> None:
@@ -108,6 +109,9 @@ class Harness:
         self.reader = reader
         self.resume_arguments = resume_arguments  # given a session id, what makes the program reopen it
         self.prompt_arguments = prompt_arguments  # given a prompt, what starts an interactive session on it
+        # Given the program and a file of instructions in a scratch folder, what makes it answer stdin on stdout
+        # with no tools, no hooks and no session left behind.
+        self.headless_arguments = headless_arguments
         self.live = live  # None: its history is imported, and that is all
 
     def is_installed(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from core.files import remove, write_atomically
 from core.learning import citations, layout, state
 from core.learning.distill import queue
-from core.learning.entries import drafts, library
+from core.learning.entries import drafts, library, skills
 from core.learning.entries.entry import LIMITS, Entry
 from core.learning.entries.markdown import Document, escape
 from core.learning.layout import ENTRY_KINDS, REJECTION
@@ -92,6 +92,7 @@ def erase(
         return holds_literal or target.is_source_of(project, cited) or target.is_quoted_in(project, *fields)
 
     with layout.memory_lock(ctx):
+        _clean_skills(target, pattern)
         for kind in (*ENTRY_KINDS, REJECTION):
             _clean_file(layout.memory_file(ctx.home, kind), kind, target, pattern, literal)
         for path in drafts.paths(ctx.home):
@@ -103,7 +104,7 @@ def erase(
                 _clean_file(path, draft.entry.kind, target, pattern, literal)
         if os.path.exists(layout.queue_file(ctx.home)):
             queued = queue.load(ctx.home)
-            fields = ((one, (one.text, one.detail, one.call, one.error, one.remedy)) for one in queued)
+            fields = ((one, [getattr(one, name) for name in queue.WORDED]) for one in queued)
             queue.store(ctx.home, [one for one, own in fields if not is_erased(one.cwd, one.sources, *own)])
         with state.changing(ctx) as found:
 
@@ -114,6 +115,14 @@ def erase(
             found["errors"] = {key: streak for key, streak in found["errors"].items() if stays(streak)}
             found["promotions"] = list(filter(stays, found["promotions"]))
             _remove_leftovers(ctx)
+
+
+def _clean_skills(target: _Target, pattern: re.Pattern[str] | None) -> None:
+    """A skill is a copy of its entry, put where harnesses list it. It goes with the entry's source."""
+    for entry in library.all_entries(target.ctx.home):
+        for path in skills.written_for(entry):
+            if target.made(entry) or (pattern and pattern.search(_any_text(path))):
+                skills.withdraw(path)
 
 
 def _any_text(path: str) -> str:
@@ -156,6 +165,7 @@ def _clean_line(line: str, pattern: re.Pattern[str], literal: str) -> str:
 def _remove_leftovers(ctx: Context) -> None:
     """The cache, and what a crash or a damaged file left behind. Under both locks no write is in flight."""
     remove(layout.index_file(ctx.home))
+    remove(layout.triggers_file(ctx.home))
     for parent, _, names in os.walk(layout.folder(ctx.home)):
         for name in names:
             if name.endswith(".tmp") or name.startswith((state.SET_ASIDE, "editing-")):

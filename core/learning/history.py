@@ -1,7 +1,5 @@
 """Reading stored sessions for what they can teach. Subagents and isolated events are never read."""
 
-from collections.abc import Iterator
-from itertools import groupby
 from typing import Final
 
 from core.learning.entries.relevance import telling_terms
@@ -18,13 +16,6 @@ _FAILURES_SEARCHED, _FAILURES_FOLLOWED, _EVENTS_AHEAD = 5000, 200, 60
 def _teaching_events(ctx: Context) -> Events:
     kinds: Final = (USER_MESSAGE, ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT)
     return Events(ctx.store, None).where(agent=MAIN_AGENT, kinds=kinds)
-
-
-def sessions_of(ctx: Context) -> Iterator[list[Event]]:
-    """Each session's events, without the bulk of what its tools wrote and read."""
-    events = _teaching_events(ctx).oldest_first(by="session")
-    for _, own in groupby(events, key=lambda event: event.session):
-        yield [lightened(event) for event in own]
 
 
 def lightened(event: Event) -> Event:

@@ -36,6 +36,10 @@ def index_file(home: Home) -> str:
     return folder(home, "index.json")
 
 
+def triggers_file(home: Home) -> str:
+    return folder(home, "triggers.json")
+
+
 def memory_lock(ctx: Context, *, wait: bool = True) -> AbstractContextManager[None]:
     """Not reentrant. Whoever needs the state's lock too takes this one first."""
     return locked(folder(ctx.home, "memory.lock"), ctx.patience.total if wait else 0)
@@ -52,6 +56,15 @@ def _stamp(path: str) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return ""
     return f"{found.st_ino}-{found.st_size}-{found.st_mtime_ns}-{found.st_ctime_ns}"
+
+
+def is_shown(ctx: Context, project: str) -> bool:
+    """Whether something limited to this folder may be listed among those of all projects."""
+    if not (project and ctx.settings.exclude) or applies_here(ctx, project):
+        return True
+    from core.exclusion import is_project_excluded
+
+    return not is_project_excluded(ctx.settings, project_labelled(ctx.home, project))
 
 
 def applies_here(ctx: Context, project: str) -> bool:

@@ -52,6 +52,7 @@ class State(TypedDict, total=False):
     seen: Required[dict[str, list[int]]]  # the failures that were counted, with their events
     distill: Required[dict[str, int]]
     stops: int
+    unheeded: dict[str, int]  # by an entry's key, the turns in a row that it was sent for and did not bear on
     migrated: dict[str, list[str]]  # what `improve import` has taken already
 
 

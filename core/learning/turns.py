@@ -21,23 +21,23 @@ def end_turn(ctx: Context) -> None:
         kinds: Final = (USER_MESSAGE, ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT)
         events = list(shared.where(after=after, before=last + 1, since=ctx.state.live_since, kinds=kinds))
     if events and ctx.settings.capture_enabled:
-        earlier = list(shared.where(before=after + 1, kinds=[ASSISTANT_MESSAGE]).newest_first(1))
-        _capture(ctx, earlier + events)
-    # The queue takes a candidate once, so the cursor follows it. A use must not count twice, so it comes last.
+        _queue_signals(ctx, events)
+    # The queue takes a signal once, so the cursor follows it. A use must not count twice, so it comes last.
     with ctx.store.transaction():
         ctx.state.learned_to = last
         matched = injection.take_matched(ctx)
     if matched and events:
         from core.learning.entries import maturity
 
+        maturity.note_heed(ctx, matched, events)
         if maturity.went_well(ctx, events):
             maturity.credit(ctx, matched)
 
 
-def _capture(ctx: Context, events: list[Event]) -> None:
-    from core.learning.distill.noticing import candidates_in
+def _queue_signals(ctx: Context, events: list[Event]) -> None:
+    from core.learning.distill.noticing import signals_in
 
-    if found := candidates_in(ctx.project.label, events)[:_MOST_IN_A_TURN]:
+    if found := signals_in(ctx, events)[:_MOST_IN_A_TURN]:
         from core.learning.distill import queue
         from core.learning.entries.known import Known
 

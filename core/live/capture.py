@@ -240,7 +240,11 @@ def _detect(ctx: Context, moment: Moment, answer: Answer) -> list[Event]:
             made = detect_in_message(ctx.but(source_event=event.id, isolated_then=event.private), event.body)
             if todos := [record.short_id for record in made if record.kind == "todo"]:
                 answer.message = f"Kept the open goals as todos: {', '.join(todos)}"
-        elif event.kind == TOOL_RESULT and action_of(event.tool) in ("write", "report"):
+        elif event.via == "plan":
+            from core.memory.detection import detect_in_plan
+
+            detect_in_plan(ctx.but(source_event=event.id, isolated_then=event.private), event.body)
+        elif event.kind == TOOL_RESULT and action_of(event.tool) in ("write", "report", "plan"):
             from core.memory.detection import detect_in_result
 
             detect_in_result(ctx, event)

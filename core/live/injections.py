@@ -87,12 +87,18 @@ def _lessons_for_prompt(now: Situation) -> Iterator[str]:
         yield lessons.inject(ctx, moment.prompt, now.budget())
 
 
+def _lessons_for_calls(now: Situation) -> Iterator[str]:
+    with lessons.failing_apart(now.ctx, now.moment.harness):
+        yield lessons.after_calls(now.ctx, [call for call, _ in now.outcomes if not call.agent], now.budget())
+
+
 INJECTIONS = (
     Injection("notices", (SESSION_START, COMPACTION, PROMPT), isolation_notice),
     Injection("cards", (SESSION_START, COMPACTION, PROMPT), _card),
     Injection("deltas", (PROMPT,), _delta),
     Injection("lessons", (AFTER_TOOL, STEP), _lessons_for_failures),
     Injection("lessons", (COMPACTION, PROMPT, AFTER_TOOL, STEP), _lessons_for_prompt),
+    Injection("lessons", (AFTER_TOOL, STEP), _lessons_for_calls),
     Injection("recalls", (COMPACTION,), recall.after_compaction),
     Injection("recalls", (SESSION_START, COMPACTION, PROMPT), recall.on_branch),
     Injection("recalls", (PROMPT,), recall.at_prompt),

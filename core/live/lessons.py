@@ -56,6 +56,14 @@ def after_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> s
     return injection.for_failure(ctx, call, result, budget)
 
 
+def after_calls(ctx: Context, calls: list[Event], budget: Budget) -> str:
+    if not (calls and _injects(ctx)):
+        return ""
+    from core.learning.entries import injection
+
+    return injection.for_calls(ctx, calls, budget)
+
+
 def inject(ctx: Context, prompt: str | None, budget: Budget) -> str:
     if not _injects(ctx):
         return ""
@@ -83,7 +91,6 @@ def distillation_due(ctx: Context) -> bool:
 
 
 def distil_in_background(ctx: Context, complete: Callable[[str, str], str] | None) -> None:
-    from core.learning.distill import distillation, endpoint
+    from core.learning.distill import background
 
-    if complete := complete or endpoint.configured(ctx.settings):
-        distillation.distil(ctx, complete, gated=True)
+    background.distil(ctx, complete)

@@ -58,11 +58,13 @@ def draft_record(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Re
 
 
 def create(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Record:
+    """`evidence`, if among the fields, is kept on the event that records it."""
+    meta = fields.pop("evidence", None)
     record = draft_record(ctx, kind, text, **fields)
     store = store_of(ctx, record)
     with store.transaction():
         record = record._replace(number=next_number(store, kind))
-        event = log_change(ctx, record, "recorded")
+        event = log_change(ctx, record, "recorded", meta)
         record = record._replace(source_event=record.source_event or event)
         insert_record(store, record)
     return record
@@ -79,11 +81,12 @@ def close(ctx: Context, record: Record, status: Status) -> Record:
     return change(ctx, record, status, status=status)
 
 
-def log_change(ctx: Context, record: Record, action: str) -> int:
+def log_change(ctx: Context, record: Record, action: str, meta: dict[str, Any] | None = None) -> int:
     """The event is as private as the record. It names no other record, which the viewer might not see."""
     store = store_of(ctx, record)
     body = f"{action.capitalize()} {record.name}: {record.text}" + (f" ({record.path})" if record.path else "")
     event = Event(ctx.session, f"change/{new_uid()}", ctx.now(), CHANGE, body, private=record.private, searchable=False)
+    event.meta = meta
     sessions.note_session(store, ctx.session, None)
     Appender(store).insert(event)
     note_change(store, event.id, record, action, ctx.actor)

@@ -9,7 +9,7 @@ from core.memory.lifecycle import DETECTED
 from core.store import sessions
 from core.store.changes import changes_in, last_change
 from core.store.queries import Events
-from core.store.records import GOAL, Record
+from core.store.records import CANDIDATE, GOAL, Record
 from core.text.budget import Budget
 from core.text.escaping import injectable, shorten
 
@@ -86,7 +86,10 @@ def _changes(ctx: Context, stream: int, after: int, until: int) -> list[Change]:
             is_news = stream != _OWN
         if is_news and (record := records.get(made.kind, made.number)):
             is_their_guess = record.kind == GOAL and record.author == DETECTED and record.session != ctx.session
-            if made.action == "shared" or not is_their_guess:
+            is_offer = (
+                record.kind == CANDIDATE and record.author == "distilled"
+            )  # for the user, who gets dozens at once
+            if made.action == "shared" or not (is_their_guess or is_offer):
                 found.append(Change(stream, made.event, made.session, made.action, record))
     return found
 

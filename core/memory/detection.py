@@ -8,6 +8,7 @@ from core.store.records import GOAL, Record
 from core.text.intent import agreement, completed_subject, is_goal
 from core.text.masking import mask
 from core.text.phrases import command_line, is_closing
+from core.text.toolcalls import action_of
 from core.text.words import fingerprint
 
 
@@ -24,11 +25,23 @@ def detect_in_message(ctx: Context, message: str) -> list[Record]:
     if is_closing(message):
         return leave_todos(ctx)
     if is_goal(message):
-        text = mask(message.strip())
-        repeated = any(goal.is_open and goal.session == ctx.session for goal in ctx.records.alike(GOAL, text))
-        return [] if repeated else [create(ctx, GOAL, text, author=DETECTED)]
+        return _set_goal(ctx, message)
     goal = _completed_goal(ctx, message)
     return [close_goal(ctx, goal, "completed")] if goal else []
+
+
+def detect_in_plan(ctx: Context, plan: str) -> list[Record]:
+    """The heading of a plan that the user approved is a goal."""
+    from core.memory.digesting.wording import telling_heading
+
+    heading = telling_heading(plan)
+    return _set_goal(ctx.but(actor=DETECTED), heading) if heading else []
+
+
+def _set_goal(ctx: Context, words: str) -> list[Record]:
+    text = mask(words.strip())
+    repeated = any(goal.is_open and goal.session == ctx.session for goal in ctx.records.alike(GOAL, text))
+    return [] if repeated else [create(ctx, GOAL, text, author=DETECTED)]
 
 
 def _completed_goal(ctx: Context, message: str) -> Record | None:
@@ -45,10 +58,13 @@ def _completed_goal(ctx: Context, message: str) -> Record | None:
 
 
 def detect_in_result(ctx: Context, result: Event) -> list[Record]:
-    """Register what a call wrote, once its result shows that it succeeded."""
+    """Register what a call wrote, or the plan that it presented, once its result shows that it succeeded."""
     from core.memory.assets import recognise_outputs
 
     if result.error or (call := ctx.events.call_of(result)) is None:
         return []
     writer = ctx.but(actor=AGENT, source_event=call.id, isolated_then=call.private)
+    if action_of(call.tool) == "plan":  # a plan that is turned down ends in an error
+        plan = call.input.get("plan") if isinstance(call.input, dict) else None
+        return detect_in_plan(writer, plan) if isinstance(plan, str) and not call.agent else []
     return [registered.record for registered in recognise_outputs(writer, call)]

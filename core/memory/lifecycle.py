@@ -71,6 +71,8 @@ def promote(ctx: Context, candidate: Record, text: str = "") -> Registered:
     inherited["session"] = ctx.session if private else candidate.session
     if candidate.label == FEEDBACK:
         made = register_feedback(ctx.but(isolated_then=private), text or candidate.text, is_global=False, **inherited)
+        if (old := basis_of(ctx, candidate)) and old.is_open and old.private == private and old != made.record:
+            made = made._replace(replaced=close(ctx, old, "revoked"))
     else:
         old = basis_of(ctx, candidate)
         holding = ctx.records.current(old) if old else None

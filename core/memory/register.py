@@ -8,6 +8,9 @@ from core.memory.changes import change, clean_text, create
 from core.memory.context import USER, Context
 from core.memory.ids import Reference, find_record
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TYPED_PREFIXES, Record
+from core.text.words import content_terms
+
+_SAME_SUBJECT, _MOST_COMPARED = 0.5, 500
 
 
 class Registered(NamedTuple):
@@ -48,6 +51,24 @@ def _replaceable(ctx: Context, number: int) -> Record:
         advice = f"supersede {current.short_id}, which holds now" if current else "record a new decision instead"
         raise ThreadError(f"Decision {old.short_id} is already {old.status}; {advice}.")
     return old
+
+
+def overlapping(ctx: Context, text: str, apart_from: int = 0) -> Record | None:
+    """The decision in force that seems to be about the same thing, so that this one may be meant to replace it."""
+    words = _subject(text)
+
+    def share(old: Record) -> float:
+        theirs = _subject(old.text)
+        shared, fewest = len(words & theirs), min(len(words), len(theirs))
+        return shared / fewest if shared > 1 or (shared and max(len(words), len(theirs)) <= 3) else 0
+
+    others = [old for old in ctx.records.open(DECISION) if old.number != apart_from]
+    closest = max(others[:_MOST_COMPARED], key=share, default=None)
+    return closest if closest and share(closest) >= _SAME_SUBJECT else None
+
+
+def _subject(text: str) -> set[str]:
+    return content_terms(text[:1000]) - {"us", "使用"}  # the stem of "use"
 
 
 def register_goal(ctx: Context, text: str) -> Registered:

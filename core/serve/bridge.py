@@ -145,7 +145,7 @@ class Bridge:
             return str(answer["text"])
 
         def work() -> None:
-            own = Context(ctx.home, ctx.settings, ctx.project, None)  # connections are not shared between threads
+            own = Context(ctx.home, ctx.settings, ctx.project, ctx.viewer)  # connections are not shared between threads
             with failing_apart(own, self._harness):
                 distil_in_background(own, complete)
             own.close()

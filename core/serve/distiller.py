@@ -1,4 +1,4 @@
-"""Distillation through the configured endpoint, in a process that a hook starts and does not wait for."""
+"""Distillation by the configured route, in a process that a hook starts and does not wait for."""
 
 import sys
 
@@ -8,9 +8,9 @@ from core.memory.context import Context
 from core.project import find_project
 
 
-def main(harness: str, data: str, config_file: str, folder: str) -> None:
+def main(harness: str, data: str, config_file: str, folder: str, session: str) -> None:
     home = Home(data, config_file)
-    ctx = Context(home, load_settings(home), find_project(home, folder), None)
+    ctx = Context(home, load_settings(home), find_project(home, folder), session)
     with failing_apart(ctx, harness):
         distil_in_background(ctx, None)
     ctx.close()

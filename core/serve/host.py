@@ -37,11 +37,11 @@ def run_command(ctx: Context, line: str) -> str:
 
 
 def distil_in_another_process(ctx: Context, harness: str) -> None:
-    if ctx.settings.capture_base_url and ctx.settings.capture_model:
+    if ctx.settings.capture_with or (ctx.settings.capture_base_url and ctx.settings.capture_model):
         import subprocess
 
         subprocess.Popen(
-            [sys.executable, "-I", "-m", "core.serve.distiller", harness, *ctx.home, ctx.project.worktree],
+            [sys.executable, "-I", "-m", "core.serve.distiller", harness, *ctx.home, ctx.project.worktree, ctx.session],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -26,6 +26,13 @@ def last_change(store: Store) -> int:
     return store.value("SELECT max(event) FROM changes") or 0
 
 
+def first_change(store: Store, record: Record) -> int:
+    """The event that recorded it; 0 if that is gone."""
+    return (
+        store.value("SELECT min(event) FROM changes WHERE kind = ? AND number = ?", (record.kind, record.number)) or 0
+    )
+
+
 def changes_in(events: Events) -> list[Change]:
     """The changes that these events stand for, oldest first."""
     columns = "event, session, what, number, action, actor"

@@ -80,6 +80,7 @@ ALTER TABLE sessions ADD COLUMN has_card INTEGER;
 ALTER TABLE sessions ADD COLUMN was_told_isolated INTEGER;
 ALTER TABLE sessions ADD COLUMN detected_to INTEGER;
 ALTER TABLE sessions ADD COLUMN learned_to INTEGER;
+ALTER TABLE sessions ADD COLUMN distilled_to INTEGER;
 ALTER TABLE sessions ADD COLUMN indexed_to INTEGER;
 ALTER TABLE sessions ADD COLUMN compacted_to INTEGER;
 ALTER TABLE sessions ADD COLUMN delta_cursor TEXT;

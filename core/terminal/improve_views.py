@@ -8,13 +8,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from core.commands.improve.describe import facts, heading, wording
+from core.commands.improve.describe import facts, heading, what_it_becomes, wording
+from core.commands.improve.review import counted
 from core.terminal.tables import plain_table
-from core.text.escaping import one_line, plural, shorten
+from core.text.escaping import one_line, shorten
 
 Data = dict[str, Any]
 _WIDE = 110
-_FACT_STYLES = {"warning": "yellow", "applies in": "", "would write": ""}
+_FACT_STYLES = {"warning": "yellow", "applies in": "", "would write": "", "said": ""}
 
 
 def _id(console: Console, name: str, others: list[Data]) -> Text:
@@ -44,11 +45,12 @@ def drafts(console: Console, listed: list[Data]) -> None:
     table = _table("id", "kind", "from", "title")
     for one in listed:
         title = Text(shorten(one["title"], 200))
+        title.append(f"  ({one['sessions']} sessions)" if one["sessions"] > 1 else "", "dim")
         title.append("".join(f"\n{one_line(warning)}" for warning in one["warnings"]), "yellow")
-        kind = "skill" if one["graduates"] else one["kind"]
+        kind = what_it_becomes(one)
         table.add_row(_id(console, one["id"], listed), kind, Text(one_line(one["from"])), title)
     console.print(table)
-    console.print(f"{plural(len(listed), 'draft')} waiting; `improve review` steps through them.", style="dim")
+    console.print(f"{counted(listed)} waiting; `improve review` steps through them.", style="dim")
 
 
 def rules(console: Console, listed: list[Data]) -> None:
@@ -66,7 +68,7 @@ def entry(console: Console, data: Data) -> None:
     console.print(Text.assemble((one_line(data["id"]), "cyan"), ("  " + one_line(heading(data)), "dim")))
     grid = _grid()
     for label, text in wording(data):
-        grid.add_row(label, Text(text, "bold" if label == "title" else ""))
+        grid.add_row(label, Text(text, "bold" if label in ("title", "text") else ""))
     grid.add_row()
     for label, text in facts(data):
         grid.add_row(label, Text(text, _FACT_STYLES.get(label, "dim")))

@@ -60,6 +60,13 @@ _FILLER = (
     r"|已经|已|终于|全部|都|我们|我|这个|那个|好了|好的|了|啦|的|把|一下"
     r"|一个|也|今天|昨天|刚刚|刚才|现在|给|[修加写改做](?=一)"
 )
+# "Fix it up" and "implement both" mean something only to whoever saw the message before.
+_STAND_INS = (
+    r"\b(?:up|out|off|over|back|away|everything|anything|something|things?|stuff|ones?|two|three|others?|rest|remaining"
+    r"|following|above|below|first|second|third|last|next|options?|items?|points?|steps?|plan|suggestions?|changes?|fix(?:es)?"
+    r"|properly|quickly|well|together|instead|accordingly|right|though|thanks|pls|way|like|[a-z])\b"
+    r"|[这那][个些里]|它们?|一下|全部|所有|剩下的|上面的?|以上|都|吧"
+)
 _GENERIC_WORDS = "page feature bug test code thing part issue file 功能 页面 问题 测试 代码"
 
 
@@ -72,11 +79,25 @@ def _typed_line(message: str) -> str:
     return "" if re.search(r"[?？]" if line.isascii() else _QUESTION, line) else line
 
 
+def is_question(sentence: str) -> bool:
+    line = sentence.strip().lower()
+    is_order = line.startswith(("do not", "when ", "have a", "do the", "do a"))
+    return bool(re.search(_QUESTION, line) or (re.match(_ENGLISH_QUESTION, line) and not is_order))
+
+
 def is_goal(message: str) -> bool:
     line = _typed_line(message)
     if task := re.match(rf"({_ENGLISH_OPENER})(?:{_ENGLISH_VERBS}) (.+)", line):
-        return bool(content_terms(task[2])) and not re.match(_ENGLISH_STATEMENT, task[2])
-    return not line.isascii() and _is_chinese_goal(line)
+        return _names_something(task[2]) and not re.match(_ENGLISH_STATEMENT, task[2])
+    return (
+        not line.isascii()
+        and _is_chinese_goal(line)
+        and _names_something(re.sub(f"^{_CHINESE_OPENER}把?|{_CHINESE_VERBS}", " ", line))
+    )
+
+
+def _names_something(text: str) -> bool:
+    return any(not term.isdigit() for term in content_terms(re.sub(_STAND_INS, " ", text)))
 
 
 def _is_chinese_goal(line: str) -> bool:

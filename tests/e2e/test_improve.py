@@ -52,7 +52,7 @@ def test_a_correction_becomes_a_lesson_and_then_a_skill(rig, machine, model):
     [proposal] = eventually(lambda: waiting(machine))
     lesson = improve(machine, "show", draft["id"])
     assert (lesson["hits"], lesson["maturity"]) == (3, "validated") and not list(
-        machine.home.rglob("install-with-pnpm")
+        machine.project.rglob("install-with-pnpm")
     )
     rig.command(session, f"/improve-review approve {proposal['id']}")
     rig.stop()
@@ -96,7 +96,7 @@ def test_a_lesson_returns_after_compaction(rig, machine):
 
 def test_the_model_records_a_recipe_but_cannot_approve_a_draft(rig, machine):
     wire(rig)
-    session = rig.start("No, always sign commits")
+    session = rig.start("No, sign commits with gpg")
     [draft] = eventually(lambda: improve(machine, "distill") and waiting(machine))
     record = rig.tool("improve_record_recipe", title="Stale jars", problem="gradle is stale", solution="gradle --stop")
     turn = rig.resume(session, "note it", record, rig.tool("improve_review_drafts", action="list"), Say("ok"))
@@ -109,3 +109,29 @@ def test_the_model_records_a_recipe_but_cannot_approve_a_draft(rig, machine):
     variable = re.search(r"[A-Z_]+_SESSION_ID=\S+", turn.tool_results[0])[0]
     refusal = machine.run("env", variable, "improve", "approve", draft["id"], check=False).stderr
     assert "Only the user" in refusal and len(waiting(machine)) == 1
+
+
+def test_each_harness_serves_as_the_model_without_tools_hooks_or_a_session(rig, machine, model):
+    wire(rig)
+    rig.start("I would rather have British spelling")
+    rig.stop()
+    preference = {"candidates": [1], "kind": "preference", "text": "Use British spelling."}
+    model.on_system("You are the Curator", json.dumps({"actions": [{"candidate": 1, "verdict": "preference"}]}))
+    model.on_system("You are the Writer", json.dumps({"entries": [preference]}))
+    machine.env["PATH"] += f":{rig.program.parent}"
+    logs, asked = set(machine.home.rglob("*.jsonl*")), len(model.requests)
+    stored = machine.run("thread", "export").stdout.count("user_message")
+
+    [offer] = improve(machine, "mine", "--with", rig.name, "--yes")["offers"]
+    assert [(request.tools, "thread_memory" in request.text) for request in model.requests[asked:]] == [([], False)] * 2
+    assert set(machine.home.rglob("*.jsonl*")) == logs
+    assert machine.run("thread", "export").stdout.count("user_message") == stored
+    improve(machine, "approve", offer["id"])
+    assert "Use British spelling." in rig.start("hello").last.text
+
+
+def test_an_entry_arrives_when_its_command_is_used(rig, machine):
+    wire(rig)
+    improve(machine, "add", "lesson", "--title", "Dates", "--prevention", "Print UTC.", "--when-using", "date")
+    turn = rig.start("what day is it", rig.shell("true"), rig.shell("date"), Say("Monday")).last
+    assert ["Print UTC." in request.text for request in turn.requests] == [False, False, True]

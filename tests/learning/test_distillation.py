@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from core.commands.improve import learn, review, stats
+from core.commands.improve import entries, learn, review, stats
 from core.errors import ThreadError
-from core.learning.distill import queue
+from core.learning.distill import queue, routes
 from core.learning.entries import drafts
 from core.learning.erasure import erase
 from core.live import lessons as live
@@ -12,6 +12,8 @@ from tests.learning.mock_endpoint import endpoint
 
 CORRECTIONS = ("No, use pnpm here", "Don't commit the lockfile", "Never push on Fridays")
 PNPM = {"candidates": [1], "title": "Use pnpm", "prevention": "Install with pnpm, never npm.", "keywords": ["pnpm"]}
+FOREIGN = dict.fromkeys(("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"), "another")
+FOREIGN["OPENAI_CUSTOM_HEADERS"] = "Authorization: Bearer another"
 
 
 def verdicts(*each):
@@ -54,15 +56,30 @@ def test_a_failed_or_garbled_call_loses_no_candidate(user, session, model, repli
     assert not live.distillation_due(session.ctx)
 
 
-def test_what_a_model_leaves_out_stays_and_in_the_end_becomes_a_plain_draft(user, model):
-    session = user.session(capture__min_queue_size=1)
-    session.correct(CORRECTIONS[0])
-    for reply in ([verdicts({"verdict": "duplicate", "target_id": "made-up"})], [verdicts("new"), {"entries": [{}]}]):
-        live.distil_in_background(session.ctx, model(*reply))
-        assert queued(user) == [CORRECTIONS[0]]
-        user.wait(1801)
-    live.distil_in_background(session.ctx, model({"actions": []}))
-    assert queued(user) == [] and [draft.prevention for draft in waiting(user)] == ["Use pnpm here"]
+def test_an_empty_list_of_actions_means_nothing_to_keep(user, session, model):
+    live.distil_in_background(session.ctx, judge := model({"actions": []}))
+    assert queued(user) == [] and review.waiting(user.ctx) == [] and len(judge.requests) == 1
+
+
+def test_a_sessions_model_is_sent_its_own_project_only(user, session, model):
+    acme = user.session("acme", project=user.other_project)
+    acme.correct("No, bill Acme monthly", "Never email Acme", "No, Acme uses Oracle")
+    entries.add(acme.ctx, "lesson", {"title": "Acme's VPN", "prevention": "Connect first."}, here=True)
+    user.world.slash("/thread-reg dec Acme stays on Oracle", project=user.other_project)
+    live.distil_in_background(session.ctx, judge := model({"actions": []}))
+    assert "pnpm" in judge.requests[0] and "acme" not in judge.requests[0].lower() and len(queued(user)) == 3
+    assert str(user.world.folder) not in judge.requests[0] and not live.distillation_due(session.ctx)
+
+
+def test_a_sessions_model_reads_what_was_typed_live_in_its_own_harness(user, model):
+    for name, harness in (("own", "dsh"), ("other", "codex"), ("imported", None)):
+        session = user.session(name)
+        for number in range(10):
+            session.prompt(f"{name} request {number}")
+        with session.ctx.store.transaction():
+            session.ctx.state.harness, session.ctx.state.heard_at = harness or "dsh", harness and user.now()
+    live.distil_in_background(user.session("own").ctx, judge := model({"actions": []}))
+    assert judge.requests[0].count('"candidate"') == judge.requests[0].count("own request") == 10
 
 
 def test_the_gates_bound_what_is_spent_and_stats_shows_it(user, model):
@@ -104,21 +121,21 @@ def test_a_rejected_idea_does_not_return(user, session, model):
 
 
 def test_an_update_supersedes_and_a_settled_decision_becomes_a_candidate(user, model):
-    old = user.add("Use npm")
-    user.session().correct(*CORRECTIONS[:2])
-    user.session(project=user.other_project).correct("No, we use Postgres")
-    update, decision = {"verdict": "update", "target_id": old}, {"verdict": "decision", "decision": "Use Postgres"}
-    live.distil_in_background(user.ctx, model(verdicts(update, "reject", decision), {"entries": [PNPM]}))
-    assert waiting(user)[0].supersedes == old and user.ctx.records.open("candidate") == []
-    (candidate,) = user.world.ctx(project=user.other_project).records.open("candidate")
+    old, session = user.add("Use npm"), user.session()
+    session.correct(*CORRECTIONS[:2], "No, we use Postgres")
+    update, decision = {"verdict": "update", "target_id": old}, {"verdict": "decision", "gist": "Use Postgres"}
+    written = {"entries": [PNPM, {"candidates": [2], "kind": "decision", "text": "Use Postgres"}]}
+    live.distil_in_background(session.ctx, model(verdicts(update, "reject", decision), written))
+    assert waiting(user)[0].supersedes == old
+    (candidate,) = user.world.ctx().records.open("candidate")
     assert (candidate.text, candidate.author) == ("Use Postgres", "distilled") and candidate.source_event
 
 
 def test_without_a_model_the_whole_loop_works(user, session):
     live.distil_in_background(session.ctx, None)
-    made = learn.distill(user.ctx).data["drafts"]
-    assert [draft["title"] for draft in made] == ["Use pnpm here", *CORRECTIONS[1:]]
-    review.approve(user.ctx, made[0]["id"])
+    made = learn.distill(user.ctx).data["offers"]
+    assert [offer["title"] for offer in made] == [CORRECTIONS[2], "Use pnpm here", CORRECTIONS[1]]
+    review.approve(user.ctx, made[1]["id"])
     assert "Use pnpm here" in session.prompt("add lodash with pnpm")
     assert stats.run(user.ctx).data["distillation"]["calls"] == 0
 
@@ -128,7 +145,27 @@ def test_the_configured_endpoint_gets_masked_text_and_only_its_own_key(user, ses
     user.write_lessons("## x\n- title: Log in with password: hunter2hunter2!\n- prevention: y\n- confirmed: true\n")
     with endpoint(answers) as (address, requests):
         (user.folder.parent / "config.toml").write_text(f'[capture]\nbase_url = "{address}"\nmodel = "mock"\n')
-        made = user.world.json("improve", "distill", THREAD_API_KEY="dummy", OPENAI_API_KEY="another")
+        made = user.world.json("improve", "distill", THREAD_API_KEY="dummy", **FOREIGN)
     assert [draft["title"] for draft in made["drafts"]] == ["Use pnpm"]
-    assert [key for key, _ in requests] == ["Bearer dummy"] * 2
+    assert [headers["Authorization"] for headers, _ in requests] == ["Bearer dummy"] * 2
+    assert "another" not in str([dict(headers) for headers, _ in requests]) and "max_tokens" not in requests[0][1]
     assert "Log in with" in requests[0][1] and "hunter2" not in requests[0][1]
+
+
+def test_a_reasoning_model_works_or_the_cause_is_named(user):
+    parts = [
+        {"type": "thinking", "thinking": "hm"},
+        {"type": "text", "text": "an "},
+        {"type": "text", "text": "answer"},
+    ]
+    choices = {
+        "parts": {"message": {"content": parts}},
+        "cut": {"message": {"content": None}, "finish_reason": "length"},
+        "odd": {"message": {"content": [3]}},
+    }
+    with endpoint(choices, as_choice=True) as (address, _):
+        ask = routes.named("endpoint", user.world.ctx(capture__base_url=address, capture__model="m").settings).ask
+        assert ask("parts", "") == "an answer"
+        for start, cause in (("cut", "cut off"), ("odd", "chat completions"), ("unknown", "400: no such model")):
+            with pytest.raises(ThreadError, match=cause):
+                ask(start, "")

@@ -185,7 +185,7 @@ def test_approval_killed_at_any_step_is_all_or_nothing(user, scratch_home, is_sk
         else:
             name = draft(user, f"lesson-{step}", supersedes=(old := user.add(f"Old {step}")))
         code = subprocess.run([sys.executable, "-c", DIES_APPROVING, name, str(step)]).returncode
-        waits = name in [one.id for one in review.waiting(user.ctx)]
+        waits = name in [one.id for one in review.waiting_drafts(user.ctx)]
         if is_skill:
             files = list(scratch_home.glob(f".[dc]*/skills/pin-node-{step}/SKILL.md"))
             assert (len(files), bool(user.entry(old).skill)) == ((0, False) if waits else (2, True))

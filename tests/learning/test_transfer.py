@@ -23,7 +23,7 @@ def teammate(user, tmp_path):
 def learned(user):
     """The canary in a confirmed entry, a rejection, a draft, the queue, a rule and the cache."""
     session = user.session()
-    session.correct(*(f"No, {text} Zebra_4471" for text in ("deploy with", "never log or print", "tabs belong in")))
+    session.correct(*(f"No, {text} Zebra_4471" for text in ("deploy with", "don't log or print", "put tabs in")))
     first, second, _ = learn.distill(user.ctx).data["drafts"]
     review.approve(user.ctx, first["id"])
     review.reject(user.ctx, second["id"], "Zebra_4471 is gone")

@@ -1,18 +1,25 @@
-"""Entries and drafts as data and as plain text."""
+"""Entries, drafts and candidates as data and as plain text."""
 
 from typing import Any
 
-from core.learning import citations
+from core.learning import candidates, citations
 from core.learning.entries import approval, skills
 from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import BODY_FIELDS, Entry
 from core.learning.lineage import status_of
+from core.memory.bans import banned_names
 from core.memory.context import USER, Context
+from core.memory.describe import as_json
+from core.memory.lifecycle import basis_of
 from core.memory.lineage import event_node
+from core.memory.register import overlapping
 from core.project import project_labelled
-from core.text.escaping import one_line, printable
+from core.store.events import Event
+from core.store.records import CANDIDATE, DECISION, FEEDBACK, Record
+from core.text.escaping import one_line, printable, shorten
 
 Data = dict[str, Any]
+_MOST_QUOTED, _QUOTE_CHARS = 3, 300
 
 
 def entry_data(entry: Entry) -> Data:
@@ -23,13 +30,49 @@ def entry_data(entry: Entry) -> Data:
     return fields | {"status": status_of(entry), "sources": cited}
 
 
+def offer_data(ctx: Context, offer: Draft | Record, entries: list[Entry], own: Context | None = None) -> Data:
+    """`own` is the context of a candidate's project, where that is not the viewer's."""
+    return draft_data(ctx, offer, entries) if isinstance(offer, Draft) else _candidate_data(ctx, own or ctx, offer)
+
+
 def draft_data(ctx: Context, draft: Draft, entries: list[Entry]) -> Data:
-    old = approval.predecessor(draft, entries)
+    old, project = approval.predecessor(draft, entries), draft.entry.project
     data = entry_data(draft.entry) | {"status": "waiting", "from": draft.origin, "created": draft.created}
     data |= {"warnings": approval.warnings(draft, entries), "replaces": entry_data(old) if old else None}
     if draft.graduates:
-        data["skill_files"] = skills.paths_of(skills.free_name(skills.slug(draft.entry, draft.graduates)))
-    return data | {"graduates": draft.graduates, "events": cited_events(ctx, draft.entry)}
+        name = skills.free_name(skills.slug(draft.entry, draft.graduates), project)
+        data["skill_files"] = skills.paths_of(name, project)
+    data["sessions"] = len({citation[1] for citation in citations.from_text(draft.entry.sources)})
+    return data | {"graduates": draft.graduates, "retires": draft.retires, "events": cited_events(ctx, draft.entry)}
+
+
+def _candidate_data(viewer: Context, ctx: Context, candidate: Record) -> Data:
+    said = candidates.said(ctx, candidate)
+    is_here = ctx.project.folder == viewer.project.folder
+    basis = basis_of(ctx, candidate)
+    old = ctx.records.current(basis) if basis and basis.kind == DECISION else basis
+    if old is None and candidate.label != FEEDBACK:
+        old = overlapping(ctx, candidate.text)
+    bans = banned_names(candidate.text) if candidate.label == FEEDBACK else []
+    return {
+        **as_json(candidate),
+        "id": candidate.typed_id if is_here else f"{candidate.typed_id}@{ctx.project.tag}",
+        "label": candidate.label or DECISION,
+        "title": candidate.text,
+        "from": candidate.author,
+        "project": ctx.project.root,
+        "said": len(said),
+        "sessions": len({event.session for event in said}),
+        "events": [_event_data(event) for event in said[:_MOST_QUOTED]],
+        "supersedes": old.typed_id if old and basis else "",
+        "overlaps": as_json(old) if old and old.kind == DECISION else None,
+        "warnings": [f"Once confirmed, it stops any tool or shell command named {name}." for name in bans],
+    }
+
+
+def _event_data(event: Event) -> Data:
+    data = {name: value for name, value in event_node(event).items() if name not in ("children", "relation")}
+    return data | {"text": shorten(event.text, _QUOTE_CHARS)}
 
 
 def cited_events(ctx: Context, entry: Entry) -> list[Data]:
@@ -39,34 +82,51 @@ def cited_events(ctx: Context, entry: Entry) -> list[Data]:
         if event is None and ctx.actor == USER and entry.project:
             event = citations.resolve(ctx.in_project(project_labelled(ctx.home, entry.project)), citation)
         if event:
-            found.append(
-                {name: value for name, value in event_node(event).items() if name not in ("children", "relation")}
-            )
+            found.append(_event_data(event))
     return found
 
 
 def wording(data: Data) -> list[tuple[str, str]]:
     """The labelled fields that take effect."""
-    names = ("title", *BODY_FIELDS[data["kind"]], "applies_when", "keywords")
+    if data["kind"] == CANDIDATE:
+        return [("text", printable(data["text"]))]
+    names = ("title", *BODY_FIELDS[data["kind"]], "applies_when", "when_using", "keywords")
     return [(name.replace("_", " "), printable(data[name])) for name in names if data[name]]
 
 
 def facts(data: Data) -> list[tuple[str, str]]:
     found = [("applies in", data["project"] or "every project"), ("supersedes", data["supersedes"])]
-    found += [("skill", data["skill"]), ("evidence", data["evidence"])]
+    if data.get("said"):
+        found.append(("said", candidates.how_often(data["said"], data["sessions"])))
+    if old := data.get("overlaps"):
+        found.append(("overlaps", f"decision {old['ref']}: {old['text']}"))
+    found += [("skill", data.get("skill", "")), ("evidence", data.get("evidence", ""))]
     found += [("would write", path) for path in data.get("skill_files", ())]
     found += [(event["id"], event["text"]) for event in data.get("events", ())]
     found += [("warning", warning) for warning in data.get("warnings", ())]
     return [(label, one_line(text)) for label, text in found if text]
 
 
+def what_it_becomes(offer: Data) -> str:
+    if offer["kind"] == CANDIDATE:
+        return str(offer["label"])
+    return "skill" if offer["graduates"] else "retirement" if offer["retires"] else str(offer["kind"])
+
+
+def summary(offer: Data) -> str:
+    often = f" ({offer['sessions']} sessions)" if offer["sessions"] > 1 else ""
+    return f"{what_it_becomes(offer)}: {offer['title']}{often}"
+
+
 def heading(data: Data) -> str:
+    if data["kind"] == CANDIDATE:
+        return f"{data['label']} for the card; {'from the agent' if data['from'] == 'agent' else data['from']}"
+    if data.get("graduates"):
+        return f"skill proposal for {data['graduates']}"
+    if data.get("retires"):
+        return f"proposal to retire {data['retires']}: approve disables it, reject keeps it"
     if data["status"] == "waiting":
-        return (
-            f"skill proposal for {data['graduates']}"
-            if data["graduates"]
-            else f"{data['kind']} draft from {data['from']}"
-        )
+        return f"{data['kind']} draft from {data['from']}"
     return f"{data['kind']}, {data['status']}, uses: {data['hits']}, by {data['attributed_to'] or 'hand'}"
 
 

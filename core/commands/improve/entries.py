@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from core.commands.improve import review
 from core.commands.improve.describe import cited_events, draft_data, entry_data, in_full
 from core.commands.reply import Reply
 from core.commands.views import EntryInFull, EntryTable
@@ -58,6 +59,9 @@ def listing(ctx: Context, kind: str = "", *, all_projects: bool = False) -> Repl
 
 
 def show(ctx: Context, typed: str) -> Reply:
+    if review.candidate_named(ctx, typed):
+        data = review.offer(ctx, typed)
+        return Reply(data, in_full(data), view=EntryInFull(data))
     entry, draft = authoring.find_any(ctx, typed)
     if draft:
         data = draft_data(ctx, draft, library.all_entries(ctx.home))
@@ -69,6 +73,8 @@ def show(ctx: Context, typed: str) -> Reply:
 
 def check_may_edit(ctx: Context, typed: str) -> None:
     ctx.require_user(f"improve edit {one_line(typed)[:100]}")
+    if found := review.candidate_named(ctx, typed):
+        raise UsageError(f"A candidate is reworded as it is confirmed: thread-cfm do {found.candidate.short_id} TEXT")
     if ctx.isolated:
         raise ThreadError("This session is isolated, and other sessions would see the change; run thread-uniso first.")
 

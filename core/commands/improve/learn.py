@@ -1,77 +1,176 @@
-"""improve distill, mine and import: the three ways to get drafts and entries in bulk."""
+"""improve mine, distill and import: the three ways to get offers and entries in bulk."""
 
-from core.commands.improve.describe import entry_data
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from core.commands.improve.describe import Data, offer_data, summary
+from core.commands.improve.review import best_first
 from core.commands.reply import Reply
 from core.errors import NotFoundError, ThreadError, UsageError
-from core.learning.distill import distillation, endpoint, queue
+from core.exclusion import is_project_excluded
+from core.learning import candidates
+from core.learning.distill import distillation, gates, plain, queue, routes
+from core.learning.distill.distillation import Plan, Progress
+from core.learning.entries import drafts, library
 from core.learning.entries.drafts import Draft
 from core.memory.context import USER, Context
-from core.memory.hiding import shown_projects
+from core.memory.hiding import follow_exclusions, shown_projects
+from core.originals import error_improvement
+from core.project import project_labelled
+from core.store.records import CANDIDATE, DECISION, Record
+from core.store.session_state import heard_sessions
+from core.store.sessions import summaries
 from core.text.escaping import one_line, plural
 
-_REFUSALS = {
-    "in-flight": "Another distillation is running.",
+_REFUSALS: dict[gates.Refusal, str] = {
     "interval": "The last distillation was too recent; the user can run `improve distill` at any time.",
-    "queue-too-small": "Too few candidates are queued.",
+    "too-little": "Too little is queued.",
     "disabled": "Distillation is switched off.",
 }
+_NO_HISTORY = "There is no history to mine; `thread import` brings in your harnesses' transcripts."
+_MOST_WAITING = 20
 
 
-def _listed(ctx: Context, made: list[Draft]) -> tuple[list[dict[str, object]], list[str]]:
-    """An agent learns nothing of other projects."""
-    shown = [draft for draft in made if ctx.actor == USER or draft.entry.project in ("", ctx.project.label)]
-    data = [entry_data(draft.entry) | {"status": "waiting"} for draft in shown]
-    return data, [one_line(f"{draft.id}  {draft.entry.title}") for draft in shown]
+class Made(NamedTuple):
+    ctx: Context  # of the offer's project
+    offer: Draft | Record
+
+
+def _reported(ctx: Context, made: Sequence[Made]) -> tuple[Data, list[str]]:
+    entries = library.all_entries(ctx.home)
+    offers = best_first([offer_data(ctx, offer, entries, own) for own, offer in made])
+    data: Data = {"offers": offers, "drafts": [offer for offer in offers if offer["kind"] != CANDIDATE]}
+    return data, [one_line(f"{offer['id']}  {summary(offer)}") for offer in offers]
+
+
+def _is_open(ctx: Context) -> bool:
+    """Whether a project may be learnt from. Its sessions in excluded folders are hidden first."""
+    follow_exclusions(ctx)
+    return not is_project_excluded(ctx.settings, ctx.project)
 
 
 def distill(ctx: Context, *, plainly: bool = False) -> Reply:
-    complete = None if plainly else endpoint.configured(ctx.settings)
-    outcomes, notes = [], []
-    if not complete:
-        outcomes.append(distillation.distil_plainly(ctx))
-    while complete and queue.size(ctx.home) and (not outcomes or outcomes[-1].is_complete):
-        try:  # an agent may not spend the user's model beyond the gates
-            outcomes.append(distillation.distil(ctx, complete, gated=ctx.actor != USER))
-        except ThreadError as error:
-            if not outcomes:
-                raise
-            notes.append(str(error))
-            break
-    found, lines = _listed(ctx, [draft for outcome in outcomes for draft in outcome.drafts])
-    decisions = [name for outcome in outcomes for name in outcome.decisions]
-    consumed, left = sum(outcome.consumed for outcome in outcomes), queue.size(ctx.home)
-    data = {"drafts": found, "decisions": decisions, "consumed": consumed, "queued": left, "model": bool(complete)}
-    if not consumed and not left:
-        return Reply(data, "No candidates are queued; `improve mine` looks through stored history.")
-    if outcomes and not consumed and outcomes[-1].refusal:
-        raise ThreadError(_REFUSALS[outcomes[-1].refusal])
-    lines.append(f"Made {plural(len(found), 'draft')} from {plural(consumed, 'candidate')}.")
-    lines += [f"Proposed as decisions, for `thread-cfm`: {', '.join(decisions)}"] if decisions else []
-    lines += [f"{plural(left, 'candidate')} still queued."] if left else []
-    if found:
-        lines.append("Next: improve review" if complete else "No model was used, so word them yourself: improve review")
-    return Reply(data, "\n".join(lines), not notes, tuple(notes))
+    """The queue of every project, each by itself. An agent has only its own, and may not spend beyond the gates."""
+    route = None if plainly else routes.configured(ctx.settings)
+    is_user = ctx.actor == USER
+    if route and not is_user and (refusal := gates.refusal(ctx)):
+        raise ThreadError(_REFUSALS[refusal])
+    if is_user:
+        queue.adopt(ctx)
+    roots = dict.fromkeys(signal.cwd for signal in queue.load(ctx.home) if signal.cwd and is_user)
+    projects = {one.folder: one for one in (*(project_labelled(ctx.home, root) for root in roots), ctx.project)}
+    made, consumed, problems = list[Made](), 0, list[str]()
+    for project in filter(_is_open, map(ctx.in_project, projects.values())):
+        if route is None:
+            offers, used = plain.distil(project)
+        else:
+            planned = distillation.plan(project, [session.id for session in heard_sessions(project.store)])
+            if problems or not (planned.batches or planned.kept):
+                continue
+            run = distillation.Run(project, route.ask)
+            run.distil(planned.batches if is_user else planned.batches[:1])
+            offers, used, problems = run.made, run.consumed, run.problems
+        made += [Made(project, offer) for offer in offers]
+        consumed += used
+    if problems and not made:
+        raise ThreadError(f"{problems[0]} Nothing was lost.")
+
+    data, lines = _reported(ctx, made)
+    left = len(queue.load(ctx.home) if is_user else queue.here(ctx))
+    decisions = [offer["ref"] for offer in data["offers"] if offer.get("label") == DECISION]
+    data |= {"decisions": decisions, "consumed": consumed, "queued": left, "model": bool(route)}
+    if not (made or consumed or left):
+        return Reply(data, "Nothing is queued; `improve mine` looks through stored history.")
+    lines.append(f"Made {plural(len(made), 'offer')} from {plural(consumed, 'signal')}.")
+    lines += [f"{plural(left, 'signal')} still queued."] if left else []
+    lines += ["Next: improve review"] if made else []
+    return Reply(data, "\n".join(lines), not problems, tuple(problems))
 
 
-def mine(ctx: Context, limit: int, *, all_projects: bool) -> Reply:
-    from core.learning.distill import mining
-
-    if limit < 1:
-        raise UsageError("--limit takes a number from 1.")
+def mine(ctx: Context, limit: int | None = None, *, all_projects: bool) -> Reply:
+    """Without a model. What earlier runs offered and still waits counts towards the limit."""
+    limit = _checked(limit) or _MOST_WAITING
     everywhere = all_projects and ctx.actor == USER
-    mined = mining.mine(ctx, [ctx.in_project(one) for one in shown_projects(ctx)] if everywhere else [ctx], limit)
-    found, lines = _listed(ctx, mined.drafts)
-    if not mined.sessions:
-        lines.append("There is no history to mine; `thread import` brings in your harnesses' transcripts.")
+    projects = [ctx.in_project(one) for one in shown_projects(ctx)] if everywhere else [ctx]
+    made, more, sessions = list[Made](), 0, 0
+    for project in filter(_is_open, projects):
+        sessions += _count_sessions(project)
+        renewed = candidates.renew_expired(project)
+        findings = plain.in_messages(project) + plain.in_tool_calls(project)
+        offers, unoffered = plain.offer(project, findings, limit - _count_waiting(project))
+        made += [Made(project, offer) for offer in (*renewed, *offers)]
+        more += unoffered
+    data, lines = _reported(ctx, made)
+    lines.append(f"Made {plural(len(made), 'offer')} from {plural(sessions, 'session')}." if sessions else _NO_HISTORY)
+    lines += [f"{more} more will be offered once those that wait are reviewed."] if more else []
+    lines += ["Next: improve review"] if made or more else []
+    if sessions and ctx.actor == USER:
+        lines.append(f"A model finds far more: improve mine --with {routes.suggestion()}")
+    return Reply(data | {"sessions": sessions, "more": more}, "\n".join(lines))
+
+
+def _checked(limit: int | None) -> int | None:
+    if limit is not None and limit < 1:
+        raise UsageError("--limit takes a number from 1.")
+    return limit
+
+
+def _count_sessions(ctx: Context) -> int:
+    return len(summaries(ctx.store, None))
+
+
+def _count_waiting(ctx: Context) -> int:
+    mined = sum(draft.origin == plain.FROM_HISTORY for draft in drafts.pending_here(ctx))
+    return mined + sum(row.author == candidates.DISTILLED for row in ctx.records.open(CANDIDATE))
+
+
+def mine_with(
+    ctx: Context, typed: str, limit: int | None, agrees: Callable[[str], bool], progress: Progress = lambda *_: None
+) -> Reply:
+    """This project only. `agrees` is told what would be sent where, before anything is."""
+    ctx.require_user(one_line(f"improve mine --with {typed}"))
+    route, limit = routes.named(typed, ctx.settings), _checked(limit)
+    if not _is_open(ctx):
+        raise ThreadError(f"{ctx.project.root} is excluded, so nothing of it is sent to a model.")
+    planned, sessions = distillation.plan(ctx), _count_sessions(ctx)
+    size = distillation.characters(ctx, planned)
+    figures = {"to": route.name, "messages": planned.signals, "calls": len(planned.batches), "characters": size}
+    data: Data = {"sessions": sessions, "more": 0, "plan": figures, "calls": 0, "offers": [], "drafts": []}
+    has_work = bool(planned.batches or planned.kept)
+    if has_work and not agrees(_announcement(ctx, route, planned, size)):
+        return Reply(data, "", False, ("Nothing was sent; --yes sends it without asking.",))
+
+    run = distillation.Run(ctx, route.ask, progress, limit)
+    if has_work:
+        run.distil(planned.batches)
+    offers = [*candidates.renew_expired(ctx), *run.made]
+    if not run.problems:
+        offers += plain.offer(ctx, plain.in_tool_calls(ctx), (limit or len(offers) + _MOST_WAITING) - len(offers))[0]
+    found, lines = _reported(ctx, [Made(ctx, offer) for offer in offers])
+    kept = sum(bool(signal.verdict) for signal in queue.here(ctx))
+    if has_work:
+        read = f"{plural(run.consumed, 'message')} in {plural(run.calls, 'call')}"
+        lines.append(f"Read {read}, and made {plural(len(offers), 'offer')}.")
     else:
-        lines.append(f"Made {plural(len(found), 'draft')} from {plural(mined.sessions, 'session')}.")
-    lines += [f"{mined.more} more will be offered once those that wait are reviewed."] if mined.more else []
-    lines += ["Next: improve review"] if found or mined.more else []
-    return Reply({"drafts": found, "sessions": mined.sessions, "more": mined.more}, "\n".join(lines))
+        lines.append("Nothing new was typed here since a model last read it." if sessions else _NO_HISTORY)
+    lines += ["The same command goes on with what is left."] if run.problems or kept else []
+    lines += ["Next: improve review"] if offers else []
+    data |= found | {"calls": run.calls, "more": kept}
+    return Reply(data, "\n".join(lines), not run.problems, tuple(dict.fromkeys(run.problems)))
+
+
+def _announcement(ctx: Context, route: routes.Route, planned: Plan, size: int) -> str:
+    if not planned.batches:
+        return f"This sends {plural(planned.kept, 'point')} that an earlier run kept to {route.name}, to be worded."
+    return (
+        f"This sends {plural(planned.signals, 'message')} that you typed in {ctx.project.root}, each with the end of "
+        f"the reply before it, to {route.name}: {plural(len(planned.batches), 'call')} and {size:,} characters, then "
+        f"about {plural(1 + len(planned.batches) // 15, 'call')} to word what it keeps. "
+        "Secrets are masked, and isolated sessions are left out."
+    )
 
 
 def import_original(ctx: Context, path: str = "") -> Reply:
-    from core.originals import error_improvement
 
     ctx.require_user(one_line(f"improve import {path}"))
     if not (folder := path or error_improvement.original_folder()):

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from core import clock
-from core.commands.improve.review import waiting
+from core.commands.improve.review import counted, waiting, waiting_candidates, waiting_drafts
 from core.commands.reply import Reply
 from core.learning import layout, state
 from core.learning.distill import queue
@@ -35,8 +35,9 @@ def _figures(ctx: Context) -> dict[str, Any]:
         "uses": sum(entry.hits for entry in entries),
         "most_used": [{"id": entry.id, "title": entry.title, "hits": entry.hits} for entry in used[:3]],
         "skills": sum(bool(entry.skill) for entry in entries),
-        "drafts": len(waiting(ctx)),
-        "candidates": sum(layout.applies_here(ctx, candidate.cwd) for candidate in queue.load(ctx.home)),
+        "drafts": len(waiting_drafts(ctx)),
+        "inbox": len(waiting_candidates(ctx)),
+        "candidates": sum(layout.applies_here(ctx, signal.cwd) for signal in queue.load(ctx.home)),
         "rules": len(rules.current(ctx)),
         "stops": saved.get("stops", 0),
         "distillation": usage | {"last_run": clock.parse_time(last) if last else None},
@@ -58,7 +59,8 @@ def run(ctx: Context) -> Reply:
         ("Maturity", ", ".join(f"{count} {name}" for name, count in data["maturity"].items())),
         ("Uses", "; ".join([f"{data['uses']:,}", *(f"{one['hits']} of {one['title']}" for one in data["most_used"])])),
         ("Skills", str(data["skills"])),
-        ("Waiting", f"{plural(data['drafts'], 'draft')}, {plural(data['candidates'], 'candidate')} in this project"),
+        ("Waiting", f"{plural(data['drafts'], 'draft')}, {plural(data['inbox'], 'candidate')} in this project"),
+        ("Queued", plural(data["candidates"], "signal")),
         ("Guard", f"{plural(data['rules'], 'rule')} here; {plural(data['stops'], 'call')} stopped in all projects"),
         ("Distillation", spent),
         ("Injection", data["mode"]),
@@ -83,10 +85,10 @@ def status(ctx: Context) -> Reply:
 def _next_step(ctx: Context, data: dict[str, Any]) -> tuple[str, str]:
     if data["mode"] == "disabled":
         return "thread config improve.enabled true", "Lessons, capture and the guard are switched off."
-    if count := len(waiting(ctx, all_projects=True)):
-        return "improve review", f"{plural(count, 'draft')} waiting in all."
+    if offers := waiting(ctx, all_projects=True):
+        return "improve review", f"{counted(offers)} waiting in all."
     if data["candidates"]:
-        return "improve distill", f"Turns {plural(data['candidates'], 'queued candidate')} into drafts."
+        return "improve distill", f"Turns {plural(data['candidates'], 'queued signal')} into offers."
     if data["own"]:
         return "improve list", "Shows what the agent is told."
     from core.originals.error_improvement import original_folder
@@ -95,5 +97,5 @@ def _next_step(ctx: Context, data: dict[str, Any]) -> tuple[str, str]:
     if ctx.actor == USER and (folder := original_folder()):
         return "improve import", f"Brings in the lessons in {folder}."
     if known_projects(ctx.home):
-        return "improve mine", "Finds corrections and fixes in your stored history."
-    return "thread import", "Brings in past sessions, which `improve mine` then turns into drafts."
+        return "improve mine", "Finds standing preferences and fixes in your stored history."
+    return "thread import", "Brings in past sessions, which `improve mine` then learns from."

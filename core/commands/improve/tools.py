@@ -107,7 +107,7 @@ def _review(ctx: Context, action: str, typed: str, reason: str, user_agreed: boo
     from core.text.escaping import plural
 
     if action == "list":
-        found = review.waiting(ctx)
+        found = review.waiting_drafts(ctx)
         lines = [one_line(f"- {one.id} ({one.entry.kind}, from {one.origin}): {one.entry.title}") for one in found]
         first = f"{plural(len(found), 'draft')} waiting. A draft binds nothing until the user approves it."
         return Reply({"count": len(found)}, "\n".join([first, *lines[:_MOST_LISTED]]))

@@ -32,6 +32,13 @@ def _wiring() -> "Wiring":
     return ClaudeCodeWiring(HARNESS)
 
 
+def _headless(program: str, instructions: str) -> list[str]:
+    # Not --bare, which would also leave out the user's login.
+    no_tools = ["--tools", "", "--strict-mcp-config", "--disable-slash-commands"]
+    no_trace = ["--no-session-persistence", "--settings", '{"disableAllHooks":true}']
+    return ["--print", *no_tools, *no_trace, "--system-prompt-file", instructions]
+
+
 HARNESS = Harness(
     name="claude-code",
     title="Claude Code",
@@ -72,6 +79,7 @@ HARNESS = Harness(
     reader=_reader,
     resume_arguments=lambda session: ["--resume", session],
     prompt_arguments=lambda prompt: ["--", prompt],
+    headless_arguments=_headless,
     live=Live(
         wiring=_wiring,
         hooks=_hooks,

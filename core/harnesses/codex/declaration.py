@@ -32,6 +32,12 @@ def _wiring() -> "Wiring":
     return CodexWiring(HARNESS)
 
 
+def _headless(program: str, instructions: str) -> list[str]:
+    from core.harnesses.codex.headless import arguments
+
+    return arguments(program, instructions)
+
+
 HARNESS = Harness(
     name="codex",
     title="Codex",
@@ -59,6 +65,7 @@ HARNESS = Harness(
     reader=_reader,
     resume_arguments=lambda session: ["resume", session],
     prompt_arguments=lambda prompt: ["--", prompt],
+    headless_arguments=_headless,
     live=Live(
         wiring=_wiring,
         hooks=_hooks,

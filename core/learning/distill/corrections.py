@@ -1,4 +1,4 @@
-"""Whether a message corrects the agent, and whether it sounds meant to last."""
+"""Whether a message corrects the agent. A few of these make a model call worth its cost."""
 
 import re
 
@@ -31,18 +31,7 @@ _HARMLESS = (
     r"|you should (?:now |be able|see|have access|find)|不要紧|不对称|以后再"
 )
 _LEAD = r"[\s(（]*(?:(?:ok|okay|hey|wait|hm+|ugh|but|and|also|please|sorry|again)\b[,.!: ]*)*"
-_LASTING = (
-    r"\b(?:always|never|from now on|in (?:the )?future|next time|going forward|remember|every time|told you|whenever"
-    r"|we (?:use|don't|do not)|prefer|avoid|convention|in this (?:repo|project|codebase))\b"
-    r"|以后|记住|每次|永远|一律|下次|我说过"
-)
-_INSTRUCTION = (
-    r"\b(?:don'?t|do not|stop \w+ing|use[sd]?|instead|rather than"
-    r"|should(?:n't)?|must|forgot)\b|, not |不要|别|应该|用|忘"
-)
-# "Don't check this in" is about that moment.
-_POINTING = r"\b(?:this|that|these|those|it|yet|for now)\b"
-_READ_CHARS, _OPENING_CHARS, _FEW_WORDS = 2000, 400, 7
+_READ_CHARS, _OPENING_CHARS = 2000, 400
 
 
 def _own_words(message: str) -> str:
@@ -57,26 +46,3 @@ def is_correction(message: str) -> bool:
     if re.match(_HARMLESS, text) or text[:1] in ("<", "#", "/", "{", "["):
         return False
     return bool(re.match(_OPENING, text) or re.search(_ANYWHERE, text[:_OPENING_CHARS]))
-
-
-def is_lasting(message: str) -> bool:
-    return bool(re.search(_LASTING, _own_words(message)))
-
-
-def instructs(message: str) -> bool:
-    """Whether it says what to do in words that make sense away from their conversation."""
-    text = _own_words(message)
-    only_points = len(text.split()) <= _FEW_WORDS and re.search(_POINTING, text)
-    return bool(re.search(_INSTRUCTION, text)) and not only_points
-
-
-def ruling_sentence(message: str) -> str:
-    """The sentence that holds the rule."""
-    sentences = [part for part in re.split(r"(?<=[.!?])\s+|[。！\n]|, but ", message) if part.strip()] or [message]
-    return next(filter(is_lasting, sentences), None) or next(filter(instructs, sentences), sentences[0])
-
-
-def said_on_rejecting(result: str) -> str:
-    """What the user typed when refusing a tool call, which the harness keeps in the result."""
-    opening, _, words = result.partition("the user said:\n")
-    return words.partition("\n\nNote: The user's next message")[0].strip() if "rejected" in opening[:300] else ""

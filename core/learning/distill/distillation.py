@@ -1,78 +1,250 @@
-"""Curator, then Writer: from candidates to drafts. A candidate leaves the queue only once it has been dealt with."""
+"""Curator, then Writer: from signals to offers. Each call's result is saved at once, so a run can stop anywhere."""
 
-from contextlib import ExitStack, suppress
-from typing import Any
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from typing import NamedTuple
 
 from core import clock
 from core.errors import BusyError, LimitError, ThreadError, UsageError
 from core.files import locked
 from core.learning import citations, layout, state
-from core.learning.distill import gates, plain, prompts, queue
-from core.learning.distill.endpoint import Complete
-from core.learning.distill.queue import Signal
-from core.learning.entries import drafts
+from core.learning.distill import messages, prompts, queue
+from core.learning.distill.offers import Offers, Row, Wording
+from core.learning.distill.prompts import BadReplyError, Item, Remembered
+from core.learning.distill.queue import MESSAGE, Group, Signal
+from core.learning.distill.routes import Ask
 from core.learning.entries.drafts import Draft
-from core.learning.entries.entry import BODY_FIELDS, Entry, checked, new_id
-from core.learning.entries.known import Known
-from core.learning.entries.relevance import overlap, terms
-from core.learning.layout import LESSON, RECIPE
+from core.learning.entries.entry import BODY_FIELDS, BY_MODEL, Entry, checked, new_id
+from core.learning.entries.triggers import specific
+from core.learning.layout import LESSON, RECIPE, EntryKind
 from core.memory.context import Context
-from core.memory.register import propose_once
-from core.project import project_labelled
+from core.store.records import DECISION, FEEDBACK, TYPED_PREFIXES, Record
 from core.text.escaping import shorten
 from core.text.masking import mask
 
-Group = list[Signal]
+Batch = list[Group]
+Progress = Callable[[str, int, int], None]  # what is being done, the number of the call, and their total
+
 ORIGIN = "distillation"
-_OVERHEAD_CHARS = 64
-_MOST_PASSES, _MOST_PLAIN_DRAFTS = 3, 20
+_KEPT = ("preference", "decision", "new", "update")
+_MOST_BAD_REPLIES_IN_A_ROW = 3
+_ROW_CHARS, _GIST_CHARS = 1000, 400
 
 
-class Outcome:
-    def __init__(self, refusal: str | None = None) -> None:
-        self.refusal = refusal
-        self.drafts: list[Draft] = []
-        self.decisions: list[str] = []
+class Plan(NamedTuple):
+    """What a run would send. The Writer's calls depend on what the Curator keeps."""
+
+    batches: list[Batch]
+    kept: int  # signals that an earlier run left for the Writer
+
+    @property
+    def signals(self) -> int:
+        return sum(len(group) for batch in self.batches for group in batch)
+
+
+def plan(ctx: Context, sessions: Iterable[str] | None = None) -> Plan:
+    """This project's queue, and the unread messages of these sessions or of all."""
+    queued = [signal for signal in queue.here(ctx) if _is_still_shared(ctx, signal)]
+    unread = messages.unread(ctx, sessions)
+    typed = {(signal.origin, signal.seed) for signal in unread}
+    noticed = [signal for signal in queued if not signal.verdict and (signal.origin, signal.seed) not in typed]
+    batches = _batches(ctx, queue.grouped(noticed) + [[signal] for signal in unread], prompts.curator_line)
+    flagged = {(signal.origin, signal.seed) for signal in queued}
+    for batch in batches:  # a model attends best to the start
+        batch.sort(key=lambda group: (group[0].origin, group[0].seed) not in flagged)
+    return Plan(batches, sum(bool(signal.verdict) for signal in queued))
+
+
+def characters(ctx: Context, planned: Plan) -> int:
+    """Of the Curator's calls."""
+    lists = Offers(ctx, ORIGIN).remembered()
+    return sum(len(prompts.CURATOR) + len(prompts.curator_input(batch, lists)) for batch in planned.batches)
+
+
+def _batches(ctx: Context, groups: list[Group], line: Callable[[int, Group], str]) -> list[Batch]:
+    batches: list[Batch] = []
+    room = 0
+    for group in groups:
+        size = len(line(len(groups), group)) + 1
+        if size > room:
+            batches.append([])
+            room = ctx.settings.capture_max_candidate_chars
+        batches[-1].append(group)
+        room -= size
+    return batches
+
+
+def _is_still_shared(ctx: Context, signal: Signal) -> bool:
+    """Its source may have been isolated, excluded or forgotten since it was noticed."""
+    if not signal.sources:
+        return True
+    source = citations.resolve(ctx.but(viewer=None), signal.sources[0])
+    if source and signal.kind == MESSAGE and not signal.verdict:
+        return messages.signal_of(ctx, source)[:3] == signal[:3]
+    return source is not None
+
+
+class Run:
+    """One project's distillation. `problems` holds what went wrong; whatever that left undone is still to be read."""
+
+    def __init__(self, ctx: Context, ask: Ask, progress: Progress = lambda *_: None, limit: int | None = None) -> None:
+        self.ctx = ctx.but(viewer=None)
+        self.made: list[Draft | Record] = []
         self.consumed = 0
-        self.is_complete = False  # every candidate of the batch was dealt with
+        self.calls = 0
+        self.problems: list[str] = []
+        self._route = ask
+        self._progress = progress
+        self._limit = limit
+        self._stalled: set[str] = set()  # sessions with a message that a bad reply left unread
 
+    def distil(self, batches: list[Batch], *, most_writer_calls: int | None = None) -> None:
+        """Raises BusyError if another run is under way."""
+        with ExitStack() as held:
+            try:
+                held.enter_context(locked(layout.folder(self.ctx.home, "distill.lock"), 0))
+            except BusyError:
+                raise BusyError("Another distillation is running.") from None
+            _note_usage(self.ctx, runs=1)
+            try:
+                self._each("Reading", batches, self._curate)
+                self._write_kept(most_writer_calls)
+            except ThreadError as error:
+                self.problems.append(str(error))
+            if self.problems:
+                _note_usage(self.ctx, failures=1)
 
-def distil_plainly(ctx: Context) -> Outcome:
-    """As many as a person can review: those that hold advice first, and of those the most repeated."""
-    outcome = Outcome()
-    groups = plain.grouped(queue.load(ctx.home))
-    groups.sort(key=lambda group: (not any(one.kind == queue.CORRECTION or one.remedy for one in group), -len(group)))
-    if groups := groups[:_MOST_PLAIN_DRAFTS]:
-        _commit(ctx, [(plain.draft_of(group, ctx.now()), group) for group in groups], groups, [], outcome)
-    return outcome
+    def _each(self, doing: str, batches: list[Batch], handle: Callable[[Batch], None]) -> None:
+        """One batch that a model stumbles on must not hold up the rest for ever."""
+        bad_in_a_row = 0
+        for number, batch in enumerate(batches, 1):
+            self._progress(doing, number, len(batches))
+            try:
+                handle(batch)
+                bad_in_a_row = 0
+            except BadReplyError as error:
+                bad_in_a_row += 1
+                if bad_in_a_row == _MOST_BAD_REPLIES_IN_A_ROW:
+                    raise
+                self.problems.append(str(error))
+                self._stalled.update(group[0].origin for group in batch)
 
-
-def distil(ctx: Context, complete: Complete, *, gated: bool) -> Outcome:
-    """One batch. `gated` is off when the user asks for it."""
-    with ExitStack() as held:
+    def _ask(self, instructions: str, material: str) -> str:
+        self.calls += 1
+        _note_usage(self.ctx, calls=1, charsSent=len(instructions) + len(material))
         try:
-            held.enter_context(locked(layout.folder(ctx.home, "distill.lock"), 0))
-        except BusyError:
-            return Outcome("in-flight")
-        if refusal := gates.refusal(ctx) if gated else None:
-            return Outcome(refusal)
-        if not (batch := _batch(ctx)):
-            return Outcome("queue-too-small")
-        _note_usage(ctx, runs=1)
-        outcome = Outcome()
-        _Run(ctx, complete, batch, outcome).run()
-        return outcome
+            reply = self._route(instructions, material)
+        except ThreadError:
+            raise
+        except Exception as error:  # a host's route can fail in any way
+            raise ThreadError(f"The model call failed ({shorten(mask(str(error)), 200)}).") from None
+        _note_usage(self.ctx, charsReceived=len(reply))
+        return reply
+
+    def _current(self, batch: Batch) -> Batch:
+        """Without what was forgotten or hidden while a model was thinking."""
+        queued = {signal.id for signal in queue.load(self.ctx.home)}
+
+        def is_current(signal: Signal) -> bool:
+            is_unread = signal.kind == MESSAGE and not signal.verdict
+            return (is_unread or signal.id in queued) and _is_still_shared(self.ctx, signal)
+
+        return [list(filter(is_current, group)) for group in batch]
+
+    def _curate(self, batch: Batch) -> None:
+        if not (batch := list(filter(None, self._current(batch)))):
+            return
+        material = prompts.curator_input(batch, Offers(self.ctx, ORIGIN).remembered())
+        actions = prompts.items_in(self._ask(prompts.CURATOR, material), "actions", "Curator")
+        with layout.memory_lock(self.ctx):
+            batch = self._current(batch)
+            kept = [signal for action in actions for signal in _kept_by(action, batch)]
+            read = [signal for group in batch for signal in group]
+            seen = {(signal.origin, signal.seed) for signal in read}
+            others = [one for one in queue.load(self.ctx.home) if one.verdict or (one.origin, one.seed) not in seen]
+            queue.store(self.ctx.home, {signal.id: signal for signal in others + kept}.values())
+            self._mark_read(read)
+        self.consumed += len(read)
+        if sum(bool(signal.verdict) for signal in others + kept) > queue.MOST_SIGNALS // 2:
+            self._write_kept()
+
+    def _mark_read(self, signals: list[Signal]) -> None:
+        with self.ctx.store.transaction():
+            for signal in signals:
+                if signal.kind == MESSAGE and signal.origin not in self._stalled:
+                    session = self.ctx.but(viewer=signal.origin).state
+                    session.distilled_to = max(session.distilled_to, signal.sources[0][3])
+
+    def _write_kept(self, most_calls: int | None = None) -> None:
+        """Those of one verdict go together, since only what shares a call can be merged."""
+        kept = [signal for signal in queue.here(self.ctx) if signal.verdict]
+        kept.sort(key=lambda signal: signal.verdict != "preference" and signal.verdict != "new")
+        batches = _batches(self.ctx, queue.grouped(kept), prompts.writer_line)
+        self._each("Wording", batches[:most_calls], self._write)
+
+    @property
+    def _room(self) -> int:
+        return queue.MOST_SIGNALS if self._limit is None else self._limit - len(self.made)
+
+    def _write(self, batch: Batch) -> None:
+        if self._room <= 0 or not (batch := list(filter(None, self._current(batch)))):
+            return
+        known = Offers(self.ctx, ORIGIN).remembered()[0]
+        items = prompts.items_in(self._ask(prompts.WRITER, prompts.writer_input(batch, known)), "entries", "Writer")
+        written = list(filter(None, (self._written(item, batch, known) for item in items)))
+        if items and not written:
+            raise BadReplyError("The Writer's reply held no entry that could be used.")
+        with layout.memory_lock(self.ctx):
+            offers, current = Offers(self.ctx, ORIGIN), self._current(batch)
+            postponed: set[int] = set()
+            for wording, places in written:
+                if len(offers.made) >= self._room:
+                    postponed.update(places)
+                elif all(current[place] == batch[place] for place in places):
+                    offers.add(wording, [signal for place in places for signal in batch[place]])
+                else:  # it may quote what has just been forgotten
+                    postponed.update(places)
+            # The queue comes last: after a crash in between, the repeat is recognised.
+            done = (group for place, group in enumerate(batch) if place not in postponed)
+            queue.remove(self.ctx.home, [signal for group in done for signal in group])
+        self.made += offers.made
+
+    def _written(self, item: Item, batch: Batch, known: list[Remembered]) -> tuple[Wording, list[int]] | None:
+        """An entry needs its evidence, and replaces only what the Curator named for that."""
+        places = prompts.places_in(item, len(batch)) or ([0] if len(batch) == 1 else [])
+        targets = [batch[place][0].target for place in places]
+        replaces = next((one.id for one in known if one.id in targets), "")
+        try:
+            return (_wording_in(item, replaces, self.ctx.now()), places) if places else None
+        except (UsageError, LimitError):
+            return None
 
 
-def _batch(ctx: Context) -> list[Group]:
-    room = ctx.settings.capture_max_candidate_chars
-    batch: list[Group] = []
-    for group in plain.grouped(queue.load(ctx.home)):
-        room -= len(group[0].text) + len(group[0].detail) + _OVERHEAD_CHARS
-        if batch and room < 0:
-            break
-        batch.append(group)
-    return batch
+def _kept_by(action: Item, batch: Batch) -> list[Signal]:
+    verdict, target = prompts.text_in(action, "verdict").lower(), prompts.text_in(action, "target_id")
+    gist = shorten(prompts.text_in(action, "gist") or prompts.text_in(action, "decision"), _GIST_CHARS)
+    places = prompts.places_in(action, len(batch)) if verdict in _KEPT else []
+    return [signal._replace(verdict=verdict, gist=gist, target=target) for place in places for signal in batch[place]]
+
+
+def _wording_in(item: Item, replaces: str, now: str) -> Wording:
+    named = prompts.text_in(item, "kind").lower()
+    replaces_record = replaces.partition("-")[0] in (*TYPED_PREFIXES.values(), "global")
+    if named in ("preference", FEEDBACK, DECISION):
+        text = prompts.text_in(item, "text") or prompts.text_in(item, "prevention")
+        if not 0 < len(text) <= _ROW_CHARS:
+            raise UsageError("A row needs a sentence.")
+        row = Row(DECISION if named == DECISION else FEEDBACK, text)
+        return row._replace(replaces=replaces) if replaces.startswith(f"{TYPED_PREFIXES[row.becomes]}-") else row
+    kind: EntryKind = RECIPE if named == RECIPE else LESSON
+    entry = Entry(new_id(kind, now), kind=kind, attributed_to=BY_MODEL, supersedes="" if replaces_record else replaces)
+    wording = {name: prompts.text_in(item, name) for name in ("title", *BODY_FIELDS[kind])}
+    keywords = prompts.text_in(item, "keywords", ",")
+    if not isinstance(item.get("keywords"), list) and "," not in keywords:
+        keywords = ",".join(keywords.split())
+    return checked(
+        entry.but(**wording, keywords=keywords, when_using=specific(prompts.text_in(item, "when_using", ",")))
+    )
 
 
 def _note_usage(ctx: Context, **amounts: int) -> None:
@@ -80,132 +252,3 @@ def _note_usage(ctx: Context, **amounts: int) -> None:
         usage = found["distill"]
         usage |= {name: usage.get(name, 0) + amount for name, amount in amounts.items()}
         usage["lastRunAt"] = clock.epoch_ms(ctx.now())
-
-
-class _Run:
-    def __init__(self, ctx: Context, complete: Complete, batch: list[Group], outcome: Outcome) -> None:
-        self.ctx, self.complete, self.batch, self.outcome = ctx, complete, batch, outcome
-        self.known = Known(ctx.home)
-        self.done: list[Group] = []
-        self.written: list[tuple[Entry, Group]] = []
-
-    def run(self) -> None:
-        try:
-            if survivors := self._curate():
-                self._write(survivors)
-        except ThreadError:
-            _note_usage(self.ctx, failures=1)
-            _commit(self.ctx, [], self.done, [], self.outcome)
-            raise
-        passed = [group for group in self.batch if group not in self.done]
-        self.outcome.is_complete = not passed
-        # What a model keeps leaving out would be paid for again and again, so in the end the user gets it as it is.
-        stale = [group for group in passed if group[0].passes + 1 >= _MOST_PASSES]
-        self.written += [(plain.draft_of(group, self.ctx.now()), group) for group in stale]
-        _commit(self.ctx, self.written, self.done + stale, passed, self.outcome)
-
-    def _ask(self, system: str, user: str) -> str:
-        _note_usage(self.ctx, calls=1, charsSent=len(system) + len(user))
-        try:
-            reply = self.complete(system, user)
-        except ThreadError:
-            raise
-        except Exception as error:  # a host's route can fail in any way
-            raise ThreadError(f"The model call failed ({shorten(mask(str(error)), 200)}); nothing was lost.") from None
-        _note_usage(self.ctx, charsReceived=len(reply))
-        return reply
-
-    def _curate(self) -> list[tuple[Group, Entry | None]]:
-        projects = {"", *(group[0].cwd for group in self.batch)}
-        entries, waiting, rejected = (
-            [entry for entry in listed if entry.project in projects and entry.enabled]
-            for listed in (self.known.entries, self.known.waiting, self.known.rejected)
-        )
-        asked = prompts.curator_input([group[0] for group in self.batch], entries, waiting, rejected)
-        actions = prompts.items_in(self._ask(prompts.CURATOR, asked), "actions", "Curator")
-        by_place = {prompts.number_in(action.get("candidate"), len(self.batch)): action for action in actions}
-        ids, survivors = {"", *(entry.id for entry in (*entries, *waiting, *rejected))}, []
-        for place, group in enumerate(self.batch):
-            action = by_place.get(place, {})
-            verdict, target = prompts.text_in(action, "verdict").lower(), prompts.text_in(action, "target_id")
-            if verdict in ("new", "update"):
-                old = (entry for entry in entries if entry.id == target and entry.project in ("", group[0].cwd))
-                survivors.append((group, next(old, None)))
-            elif self._is_settled(group, verdict, target in ids, prompts.text_in(action, "decision")):
-                self.done.append(group)
-        return survivors
-
-    def _is_settled(self, group: Group, verdict: str, knows_target: bool, decision: str) -> bool:
-        if verdict == "decision":
-            return self._propose(group, decision)
-        return verdict == "reject" or (verdict == "duplicate" and knows_target)
-
-    def _propose(self, group: Group, text: str) -> bool:
-        first = group[0]
-        if not text or not first.cwd or first not in queue.load(self.ctx.home):
-            return False
-        project = project_labelled(self.ctx.home, first.cwd)
-        ctx = self.ctx.but(project=project, viewer=first.origin or None, isolated_then=False, source_event=None)
-        if first.sources and (source := citations.resolve(ctx, first.sources[0])):
-            ctx.source_event = source.id
-        if made := propose_once(ctx, shorten(text, 1000), "decision", "distilled"):
-            self.outcome.decisions.append(made.short_id)
-        return True
-
-    def _write(self, survivors: list[tuple[Group, Entry | None]]) -> None:
-        groups = [group for group, _ in survivors]
-        asked = prompts.writer_input([group[0] for group in groups], [old for _, old in survivors])
-        items = prompts.items_in(self._ask(prompts.WRITER, asked), "entries", "Writer")
-        for item in items:
-            with suppress(UsageError, LimitError):
-                entry = _entry_in(item, self.ctx.now())
-                places = _places_behind(item, entry, groups, is_alone=len(items) == 1)
-                for project in dict.fromkeys(groups[place][0].cwd for place in places):
-                    own = [survivors[place] for place in places if groups[place][0].cwd == project]
-                    self._keep(entry, own, prompts.text_in(item, "supersedes"))
-
-    def _keep(self, entry: Entry, own: list[tuple[Group, Entry | None]], supersedes: str) -> None:
-        evidence = [candidate for group, _ in own for candidate in group]
-        allowed = {old.id for old in self.known.entries if old.enabled and old.project in ("", evidence[0].cwd)}
-        supersedes = supersedes if supersedes in allowed else next((old.id for _, old in own if old), "")
-        entry = entry.but(id=new_id(entry.kind, self.ctx.now()), supersedes=supersedes)
-        self.written.append((plain.with_evidence(entry, evidence), evidence))
-        self.done += [group for group, _ in own]
-
-
-def _entry_in(item: dict[str, Any], now: str) -> Entry:
-    kind: layout.EntryKind = RECIPE if prompts.text_in(item, "kind").lower() == RECIPE else LESSON
-    wording = {name: prompts.text_in(item, name) for name in ("title", "applies_when", "keywords", *BODY_FIELDS[kind])}
-    return checked(Entry(new_id(kind, now), kind=kind, attributed_to="distill:llm").but(**wording))
-
-
-def _places_behind(item: dict[str, Any], entry: Entry, groups: list[Group], *, is_alone: bool) -> list[int]:
-    """The candidates that an entry names. If it names none, those whose words it shares."""
-    named = item.get("candidates", item.get("candidate"))
-    places = [prompts.number_in(value, len(groups)) for value in (named if isinstance(named, list) else [named])]
-    if found := list(dict.fromkeys(place for place in places if place is not None)):
-        return found
-    words = terms(f"{entry.title} {entry.body_text}")
-    shares = [overlap(words, terms(group[0].text)) for group in groups]
-    best = max(shares)
-    close = [place for place, share in enumerate(shares) if share and share >= best * (0.5 if is_alone else 0.8)]
-    return close or [0]
-
-
-def _commit(
-    ctx: Context, written: list[tuple[Entry, Group]], done: list[Group], passed: list[Group], outcome: Outcome
-) -> None:
-    """Drafts first, then the queue: after a crash in between, the repeat is recognised."""
-    with layout.memory_lock(ctx):
-        queued, known, now = queue.load(ctx.home), Known(ctx.home), ctx.now()
-        present = {candidate.id for candidate in queued}
-        for entry, evidence in written:
-            was_forgotten = any(candidate.id not in present for candidate in evidence)
-            if not was_forgotten and not known.covers(entry):
-                outcome.drafts.append(drafts.write(ctx.home, entry, ORIGIN, drafts.in_turn(now, outcome.drafts)))
-                known.waiting.append(entry)
-        gone, again = ({candidate.id for group in groups for candidate in group} for groups in (done, passed))
-        if gone or again:
-            kept = (one._replace(passes=one.passes + (one.id in again)) for one in queued if one.id not in gone)
-            queue.store(ctx.home, kept)
-        outcome.consumed += len(gone & present)

@@ -1,16 +1,27 @@
-"""When distillation may run by itself."""
+"""Distillation that nobody asked for: when it may run, and how much it may send."""
+
+from typing import Literal
 
 from core import clock
 from core.learning import state
-from core.learning.distill import queue
+from core.learning.distill import messages, queue
 from core.memory.context import Context
+from core.store.events import USER_MESSAGE
+
+Refusal = Literal["disabled", "interval", "too-little"]
+_MESSAGES_WORTH_A_CALL = 10
 
 
-def refusal(ctx: Context) -> str | None:
+def refusal(ctx: Context) -> Refusal | None:
     settings = ctx.settings
     if not (settings.improve_enabled and settings.capture_enabled and settings.capture_distill_enabled):
         return "disabled"
     last = state.load(ctx.home)["distill"].get("lastRunAt", 0)
     if 0 <= clock.epoch_ms(ctx.now()) - last < settings.capture_min_interval_ms:
         return "interval"
-    return "queue-too-small" if queue.size(ctx.home) < settings.capture_min_queue_size else None
+    unread = messages.shared_events(ctx).where(
+        session=ctx.session, kinds=[USER_MESSAGE], searchable=True, after=ctx.state.distilled_to
+    )
+    if unread.count() >= _MESSAGES_WORTH_A_CALL:
+        return None
+    return "too-little" if len(queue.here(ctx)) < settings.capture_min_queue_size else None

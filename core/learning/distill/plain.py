@@ -1,100 +1,135 @@
-"""Drafts made without a model: the candidate's own words, for the user to reword."""
+"""Offers made without a model, in the user's own words. It offers little, so that what it offers is right."""
 
 import re
 from collections import Counter
-from itertools import takewhile
+from collections.abc import Iterator
+from itertools import groupby, takewhile
+from typing import NamedTuple
 
-from core.learning import citations
-from core.learning.distill.corrections import ruling_sentence
-from core.learning.distill.noticing import REPLY_LABEL, WRONG_FOLDER
-from core.learning.distill.queue import CORRECTION, FIX, Signal
-from core.learning.entries.entry import LIMITS, Entry, new_id
-from core.learning.entries.relevance import telling_terms
+from core.learning import layout
+from core.learning.distill import messages, noticing, queue
+from core.learning.distill.instructions import instructions_in, silences_a_check
+from core.learning.distill.offers import Offers, Row, Wording
+from core.learning.distill.queue import FIX, Group
+from core.learning.distill.recurring import Said, habits
+from core.learning.entries.drafts import Draft
+from core.learning.entries.entry import LIMITS, PLAINLY, Entry, new_id
+from core.learning.entries.relevance import NEARLY_THE_SAME, overlap
 from core.learning.layout import LESSON, RECIPE
-from core.text.escaping import plural, shorten
+from core.memory.context import Context
+from core.recall.remedies import steps_in
+from core.store.events import TOOL_CALL, TOOL_RESULT
+from core.store.records import FEEDBACK, Record
+from core.text.escaping import shorten
 
-_TITLE_CHARS, _EVIDENCE_CHARS, _MOST_KEYWORDS = 70, 300, 6
-_OBJECTION = (
-    r"(?i)^[\s(（]*(?:(?:no+|nope|wrong|stop|wait|actually|ok|okay|remember|that['’]s (?:wrong|not (?:it|right))"
-    r"|不对|错了|不是这样|记住|不)\s*[,.!:;，。！：—-]+\s*)+"
-)
-_IDLE_WORDS = """said told forgot future cannot rather maybe already without dont since longer times able wanted better
-    prefer here someone people other under case either directly repo repository project codebase"""
-
-
-def grouped(candidates: list[Signal]) -> list[list[Signal]]:
-    """Sightings of one idea in one project."""
-    groups: dict[tuple[str, str], list[Signal]] = {}
-    for candidate in candidates:
-        groups.setdefault((candidate.cwd, candidate.seed), []).append(candidate)
-    return list(groups.values())
+FROM_HISTORY, FROM_QUEUE = "history", "distillation"
+_TITLE_CHARS, _MOST_FROM_QUEUE = 70, 20
 
 
-def with_evidence(entry: Entry, group: list[Signal]) -> Entry:
-    """What was seen in several projects applies in all, and quotes none of them."""
-    first, sessions, projects = group[0], {one.origin for one in group}, {one.cwd for one in group}
-    seen = f"Seen {len(group)} times in {plural(len(sessions), 'session')}. " if len(group) > 1 else ""
-    quoted = f"{first.kind}: {first.text}" if len(projects) == 1 else f"In {len(projects)} projects."
-    return entry.but(
-        project=first.cwd if len(projects) == 1 else "",
-        evidence=shorten(seen + quoted, _EVIDENCE_CHARS),
-        error=next((candidate.error for candidate in group if candidate.error), ""),
-        sources=citations.as_text(source for candidate in group for source in candidate.sources),
-        seeds=" ".join(dict.fromkeys(candidate.seed for candidate in group)),
-    )
+class Finding(NamedTuple):
+    wording: Wording
+    group: Group
+
+    @property
+    def strength(self) -> tuple[int, int, str]:
+        return len({signal.origin for signal in self.group}), len(self.group), max(one.ts for one in self.group)
 
 
-def draft_of(group: list[Signal], now: str) -> Entry:
-    remedies = Counter(candidate.remedy for candidate in group if candidate.remedy)
-    best = max(group, key=lambda one: (one.kind == FIX, remedies[one.remedy]))
-    entry = _from_correction(best) if best.kind == CORRECTION else _from_error(best)
-    entry = entry.but(
-        id=new_id(entry.kind, now), title=shorten(entry.title, _TITLE_CHARS), attributed_to="distill:plain"
-    )
-    return with_evidence(entry.but(**{name: getattr(entry, name)[:limit] for name, limit in LIMITS.items()}), group)
+def in_messages(ctx: Context) -> list[Finding]:
+    """What the user has said in three sessions, and the rules that they stated as standing."""
+    said = []
+    for message in messages.typed(messages.shared_events(ctx)):
+        if instructions := instructions_in(message.body):
+            signal = messages.signal_of(ctx, message)
+            said += [Said(instruction, signal) for instruction in instructions]
+    found = habits(said)
+    in_a_habit = {id(one) for sightings in found for one in sightings}
+    for one in said:
+        if one.instruction.is_standing and one.instruction.stands_alone and id(one) not in in_a_habit:
+            alike = (
+                own for own in found if overlap(own[0].instruction.words, one.instruction.words) >= NEARLY_THE_SAME
+            )
+            if same := next(alike, None):
+                same.insert(0, one)  # the later wording holds
+            else:
+                found.append([one])
+    return [_of_sightings(sightings) for sightings in found]
 
 
-def without_objection(message: str) -> str:
-    return re.sub(_OBJECTION, "", f"{message.strip()}.")[:-1].strip()
+def _of_sightings(sightings: list[Said]) -> Finding:
+    distinct = {one.signal.id: one.signal for one in sightings}
+    return Finding(Row(FEEDBACK, sightings[0].instruction.text), list(distinct.values()))
 
 
-def _from_correction(candidate: Signal) -> Entry:
-    rule = without_objection(candidate.text) or candidate.text
-    sentence = ruling_sentence(rule).strip().rstrip(".!") or rule
-    return Entry(
-        "",
-        sentence[0].upper() + sentence[1:],
-        LESSON,
-        mistake=candidate.detail.replace(REPLY_LABEL, "The user objected to: ", 1),
-        prevention=rule[0].upper() + rule[1:],
-        keywords=_keywords(f"{sentence} {rule}"),
-    )
+def in_tool_calls(ctx: Context) -> list[Finding]:
+    """The fixes that held more than once."""
+    events = messages.shared_events(ctx).where(kinds=[TOOL_CALL, TOOL_RESULT]).oldest_first(by="session")
+    sessions = groupby(events, key=lambda event: event.session)
+    fixes = [fix for _, own in sessions for fix in noticing.fixes_in(ctx.project.label, steps_in(own))]
+    return [found for group in queue.grouped(fixes) if len(group) > 1 for found in _recipe(ctx, group)]
 
 
-def _from_error(candidate: Signal) -> Entry:
-    """The error itself brings it in. A keyword such as `git` would bring it to every prompt, so there are few."""
-    error = candidate.error or candidate.text
-    cause = f"`{candidate.call}` fails with: {error}" if candidate.call else error
-    words = re.sub(r"^(?:cd \S+ && |\w+=\S+ )+", "", candidate.call).split()[:3]
+def offer(ctx: Context, findings: list[Finding], room: int) -> tuple[list[Draft | Record], int]:
+    """The strongest of those that are new, and how many more there are than `room`."""
+    more = 0
+    with layout.memory_lock(ctx):
+        offers = Offers(ctx, FROM_HISTORY)
+        for wording, group in sorted(findings, key=lambda finding: finding.strength, reverse=True):
+            if offers.has_used(group):
+                continue
+            if len(offers.made) < room:
+                offers.add(wording, group)
+            else:
+                more += offers.is_new(wording)
+    return offers.made, more
+
+
+def distil(ctx: Context) -> tuple[list[Draft | Record], int]:
+    """Offers from this project's queue, and the count of signals used up. What a model has kept waits for a model."""
+    consumed = []
+    with layout.memory_lock(ctx):
+        offers = Offers(ctx, FROM_QUEUE)
+        signals = [signal for signal in queue.here(ctx) if not signal.verdict]
+        for group in sorted(queue.grouped(signals), key=len, reverse=True):
+            if len(offers.made) < _MOST_FROM_QUEUE:
+                consumed += group
+                for finding in _lessons(ctx, group) if group[0].is_typed else _recipe(ctx, group):
+                    offers.add(*finding)
+        queue.remove(ctx.home, consumed)
+    return offers.made, len(consumed)
+
+
+def _lessons(ctx: Context, group: Group) -> Iterator[Finding]:
+    for instruction in instructions_in(group[0].text):
+        if instruction.stands_alone and instruction.is_standing:
+            yield Finding(Row(FEEDBACK, instruction.text), group)
+        elif instruction.stands_alone and instruction.manner:
+            mistake = f"The user objected to: {group[0].detail}" if group[0].detail else ""
+            entry = Entry(new_id(LESSON, ctx.now()), instruction.text, mistake=mistake, prevention=instruction.text)
+            yield Finding(_fitted(entry), group)
+
+
+def _recipe(ctx: Context, group: Group) -> Iterator[Finding]:
+    """Its error brings it in. So does a prompt that names the program, if that was the whole command."""
+    remedies = Counter(signal.remedy for signal in group)
+    fix = max(group, key=lambda signal: (remedies[signal.remedy], -len(signal.remedy)))
+    if fix.kind != FIX or not fix.remedy or silences_a_check(fix.remedy):
+        return
+    words = re.sub(r"^(?:cd \S+ && |\w+=\S+ )+", "", fix.call).split()[:3]
     program = " ".join(takewhile(lambda word: re.fullmatch(r"[A-Za-z.][\w./:-]*", word), words))
-    title = re.sub(r"(?i)^(?:(?:/bin/)?(?:ba|z)?sh: ?(?:line )?\d*:? ?|\(eval\):\d+: |\W+)", "", error).partition(". ")[
-        0
-    ]
-    title = f"{program}: {title}" if program and not title.startswith(program) else title or error
-    if candidate.seed == WRONG_FOLDER:
-        title = "A relative path is not found after an earlier cd"
-    if candidate.kind == FIX:
-        keywords = program if program == candidate.call and " " not in program else ""
-        solution = candidate.remedy or candidate.detail or error
-        return Entry("", title, RECIPE, problem=cause, solution=solution, keywords=keywords)
-    advice = candidate.remedy or "Remove the cause of this error before making the call again."
-    return Entry("", title, LESSON, mistake=cause, prevention=advice)
-
-
-def _keywords(text: str) -> str:
-    """The first few words that say what it is about. Paths say where it happened, so only their last part counts."""
-    text = re.sub(r"(?<![\w.~@-])(?:[\w.~@-]*+/)++|\[masked\]|\b\w+['’](?:t|s|ll|re|d|m|ve)\b", " ", text.lower())
-    words = (word for word in re.findall(r"[^\W\d_][\w.+-]*[\w+]", text) if word not in _IDLE_WORDS.split())
-    return " ".join(
-        list(dict.fromkeys(word for word in words if len(word) <= 30 and telling_terms(word)))[:_MOST_KEYWORDS]
+    error = re.sub(r"(?i)^(?:(?:/bin/)?(?:ba|z)?sh: ?(?:line )?\d*:? ?|\(eval\):\d+: |\W+)", "", fix.error)
+    error = error.partition(". ")[0] or fix.error
+    entry = Entry(
+        new_id(RECIPE, ctx.now()),
+        f"{program}: {error}" if program and not error.startswith(program) else error,
+        RECIPE,
+        problem=f"`{fix.call}` fails with: {fix.error}",
+        solution=fix.remedy,
+        keywords=program if program == fix.call and " " not in program else "",
     )
+    yield Finding(_fitted(entry), group)
+
+
+def _fitted(entry: Entry) -> Entry:
+    entry = entry.but(title=shorten(entry.title, _TITLE_CHARS), attributed_to=PLAINLY)
+    return entry.but(**{name: getattr(entry, name)[:limit] for name, limit in LIMITS.items()})

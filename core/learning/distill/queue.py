@@ -1,36 +1,60 @@
-"""candidates.jsonl: what capture noticed and distillation has not judged yet. Candidates leave it by id."""
+"""The signals that wait to be distilled, in candidates.jsonl. They leave it by id."""
 
 import json
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, Final, NamedTuple
 
 from core.config import Home
 from core.files import write_atomically
 from core.hashing import digest
 from core.learning import citations, layout
+from core.memory.context import Context
 from core.text.masking import mask
 
-CORRECTION, REPEAT_ERROR, FIX = "correction", "repeat-error", "fix"
-_MOST_CANDIDATES = 1000
+MESSAGE: Final = "message"
+CORRECTION: Final = "correction"
+REPEAT_ERROR: Final = "repeat-error"
+FIX: Final = "fix"
+WORDED = ("text", "detail", "call", "error", "remedy", "gist")  # the fields that hold words from a session
+MOST_SIGNALS = 1000
 
 
 class Signal(NamedTuple):
-    kind: str
+    """Something in a session that may be worth learning from. The names are those of the original plugin's file."""
+
+    kind: str  # one of the four above, unless the original plugin queued it
     text: str
-    detail: str = ""
+    detail: str = ""  # what the agent had just said or done
     cwd: str = ""  # the project's root
     origin: str = ""  # the session
     ts: str = ""
     seed: str = ""  # equal for two sightings of one idea
-    sources: Any = ()
+    sources: Sequence[citations.Citation] = ()
     call: str = ""  # what failed
     error: str = ""
     remedy: str = ""  # what was run before the error went away
-    passes: int = 0  # times that a model's reply left it out
+    # From the Curator, on a signal that it kept for the Writer:
+    verdict: str = ""
+    gist: str = ""
+    target: str = ""  # the id of what it may replace
 
     @property
     def id(self) -> str:
-        return digest(f"{self.kind}\n{self.origin}\n{self.ts}\n{self.text}")
+        return digest(f"{self.kind}\n{self.origin}\n{self.ts}\n{self.text}{self.gist}")
+
+    @property
+    def is_typed(self) -> bool:
+        return self.kind in (MESSAGE, CORRECTION)
+
+
+Group = list[Signal]  # sightings of one idea
+
+
+def grouped(signals: Iterable[Signal]) -> list[Group]:
+    groups: dict[tuple[str, str, str], Group] = {}
+    for signal in signals:
+        groups.setdefault((signal.cwd, signal.seed, signal.gist), []).append(signal)
+    return list(groups.values())
 
 
 def parse(text: str) -> list[Signal]:
@@ -40,48 +64,58 @@ def parse(text: str) -> list[Signal]:
             record = json.loads(line)
         except (ValueError, RecursionError):
             continue
-        if isinstance(record, dict) and all(
-            isinstance(record.get(name), str) and record[name].strip() for name in ("kind", "text")
-        ):
-            texts = {name: mask(record[name]) for name in Signal._fields if isinstance(record.get(name), str)}
-            passes = record["passes"] if isinstance(record.get("passes"), int) else 0
-            fields: dict[str, Any] = texts | {"sources": citations.valid(record.get("sources")), "passes": passes}
+        if not isinstance(record, dict):
+            continue
+        fields: dict[str, Any] = {name: record[name] for name in Signal._fields if isinstance(record.get(name), str)}
+        if fields.get("kind", "").strip() and fields.get("text", "").strip():
+            fields |= {name: mask(fields[name]) for name in WORDED if name in fields}
+            fields["sources"] = citations.valid(record.get("sources"))
             fields["seed"] = fields.get("seed") or digest(fields["text"])[:12]
             found.append(Signal(**fields))
     return found
 
 
-def _read(home: Home) -> str:
+def load(home: Home) -> list[Signal]:
     try:
         with open(layout.queue_file(home), encoding="utf-8", errors="replace") as file:
-            return file.read()
+            return parse(file.read())
     except FileNotFoundError:
-        return ""
+        return []
 
 
-def load(home: Home) -> list[Signal]:
-    return parse(_read(home))
+def here(ctx: Context) -> list[Signal]:
+    """The signals of this project. One that names no project belongs to none."""
+    signals = load(ctx.home)
+    own = {root for root in {signal.cwd for signal in signals} if root and layout.applies_here(ctx, root)}
+    return [signal for signal in signals if signal.cwd in own]
 
 
-def store(home: Home, candidates: Iterable[Signal]) -> None:
+def adopt(ctx: Context) -> None:
+    """The original plugin queued signals without a project. They go to the one in which the user asks."""
+    if not all(signal.cwd for signal in load(ctx.home)):
+        with layout.memory_lock(ctx):
+            store(ctx.home, [signal._replace(cwd=signal.cwd or ctx.project.label) for signal in load(ctx.home)])
+
+
+def store(home: Home, signals: Iterable[Signal]) -> None:
     """The caller holds the memory lock."""
-    records = (
-        {"v": 1, **{name: value for name, value in one._asdict().items() if value or name == "detail"}}
-        for one in candidates
-    )
-    write_atomically(
-        layout.queue_file(home), "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-    )
+    lines = []
+    for signal in signals:
+        fields = {name: value for name, value in signal._asdict().items() if value or name == "detail"}
+        lines.append(json.dumps({"v": 1, **fields}, ensure_ascii=False) + "\n")
+    write_atomically(layout.queue_file(home), "".join(lines))
 
 
-def add(home: Home, candidates: Iterable[Signal]) -> int:
+def add(home: Home, signals: Iterable[Signal]) -> int:
     """Queue those that are not there yet. The caller holds the memory lock."""
-    queued = {candidate.id: candidate for candidate in load(home)}
-    new = {candidate.id: candidate for candidate in candidates if candidate.id not in queued}
+    queued = {signal.id: signal for signal in load(home)}
+    new = {signal.id: signal for signal in signals if signal.id not in queued}
     if new:
-        store(home, list((queued | new).values())[-_MOST_CANDIDATES:])
+        store(home, list((queued | new).values())[-MOST_SIGNALS:])
     return len(new)
 
 
-def size(home: Home) -> int:
-    return sum(line.startswith("{") for line in _read(home).split("\n"))
+def remove(home: Home, signals: Iterable[Signal]) -> None:
+    """The caller holds the memory lock."""
+    if gone := {signal.id for signal in signals}:
+        store(home, [signal for signal in load(home) if signal.id not in gone])

@@ -35,16 +35,14 @@ def predecessor(draft: Draft, entries: list[Entry]) -> Entry | None:
 def warnings(draft: Draft, entries: list[Entry]) -> list[str]:
     """What the user should know before saying yes."""
     new = draft.entry
-    others = [old for old in entries if old.is_live and old.id not in (new.supersedes, draft.graduates)]
+    others = [old for old in entries if old.is_live and old.id not in (new.supersedes, draft.graduates, draft.retires)]
     twins = [old for old in others if old.project in ("", new.project) and resembles(new, old)]
     found = [f"Possible duplicate of {old.id}: {old.title}" for old in twins[:3]]
     if draft.graduates:
         wanted = skills.slug(new, draft.graduates)
-        if (name := skills.free_name(wanted)) != wanted:
+        if (name := skills.free_name(wanted, new.project)) != wanted:
             found.append(f"A skill named {wanted} exists and stays as it is; this one is named {name}.")
         found += [f"Possible duplicate of the skill {other}." for other in skills.similar(new)[:3]]
-        if new.project:
-            found.append("The entry is limited to one project, but a skill is listed in all of them.")
     return found
 
 
@@ -55,7 +53,10 @@ def approve(ctx: Context, typed: str, *, everywhere: bool = False, as_seen: Entr
         if as_seen and as_seen != draft.entry:
             raise ThreadError(f"{draft.id} has changed since it was shown; look at it again.")
         noted = tuple(warnings(draft, entries))
-        done = _graduate(ctx, draft, entries) if draft.graduates else _confirm(ctx, draft, entries, everywhere)
+        if draft.retires:
+            done = _retire(ctx, draft, entries)
+        else:
+            done = _graduate(ctx, draft, entries) if draft.graduates else _confirm(ctx, draft, entries, everywhere)
         remove(draft.path)
     return done._replace(warnings=noted)
 
@@ -76,10 +77,22 @@ def _confirm(ctx: Context, draft: Draft, entries: list[Entry], everywhere: bool)
     return Approved(entry, old)
 
 
+def _source_of(proposal: Draft, entries: list[Entry]) -> Entry:
+    for entry in entries:
+        if entry.id == (proposal.graduates or proposal.retires):
+            return entry
+    raise ThreadError(f"The entry behind {proposal.id} is gone; reject the draft.")
+
+
+def _retire(ctx: Context, draft: Draft, entries: list[Entry]) -> Approved:
+    retired = _source_of(draft, entries).but(enabled=False, updated=ctx.now())
+    library.save(ctx.home, retired)
+    return Approved(retired)
+
+
 def _graduate(ctx: Context, draft: Draft, entries: list[Entry]) -> Approved:
-    if not (source := next((entry for entry in entries if entry.id == draft.graduates), None)):
-        raise ThreadError(f"The entry behind {draft.id} is gone; reject the draft.")
-    name = skills.free_name(skills.slug(draft.entry, source.id))
+    source = _source_of(draft, entries)
+    name = skills.free_name(skills.slug(draft.entry, source.id), draft.entry.project)
     graduated = source.but(maturity="core", graduation=draft.id, skill=name, updated=ctx.now())
     library.save(ctx.home, graduated)
     try:
@@ -90,7 +103,8 @@ def _graduate(ctx: Context, draft: Draft, entries: list[Entry]) -> Approved:
 
 
 def _publish(draft: Draft, source: Entry) -> list[str]:
-    return skills.publish(source.skill, skills.render(draft.entry.but(hits=source.hits), source.skill, source.id))
+    text = skills.render(draft.entry.but(hits=source.hits), source.skill, source.id)
+    return skills.publish(source.skill, text, draft.entry.project)
 
 
 def reject(ctx: Context, typed: str, reason: str = "", by: str = BY_USER) -> Draft:
@@ -102,7 +116,7 @@ def reject(ctx: Context, typed: str, reason: str = "", by: str = BY_USER) -> Dra
         }
         rejection = Entry(drafts.REJECTION_ID + draft.id, REJECTED_TITLE + draft.entry.title, layout.REJECTION, **kept)
         rejection = rejection.but(
-            confirmed=True, created=now, updated=now, attributed_to=by, supersedes=draft.graduates
+            confirmed=True, created=now, updated=now, attributed_to=by, supersedes=draft.graduates or draft.retires
         )
         library.save(ctx.home, rejection.but(evidence=mask(reason.strip())[:_REASON_CHARS]))
         remove(draft.path)

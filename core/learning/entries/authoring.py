@@ -6,6 +6,7 @@ from core.errors import ThreadError
 from core.learning import citations, layout
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import BY_AGENT, BY_USER, Entry, checked, new_id
+from core.learning.entries.keywords import Vocabulary
 from core.learning.entries.known import Known
 from core.learning.entries.relevance import resembles, says_the_same
 from core.memory.context import USER, Context
@@ -26,6 +27,9 @@ def add(ctx: Context, entry: Entry) -> Added:
     entry = checked(entry).but(id=new_id(entry.kind, now), created=now, updated=now, confirmed=True)
     if source := ctx.source_event and Events(ctx.store, None).get(ctx.source_event):
         entry = entry.but(sources=citations.as_text([citations.cite(ctx.project.label, source)]))
+    if not is_users and entry.keywords:
+        keywords = entry.keywords.replace(",", " ").split()
+        entry = entry.but(keywords=Vocabulary(ctx).rare(keywords, sources=1, most=len(keywords)))
     with layout.memory_lock(ctx):
         known = Known(ctx.home)
         if is_users:

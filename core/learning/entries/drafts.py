@@ -18,8 +18,8 @@ from core.learning.entries.markdown import Document, header, render
 from core.learning.layout import ENTRY_KINDS, LESSON, RECIPE, REJECTION
 from core.memory.context import Context
 
-GRADUATION = "graduation"
-PROPOSAL_OF = "graduation-proposal:"
+GRADUATION, RETIREMENT = "graduation", "retirement"
+PROPOSAL_OF, RETIREMENT_OF = "graduation-proposal:", "retirement-proposal:"
 REJECTION_ID = "decision-reject-"
 _FIRST_LINE = r"(?i)\s*<!--\s*draft-kind:\s*(\w+);\s*from:\s*([^;\n]*);\s*created:\s*(\S*)\s*-->"
 
@@ -39,6 +39,11 @@ class Draft(NamedTuple):
         """The id of the entry that this proposes as a skill."""
         is_proposal = self.origin == GRADUATION or self.entry.attributed_to.startswith(PROPOSAL_OF)
         return self.entry.attributed_to.removeprefix(PROPOSAL_OF) if is_proposal else ""
+
+    @property
+    def retires(self) -> str:
+        """The id of the entry that this proposes to disable."""
+        return self.entry.attributed_to.removeprefix(RETIREMENT_OF) if self.origin == RETIREMENT else ""
 
 
 def is_safe_id(name: str) -> bool:
@@ -113,9 +118,9 @@ def write(home: Home, entry: Entry, origin: str, created: str) -> Draft:
     return Draft(entry, origin, created, path)
 
 
-def in_turn(now: str, earlier: list[Draft]) -> str:
+def in_turn(now: str, earlier: int) -> str:
     """Drafts are listed oldest first, so a millisecond apart keeps the order in which a run made them."""
-    return clock.shifted(now, len(earlier) / 1000)
+    return clock.shifted(now, earlier / 1000)
 
 
 def rewrite(draft: Draft, entry: Entry) -> None:

@@ -10,6 +10,7 @@ from core.text.escaping import one_line
 Maturity = Literal["draft", "validated", "core"]
 MATURITIES: tuple[Maturity, ...] = ("draft", "validated", "core")
 BUILTIN, BY_USER, BY_AGENT = "builtin", "user", "agent:improve_record_recipe"
+BY_MODEL, PLAINLY = "distill:llm", "distill:plain"
 
 # The fields that a person words, and the most characters that each takes.
 LIMITS = {
@@ -20,6 +21,7 @@ LIMITS = {
     "problem": 2000,
     "solution": 4000,
     "keywords": 1000,
+    "when_using": 500,
 }
 BODY_FIELDS: dict[str, tuple[str, str]] = {LESSON: ("mistake", "prevention"), RECIPE: ("problem", "solution")}
 
@@ -36,6 +38,7 @@ class Entry(NamedTuple):
     problem: str = ""
     solution: str = ""
     keywords: str = ""
+    when_using: str = ""  # the commands, tools and files that bring it in, with commas between
     confirmed: bool = False
     enabled: bool = True
     maturity: Maturity = "draft"
@@ -68,6 +71,10 @@ class Entry(NamedTuple):
     @property
     def is_live(self) -> bool:
         return self.confirmed and self.enabled and bool(self.advice.strip())
+
+    @property
+    def is_distilled(self) -> bool:
+        return self.attributed_to in (BY_MODEL, PLAINLY)
 
     def but(self, **changes: Any) -> "Entry":
         return self._replace(**changes)

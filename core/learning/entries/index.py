@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal, TypedDict, cast
 
 from core.errors import ThreadError
 from core.files import write_atomically
@@ -12,10 +12,28 @@ from core.learning.entries.relevance import KEYWORD, RELEVANT, telling_terms, te
 from core.memory.context import Context
 from core.store.events import Event
 
-_FORMAT = 3
+_FORMAT = 4
 _PROMPT_HEAD, _PROMPT_TAIL = 4000, 2000
 _TERMS_FOR_A_CHANCE_MATCH = 25
 _SAME_ERROR, _MOST = 100.0, 0.6
+
+Table = Literal["weights", "symptoms", "causes"]
+
+
+class _Cache(TypedDict):
+    """The lists run in parallel, and an entry's place in them is its number."""
+
+    stamp: str
+    entries: list[Any]
+    ids: list[str]
+    projects: list[str]
+    supersedes: list[str]
+    errors: list[str]
+    builtin: list[int]
+    # For each term, `number:weight` pairs as text, which JSON reads far faster than nested lists.
+    weights: dict[str, str]
+    symptoms: dict[str, str]
+    causes: dict[str, str]
 
 
 class Index:
@@ -31,10 +49,13 @@ class Index:
     def _entry(self, number: int) -> Entry:
         return Entry(*self._data["entries"][number])
 
+    def entries(self) -> list[Entry]:
+        return list(map(self._entry, self._here))
+
     def get(self, name: str) -> Entry | None:
         return next((self._entry(number) for number in self._here if self._data["ids"][number] == name), None)
 
-    def _weights(self, words: set[str], table: str = "weights") -> dict[int, list[float]]:
+    def _weights(self, words: set[str], table: Table = "weights") -> dict[int, list[float]]:
         found: dict[int, list[float]] = {}
         for term in words:
             for posting in self._data[table].get(term, "").split():
@@ -89,34 +110,47 @@ def _stamp(ctx: Context) -> str:
     return f"{_FORMAT} {layout.signature(ctx.home)}"
 
 
-def _cached(ctx: Context) -> dict[str, Any] | None:
+def _cached(ctx: Context) -> _Cache | None:
     with suppress(OSError, ValueError), open(layout.index_file(ctx.home), "rb") as file:
         found = json.loads(file.read())
         if isinstance(found, dict) and found.get("stamp") == _stamp(ctx):
-            return found
+            return cast(_Cache, found)
     return None
 
 
-def _build(ctx: Context) -> dict[str, Any]:
+def _build(ctx: Context) -> _Cache:
+    from core.learning.entries import triggers
     from core.learning.entries.library import all_entries
     from core.memory.failures import error_signature
 
     stamp = _stamp(ctx)
     entries = [entry.but(sources="", seeds="", evidence="") for entry in all_entries(ctx.home) if entry.is_live]
-    data: dict[str, Any] = {"stamp": stamp, "entries": entries, "weights": {}, "symptoms": {}, "causes": {}}
-    data["ids"], data["projects"] = [entry.id for entry in entries], [entry.project for entry in entries]
-    data["supersedes"] = [entry.supersedes if entry.supersedes != entry.id else "" for entry in entries]
-    data["errors"] = [error_signature(entry.error) for entry in entries]
-    data["builtin"] = [number for number, entry in enumerate(entries) if entry.attributed_to == BUILTIN]
+    data = _Cache(
+        stamp=stamp,
+        entries=entries,
+        ids=[entry.id for entry in entries],
+        projects=[entry.project for entry in entries],
+        supersedes=[entry.supersedes if entry.supersedes != entry.id else "" for entry in entries],
+        errors=[error_signature(entry.error) for entry in entries],
+        builtin=[number for number, entry in enumerate(entries) if entry.attributed_to == BUILTIN],
+        weights={},
+        symptoms={},
+        causes={},
+    )
     for number, entry in enumerate(entries):
         cause = telling_terms(entry.cause)
         symptoms = cause | telling_terms(f"{entry.title}\n{entry.error}\n{entry.keywords}")
-        tables = {"weights": weights(entry), "symptoms": dict.fromkeys(symptoms, 1.0)}
-        for name, weighted in (tables | {"causes": {term: 1 / len(cause) for term in cause}}).items():
-            for term, weight in weighted.items():  # as text, which JSON reads far faster than nested lists
-                data[name][term] = f"{data[name].get(term, '')} {number}:{weight:.3g}"
+        _post(data["weights"], number, weights(entry))
+        _post(data["symptoms"], number, dict.fromkeys(symptoms, 1.0))
+        _post(data["causes"], number, {term: 1 / len(cause) for term in cause})
     # Under the lock, so that what `forget` has just erased is not written back.
     with suppress(ThreadError, OSError), layout.memory_lock(ctx, wait=False):
         if stamp == _stamp(ctx):
+            triggers.store(ctx.home, entries)
             write_atomically(layout.index_file(ctx.home), json.dumps(data, ensure_ascii=False), durable=False)
     return data
+
+
+def _post(table: dict[str, str], number: int, weighted: dict[str, float]) -> None:
+    for term, weight in weighted.items():
+        table[term] = f"{table.get(term, '')} {number}:{weight:.3g}"

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from core.hashing import digest
 from core.learning import layout
+from core.learning.entries import triggers
 from core.memory.context import Context
 from core.store.events import USER_MESSAGE, Event
 from core.store.queries import MAIN_AGENT
@@ -46,6 +47,16 @@ def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> str
 
     known = Index(ctx).for_error(result.body, call)
     return _send(ctx, known, {entry.id for entry in known}, budget) if known else ""
+
+
+def for_calls(ctx: Context, calls: list[Event], budget: Budget) -> str:
+    """Entries about the tools, commands and files that have just been used."""
+    if not (ids := triggers.ids_for(ctx.home, calls)):
+        return ""
+    from core.learning.entries.index import Index
+
+    used = list(filter(None, map(Index(ctx).get, dict.fromkeys(ids))))
+    return _send(ctx, used, {entry.id for entry in used}, budget) if used else ""
 
 
 def _send(

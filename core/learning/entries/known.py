@@ -6,17 +6,18 @@ from core.learning.entries.entry import Entry
 from core.learning.entries.relevance import resembles, says_the_same
 
 REJECTED_TITLE = "Rejected draft: "
+_OF_A_PROPOSAL = (f"{drafts.REJECTION_ID}graduate-", f"{drafts.REJECTION_ID}retire-")
 
 
 class Known:
     def __init__(self, home: Home) -> None:
         self.entries = library.all_entries(home)
-        self.waiting = [draft.entry for draft in drafts.pending(home) if not draft.graduates]
+        self.waiting = [draft.entry for draft in drafts.pending(home) if not (draft.graduates or draft.retires)]
+        # Refusing a skill or a retirement is no rejection of the entry's idea.
         self.rejected = [
             rejection.but(title=rejection.title.removeprefix(REJECTED_TITLE))
             for rejection in library.rejections(home)
-            if rejection.id.startswith(drafts.REJECTION_ID)
-            and not rejection.id.startswith(f"{drafts.REJECTION_ID}graduate-")
+            if rejection.id.startswith(drafts.REJECTION_ID) and not rejection.id.startswith(_OF_A_PROPOSAL)
         ]
 
     def has_seed(self, seed: str, project: str) -> bool:

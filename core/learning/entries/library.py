@@ -99,8 +99,10 @@ def _saved_at(home: Home) -> str:
 
 
 def reachable(ctx: Context, entries: Iterable[Entry]) -> list[Entry]:
-    """The user may name anything; an agent, only what applies to its project."""
-    return list(entries) if ctx.actor == USER else here(ctx, entries)
+    """The user may name anything that is not excluded; an agent, only what applies to its project."""
+    if ctx.actor != USER:
+        return here(ctx, entries)
+    return [entry for entry in entries if layout.is_shown(ctx, entry.project)]
 
 
 def pick(entries: Iterable[Entry], typed: str) -> Entry | None:

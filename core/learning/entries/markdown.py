@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from core import clock
 from core.config import BOOLEANS
 from core.errors import UsageError
-from core.learning.entries.entry import BODY_FIELDS, MATURITIES, Entry
+from core.learning.entries.entry import BODY_FIELDS, LIMITS, MATURITIES, Entry
 from core.learning.layout import ENTRY_KINDS, LESSON, REJECTION, EntryKind
 from core.text.escaping import printable
 
@@ -235,7 +235,7 @@ def _key(name: str) -> str:
 
 
 def _is_prose(key: str) -> bool:
-    return key in ("title", "applies_when", "mistake", "prevention", "problem", "solution", "keywords", "evidence")
+    return key in LIMITS or key == "evidence"
 
 
 def _continues(field: _Field, index: int, raw: str) -> bool:

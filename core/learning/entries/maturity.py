@@ -1,16 +1,19 @@
-"""Uses, maturity, and proposing a proven entry as a skill."""
+"""Uses, maturity, and proposing a proven entry as a skill and an idle one for retirement."""
 
 from core import clock
+from core.files import remove
 from core.learning import layout, state
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import BUILTIN, LIMITS, MATURITIES, Entry, new_id
 from core.learning.entries.index import Index
 from core.learning.entries.injection import key_of
+from core.learning.entries.relevance import telling_terms
 from core.memory.context import Context
 from core.memory.failures import is_failure, is_unfinished
 from core.store.events import TOOL_RESULT, USER_MESSAGE, Event
 
 _USES_FOR = {"draft": 0, "validated": 2, "core": 5}
+_TURNS_BEFORE_RETIREMENT, _READ_CHARS = 10, 2000
 
 
 def went_well(ctx: Context, events: list[Event]) -> bool:
@@ -51,14 +54,67 @@ def _propose(ctx: Context, entries: list[Entry]) -> None:
     ripe = [entry for entry in entries if _is_ripe(ctx, entry)]
     if not ripe:
         return
-    asked = {draft.graduates for draft in drafts.pending(ctx.home)}
-    asked |= {rejection.supersedes for rejection in library.rejections(ctx.home)}
+    waiting = drafts.pending(ctx.home)
+    asked = {draft.graduates or draft.retires for draft in waiting} | _refused(ctx, "graduate")
     for entry in ripe:
         if entry.id not in asked:
-            wording = {name: getattr(entry, name) for name in (*LIMITS, "kind", "project", "hits", "maturity")}
-            proposal = Entry(new_id("graduate", ctx.now()), attributed_to=drafts.PROPOSAL_OF + entry.id, **wording)
             evidence = f"In context for {entry.hits} turns that it matched and that went well."
+            proposal = _proposal(ctx, entry, "graduate").but(attributed_to=drafts.PROPOSAL_OF + entry.id)
             drafts.write(ctx.home, proposal.but(evidence=evidence), drafts.GRADUATION, ctx.now())
+
+
+def _proposal(ctx: Context, entry: Entry, prefix: str) -> Entry:
+    wording = {name: getattr(entry, name) for name in (*LIMITS, "kind", "project", "hits", "maturity")}
+    return Entry(new_id(prefix, ctx.now()), **wording)
+
+
+def _refused(ctx: Context, prefix: str) -> set[str]:
+    """The entries for which the user has turned down such a proposal."""
+    return {one.supersedes for one in library.rejections(ctx.home) if one.id.startswith(drafts.REJECTION_ID + prefix)}
+
+
+def note_heed(ctx: Context, keys: list[str], events: list[Event]) -> None:
+    """Count the turns in a row that an entry matched without bearing on anything that the agent said or did."""
+    entries = [entry for entry in Index(ctx).entries() if key_of(entry) in keys and entry.attributed_to != BUILTIN]
+    if not entries:
+        return
+    asked = telling_terms(" ".join(event.body[:_READ_CHARS] for event in events if event.kind == USER_MESSAGE))
+    own = (event for event in events if event.kind != USER_MESSAGE and (event.kind != TOOL_RESULT or event.error))
+    done = telling_terms(" ".join(event.text[:_READ_CHARS] for event in own if event.searchable))
+    with state.changing(ctx) as found:
+        counts = found.setdefault("unheeded", {})
+        for entry in entries:
+            if _bore_on(entry, asked, done):
+                counts.pop(key_of(entry), None)
+            else:
+                counts[key_of(entry)] = counts.get(key_of(entry), 0) + 1
+        idle = [entry for entry in entries if counts.get(key_of(entry), 0) >= _TURNS_BEFORE_RETIREMENT]
+        for entry in idle:
+            del counts[key_of(entry)]
+    if idle:
+        _propose_retirement(ctx, idle)
+
+
+def _bore_on(entry: Entry, asked: set[str], done: set[str]) -> bool:
+    """An agent echoes the words of the prompt whatever it is told, so those show nothing."""
+    own = telling_terms(f"{entry.cause}\n{entry.advice}\n{entry.when_using}")
+    telling = (own - asked) or own
+    return len(telling & done) >= min(len(telling), 1 + len(telling) // 6)
+
+
+def _propose_retirement(ctx: Context, entries: list[Entry]) -> None:
+    with layout.memory_lock(ctx):
+        waiting = drafts.pending(ctx.home)
+        asked = {draft.retires for draft in waiting} | _refused(ctx, "retire")
+        for entry in entries:
+            if entry.id in asked:
+                continue
+            evidence = f"It matched {_TURNS_BEFORE_RETIREMENT} turns in a row, and bore on nothing that the agent did."
+            proposal = _proposal(ctx, entry, "retire").but(attributed_to=drafts.RETIREMENT_OF + entry.id)
+            drafts.write(ctx.home, proposal.but(evidence=evidence), drafts.RETIREMENT, ctx.now())
+            for draft in waiting:
+                if draft.graduates == entry.id:
+                    remove(draft.path)
 
 
 def _is_ripe(ctx: Context, entry: Entry) -> bool:

@@ -1,5 +1,6 @@
 """How much each word of an entry says about when it applies, and how alike two entries are."""
 
+from collections.abc import Set
 from functools import cache, lru_cache
 from unicodedata import normalize
 
@@ -9,7 +10,7 @@ from core.text.words import content_terms, fingerprint
 RELEVANT = 3.0
 KEYWORD = 4.0
 _SCOPE, _PART, _TITLE, _BODY, _COMMON = 3.0, 2.0, 2.0, 1.5, 1.0
-_NEARLY_THE_SAME = 0.7
+NEARLY_THE_SAME = 0.7
 _COMMON_WORDS = """add always anything ask avoid call change check code command create edit error every everything exit
     fail failure file first fix get go good help instead keep know last let like line look make must need never new next
     one project put read really remember right run see set show something still stop sure take tell thing think time
@@ -43,9 +44,11 @@ def weights(entry: Entry) -> dict[str, float]:
     def weigh(words: set[str], weight: float) -> None:
         found.update((term, max(weight, found.get(term, 0))) for term in words)
 
-    if not (entry.keywords or entry.applies_when):
+    # Nobody chose the words of a distilled title for matching, and they are the project's everyday words.
+    title = "" if entry.is_distilled else entry.title
+    if title and not (entry.keywords or entry.applies_when or entry.when_using):
         weigh(telling_terms(f"{entry.cause}\n{entry.advice}"), _BODY)
-    for text, weight in ((entry.title, _TITLE), (entry.applies_when, _SCOPE)):
+    for text, weight in ((title, _TITLE), (entry.applies_when, _SCOPE)):
         words = terms(text)
         weigh(words, max(_COMMON, RELEVANT / len(words)) if words else 0)  # the whole of it always matches
         weigh(words - common_terms(), weight)
@@ -53,11 +56,14 @@ def weights(entry: Entry) -> dict[str, float]:
         parts = terms(keyword)
         # package.json should not answer to "json" alone, nor the lesson that we ship to every "error".
         is_part = (len(parts) > 1 and keyword.isascii()) or entry.attributed_to == BUILTIN
-        weigh(parts, _PART if is_part else KEYWORD)
+        if entry.is_distilled and len(parts) > 1:
+            weigh(parts, RELEVANT / len(parts))
+        else:
+            weigh(parts, _PART if is_part else KEYWORD)
     return found
 
 
-def overlap(first: set[str], second: set[str]) -> float:
+def overlap(first: Set[str], second: Set[str]) -> float:
     return len(first & second) / len(first | second) if first and second else 0.0
 
 
@@ -75,7 +81,7 @@ def resembles(first: Entry, second: Entry) -> bool:
     (our_title, ours), (their_title, theirs) = (
         _gist(one.title, one.prevention + one.solution) for one in (first, second)
     )
-    return our_title == their_title or overlap(ours, theirs) >= _NEARLY_THE_SAME
+    return our_title == their_title or overlap(ours, theirs) >= NEARLY_THE_SAME
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ from core.errors import NotFoundError, ThreadError, UsageError
 from core.learning import state
 from core.learning.entries.index import Index
 from core.learning.guard.streaks import DENY, WARN, Guard
-from core.learning.layout import applies_here
+from core.learning.layout import applies_here, is_shown
 from core.learning.state import Streak
 from core.memory.context import USER, Context
 from core.memory.failures import GUARD_MARK
@@ -44,9 +44,9 @@ def reason(ctx: Context, rule: Streak, call: Event) -> str:
 
 def current(ctx: Context, *, all_projects: bool = False) -> list[Streak]:
     guard = Guard(state.load(ctx.home), ctx.settings, ctx.project.label, clock.epoch_ms(ctx.now()))
-    everywhere = all_projects and ctx.actor == USER
+    is_listed = is_shown if all_projects and ctx.actor == USER else applies_here
     rules = filter(guard.is_current, guard.state["promotions"])
-    return [rule for rule in rules if everywhere or applies_here(ctx, rule["project"])]
+    return [rule for rule in rules if is_listed(ctx, rule["project"])]
 
 
 def remove(ctx: Context, typed: str) -> Streak:

@@ -1,9 +1,8 @@
 import pytest
 
-from core.commands.improve import learn, review, tools
+from core.commands.improve import learn, tools
 from core.learning.distill import queue
 from core.learning.distill.corrections import is_correction
-from core.learning.entries import drafts
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
@@ -52,8 +51,8 @@ def test_a_correction_is_queued_once_with_the_reply_before_it(user):
     session.reply("Sorry, switching.")
     session.end_turn()
     session.end_turn()
-    (candidate,) = queued(user)
-    assert candidate.kind == "correction" and candidate.detail.endswith("I ran npm install.")
+    (signal,) = queued(user)
+    assert signal.kind == "correction" and signal.detail.endswith("I ran npm install.")
     assert TOKEN.encode() not in user.every_byte()
 
 
@@ -110,21 +109,3 @@ def test_nothing_of_an_isolated_session_reaches_a_file(user):
     session.end_turn()
     learn.mine(user.ctx, 20, all_projects=True)
     assert user.every_byte() == before
-
-
-def test_mining_offers_the_most_repeated_first_and_only_once(user):
-    for name in ("s1", "s2", "s3"):
-        session = user.session(name)
-        session.run("pytest", "bash: pytest: command not found")
-        session.run("uv run pytest")
-        session.run("cat notes.md", "cat: notes.md: No such file or directory")
-        session.prompt("no, don't do that")
-    session.prompt("Always squash fixup commits before merging")
-    first = learn.mine(user.ctx, 1, all_projects=True).data
-    assert [draft["solution"] for draft in first["drafts"]] == ["Run `uv run pytest` instead."] and first["more"] == 1
-    assert learn.mine(user.ctx, 1, all_projects=True).data["drafts"] == []
-    review.reject(user.ctx, first["drafts"][0]["id"])
-    learn.mine(user.ctx, 20, all_projects=True)
-    assert [draft.entry.title for draft in drafts.pending(user.ctx.home)] == [
-        "Always squash fixup commits before merging"
-    ]

@@ -1,0 +1,167 @@
+"""Finding the instructions in a typed message without a model. When in doubt, a sentence is none."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from core.learning.entries.relevance import telling_terms, terms
+from core.text.intent import is_question
+from core.text.words import ENGLISH_STOP_WORDS
+
+# Longer messages are mostly pasted: plans, logs and other people's reviews.
+_LONGEST_MESSAGE, _LONGEST_SENTENCE = 700, 220
+
+_LEAD = (
+    r"(?:[\W\d_]*(?:(?:no+|nope|yes|yeah|yep|ok|okay|hm+|ah|oh|hey|wait|actually|and|but|also|so|then|now|just|please"
+    r"|sorry|again|definitely|wrong|remember(?: that| to)?|let's|let us|go ahead and|can (?:you|we)|could (?:you|we)"
+    r"|i(?:'d like| want| need)(?: you)? to|(?:you|we) (?:should|must|need to|have to))\b"
+    r"|不对|错了|好的|记住|记得|另外|还有|然后|麻烦你?|请你?|帮我|不[，,]))*[\s,.:;!，。：！-]*"
+)
+_VERBS = (
+    "add|answer|ask|assign|avoid|build|bump|call|check|commit|create|deploy|document|do|edit|file|fix|follow|format"
+    "|generate|give|include|install|keep|leave|link|lint|log|make|mention|merge|name|open|prefer|prefix|push|put|raise"
+    "|rebase|reference|release|reply|report|respond|return|run|save|send|sign|sort|squash|start|stick|store|tag|talk"
+    "|tell|test|track|update|use|verify|wait|wrap|write|ensure|only"
+)
+_PROHIBITION = r"(?:don't|dont|do not|never|avoid|stop \w+ing|no more)\b|不要|不许|不准|禁止|别(?![的人名处])"
+_COMMANDING = (
+    rf"(?:{_VERBS}|always)\b(?! (?:is|are|was|were|has|have|you|we|i|failed|fails)\b)|be using |{_PROHIBITION}"
+)
+_CHINESE_COMMANDING = r"[先把要写跑加按别放]|用(?![户例不到])|必须|务必|记得|运行|提交|回[复答]|保持|检查"
+# These look like orders and only report.
+_REMARK = (
+    r"^(?:we |you )?(?:always|never) (?:mind|\w+[^e]ed|\w+[^s]s|been|had|got|seen|heard|saw|did|thought)\b"
+    r"|^(?:don't|do not) (?:worry|know|bother|mind|think|understand|see|remember)\b"
+    r"|报错|失败|很慢|可能|也许|再说|[了过]$"
+)
+_FROM_NOW_ON = r"from now on|going forward|in (?:the )?future|next time|以后|今后|从现在[起开]始?|下次"
+_SCOPE = rf"(?:{_FROM_NOW_ON}|as a rule|in general|in this (?:repo|repository|project|codebase))[,:， ]*"
+_STANDING = (
+    r"(?:we |you )?(?:should |must )?(?:always|never) |(?:don't|do not) ever |(?:i|we) (?:always |generally )?prefer \S"
+    r"|we use \S+ (?:here|in this|for all|everywhere|not)"
+    r"|永远|一律|始终|总是要|每次|本项目|这个项目[里中]?(?:都|一律|统一|用)"
+)
+_EVERY_TIME = r"(?:whenever|every time|each time) (?:you|we)\b[^,]+, "
+_EVERYWHERE = (
+    rf"\b(?:{_FROM_NOW_ON}|at all times|by convention|wherever (?:possible|(?:we|you) can))\b"
+    r"|\b(?:us(?:e|ing)|writ(?:e|ing)) .{2,40} everywhere\b|一律"
+)
+# These point at something in the conversation, or at the moment.
+_POINTING = (
+    r"\b(?:this|these|those|it|it's|them|they|yet|for now|today|above|the (?:other|same)|that(?: one| way|$| [,.]|[,.])"
+    r"|(?:do|use|for|like|with|about) that)\b|这个|那个|这样|那样|这么|那么|它|暂时|先不"
+)
+_NOT_POINTING = r"\bthis (?:repo|repository|project|codebase)\b|这个(?:项目|仓库)"
+_ASKING_FOR = r"(?:please )?(?:can|could) (?:you|we)\b"
+_SILENCING = (
+    r"--no-verify|\|\| *true|grep -v|nolint|noqa|type: ?ignore|ts-ignore|ts-nocheck|eslint-disable|continue-on-error"
+    r"|\b(?:skip|ignor|disabl|suppress|silenc|bypass|comment out|turn off)\w* (?:\S+ ){0,3}"
+    r"(?:tests?|lint\w*|checks?|warnings?|errors?|hooks?|ci)\b|(?:跳过|忽略|关掉|禁用|屏蔽).{0,8}(?:测试|检查|警告|报错|lint)"
+)
+# What follows one of these says how, where or when, and so may hold for another task too.
+_MANNER = (
+    r"(?:\b(?:in|into|with|without|via|using|use|before|after|under|as|instead of|rather than|not|only|keep|prefer)\b"
+    r"|[-(,](?=\s*\w+ ?:)|使用|用|先|通过|按照?|不要|别)(?=([^,;()，；]*))|(\w{2,6})(?:之前|之后|以前)"
+)
+_INSTRUMENT = r"\b(?:use|using|with|via|prefer) (?!(?:the|a|an|our|your|my|some|all) )|用"
+_ADVERB = r"first|\w{3,}(?<!rep)(?<!app)(?<!supp)ly"
+_PHRASE_WORDS, _ADVERB_REACH = 4, 3
+_CLAUSE_BREAK = r"(?<=[.!?])\s+|(?<=[。！？])|;\s| - (?!\w+ ?:)|,? but (?=\w)|,? then |, (?=please \w|let's |I )"
+_HEDGES = "actually really probably definitely currently possibly likely fully quickly exactly completely properly only"
+
+
+class Instruction(NamedTuple):
+    text: str  # without its lead-in
+    words: frozenset[str]
+    manner: frozenset[str]  # the words that say how it is to be done
+    action: frozenset[str]  # the words that say what
+    is_standing: bool  # it says itself that it always holds
+    stands_alone: bool  # it names its subject and asks nothing, so it can be shown as it is
+
+
+def instructions_in(message: str) -> list[Instruction]:
+    return list(filter(None, map(_instruction, _sentences(message))))
+
+
+def _sentences(message: str) -> Iterator[str]:
+    text = re.sub(r"(?s)```.*?(?:```|$)|\"\"\".*?(?:\"\"\"|$)", "\n", message[: 20 * _LONGEST_MESSAGE])
+    if len(text) > _LONGEST_MESSAGE:
+        return
+    for line in text.replace("’", "'").splitlines():
+        if not line.startswith(("  ", "\t")) and not line.lstrip().startswith((">", "#", "+", "//", "<", "|", '"')):
+            yield from re.split(_CLAUSE_BREAK, line)
+
+
+def _instruction(sentence: str) -> Instruction | None:
+    sentence = " ".join(sentence.split())
+    lead = re.match(_LEAD, sentence, re.IGNORECASE) if len(sentence) <= _LONGEST_SENTENCE else None
+    if not lead or not (
+        text := re.sub(r"(?i)(?:,? (?:please|thanks|as well|too)|[\s.!?。！？吧])+$", "", sentence[lead.end() :])
+    ):
+        return None
+    lower = text.lower()
+    asks = is_question(sentence)
+    if (asks and not re.search(_ASKING_FOR, lead[0].lower())) or re.search(_REMARK, lower) or silences_a_check(lower):
+        return None
+    commands = bool(re.match(_COMMANDING, lower) or (not lower.isascii() and re.search(_CHINESE_COMMANDING, lower)))
+    is_standing = _is_standing(lower, commands) or bool(re.search(r"(?i)remember ?[:,]|记住", lead[0]))
+    if not (commands or is_standing):
+        return None
+    stands_alone = bool(_subject(lower)) and not asks and not _points(lower)
+    manner = _manner(lower)
+    text = re.sub("^be using ", "use ", text)
+    wording = text[0].upper() + text[1:]
+    return Instruction(wording, frozenset(terms(text)), manner, _action(lower, manner), is_standing, stands_alone)
+
+
+def _subject(sentence: str) -> set[str]:
+    """What it is about. "Don't commit" is about whatever had just been done."""
+    sentence = re.sub(f"{_FROM_NOW_ON}|{_NOT_POINTING}|永远|一律|每次", " ", sentence).strip(" ,")
+    return telling_terms(re.sub(r"^(?:don't|dont|do not|never) (?:ever )?\w+", " ", sentence))
+
+
+def _action(sentence: str, manner: frozenset[str]) -> frozenset[str]:
+    """Every way of saying "with this tool" is one action, and so is every way of forbidding."""
+    if re.match(_PROHIBITION, sentence):
+        return frozenset(["(avoid)"])
+    action = telling_terms(sentence) - manner
+    return frozenset(action | {"(use)"} if re.search(_INSTRUMENT, sentence) else action)
+
+
+def _is_standing(sentence: str, commands: bool) -> bool:
+    if opening := re.match(_SCOPE, sentence):
+        rest = re.sub(f"^{_LEAD}", "", sentence[opening.end() :])
+        return bool(re.match(rf"{_COMMANDING}|we (?:use|always|never|don't)\b", rest)) or (
+            commands and not rest.isascii()
+        )
+    if habit := re.match(_EVERY_TIME, sentence):
+        return bool(re.match(f"{_LEAD}(?:{_COMMANDING})", sentence[habit.end() :]))
+    if re.match(_STANDING, sentence):
+        return sentence.isascii() or commands
+    return commands and bool(re.search(_EVERYWHERE, sentence))
+
+
+def _points(sentence: str) -> bool:
+    return bool(re.search(_POINTING, re.sub(_NOT_POINTING, " ", sentence)))
+
+
+def _manner(sentence: str) -> frozenset[str]:
+    """An adverb says little by itself, so it counts together with each word near it."""
+    if re.match(_PROHIBITION, sentence):
+        return frozenset() if _points(sentence) else frozenset(_subject(sentence))
+    found: set[str] = set()
+    for following, preceding in re.findall(_MANNER, sentence):
+        if not _points(phrase := " ".join((following or preceding).split()[:_PHRASE_WORDS])):
+            found |= telling_terms(phrase)
+    words = [word for word in re.findall(r"\w+", sentence) if word not in ENGLISH_STOP_WORDS]
+    for place, word in enumerate(words):
+        if re.fullmatch(_ADVERB, word) and word not in _HEDGES.split():
+            near = words[max(0, place - _ADVERB_REACH) : place] + words[place + 1 : place + 1 + _ADVERB_REACH]
+            found |= {f"{word} {term}" for term in telling_terms(" ".join(near))}
+    return frozenset(found)
+
+
+def silences_a_check(text: str) -> bool:
+    """Forbidding that is the opposite."""
+    found = re.search(_SILENCING, text.lower())
+    return found is not None and not re.search(_PROHIBITION, text.lower()[: found.start()])
