@@ -10,6 +10,7 @@ from core.commands.views import ProjectTable
 from core.errors import ThreadError
 from core.memory import digests
 from core.memory.context import Context
+from core.project import address_of
 from core.text.escaping import one_line, plural
 
 
@@ -46,7 +47,7 @@ def _row(ctx: Context, *, is_current: bool) -> ProjectRow:
     latest = next(iter(digests.latest(ctx, 1)), None)
     last = latest.last if latest else event.ts if (event := ctx.events.last()) else None
     return ProjectRow(
-        project=ctx.project.root,
+        project=address_of(ctx.home, ctx.project),
         tag=ctx.project.tag,
         sessions=digests.count(ctx),
         last=last and clock.brief(last),

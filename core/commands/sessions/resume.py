@@ -37,7 +37,10 @@ def plan(ctx: Context, digest: Digest, wanted: str | None = None) -> Launch:
         raise ThreadError(f"Session {digest.name} came from no harness that can be started; {_other_ways(digest)}")
     # An id comes from a file that anyone may have written, and must not pass for an option.
     if own.resume_arguments and re.fullmatch(r"\w[\w.:-]*", digest.session) and _still_holds(own, digest):
-        return Launch(own, [own.program, *own.resume_arguments(digest.session)], folder, False, notes)
+        words = [own.program, *own.resume_arguments(digest.session)]
+        if not any(digest.session in word for word in words):
+            notes.append(f"{own.title} opens on its list of sessions; pick “{digest.title.text}” there.")
+        return Launch(own, words, folder, False, notes)
     if not own.prompt_arguments:
         raise ThreadError(f"{own.title} cannot reopen session {digest.name} on this machine; {_other_ways(digest)}")
     notes.append(f"{own.title} cannot reopen it on this machine, so a new session starts on its hand-off.")

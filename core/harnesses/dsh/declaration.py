@@ -1,5 +1,6 @@
 """DeepSeek Harness."""
 
+import os
 from typing import TYPE_CHECKING
 
 from core.harnesses.harness import Folder, Harness, Live
@@ -32,6 +33,11 @@ def _wiring() -> "Wiring":
     return DshWiring(HARNESS)
 
 
+def _resume_arguments(session: str) -> list[str]:
+    """dsh ships no terminal profile, and its web app takes no session on the command line."""
+    return ["tui", "--resume", session] if os.path.isdir(folder("profiles", "tui")) else ["web"]
+
+
 HARNESS = Harness(
     name="dsh",
     title="DeepSeek Harness",
@@ -61,7 +67,7 @@ HARNESS = Harness(
     },
     history_folders=lambda: [folder("sessions")],
     reader=_reader,
-    resume_arguments=lambda session: ["tui", "--resume", session],
-    prompt_arguments=None,
+    resume_arguments=_resume_arguments,
+    prompt_arguments=lambda prompt: ["headless", prompt],  # no other profile takes one; it answers once, and ends
     live=Live(wiring=_wiring, relay=_relay, has_steps=True, streams_events=True, lends_model=True),
 )

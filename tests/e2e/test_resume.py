@@ -1,0 +1,71 @@
+"""`thread resume` at a terminal, with each harness's own interactive program."""
+
+import json
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from tests.e2e.mock_model import Say
+from tests.e2e.process import TIMEOUT
+
+
+@pytest.fixture
+def terminal(machine, claude_code, codex, dsh):
+    """Runs a command in tmux from the home folder, for a user who is past the harnesses' first questions."""
+    if not (tmux := shutil.which("tmux")):
+        pytest.skip("tmux is not installed")
+    codex.use_code_mode()  # for an older model, Codex first offers an upgrade
+    settings = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["dummy"]},
+        "projects": {str(machine.project): {"hasTrustDialogAccepted": True}},
+    }
+    (machine.home / ".claude.json").write_text(json.dumps(settings))
+    with (machine.home / ".codex/config.toml").open("a") as config:
+        config.write(f'\n[projects."{machine.project}"]\ntrust_level = "trusted"\n')
+    environment = machine.env | {"PATH": f"{codex.program.parent}:{machine.env['PATH']}:{dsh.program.parent}"}
+
+    def run(*words):
+        done = subprocess.run([tmux, "-S", "tmux", *words], env=environment, cwd=machine.home, capture_output=True)
+        return done.stdout.decode()
+
+    def shows(text):
+        deadline = time.monotonic() + TIMEOUT
+        while text not in (screen := run("capture-pane", "-p", "-S", "-")):
+            assert time.monotonic() < deadline, screen
+            time.sleep(0.2)
+
+    def start(*arguments):
+        command = ("thread", "resume", *arguments, "--project", machine.project)
+        run("set", "-g", "remain-on-exit", "on", ";", "new-session", "-d", "-x", "120", "-y", "50", *command)
+        return lambda *keys: run("send-keys", *keys), shows
+
+    yield start
+    run("kill-server")
+
+
+@pytest.mark.parametrize("name", ["claude_code", "codex"])
+def test_a_picked_session_reopens_in_its_harness(request, machine, terminal, name):
+    rig = request.getfixturevalue(name)
+    rig.start("Rename the walrus module", Say("It is called pinniped now."))
+    rig.stop()
+    machine.run("thread", "import")
+    press, shows = terminal()
+    shows("Rename the walrus module")
+    press("walrus", "Enter")
+    shows("It is called pinniped now.")
+
+
+@pytest.mark.parametrize(("name", "other"), [("claude_code", "codex"), ("codex", "claude-code"), ("codex", "dsh")])
+def test_another_harness_starts_on_the_handoff(request, machine, model, terminal, name, other):
+    rig = request.getfixturevalue(name)
+    session = rig.start("Rename the walrus module", Say("It is called pinniped now."))
+    rig.stop()
+    machine.run("thread", "import")
+    planned = json.loads(machine.run("thread", "resume", session.id, "--with", other, "--json").stdout)
+    model.expect_prompt(planned["command"][-1])
+    model.on("It is called pinniped now.", [Say("Taking it up.")])
+    _, shows = terminal(session.id, "--with", other)
+    shows("Taking it up.")
