@@ -56,7 +56,7 @@ class Description(TypedDict, total=False):
     linked_to: str  # the label of the project that took over its memory
     even_if_present: str  # the folder was there when it was linked
     branches: list[str]  # of sessions in a folder that was gone when they were imported
-    offers: int  # how often a session's start has offered to link it
+    offers: dict[str, int]  # how often a session's start has offered `link`, for each reason
 
 
 def find_project(home: Home, folder: str) -> Project:

@@ -23,7 +23,7 @@ from core.project import (
 )
 from core.store.exports import Restorer, store_items
 from core.store.session_state import SessionState, heard_sessions
-from core.text.escaping import plural
+from core.text.escaping import plural, shorten
 
 LinkReply = TypedDict("LinkReply", {"from": str, "project": str, "events": int, "records": int})
 
@@ -33,16 +33,38 @@ def run(ctx: Context, folder: str, *, yes: bool = False) -> Reply:
         raise UsageError(link_advice(ctx) or "Name the folder where the project used to be.")
     ctx.require_user(f"thread link {folder}")
     _finish_earlier_links(ctx)
-    old = ctx.in_project(_old_project(ctx, real_path(os.path.join(ctx.cwd, os.path.expanduser(folder)))))
-    if is_project_excluded(ctx.settings, old.project):
-        raise ThreadError(f"{old.project.root} is not linked, because {why_excluded(ctx.settings)}")
-    is_in_use = os.path.isdir(old.project.root) and address_of(ctx.home, old.project) == old.project.root
-    if is_in_use and not yes and not identity_of(old.project).is_shared_with(identity_of(ctx.project)):
-        raise ConsentError(
-            f"{old.project.root} is still there, and shares no history or remote with {ctx.project.root}. "
-            "Once linked, the two have one memory for good.",
-            "Link them?",
-        )
+    path = real_path(os.path.join(ctx.cwd, os.path.expanduser(folder)))
+    olds = _gone_worktrees_in(ctx, path) or [_old_project(ctx, path)]
+    for old in olds:
+        if is_project_excluded(ctx.settings, old):
+            raise ThreadError(f"{old.root} is not linked, because {why_excluded(ctx.settings)}")
+    if not yes:
+        _require_evident(ctx, olds, path)
+    joined = [_join(ctx, ctx.in_project(old)) for old in olds]
+    events, records = sum(one.added for one in joined), sum(one.records for one in joined)
+    source = olds[0].root if len(olds) == 1 else path
+    text = f"Joined {plural(events, 'event')} and {plural(records, 'record')} from {source} to {ctx.project.root}."
+    data: LinkReply = {"from": source, "project": ctx.project.root, "events": events, "records": records}
+    return Reply(data, text)
+
+
+def _is_in_use(ctx: Context, project: Project) -> bool:
+    return os.path.isdir(project.root) and address_of(ctx.home, project) == project.root
+
+
+def _require_evident(ctx: Context, olds: list[Project], path: str) -> None:
+    if len(olds) > 1:
+        names = shorten(", ".join(os.path.basename(old.root) for old in olds), 300)
+        facts = f"{len(olds)} folders in {path} are gone and have memory: {names}."
+    elif _is_in_use(ctx, olds[0]) and not identity_of(olds[0]).is_shared_with(identity_of(ctx.project)):
+        facts = f"{olds[0].root} is still there, and shares no history or remote with {ctx.project.root}."
+    else:
+        return
+    raise ConsentError(f"{facts} Linking cannot be undone.", "Go on?")
+
+
+def _join(ctx: Context, old: Context) -> Restorer:
+    is_in_use = _is_in_use(ctx, old.project)
     catch_up(old)
     # Copy, redirect, then delete: after an interruption at any point, running it again finishes the job.
     with ctx.store.transaction():
@@ -54,17 +76,7 @@ def run(ctx: Context, folder: str, *, yes: bool = False) -> Reply:
     remember(ctx.home, ctx.project)
     describe(old.project, {"linked_to": ctx.project.label, "even_if_present": "yes" if is_in_use else ""})
     _empty(old)
-    text = (
-        f"Joined {plural(joined.added, 'event')} and {plural(joined.records, 'record')} "
-        f"from {old.project.root} to {ctx.project.root}."
-    )
-    data: LinkReply = {
-        "from": old.project.root,
-        "project": ctx.project.root,
-        "events": joined.added,
-        "records": joined.records,
-    }
-    return Reply(data, text)
+    return joined
 
 
 def _empty(old: Context) -> None:
@@ -78,6 +90,15 @@ def _finish_earlier_links(ctx: Context) -> None:
     for project, facts in descriptions(ctx.home):
         if facts.get("linked_to") == ctx.project.label and project.folder != ctx.project.folder:
             _empty(ctx.in_project(project))
+
+
+def _gone_worktrees_in(ctx: Context, folder: str) -> list[Project]:
+    """Some tools make a worktree for every task, all in one folder."""
+    others = [project for project in known_projects(ctx.home) if project.folder != ctx.project.folder]
+    if any(project.root == folder for project in others):
+        return []
+    gone = [one for one in others if os.path.dirname(one.root) == folder and not os.path.isdir(one.root)]
+    return gone if len(gone) > 1 else []
 
 
 def _old_project(ctx: Context, folder: str) -> Project:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from core.config import Home
@@ -23,6 +24,7 @@ from core.project import (
 from core.text.escaping import shell_word
 
 _UNASKED_OFFERS = 3
+_MAYBE_A_WORKTREE = "A folder that is gone, perhaps a worktree of this repository, has memory of its own."
 
 
 class Identity(NamedTuple):
@@ -92,9 +94,8 @@ def relatives(home: Home, project: Project) -> Iterator[tuple[Project, str]]:
             yield other, "A folder that is now part of this project has memory of its own."
     for other in living:
         yield other, "Another checkout of this repository has memory of its own."
-    for other in others:
-        if not os.path.isdir(other.root) and _may_have_been_a_worktree(other, project):
-            yield other, "A folder that is gone, perhaps a worktree of this repository, has memory of its own."
+    for other in _possible_worktrees(others, project):
+        yield other, _MAYBE_A_WORKTREE
 
 
 def _noted_identity(facts: Description) -> Identity:
@@ -105,13 +106,17 @@ def _may_lie_in(other: Project, project: Project) -> bool:
     return is_within(other.root.casefold(), project.root.casefold())
 
 
-def _may_have_been_a_worktree(gone: Project, project: Project) -> bool:
-    facts = description(gone)
-    if facts.get("first_commit") or facts.get("remotes") or (repository := repository_of(project)) is None:
-        return False
-    if is_named_after(gone.root, project.root):
-        return True
-    return bool(branches := facts.get("branches")) and not repository.branches().isdisjoint(branches or ())
+def _possible_worktrees(others: list[Project], project: Project) -> Iterator[Project]:
+    gone = [other for other in others if not os.path.isdir(other.root)]
+    if not gone or (repository := repository_of(project)) is None:
+        return
+    own_branches = cache(repository.branches)
+    for other in gone:
+        facts = description(other)
+        branches = facts.get("branches", [])
+        has_branch = bool(branches) and not own_branches().isdisjoint(branches)
+        if not any(_noted_identity(facts)) and (has_branch or is_named_after(other.root, project.root)):
+            yield other
 
 
 def is_named_after(folder: str, root: str) -> bool:
@@ -128,12 +133,18 @@ def is_named_after(folder: str, root: str) -> bool:
 
 def link_advice(ctx: Context, *, is_unasked: bool = False) -> str | None:
     """The command that joins related memory to this project. Unasked it is said a few times, since no may be meant."""
-    for other, reason in relatives(ctx.home, ctx.project):
-        offers = description(other).get("offers", 0)
-        if is_excluded(ctx.settings, other.root) or (is_unasked and offers >= _UNASKED_OFFERS):
-            continue
+    found = [pair for pair in relatives(ctx.home, ctx.project) if not is_excluded(ctx.settings, pair[0].root)]
+    offers = description(ctx.project).get("offers", {})
+    for other, reason in found:
         if is_unasked:
+            if offers.get(reason, 0) >= _UNASKED_OFFERS:
+                continue
             with suppress(OSError):
-                describe(other, {"offers": offers + 1})
+                describe(ctx.project, {"offers": offers | {reason: offers.get(reason, 0) + 1}})
+        pool = os.path.dirname(other.root)
+        beside = [one for one, why in found if why == _MAYBE_A_WORKTREE and os.path.dirname(one.root) == pool]
+        if other in beside and len(beside) > 1 and os.path.basename(ctx.project.root) in os.path.basename(pool):
+            reason = f"{len(beside)} folders that are gone, perhaps worktrees of this repository, have memory."
+            return f"{reason} To join them, run: thread link {shell_word(pool)}"
         return f"{reason} To join it, run: thread link {shell_word(other.label)}"
     return None

@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.errors import ConsentError
 from core.memory.kinship import link_advice
 from core.project import known_projects
 from tests.repositories import delete, git, repository, worktree
@@ -129,3 +130,15 @@ def test_worktrees_join_a_repository_that_is_gone_too(world):
         from_codex(world, folder, name, repository_url=REMOTE)
     imported(world, world.folder / "history")
     assert [project.root for project in known_projects(world.home)] == [str(main)]
+
+
+def test_a_folder_of_removed_worktrees_is_offered_and_linked_at_once(world, api):
+    pool = world.folder / "tool/workspaces/api"
+    for name in ("oslo", "lima"):
+        from_claude(world, pool / name, "deleted-since", name)
+    imported(world, world.folder / "history")
+    assert link_advice(world.ctx(project=api)).endswith(f"thread link {pool}")
+    with pytest.raises(ConsentError, match="lima, oslo"):
+        world.slash(f"/link {pool}", project=api)
+    world.slash(f"/link {pool} --yes", project=api)
+    assert [project.root for project in known_projects(world.home)] == [str(api)]
