@@ -38,6 +38,12 @@ def _resume_arguments(session: str) -> list[str]:
     return ["tui", "--resume", session] if os.path.isdir(folder("profiles", "tui")) else ["web"]
 
 
+def _headless(program: str, instructions: str) -> list[str]:
+    from core.harnesses.dsh.headless import arguments
+
+    return arguments(instructions)
+
+
 HARNESS = Harness(
     name="dsh",
     title="DeepSeek Harness",
@@ -69,5 +75,6 @@ HARNESS = Harness(
     reader=_reader,
     resume_arguments=_resume_arguments,
     prompt_arguments=lambda prompt: ["headless", prompt],  # no other profile takes one; it answers once, and ends
+    headless_arguments=_headless,
     live=Live(wiring=_wiring, relay=_relay, has_steps=True, streams_events=True, lends_model=True),
 )
