@@ -5,6 +5,7 @@ Each injection imports its own machinery when its moment comes, since a tool hoo
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 
 from core.errors import BusyError, StoreError
 from core.harnesses.moment import AFTER_TOOL, COMPACTION, PROMPT, SESSION_START, STEP, SUBAGENT_START
@@ -12,9 +13,12 @@ from core.live import lessons, recall
 from core.live.isolation_notice import isolation_notice
 from core.live.situation import Situation
 from core.store import health
+from core.store.events import TOOL_CALL, USER_MESSAGE
+from core.store.queries import MAIN_AGENT
 
 _CATCHING_UP_SECONDS = 1.5
 _BRIEF_CHARS = 2000
+_CALLS_IN_A_STEP = 10
 
 
 class Injection:
@@ -88,8 +92,12 @@ def _lessons_for_prompt(now: Situation) -> Iterator[str]:
 
 
 def _lessons_for_calls(now: Situation) -> Iterator[str]:
-    with lessons.failing_apart(now.ctx, now.moment.harness):
-        yield lessons.after_calls(now.ctx, [call for call, _ in now.outcomes if not call.agent], now.budget())
+    ctx, calls = now.ctx, [call for call, _ in now.outcomes if not call.agent]
+    if now.host.sends_events and now.moment.kind == STEP:  # such a host reports only failures apart from its log
+        latest = ctx.events.where(session=ctx.session, agent=MAIN_AGENT, kinds=[TOOL_CALL, USER_MESSAGE])
+        calls = list(takewhile(lambda event: event.kind == TOOL_CALL, latest.newest_first(_CALLS_IN_A_STEP)))
+    with lessons.failing_apart(ctx, now.moment.harness):
+        yield lessons.after_calls(ctx, calls, now.budget())
 
 
 INJECTIONS = (
