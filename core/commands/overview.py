@@ -19,7 +19,7 @@ from core.memory.describe import RecordJson, as_json
 from core.memory.digest import Digest
 from core.memory.kinship import link_advice
 from core.store import health
-from core.store.records import DECISION
+from core.store.records import CANDIDATE, DECISION, Record
 from core.text.escaping import one_line, plural
 
 _INBOX_ROWS, _LATEST_SESSIONS = 10, 3
@@ -38,7 +38,7 @@ def run(ctx: Context) -> Reply:
     digests.refresh(ctx)
     has_memory = bool(ctx.events.first_id())
     inbox, (drafts, _) = pending(ctx), drafts_note(ctx)
-    steps = _next_steps(ctx, has_memory, bool(inbox), drafts)
+    steps = _next_steps(ctx, has_memory, inbox, drafts)
     has_card = has_memory or ctx.global_records.open("feedback")
     card = take_card(ctx, ctx.settings.budget_chars) if has_card else None
     sections = list(card.sections) if card else []
@@ -78,16 +78,17 @@ def _session_line(digest: Digest) -> str:
     return f"{digest.title.text} ({', '.join(about)})"
 
 
-def _next_steps(ctx: Context, has_memory: bool, has_inbox: bool, drafts: int) -> list[tuple[str, str]]:
+def _next_steps(ctx: Context, has_memory: bool, inbox: list[Record], drafts: int) -> list[tuple[str, str]]:
     has_sessions = digests.count(ctx) > 0
+    offers = drafts + sum(row.kind == CANDIDATE for row in inbox)
     try:
         is_wired = bool(harnesses_found(installing=False))
     except ThreadError:  # `thread install` will say which file it cannot read
         is_wired = False
     steps = (
         (bool(health.failures(ctx.home)), "thread doctor", "capture has been failing"),
-        (has_inbox, "thread-cfm", "finish todos and confirm candidates"),
-        (drafts > 0, "improve review", "review the waiting drafts"),
+        (offers > 0, "improve review", f"go through what waits for your yes ({offers:,})"),
+        (bool(inbox), "thread-cfm", "finish todos and confirm candidates"),
         *((True, *step) for step in teammate_steps(ctx) + ([] if has_memory else steps_to_memory(ctx))),
         (has_sessions, "thread show", "read the latest session"),
         (has_sessions, "thread resume", "pick a session and take it up again"),

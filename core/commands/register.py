@@ -7,10 +7,10 @@ from core.memory.assets import MAX_FOLDER_FILES, register_path
 from core.memory.context import USER, Context
 from core.memory.hiding import require_open_to_agent
 from core.memory.ids import SPELLING_OF, parse_kind, parse_references
-from core.memory.register import Registered, propose, register_decision, register_feedback, register_goal
+from core.memory.register import Registered, overlapping, propose, register_decision, register_feedback, register_goal
 from core.project import remember
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL
-from core.text.escaping import one_line, plural
+from core.text.escaping import one_line, plural, shorten
 
 
 def run(
@@ -74,6 +74,9 @@ def describe_registered(ctx: Context, made: Registered, verb: str = "Recorded") 
         lines.append(
             said("Supersedes", made.replaced) + (" (for this session only, until published)" if private_only else "")
         )
+    elif made.is_new and record.kind == DECISION and (old := overlapping(ctx, record.text, record.number)):
+        lines.append(one_line(f"Does it supersede decision {old.short_id} ({shorten(old.text, 100)})?"))
+        lines.append(f"If so, that one has to go: thread-rev dec {old.number}")
     if record.kind == CANDIDATE:
         lines.append(f"It binds nothing until the user confirms it: thread-cfm do {record.short_id}")
     elif record.kind == FEEDBACK:

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from core.learning import layout
+from core.learning import daily, layout
 from core.learning.entries import injection
 from core.memory.context import Context
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
@@ -22,6 +22,11 @@ def end_turn(ctx: Context) -> None:
         events = list(shared.where(after=after, before=last + 1, since=ctx.state.live_since, kinds=kinds))
     if events and ctx.settings.capture_enabled:
         _queue_signals(ctx, events)
+        if ctx.settings.capture_distill_enabled and daily.is_due(ctx, "mined"):
+            from core.learning.distill.plain import offer_unasked
+
+            daily.note_done(ctx, "mined")
+            offer_unasked(ctx)
     # The queue takes a signal once, so the cursor follows it. A use must not count twice, so it comes last.
     with ctx.store.transaction():
         ctx.state.learned_to = last

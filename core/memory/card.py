@@ -166,6 +166,7 @@ def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
     goals, assets = open_rows(GOAL), open_rows(ASSET)
     own_goals = [goal for goal in goals if goal.session == ctx.viewer]
     other_goals = [goal for goal in goals if goal.session != ctx.viewer and goal.author != DETECTED]
+    proposed = [row for row in open_rows(CANDIDATE) if row.author != "distilled"]  # those are guesses, and many
     feedback = open_rows(FEEDBACK)
     if not isolated:  # interleaved, so that neither kind pushes the other off the card
         feedback = [row for pair in zip_longest(feedback, ctx.global_records.open(FEEDBACK)) for row in pair if row]
@@ -176,7 +177,7 @@ def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
         Section("Open goals of other sessions", "goals of others", lines(other_goals), 5),
         Section("Todos", "todos", lines(open_rows(TODO)), 5),
         Section("Recent documents", "documents", lines(assets), 3),
-        Section("Candidates: not decisions until the user confirms", "candidates", lines(open_rows(CANDIDATE)), 2),
+        Section("Candidates: not decisions until the user confirms", "candidates", lines(proposed), 2),
     ]
 
 

@@ -68,6 +68,8 @@ def test_a_generated_keyword_must_be_rare_here_and_the_users_own_need_not(user, 
 def test_an_overlapping_decision_supersedes_only_when_the_user_says_so(user):
     for text in ("Store sessions in Redis", "Use tabs"):
         user.world.slash(f"/thread-reg dec {text}")
+    assert "supersede decision #2 (Use tabs)" in user.world.slash("/thread-reg dec Indent with tabs").text
+    user.world.slash("/thread-rev dec 3")
     for text in ("Store sessions in Postgres", "Sessions are stored for a week", "Use Ruff"):
         propose(user.ctx, text)
     postgres, week, ruff = review.waiting(user.ctx)

@@ -125,3 +125,14 @@ def test_mining_again_renews_what_expired_unseen(user):
     assert review.waiting(user.ctx) == []
     learn.mine(user.ctx, all_projects=False)
     assert [offer["title"] for offer in review.waiting(user.ctx)] == ["Always squash fixup commits"]
+
+
+def test_habits_are_offered_unasked_once_a_day(user):
+    offered(user, *["hello"] * 30, "Always squash fixup commits")
+    session = user.session()
+    session.good_turn("Never push on Fridays")
+    session.good_turn("Always sign your commits")
+    assert len(review.waiting(user.ctx)) == 2
+    user.wait(86_400)
+    session.good_turn("good morning")
+    assert len(review.waiting(user.ctx)) == 3

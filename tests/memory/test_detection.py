@@ -184,3 +184,8 @@ def test_a_report_is_read_from_its_event(world):
     [report] = use_tool(world, "report", {"output": "\n# Findings\nthe cache leaks"})
     assert report.text == "Findings"
     assert "the cache leaks" in world.slash(f"/cat {report.typed_id}").text
+
+
+@pytest.mark.parametrize("text", ["fix it up", "implement both", "fix 1 and 2", "clean up the rest", "帮我修复这个"])
+def test_a_goal_needs_a_subject(text):
+    assert not is_goal(text)

@@ -11,7 +11,7 @@ from core.exclusion import is_project_excluded
 from core.learning import candidates
 from core.learning.distill import distillation, gates, plain, queue, routes
 from core.learning.distill.distillation import Plan, Progress
-from core.learning.entries import drafts, library
+from core.learning.entries import library
 from core.learning.entries.drafts import Draft
 from core.memory.context import USER, Context
 from core.memory.hiding import follow_exclusions, shown_projects
@@ -97,7 +97,7 @@ def mine(ctx: Context, limit: int | None = None, *, all_projects: bool) -> Reply
         sessions += _count_sessions(project)
         renewed = candidates.renew_expired(project)
         findings = plain.in_messages(project) + plain.in_tool_calls(project)
-        offers, unoffered = plain.offer(project, findings, limit - _count_waiting(project))
+        offers, unoffered = plain.offer(project, findings, limit - plain.count_waiting(project))
         made += [Made(project, offer) for offer in (*renewed, *offers)]
         more += unoffered
     data, lines = _reported(ctx, made)
@@ -117,11 +117,6 @@ def _checked(limit: int | None) -> int | None:
 
 def _count_sessions(ctx: Context) -> int:
     return len(summaries(ctx.store, None))
-
-
-def _count_waiting(ctx: Context) -> int:
-    mined = sum(draft.origin == plain.FROM_HISTORY for draft in drafts.pending_here(ctx))
-    return mined + sum(row.author == candidates.DISTILLED for row in ctx.records.open(CANDIDATE))
 
 
 def mine_with(

@@ -7,23 +7,26 @@ from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from core.learning import layout
+from core.learning.candidates import DISTILLED
 from core.learning.distill import messages, noticing, queue
 from core.learning.distill.instructions import instructions_in, silences_a_check
 from core.learning.distill.offers import Offers, Row, Wording
 from core.learning.distill.queue import FIX, Group
 from core.learning.distill.recurring import Said, habits
+from core.learning.entries import drafts
 from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import LIMITS, PLAINLY, Entry, new_id
 from core.learning.entries.relevance import NEARLY_THE_SAME, overlap
 from core.learning.layout import LESSON, RECIPE
 from core.memory.context import Context
 from core.recall.remedies import steps_in
-from core.store.events import TOOL_CALL, TOOL_RESULT
-from core.store.records import FEEDBACK, Record
+from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE
+from core.store.records import CANDIDATE, FEEDBACK, Record
 from core.text.escaping import shorten
 
 FROM_HISTORY, FROM_QUEUE = "history", "distillation"
 _TITLE_CHARS, _MOST_FROM_QUEUE = 70, 20
+_FEWEST_READ_UNASKED, _MOST_READ_UNASKED, _MOST_WAITING_UNASKED = 30, 1000, 5
 
 
 class Finding(NamedTuple):
@@ -35,10 +38,10 @@ class Finding(NamedTuple):
         return len({signal.origin for signal in self.group}), len(self.group), max(one.ts for one in self.group)
 
 
-def in_messages(ctx: Context) -> list[Finding]:
+def in_messages(ctx: Context, after: int = 0) -> list[Finding]:
     """What the user has said in three sessions, and the rules that they stated as standing."""
     said = []
-    for message in messages.typed(messages.shared_events(ctx)):
+    for message in messages.typed(messages.shared_events(ctx).where(after=after)):
         if instructions := instructions_in(message.body):
             signal = messages.signal_of(ctx, message)
             said += [Said(instruction, signal) for instruction in instructions]
@@ -82,6 +85,19 @@ def offer(ctx: Context, findings: list[Finding], room: int) -> tuple[list[Draft 
             else:
                 more += offers.is_new(wording)
     return offers.made, more
+
+
+def count_waiting(ctx: Context) -> int:
+    """What mining has offered in this project and the user has not settled."""
+    mined = sum(draft.origin == FROM_HISTORY for draft in drafts.pending_here(ctx))
+    return mined + sum(row.author == DISTILLED for row in ctx.records.open(CANDIDATE))
+
+
+def offer_unasked(ctx: Context) -> None:
+    """For a user who never mines: a few habits from the latest messages. A hook can afford that once a day."""
+    latest = list(messages.shared_events(ctx).where(kinds=[USER_MESSAGE]).newest_first(_MOST_READ_UNASKED))
+    if len(latest) >= _FEWEST_READ_UNASKED and (room := _MOST_WAITING_UNASKED - count_waiting(ctx)) > 0:
+        offer(ctx, in_messages(ctx, after=latest[-1].id - 1), room)
 
 
 def distil(ctx: Context) -> tuple[list[Draft | Record], int]:
