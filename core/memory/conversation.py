@@ -40,6 +40,11 @@ def conversation(ctx: Context, digest: Digest) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry["ts"])
 
 
+def is_markdown(entry: Entry) -> bool:
+    """What users paste is mostly logs and code, which Markdown would run together; a plan opens with a heading."""
+    return entry["role"] == "assistant" or re.match(r"(?:.*\n+)?# ", entry["text"][:200]) is not None
+
+
 def _needs_body(event: Event) -> bool:
     return not event.agent and event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE, TOOL_CALL)
 

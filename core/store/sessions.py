@@ -1,7 +1,5 @@
 """Sessions: their harness, their isolation, and the cursors that each one keeps."""
 
-from typing import NamedTuple
-
 from core import clock
 from core.store import homes
 from core.store.database import Store
@@ -10,14 +8,6 @@ from core.store.visibility import visible
 
 _LONGEST_IN_FULL, _SHORTEST_BEGINNING = 20, 4
 _LIVE_FOR_SECONDS = 12 * 3600
-
-
-class SessionSummary(NamedTuple):
-    id: str
-    harness: str | None
-    first: str
-    last: str
-    events: int
 
 
 def short_name(session: str) -> str:
@@ -45,17 +35,6 @@ def live_sessions(store: Store, now: str) -> list[str]:
     """Harness sessions that were heard from lately and have not ended, the latest first."""
     sql = "SELECT id FROM sessions WHERE heard_at >= ? AND has_ended IS NOT 1 ORDER BY heard_at DESC"
     return [session for (session,) in store.db.execute(sql, (clock.shifted(now, -_LIVE_FOR_SECONDS),))]
-
-
-def summaries(store: Store, viewer: str | None, session: str | None = None) -> list[SessionSummary]:
-    """Sessions with something that the viewer may see, the latest first."""
-    rows = store.db.execute(
-        f"""SELECT session, (SELECT harness FROM sessions WHERE id = session), min(ts), max(ts), count(*) FROM events
-            WHERE kind NOT IN ('raw', 'fact') AND {visible("events")} {"AND session = :session" if session else ""}
-            GROUP BY session ORDER BY max(ts) DESC""",
-        {"viewer": viewer, "session": session},
-    )
-    return [SessionSummary(*row) for row in rows]
 
 
 def matching(store: Store, viewer: str | None, name: str) -> list[str]:

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from core import clock
 from core.commands.sessions.show import byline, parts_of
-from core.memory.conversation import Entry
+from core.memory.conversation import Entry, is_markdown
 from core.memory.digest import Digest
 from core.terminal.pager import page
 from core.terminal.sessions import day_of
@@ -73,6 +73,7 @@ def _conversation(entries: list[Entry]) -> Iterator[RenderableType]:
             times = f"{len(repeats) + 1}× " if repeats else ""
             line = Text.assemble(mark, (times + entry["text"], "dim"), no_wrap=True, overflow="ellipsis")
             yield Padding(line, 0, expand=False)
-        else:  # what users paste is mostly logs and code, which Markdown would run together
-            is_prose = not is_user or "\n# " in f"\n{entry['text'][:200]}"
-            yield Padding(_rendered(entry["text"]) if is_prose else Text(entry["text"]), (0, 0, 0, 2), expand=False)
+        else:
+            yield Padding(
+                _rendered(entry["text"]) if is_markdown(entry) else Text(entry["text"]), (0, 0, 0, 2), expand=False
+            )

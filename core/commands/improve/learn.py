@@ -13,13 +13,13 @@ from core.learning.distill import distillation, gates, plain, queue, routes
 from core.learning.distill.distillation import Plan, Progress
 from core.learning.entries import library
 from core.learning.entries.drafts import Draft
+from core.memory import digests
 from core.memory.context import USER, Context
 from core.memory.hiding import follow_exclusions, shown_projects
 from core.originals import error_improvement
 from core.project import project_labelled
 from core.store.records import CANDIDATE, DECISION, Record
 from core.store.session_state import heard_sessions
-from core.store.sessions import summaries
 from core.text.escaping import one_line, plural
 
 _REFUSALS: dict[gates.Refusal, str] = {
@@ -116,7 +116,7 @@ def _checked(limit: int | None) -> int | None:
 
 
 def _count_sessions(ctx: Context) -> int:
-    return len(summaries(ctx.store, None))
+    return digests.count(ctx)
 
 
 def mine_with(

@@ -7,14 +7,16 @@ from importlib.resources import files
 
 from core import clock
 from core.commands.reply import Reply
-from core.commands.view import sections
-from core.commands.view.markup import text
+from core.commands.view import sections, timeline
+from core.commands.view.markup import command, text
 from core.errors import NotFoundError
 from core.files import write_atomically
+from core.memory import digests
 from core.memory.context import Context
 
 
 def run(ctx: Context, output: str | None = None) -> Reply:
+    digests.refresh(ctx)
     page = render(ctx.but(viewer=None))
     if output == "-":
         return Reply({"html": page}, page)
@@ -34,16 +36,17 @@ def render(ctx: Context) -> str:
     # Only this one script may run, and nothing may be fetched, whatever the stored text holds.
     script_hash = b64encode(sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'"
-    parts = [
-        build(ctx)
-        for build in (sections.decisions, sections.work, sections.feedback, sections.lessons, sections.timeline)
-    ]
-    links = "".join(f'<a href="#{part.anchor}">{part.title} <b>{len(part.items):,}</b></a>' for part in parts)
+    sessions, left_out = timeline.sessions(ctx)
+    curated = (sections.waiting, sections.decisions, sections.goals, sections.feedback, sections.lessons)
+    parts = [*(build(ctx) for build in curated), sessions]
+    filled = [part for part in parts if part.items]
+    links = "".join(f'<a href="#{part.anchor}">{part.title} <b>{len(part.items):,}</b></a>' for part in filled)
     body = "\n".join(
-        f'<section id="{part.anchor}"><h2>{part.title}</h2>{part.lead}<div class="items">{"".join(part.items)}</div>'
-        f'<p class="none"{" hidden" if part.items else ""}>{"Nothing matches." if part.items else part.if_empty}</p>'
-        f"</section>"
-        for part in parts
+        f'<section id="{part.anchor}"><h2>{part.title}</h2>{part.lead}{"".join(part.items)}</section>'
+        for part in filled
+    )
+    remarks = "".join(
+        f"<p>{remark}</p>" for remark in (left_out, *(part.if_empty for part in parts if not part.items)) if remark
     )
     name = text(os.path.basename(ctx.project.root) or ctx.project.root)
     return f"""<!doctype html>
@@ -58,13 +61,18 @@ def render(ctx: Context) -> str:
 <body>
 <header>
 <div><h1>{name}</h1><small>Thread memory as of {clock.local(ctx.now())}</small></div>
-<input id="filter" type="search" placeholder="Filter" aria-label="Filter">
+<input id="filter" type="search" placeholder='Filter by words or "a phrase"' aria-label="Filter">
 <button id="theme" type="button">Light / dark</button>
 <nav>{links}</nav>
 </header>
 <main>
+<p id="coverage" hidden>The filter finds the letters that you type in what this page holds. It does not cover tool
+output, file contents, reasoning, subagents or the ends of very long messages; {command("thread search WORDS")} does.
+{left_out}</p>
+<p id="nothing" hidden>Nothing on this page matches.</p>
 {body}
 </main>
+<footer>{remarks}</footer>
 <script>{script}</script>
 </body>
 </html>

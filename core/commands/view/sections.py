@@ -1,35 +1,41 @@
-"""The page's sections. Each item is one thing that the filter box shows or hides."""
+"""The page's sections of curated memory."""
 
+import shlex
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from core import clock
-from core.commands.view.markup import badge, text
+from core.commands.view.markup import Section, badge, command, labelled, session_anchor, stored, text
+from core.learning.entries.drafts import pending_here
+from core.learning.entries.entry import BODY_FIELDS, Entry
 from core.learning.entries.library import searchable_entries
 from core.memory.context import Context
-from core.store import sessions
-from core.store.events import (
-    CHANGE,
-    CHECKPOINT,
-    USER_MESSAGE,
-    Event,
-)
-from core.store.queries import MAIN_AGENT, Events
-from core.store.records import DECISION, FEEDBACK, Record
+from core.memory.lineage import record_tree
+from core.store.events import CHANGE, TOOL_CALL, USER_MESSAGE, Event
+from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record
+from core.store.sessions import short_name
+from core.text.escaping import plural
+from core.text.phrases import command_line
 
-_MESSAGES_ON_PAGE = 10_000
-_MESSAGES_PER_SESSION = 30
-_ARROW = (
-    '<svg class="edge" viewBox="0 0 40 12" role="img" aria-label="superseded by"><path d="M0 6h38m-6-5l6 5-6 5"/></svg>'
-)
+_QUOTED_CHARS = 400
 
 
-class Section(NamedTuple):
-    anchor: str
-    title: str
-    items: list[str]
-    if_empty: str
-    lead: str = ""
+def waiting(ctx: Context) -> Section:
+    items = []
+    for row in ctx.records.open(CANDIDATE) + ctx.records.open(TODO):
+        label, verb = (TODO, "Finish") if row.kind == TODO else (f"proposed {row.label or DECISION}", "Confirm")
+        answers = [(verb, f"thread-cfm do {row.short_id}"), ("Drop", f"thread-cfm cnl {row.short_id}")]
+        items.append(_waiting_item(label, stored(row.text), answers))
+    for draft in pending_here(ctx):
+        name = shlex.quote(draft.id)
+        answers = [("Approve", f"improve approve {name}"), ("Reject", f"improve reject {name}")]
+        wording = stored(draft.entry.title) + _entry_fields(draft.entry)
+        items.append(_waiting_item(f"draft {'skill' if draft.graduates else draft.entry.kind}", wording, answers))
+    return Section("waiting", "Waiting for you", items, "Nothing is waiting for you.")
+
+
+def _waiting_item(label: str, wording: str, answers: list[tuple[str, str]]) -> str:
+    commands = "".join(f"<span><small>{verb}</small> {command(line)}</span>" for verb, line in answers)
+    return f'<div class="item box pending">{badge(label)}{wording}<div class="answers">{commands}</div></div>'
 
 
 def decisions(ctx: Context) -> Section:
@@ -44,104 +50,66 @@ def decisions(ctx: Context) -> Section:
             last = earlier
 
     ends = [row for row in rows.values() if row.replaced_by not in rows and row.status != "revoked"]
-    items = [
-        f'<div class="item chain">{_ARROW.join(_decision(ctx, row) for row in reversed(list(chain(end))))}</div>'
-        for end in ends
-    ]
-    return Section("decisions", "Decisions", items, "None yet. Record one with <code>thread-reg dec TEXT</code>.")
+    items = [f'<div class="item box chain">{"".join(_decision(ctx, row) for row in chain(end))}</div>' for end in ends]
+    return Section(
+        "decisions", "Decisions", items, f"No decisions yet; record one with {command('thread-reg dec TEXT')}."
+    )
 
 
 def _decision(ctx: Context, row: Record) -> str:
-    source = ""
-    if event := Events(ctx.store, None).get(row.source_event or 0):
-        said = f"recorded by the {text(row.author)}" if event.kind == CHANGE else text(event.text, 140)
-        source = (
-            f'<div class="source"><code>{event.typed_id}</code> in '
-            f"{text(sessions.short_name(event.session))}: {said}</div>"
-        )
-    head = f"<code>{row.typed_id}</code> {badge(row.status)} <small>{clock.local(row.created)[:10]}</small>"
-    return (
-        f'<div class="node"><div class="box" data-state="{text(row.status)}">{head}<p>{text(row.text)}</p>'
-        f"</div>{source}</div>"
+    recorded = f"{clock.local(row.created)[:10]}, recorded by the {text(row.author)}"
+    head = f"{stored(row.typed_id, tag='code')} {badge(row.status)} <small>{recorded}</small>"
+    quotes = "".join(
+        f"<blockquote>{stored(event.text, _QUOTED_CHARS)}<small>{'You' if event.kind == USER_MESSAGE else 'From'}, "
+        f'{event.typed_id} in <a href="#{session_anchor(event.session)}">{text(short_name(event.session))}</a>'
+        "</small></blockquote>"
+        for event in _words_behind(ctx, row)
     )
+    return f'<div class="decision" data-state="{text(row.status)}">{head}{stored(row.text)}{quotes}</div>'
+
+
+def _words_behind(ctx: Context, decision: Record) -> list[Event]:
+    """Its evidence, apart from the command or call that recorded it, which only repeats it."""
+    children = record_tree(ctx, decision)["children"]
+    nodes = children + [node for child in children if child["relation"] == "came from" for node in child["children"]]
+    cited = [int(node["id"].removeprefix("event-")) for node in nodes if node["id"].startswith("event-")]
+    return [
+        event
+        for event in ctx.events.where(ids=cited)
+        if event.kind != CHANGE
+        and not (event.id == decision.source_event and (event.kind == TOOL_CALL or command_line(event.body)))
+    ]
 
 
 def _row(row: Record, state: str) -> str:
-    where = "global" if row.is_global else text(sessions.short_name(row.session))
-    return (
-        f'<div class="item row"><code>{row.typed_id}</code>{badge(state)}<p>{text(row.text)}</p>'
-        f"<small>{where}</small></div>"
-    )
+    scope = "<small>in every project</small>" * row.is_global
+    head = f"{stored(row.typed_id, tag='code')} {badge(state)}"
+    return f'<div class="item row"><span>{head}</span>{stored(row.text)}{scope}</div>'
 
 
-def work(ctx: Context) -> Section:
-    rows = sorted(ctx.records.where(kinds=("goal", "todo")), key=lambda row: (not row.is_open, row.kind))
-    return Section("work", "Goals and todos", [_row(row, row.status) for row in rows], "None yet.")
+def goals(ctx: Context) -> Section:
+    rows = sorted(ctx.records.where(kinds=[GOAL]), key=lambda row: not row.is_open)
+    if_empty = f"No goals yet; record one with {command('thread-reg gol TEXT')}."
+    return Section("goals", "Goals", [_row(row, row.status) for row in rows], if_empty)
 
 
 def feedback(ctx: Context) -> Section:
     rows = ctx.records.open(FEEDBACK) + ctx.global_records.open(FEEDBACK)
-    return Section("feedback", "Feedback", [_row(row, row.label or "") for row in rows], "None yet.")
+    if_empty = f"No feedback yet; record some with {command('thread-reg fdb TEXT')}."
+    return Section("feedback", "Feedback", [_row(row, row.label or FEEDBACK) for row in rows], if_empty)
 
 
 def lessons(ctx: Context) -> Section:
     items = [
-        f'<div class="item row"><code>{text(entry.kind)}</code>{badge(entry.maturity)}'
-        f"<details><summary>{text(entry.title)}</summary><p>{text(entry.body_text)}</p>"
-        f"</details><small>{entry.hits} uses</small></div>"
+        f'<div class="item box">{badge(entry.kind)} <small>used {plural(entry.hits, "time")}</small>'
+        f"{stored(entry.title, tag='h3')}{_entry_fields(entry)}</div>"
         for entry in searchable_entries(ctx)
     ]
-    if_empty = "None yet. <code>improve mine</code> finds some in your history."
-    lead = (
-        "<small>All confirmed. With use, their maturity grows from draft to validated to core.</small>" if items else ""
-    )
-    return Section("lessons", "Lessons and recipes", items, if_empty, lead)
+    if_empty = f"No lessons yet; {command('improve mine')} looks for some in your history."
+    return Section("lessons", "Lessons and recipes", items, if_empty)
 
 
-def timeline(ctx: Context) -> Section:
-    found = sessions.summaries(ctx.store, None)
-    if not found:
-        return Section("sessions", "Sessions", [], "None yet. <code>thread import</code> reads your agents' history.")
-    first, last = min(one.first for one in found), max(one.last for one in found)
-    start, length = clock.epoch_ms(first), max(1, clock.epoch_ms(last) - clock.epoch_ms(first))
-    quota = max(1, min(_MESSAGES_PER_SESSION, _MESSAGES_ON_PAGE // len(found)))
-    items = []
-    for session in found:
-        own = Events(ctx.store, None).where(session=session.id, agent=MAIN_AGENT, searchable=True)
-        said = list(own.where(kinds=[USER_MESSAGE]).oldest_first(quota + 1))
-        compactions = list(own.where(kinds=[CHECKPOINT]))
-        left, right = (100 * (clock.epoch_ms(time) - start) / length for time in (session.first, session.last))
-        marks = "".join(
-            f'<u style="left:{100 * (clock.epoch_ms(one.ts) - start) / length:.2f}%"></u>' for one in compactions
-        )
-        track = f'<span class="track"><i style="left:{left:.2f}%;width:{right - left:.2f}%"></i>{marks}</span>'
-        items.append(_session(session, said[:quota], len(said) > quota, compactions, track))
-    axis = f"<span>{clock.local(first)[:10]}</span><span>{clock.local(last)[:10]}</span>"
-    return Section(
-        "sessions",
-        "Sessions",
-        items,
-        "",
-        f'<div class="axis"><small>◆ marks a compaction</small><small class="ends">{axis}</small></div>',
-    )
-
-
-def _session(
-    session: sessions.SessionSummary, said: list[Event], has_more: bool, compactions: list[Event], track: str
-) -> str:
-    facts = [
-        clock.local(session.first),
-        session.harness or "",
-        sessions.short_name(session.id),
-        f"{session.events:,} events",
-    ]
-    facts += [f"compacted {len(compactions)}×"] if compactions else []
-    lines = [
-        f"<li><code>{event.typed_id}</code> {badge('compaction') if event.kind == CHECKPOINT else ''} "
-        f"{text(event.text, 200)}</li>"
-        for event in sorted(said + compactions[:_MESSAGES_PER_SESSION], key=lambda event: event.id)
-    ]
-    lines.append(f"<li>{'More' if has_more else 'Everything'}: <code>thread ls {text(session.id)}</code></li>")
-    title = text(said[0].text, 90) if said else text(session.id)
-    label = f'<span class="label"><span>{title}</span><small>{text(" · ".join(filter(None, facts)))}</small></span>'
-    return f'<details class="item session"><summary>{label}{track}</summary><ul>{"".join(lines)}</ul></details>'
+def _entry_fields(entry: Entry) -> str:
+    cause, advice = BODY_FIELDS[entry.kind]
+    fields = (("Applies when", entry.applies_when), (cause.title(), entry.cause), (advice.title(), entry.advice))
+    return labelled([(label, stored(value)) for label, value in fields if value])

@@ -124,7 +124,7 @@ class Progress:
     def _end_turn(self) -> None:
         if not self.answer:
             return
-        if heading := wording.telling_heading(self.answer.text):
+        if heading := wording.telling_heading(self.answer.text, least_words=4):
             self.titles.setdefault("answer", Quote(heading, self.answer.event))
         size = self.size + len(self.answer.text) / _ANSWER_CHARS_PER_CALL
         is_pleasantry = not self.size and len(self.answer.text) < _PLEASANTRY_CHARS

@@ -71,10 +71,10 @@ def _plain(line: str) -> str:
     return re.sub(r"\*\*|`|^[#>*\s-]+|[\s:\\]+$", "", line)
 
 
-def telling_heading(text: str) -> str | None:
+def telling_heading(text: str, least_words: int = 2) -> str | None:
     """The Markdown heading that a text opens with, perhaps after a line of introduction."""
     for line in [line for line in text[:600].splitlines() if line.strip()][:2]:
-        if re.match(r"#{1,3} ", line) and _weight(heading := re.sub(_HEADING_LABEL, "", _plain(line))) >= 2:
+        if re.match(r"#{1,3} ", line) and _weight(heading := re.sub(_HEADING_LABEL, "", _plain(line))) >= least_words:
             return shorten(heading, _TITLE_CHARS)
     return None
 
