@@ -25,6 +25,8 @@ _SETS_A_RULE = (
     r"|only|stick|from now|no need)\b"
     r"|不要|别|必须|务必|一定|始终|总是|记住|不能|禁止|只能|只用|而不是"
 )
+_RULE_OPENS_WITHIN = 12
+_ADDRESSES = r"(?i)\b(?:i|we|you|please|let'?s)\b|[我你请]"
 _DIRECTS = r"(?i)\b(?:should|let'?s|use|keep|leave|want|need|no)\b|应该|请|改成|保持"
 
 
@@ -74,8 +76,14 @@ def _instructing_part(message: str) -> str:
         return one_line(message)
     lines = message.strip().splitlines()
     sentences = re.split(r"(?<=[.?!])\s+|(?<=[。？！])|\n", "\n".join(dict.fromkeys((lines[0], lines[-1])))[:4000])
-    rules = " … ".join(one_line(sentence) for sentence in sentences if re.search(_SETS_A_RULE, sentence))
+    rules = " … ".join(one_line(sentence) for sentence in sentences if _is_addressed_rule(sentence))
     return f"… {rules}" if 0 < len(rules) <= _MESSAGE_CHARS else ""
+
+
+def _is_addressed_rule(sentence: str) -> bool:
+    """Said to the agent, unlike a line of a pasted review or log."""
+    rule = re.search(_SETS_A_RULE, sentence)
+    return rule is not None and (rule.start() < _RULE_OPENS_WITHIN or re.search(_ADDRESSES, sentence) is not None)
 
 
 def _force(text: str) -> int:

@@ -90,7 +90,8 @@ def _applies(remedy: Remedy, command: str) -> bool:
 
 
 def _command_advice(remedy: Remedy) -> str:
-    failed = shorten(plain_command(remedy.wrong), _COMMAND_CHARS)
+    again = command_of(remedy.worked.call) if remedy.retried else None
+    failed = shorten(plain_command(again or remedy.wrong), _COMMAND_CHARS)
     ran = ", then ".join(f"`{plain_command(command)}`" for command in remedy.right)
     return f"`{failed}` worked after {ran}." if remedy.retried else f"`{failed}` failed, and {ran} worked."
 

@@ -13,8 +13,9 @@ _MOST_TERMS = 300
 _COMMON_FROM_TURNS = 400
 _UNSEEN_SESSIONS = 8  # assumed beside the real ones, so that a short history can tell rare words too
 _SAID_HERE_ALREADY = 0.3  # the weight left to a word that the asking session has used before
-_USUAL_SESSION, _USUAL_TURN = 2500, 170  # in distinct words
-_LENGTH_PENALTY, _AGE_PENALTY = 0.6, 0.2
+_NUMBERED = 2  # a pull request or an issue is one piece of work
+_USUAL_SESSION, _USUAL_TURN = 1000, 170  # in distinct words
+_LENGTH_PENALTY, _AGE_PENALTY = 0.6, 0.27
 _DECISION_SHARE = 0.5  # of its words, which the prompt must hold
 _DECISIONS_READ = 4
 
@@ -42,6 +43,7 @@ def sessions_matching(index: Index, terms: dict[str, str], asker: str) -> list[M
         is_said_here = counts.pop(asker, 0) > 0
         weight = _rarity(len(counts), others)
         whole += weight
+        weight *= _NUMBERED if terms[term].startswith("#") else 1
         weight *= _SAID_HERE_ALREADY if is_said_here else 1
         for session, count in counts.items():
             in_sessions[session].append((term, weight, count))

@@ -3,6 +3,8 @@
 import re
 from zlib import crc32
 
+from core.recall.commonplace import COMMONPLACE, is_commonplace
+from core.search.tokens import parts_of
 from core.text.words import content_terms
 
 _TOKEN = r"(?a)[\w#][\w./#-]*\w"
@@ -42,8 +44,18 @@ def term_for(name: str) -> str:
 
 def terms_in(text: str) -> dict[str, str]:
     """The index's terms for a text, each with how it is shown to the user."""
-    stems = {stem: stem for stem in content_terms(text) if len(stem) > 1 and not stem.isdecimal()}
-    return stems | {term_for(name): name for name in names_in(text)}
+    names = names_in(text)
+    words = set()
+    for token in set(text.split()):
+        if "/" in token and token.count("/") > 1:  # the folders of a path or an address are the same everywhere
+            token = token.rstrip("/").rpartition("/")[2]
+        for word in re.findall(r"[^\W_]+", token):
+            words.update(parts_of(word) if word.lower() in names else [word])
+    telling = " ".join(word for word in map(str.lower, words) if not is_commonplace(word))
+    stems = [
+        stem for stem in content_terms(telling) if len(stem) > 1 and not stem.isdecimal() and stem not in COMMONPLACE
+    ]
+    return dict(zip(stems, stems, strict=True)) | {term_for(name): name for name in names}
 
 
 def is_name(term: str) -> bool:

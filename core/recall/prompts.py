@@ -3,9 +3,11 @@
 import re
 
 from core import clock
+from core.git import is_trunk
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
+from core.memory.handoff import heading
 from core.recall import index, telling
 from core.recall.block import Recall, room_inside
 from core.recall.checkout import work_on_branch
@@ -21,14 +23,14 @@ _BLOCK_CHARS, _HANDOFF_ON_REQUEST_CHARS = 1200, 2000
 _LEAST_ROOM = 300
 _PROMPT_CHARS = 6000
 _MOST = 2
-_ON_BRANCH = "The latest work on this branch:"
+_BRANCH_SESSIONS = 4
 
 # The score that a session needs. A session's first prompt has nothing but history behind it; a later one has its own.
-_SURE_AT_OPENING, _SURE_LATER = 0.44, 0.5
+_SURE_AT_OPENING, _SURE_LATER = 0.32, 0.45
 _RUNNER_UP_SHARE = 0.85  # of the best score
 _ON_THIS_BRANCH, _AT_THAT_TIME, _POINTS_BACK = 1.3, 1.5, 1.4
 
-_SESSION_ID = r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}(?:-[0-9a-f]{4}){2}-[0-9a-f]{12})?\b"
+_SESSION_ID = r"(?<![\w-])[0-9a-f]{8}(?:-[0-9a-f]{4}(?:-[0-9a-f]{4}){2}-[0-9a-f]{12})?\b"
 _GOES_ON = (
     r"where (?:we|i|you) (?:left|stopped|were)|where (?:were we|was i|did (?:we|i) (?:leave|stop))"
     r"|pick (?:it |this )?(?:back )?up|what (?:were we|was i) (?:doing|working)"
@@ -46,21 +48,34 @@ _PAST_WORDS = (
 )  # fmt: skip
 
 
-def latest_on_branch(ctx: Context, branch: str | None) -> Digest | None:
-    return next(filter(_is_real_work, work_on_branch(ctx, branch)), None)
+def real_work_on(ctx: Context, branch: str | None) -> list[Digest]:
+    """The latest first. A session that only passed through the branch on its way to another counts last."""
+    real = list(filter(_is_real_work, work_on_branch(ctx, branch)))
+    worktree = ctx.project.worktree
+    at_home = [one for one in real if [name for name in one.branches if not is_trunk(worktree, name)][-1:] == [branch]]
+    return (at_home or real)[:_BRANCH_SESSIONS]
 
 
 def for_branch(ctx: Context, branch: str | None, budget: Budget, held: set[str]) -> Recall | None:
-    """The hand-off of the latest real work on a branch. `held` is what the context window has been sent."""
-    latest = latest_on_branch(ctx, branch)
-    room = room_inside("start", budget, _BLOCK_CHARS) - len(_ON_BRANCH)
-    if not latest or room < _LEAST_ROOM or latest.session in held:
+    """The hand-off of a branch's work. `held` is what the context window has been sent.
+
+    That is its latest session, unless one just before did far more: a lint fix does not say what a branch is for.
+    """
+    if not (earlier := real_work_on(ctx, branch)):
         return None
     own = digests.get(ctx, ctx.session)
-    if own and own.outcome and own.first > latest.last and own.branches[:1] == [branch]:
+    if own and own.outcome and own.first > earlier[0].last and own.branches[:1] == [branch]:
         return None  # a resumed session that is itself the latest work there
-    lines = [_ON_BRANCH, *telling.of_session(ctx, latest, room)]
-    return Recall("start", lines, [latest.session], [latest.session], f"it is the latest work on branch {branch}")
+    place = max(range(len(earlier)), key=lambda at: (1 + sum(file.edits for file in earlier[at].files)) / (1 + at) ** 2)
+    main, latest = earlier[place], earlier[0]
+    since = [f"The latest there: {heading(latest)}"] if place else []
+    lead = "The main work on this branch:" if place else "The latest work on this branch:"
+    room = room_inside("start", budget, _BLOCK_CHARS) - sum(len(line) + 1 for line in (lead, *since))
+    if room < _LEAST_ROOM or main.session in held:
+        return None
+    lines = [lead, *telling.of_session(ctx, main, room), *since]
+    named = list(dict.fromkeys([main.session, latest.session]))
+    return Recall("start", lines, named, [main.session], f"it worked on branch {branch}")
 
 
 def _is_real_work(digest: Digest) -> bool:
