@@ -12,9 +12,13 @@ _MISSING = ("does not exist", "no such file", "file not found", "path not found"
 _COMMAND_CHARS = 4000
 
 
+def says_missing(error: str) -> bool:
+    return any(words in error.lower() for words in _MISSING)
+
+
 def missing_path(call: Event, error: str) -> str | None:
     """The path that a call named and that is not there, as the call wrote it."""
-    if not any(words in error.lower() for words in _MISSING):
+    if not says_missing(error):
         return None
     if (command := command_of(call)) is None:
         named = touched_paths(call.tool or "", call.input) if action_of(call.tool) != "other" else []

@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from core import clock
@@ -10,7 +11,7 @@ from core.hashing import digest
 from core.memory.calls import command_of, plain_command
 from core.memory.context import Context
 from core.memory.digesting.files import ProjectPaths
-from core.memory.failures import error_line
+from core.memory.failures import error_line, is_failure
 from core.recall import errors, index, remedies
 from core.recall.block import Recall, room_inside
 from core.recall.checkout import holds_the_work
@@ -21,7 +22,7 @@ from core.store.sessions import short_name
 from core.text.budget import Budget
 from core.text.escaping import injectable, shorten
 
-_FAILURES_READ = 12
+_FAILURES_READ, _FAILURES_SEARCHED = 12, 5000
 _BLOCK_CHARS, _COMMAND_CHARS = 1000, 160
 
 
@@ -33,11 +34,21 @@ class WayOut(NamedTuple):
 def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Recall | None:
     if not (keys := errors.keys_of(call, result)):
         return None
-    met = [step for step in met_before(ctx, keys) if step.result.session != ctx.session]
-    if not met:
+    with index.opened(ctx) as found:
+        ids = found.failures(keys, _FAILURES_READ * 4) if found else []
+    if not ids:
         return None
     error = error_line(result.body)
-    way_out = next(ways_out(ctx, met, error, errors.missing_path(call, error), command_of(call)), None)
+    met = [
+        step
+        for step in _with_calls(ctx, _shared(ctx).where(ids=ids).newest_first(by="time"))
+        if step.result.session != ctx.session
+    ]
+    alike = [step for step in met if errors.error_key(error_line(step.result.body)) == errors.error_key(error)]
+    path, command = errors.missing_path(call, error), command_of(call)
+    by_path = _for_path(ctx, met, path) if path else ()
+    by_command = (one for one in _for_command(ctx, alike) if command and _applies(one.remedy, command))
+    way_out = next(chain(by_path, by_command), None)
     if not way_out:
         return None
     earlier = way_out.remedy.failed.result
@@ -54,29 +65,40 @@ def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Rec
     )
 
 
-def met_before(ctx: Context, keys: list[str]) -> list[Step]:
-    """The latest first."""
-    with index.opened(ctx) as found:
-        ids = found.failures(keys, _FAILURES_READ * 4) if found else []
-    shared = Events(ctx.store, None)
-    results = shared.where(ids=ids).newest_first(by="time") if ids else ()
-    return [Step(call, result) for result in results if (call := shared.call_of(result))]
+def for_error(ctx: Context, text: str) -> tuple[int, list[WayOut]]:
+    """How often an error that a person pasted, whole or in part, was met, and its ways out."""
+    if not (error := error_line(text)):
+        return 0, []
+    path = next(iter(errors.paths_in(error)), None) if errors.says_missing(error) else None
+    failures = _shared(ctx).where(kinds=[TOOL_RESULT], error=True, searchable=True).newest_first(_FAILURES_SEARCHED)
+    alike, missing = [], []
+    for result in filter(is_failure, failures):
+        stated = error_line(result.body)
+        if error.lower() in stated.lower() or errors.error_key(stated) == errors.error_key(error):
+            alike.append(result)
+        if path and errors.says_missing(stated):
+            missing.append(result)
+    by_path = list(_for_path(ctx, _with_calls(ctx, missing), path)) if path else []
+    return max(len(alike), len(by_path)), by_path or list(_for_command(ctx, _with_calls(ctx, alike[:_FAILURES_READ])))
 
 
-def ways_out(ctx: Context, met: list[Step], error: str, path: str | None, command: str | None) -> Iterator[WayOut]:
-    """`path` is what the error finds missing, and `command` what failed, where they are known."""
-    if path:
-        yield from _for_path(ctx, met, path)
-    key = errors.error_key(error)
-    for step in [step for step in met if errors.error_key(error_line(step.result.body)) == key][:_FAILURES_READ]:
-        remedy = remedies.for_command(step, _following(ctx, step))
-        if remedy and not (path and command is None) and (command is None or _applies(remedy, command)):
+def _shared(ctx: Context) -> Events:
+    return Events(ctx.store, None)
+
+
+def _with_calls(ctx: Context, results: Iterable[Event]) -> list[Step]:
+    return [Step(call, result) for result in results if (call := _shared(ctx).call_of(result))]
+
+
+def _for_command(ctx: Context, alike: list[Step]) -> Iterator[WayOut]:
+    for step in alike[:_FAILURES_READ]:
+        if remedy := remedies.for_command(step, _following(ctx, step)):
             yield WayOut(remedy, _command_advice(remedy))
 
 
 def _following(ctx: Context, step: Step) -> list[Step]:
     """From the call on, since a call that ran beside it may have ended later."""
-    later = Events(ctx.store, None).beside(step.call).where(kinds=(TOOL_CALL, TOOL_RESULT), after=step.call.id)
+    later = _shared(ctx).beside(step.call).where(kinds=(TOOL_CALL, TOOL_RESULT), after=step.call.id)
     return remedies.steps_in(later.oldest_first(remedies.CALLS_AHEAD * 2 + 1))
 
 
@@ -101,7 +123,7 @@ def _for_path(ctx: Context, met: list[Step], path: str) -> Iterator[WayOut]:
     near = []
     for step in met:
         if missing := errors.missing_path(step.call, error_line(step.result.body)):
-            named = _naming(ctx, Events(ctx.store, None), step.result.session)
+            named = _naming(ctx, _shared(ctx), step.result.session)
             if {wrong := named(missing), posixpath.dirname(wrong)} & {wanted, posixpath.dirname(wanted)}:
                 near.append((step, wrong, named))
     near.sort(key=lambda one: one[1] != wanted)
@@ -113,19 +135,19 @@ def _for_path(ctx: Context, met: list[Step], path: str) -> Iterator[WayOut]:
         right = remedy.right[0]
         if wrong == wanted and (not is_on_disk or _exists(ctx, right)):
             yield WayOut(remedy, f"There was no `{wrong}`; `{right}` worked.")
-        elif (folder := _skipped_folder(wrong, right)) in (wanted, posixpath.dirname(wanted)):
+        elif (folder := _skipped_folder(wrong, right)) and folder in (wanted, posixpath.dirname(wanted)):
             paths_failed = {one for _, one, _ in near if folder in (one, posixpath.dirname(one))}
             is_missing = not _exists(ctx, folder) if is_on_disk else folder in paths_failed or len(paths_failed) > 1
             if is_missing:
                 yield WayOut(remedy, f"There was no folder `{folder}`; `{right}` worked in place of `{wrong}`.")
 
 
-def _skipped_folder(wrong: str, right: str) -> str:
-    """The folder of the wrong path that the right one does without; empty if they differ in another way."""
+def _skipped_folder(wrong: str, right: str) -> str | None:
+    """The folder of the wrong path that the right one does without; None if they differ in another way."""
     folder, name = posixpath.split(wrong)
     if right == folder:
         return wrong
-    return folder if right == posixpath.join(posixpath.dirname(folder), name) else "\0"
+    return folder if right == posixpath.join(posixpath.dirname(folder), name) else None
 
 
 def _exists(ctx: Context, path: str) -> bool:

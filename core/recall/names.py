@@ -45,7 +45,7 @@ def term_for(name: str) -> str:
 def terms_in(text: str) -> dict[str, str]:
     """The index's terms for a text, each with how it is shown to the user."""
     names = names_in(text)
-    words = set()
+    words: set[str] = set()
     for token in set(text.split()):
         if "/" in token and token.count("/") > 1:  # the folders of a path or an address are the same everywhere
             token = token.rstrip("/").rpartition("/")[2]

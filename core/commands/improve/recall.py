@@ -1,6 +1,7 @@
 """improve inject and improve fix: what a prompt or an error would bring, from the shell."""
 
-from typing import Any
+from collections import Counter
+from typing import TypedDict
 
 from core import clock
 from core.commands.improve.describe import entry_data
@@ -9,9 +10,9 @@ from core.errors import UsageError
 from core.learning.entries import blocks, library
 from core.learning.entries.entry import BUILTIN
 from core.learning.entries.index import Index
-from core.learning.history import past_fixes
 from core.memory import calls
 from core.memory.context import Context
+from core.recall.failures import WayOut, for_error
 from core.text.budget import Budget
 from core.text.escaping import one_line, plural
 
@@ -36,6 +37,29 @@ def inject(ctx: Context, prompt: str) -> Reply:
     return Reply(data | {"omitted": len(ranked) - len(made.new)}, made.text, bool(made.text), tuple(notes))
 
 
+class PastFix(TypedDict):
+    remedy: str
+    commands: list[str]
+    times: int
+    failed: str
+    event: str
+    session: str
+    ts: str
+
+
+def _past_fix(way_out: WayOut, times: int) -> PastFix:
+    call, result = way_out.remedy.failed
+    return PastFix(
+        remedy=way_out.advice,
+        commands=[] if way_out.remedy.is_path else way_out.remedy.right,
+        times=times,
+        failed=calls.hint(call),
+        event=result.typed_id,
+        session=result.session,
+        ts=result.ts,
+    )
+
+
 def fix(ctx: Context, error: str) -> Reply:
     if not error:
         raise UsageError("Give the error, or pipe it in with `improve fix -`.")
@@ -43,20 +67,16 @@ def fix(ctx: Context, error: str) -> Reply:
     # A person may type a few words rather than paste an error.
     entries = index.for_error(error) or [entry for entry, _ in index.for_prompt(error)]
     entries = [entry for entry in entries if entry.attributed_to != BUILTIN][:_MOST_ANSWERS]
-    seen, fixes = past_fixes(ctx, error)
-    remedies: dict[str, dict[str, Any]] = {}
-    for found in fixes:
-        call, result = found.failed
-        facts = {"failed": calls.hint(call), "event": result.typed_id, "session": result.session, "ts": result.ts}
-        commands = [calls.command_of(found.worked.call)] if found.is_variant else found.commands
-        remedy = found.remedy
-        remedies.setdefault(remedy, {"remedy": remedy, "commands": commands, "times": 0, **facts})["times"] += 1
-    past = sorted(remedies.values(), key=lambda one: -one["times"])[:_MOST_ANSWERS]
+    seen, ways_out = for_error(ctx, error)
+    times = Counter(way_out.advice for way_out in ways_out)
+    latest = {way_out.advice: way_out for way_out in reversed(ways_out)}
+    past = [_past_fix(latest[advice], count) for advice, count in times.most_common(_MOST_ANSWERS)]
+
     parts = [f"{blocks.shown(entry)}\n  ({one_line(entry.id)})" for entry in entries]
     if past:
-        parts.append(f"Seen {plural(seen, 'time')} in this project. What was done before it went away:")
+        parts.append(f"Seen {plural(seen, 'time')} in this project. What worked then:")
         parts[-1] += "".join(
-            f"\n- {one['remedy']}\n  ({plural(one['times'], 'time')}; last {clock.local(one['ts'])}, {one['event']})"
+            f"\n- {one_line(one['remedy'])}\n  ({plural(one['times'], 'time')}; last {clock.local(one['ts'])}, {one['event']})"
             for one in past
         )
     nothing = (

@@ -1,0 +1,78 @@
+import pytest
+
+from core.commands.improve import recall
+
+MISSING = "<tool_use_error>File does not exist.</tool_use_error>"
+NO_YAML = "Exit code 1\nModuleNotFoundError: No module named 'yaml'"
+REJECTED = "Exit code 1\nerror: failed to push some refs to 'origin'\nhint: use 'git pull' before pushing again."
+
+
+def shell(command, error=None):
+    return ("Bash", {"command": command}, error, True) if error else ("Bash", {"command": command}, "ok")
+
+
+def read(path, error=None):
+    return ("Read", {"file_path": str(path)}, error, True) if error else ("Read", {"file_path": str(path)}, "text")
+
+
+def test_a_wrong_path_gets_the_one_that_exists_even_from_another_checkout(past, world):
+    there = "/home/elsewhere/shop"
+    calls = read(f"{there}/.lint.yml", MISSING), read(f"{there}/README.md"), read(f"{there}/.lint.yaml")
+    past.session("old", ("Look at the lint rules", *calls, "Seen."), cwd=there)
+    wrong = {"file_path": str(world.project / ".lint.yml")}
+    assert past.fail("Read", wrong, MISSING) == ""  # the other one is not there either
+    (world.project / ".lint.yaml").touch()
+    sent = past.fail("Read", wrong, MISSING)
+    assert "Session old" in sent and "There was no `.lint.yml`; `.lint.yaml` worked." in sent
+    assert past.fail("Read", wrong, MISSING) == ""
+    assert "`.lint.yaml` worked" in past.fail("Bash", {"command": "cat .lint.yml"}, "cat: .lint.yml: No such file", "b")
+    assert past.fail("Read", {"file_path": str(world.project / "docs/.lint.yml")}, MISSING, "c") == ""
+    assert "`.lint.yaml` worked" in recall.fix(world.ctx(), "cat: .lint.yml: No such file or directory").text
+
+
+def test_a_folder_that_is_not_there_is_known_for_any_file_in_it(past, world):
+    calls = read(world.project / "cli/commands/run.go", MISSING), read(world.project / "cli/run.go")
+    past.session("old", ("Look at run", *calls, "Seen."))
+    wrong = {"file_path": str(world.project / "cli/commands/stop.go")}
+    assert "There was no folder `cli/commands`; `cli/run.go` worked" in past.fail("Read", wrong, MISSING)
+    (world.project / "cli/commands").mkdir(parents=True)
+    assert past.fail("Read", wrong, MISSING, "later") == ""
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "then", "told"),
+    [
+        ("pytest", NO_YAML, ["cat setup.cfg", "pip install pyyaml", "pytest"], "worked after `pip install pyyaml`"),
+        ("pytest -q", NO_YAML, ["uv run pytest -q"], "`uv run pytest -q` worked"),
+        ("python app.py", "zsh: command not found: python", ["python3 app.py"], "`python3 app.py` worked"),
+        ("gh pr diff 8 --stat", "unknown flag: --stat", ["gh pr diff 8 --name-only"], "--name-only` worked"),
+        ("git push", REJECTED, ["git pull --rebase", "git push"], "`git push` worked after `git pull --rebase`"),
+    ],
+)
+def test_a_command_gets_the_way_out_that_bore_on_its_error(past, world, failed, error, then, told):
+    past.session("old", ("Get it going", shell(failed, error), *map(shell, then), "It runs."))
+    sent = past.fail("Bash", {"command": failed}, error)
+    assert told in sent and error.splitlines()[-1] not in sent
+    assert told in recall.fix(world.ctx(), error).text
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "then"),
+    [
+        ("go test ./...", "--- FAIL: TestSum (0.00s)", ["go test ./... -run TestOther"]),
+        ("npm run lint", "src/a.js:3:1: no-unused-vars", ["npm run lint | grep -v unused"]),
+        ("git push", REJECTED, ["git push --force"]),
+        ("git commit -m x", "error: the hook refused", ["git commit -m x --no-verify"]),
+        ("make", "fatal: cannot open the lock", ["make"]),
+        ("make", "fatal: cannot open the lock", ["git stash", "make"]),
+        ("make", "fatal: cannot open the lock", ["touch notes.txt", "make"]),
+        ("make docs", "fatal: cannot open the lock", ["make docs | tail -3"]),
+        ("pytest", NO_YAML, [None, "pip install pyyaml", "pytest"]),
+    ],
+)
+def test_whatever_else_was_done_next_is_no_way_out(past, world, failed, error, then):
+    calls = [shell(command) if command else past.edit("app.py") for command in then]
+    past.session("old", ("Get it going", shell(failed, error), *calls, "It runs."))
+    assert past.fail("Bash", {"command": failed}, error) == ""
+    found = recall.fix(world.ctx(), error)
+    assert not found.ok and found.data["seen"] == 1
