@@ -28,10 +28,11 @@ class Match(NamedTuple):
     terms: list[str]  # the most telling first
 
 
-def sessions_matching(index: Index, terms: dict[str, str], asker: str) -> list[Match]:
+def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: int) -> list[Match]:
     """The best first. A session scores by the prompt's rare terms, in the whole of it and in its best turn.
 
     The score is the share of the prompt that this explains, less for every session that came after it.
+    `prompt` is its event, which the index may hold by now.
     """
     others = index.session_count(but=asker)
     holding = index.turns_holding(sorted(terms, key=is_name, reverse=True)[:_MOST_TERMS], _COMMON_FROM_TURNS)
@@ -40,7 +41,9 @@ def sessions_matching(index: Index, terms: dict[str, str], asker: str) -> list[M
     in_turns: dict[Turn, float] = defaultdict(float)
     for term, turns in holding.items():
         counts = Counter(turn.session for turn in turns)
-        is_said_here = counts.pop(asker, 0) > 0
+        is_said_here = counts.pop(asker, 0) > 0 and any(
+            turn.session == asker and turn.prompt != prompt for turn in turns
+        )
         weight = _rarity(len(counts), others)
         whole += weight
         weight *= _NUMBERED if terms[term].startswith("#") else 1

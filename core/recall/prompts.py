@@ -14,7 +14,7 @@ from core.recall.checkout import work_on_branch
 from core.recall.matching import Match, decisions_matching, sessions_matching
 from core.recall.names import is_name, terms_in
 from core.store import sessions
-from core.store.events import ASSISTANT_MESSAGE
+from core.store.events import ASSISTANT_MESSAGE, USER_MESSAGE
 from core.store.records import Records
 from core.text.budget import Budget
 from core.text.escaping import injectable
@@ -87,13 +87,16 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
     room = room_inside("prompt", budget, _BLOCK_CHARS)
     if room < _LEAST_ROOM:
         return None
-    is_opening = not ctx.events.where(session=ctx.session, kinds=[ASSISTANT_MESSAGE]).last_id()
+    own = ctx.events.where(session=ctx.session)
+    is_opening = not own.where(kinds=[ASSISTANT_MESSAGE]).last_id()
     terms = terms_in(prompt[:_PROMPT_CHARS])
     if is_opening and _only_asks_to_go_on(prompt, terms):
         return _going_on(ctx, branch, held, budget)
     with index.opened(ctx) as found:
         decisions = decisions_matching(ctx, found, terms) if found else []
-        matches = sessions_matching(found, terms, ctx.session) if found else []
+        matches = (
+            sessions_matching(found, terms, ctx.session, own.where(kinds=[USER_MESSAGE]).last_id()) if found else []
+        )
 
     lines: list[str] = []
     keys, quoted, reasons = [], [], []

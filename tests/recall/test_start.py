@@ -41,7 +41,7 @@ def test_a_small_last_session_does_not_stand_for_the_branch(past):
     past.check_out("export")
     sent = recalled(past.start())
     assert sent.index("The exporter is built.") < sent.index("Session lint")
-    assert "Changed again since then: part0.py, part1.py" in sent
+    assert "Changed again since then: part1.py\n" in sent
 
 
 def test_moving_to_a_branch_brings_its_hand_off_with_the_next_prompt(past):

@@ -58,7 +58,7 @@ def test_a_new_session_carries_on_from_notes_todos_and_other_sessions(world):
     write_file(world, "A", "notes.md", "# Auth design\n\nrotate the pepper", "c1")
     type_lines(world, "A", "Implement the login page", "done for today", "收工")
     card = world.slash("/card", "B").text
-    assert "Auth design (notes.md" in card and "- A Implement the login page" in card and card.count("t#") == 1
+    assert "Auth design (notes.md" in card and "- A Changes to notes.md" in card and card.count("t#") == 1
     assert "Auth design" in world.slash("/ls A", "B").text
     assert "pepper" in world.slash("/grep the pepper", "B").text
     assert "rotate the pepper" in world.slash("/cat notes.md", "B").text

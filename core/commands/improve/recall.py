@@ -75,10 +75,9 @@ def fix(ctx: Context, error: str) -> Reply:
     parts = [f"{blocks.shown(entry)}\n  ({one_line(entry.id)})" for entry in entries]
     if past:
         parts.append(f"Seen {plural(seen, 'time')} in this project. What worked then:")
-        parts[-1] += "".join(
-            f"\n- {one_line(one['remedy'])}\n  ({plural(one['times'], 'time')}; last {clock.local(one['ts'])}, {one['event']})"
-            for one in past
-        )
+        for one in past:
+            seen_when = f"{plural(one['times'], 'time')}; last {clock.local(one['ts'])}, {one['event']}"
+            parts[-1] += f"\n- {one_line(one['remedy'])}\n  ({seen_when})"
     nothing = (
         f"Seen {plural(seen, 'time')} here, with no fix after it." if seen else "Nothing is known about this error."
     )
