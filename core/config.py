@@ -119,6 +119,9 @@ class Settings:
         variable="THREAD_AUTO_COMPACT_TOKENS",
     )
     exclude = Setting("exclude", list[str](), "Folders or patterns whose sessions are never captured or imported")
+    auto_import = Setting(
+        "auto_import", True, "Read your agents' history in the background", variable="THREAD_AUTO_IMPORT"
+    )
     recall = Setting("recall", True, "Tell the model what earlier sessions hold, where it bears on the work")
     reranker = Setting("reranker", "", "Name of an installed reranker for search")
     improve_enabled = Setting("improve.enabled", True, "Lessons, recipes, capture and the guard")

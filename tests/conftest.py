@@ -28,6 +28,7 @@ def scratch_home(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.setenv("THREAD_HOME", str(tmp_path / "thread-home"))
+    monkeypatch.setenv("THREAD_AUTO_IMPORT", "0")  # its process would outlive the test
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
     monkeypatch.chdir(tmp_path / "project")

@@ -11,10 +11,12 @@ from typing import NamedTuple, TypedDict
 from core import clock
 from core.commands.catch_up import catch_up
 from core.commands.reply import PROSE, Reply
+from core.commands.upkeep import unread_elsewhere, unread_here
 from core.config import APP_NAME
 from core.errors import ThreadError
 from core.files import names_in, remove_file_or_folder
 from core.harnesses import registry
+from core.history.survey import Survey
 from core.learning.entries.library import problems
 from core.live import derived, spool
 from core.memory.context import Context
@@ -26,7 +28,7 @@ from core.store import health
 from core.store.database import Store, connect_read_only
 from core.store.erasure import scrub_files
 from core.store.salvage import damage_in, salvage
-from core.text.escaping import one_line, plural
+from core.text.escaping import one_line, plural, shell_word
 
 _REPAIR = "Run `thread doctor --repair`."
 
@@ -62,7 +64,7 @@ def run(ctx: Context, *, repair: bool = False) -> Reply:
     checks += [_check_store("global store", ctx.global_store)] if ctx.global_store.exists else []
     if not store.fix:
         catch_up(ctx)
-        checks += [_check_index(ctx), *_check_spool(ctx)]
+        checks += [_check_index(ctx), *_check_spool(ctx), *_check_history(ctx)]
     checks += [Check("lessons", problem, "Mend that file in an editor.") for problem in problems(ctx.home)]
     for harness in registry.live_harnesses():
         checks += _check_harness(ctx, harness)
@@ -132,6 +134,21 @@ def _check_index(ctx: Context) -> Check:
 def _check_spool(ctx: Context) -> Iterator[Check]:
     if spool.waiting(ctx.project):
         yield Check("spool", "captured events wait for a store that stays locked", "Close the process that holds it.")
+
+
+def _check_history(ctx: Context) -> Iterator[Check]:
+    meanwhile = (
+        "It is read in the background while you work; to read it now, run" if ctx.settings.auto_import else "Run"
+    )
+    for path in unread_here(ctx):
+        detail = f"only part of {path} ({os.path.getsize(path) / 1e6:,.0f} MB) has been read"
+        yield Check("history", detail, f"{meanwhile} `thread import {shell_word(path)}`.")
+    survey = Survey(ctx)
+    for path, reason in survey.problems.items():
+        yield Check("history", f"{path} was passed over: {reason}")
+    if unread := unread_elsewhere(ctx, survey):
+        counts = ", ".join(f"{plural(count, 'file')} of {title}" for title, count in unread.items())
+        yield Check("history", f"not read yet: {counts}. {meanwhile} `thread import`")
 
 
 def _check_harness(ctx: Context, harness: str) -> Iterator[Check]:

@@ -9,14 +9,14 @@ from typing import IO
 from core.commands.reply import PROSE, Reply
 from core.commands.restore import ExportReader, restore_original
 from core.commands.share import import_shared, shared_folder_of
+from core.commands.upkeep import all_history_files, finish_project
 from core.errors import UsageError
-from core.harnesses.registry import harnesses, readers
-from core.history.discovery import files_under, history_files
+from core.harnesses.registry import readers
+from core.history.discovery import files_under
 from core.history.importer import Importer
-from core.live import derived
+from core.history.survey import Survey
 from core.memory.context import Context
 from core.originals.thread import original_store_at
-from core.store.erasure import scrub_files
 from core.text.escaping import one_line, plural, shell_word
 
 # Called with what is being done, the units done since the last call, and the total.
@@ -32,27 +32,27 @@ def run(
 
     # A cursor commits with its events, so what a power cut loses is read again. Closing a store waits for the disk.
     ctx = ctx.but(patience=ctx.patience._replace(durable=False))
-    importer = Importer(ctx, readers(), restore, into_this_project=into_this_project)
+    importer = Importer(ctx, readers(), restore, into_this_project=into_this_project, needs_folder=not paths)
     offered = Counter[str]()
     if "-" in paths:
         if len(paths) > 1:
             raise UsageError("Give either - or paths, not both.")
         importer.import_stream(sys.stdin.buffer)
     else:
-        found = list(dict.fromkeys(files_under(paths) if paths else _history_files()))
+        found = list(dict.fromkeys(files_under(paths))) if paths else all_history_files()
         if not paths and not found:  # a new machine has no history, which is no failure
             advice = "No agent keeps history in its usual folder here; name a path, or run: thread install"
             return _summary(ctx, importer, offered)._replace(ok=True, notes=(advice,))
-        files = _import_stores(importer, found, offered)
-        total = sum(map(os.path.getsize, files))
-        importer.import_files(files, lambda done: progress("Importing", done, total))
+        survey = Survey(ctx)
+        if not paths:
+            survey.changed(found)
+        _import_files(importer, _import_stores(importer, found, offered), progress)
+        if not paths and not into_this_project:
+            survey.note_done(found, importer.unreadable_files())
     projects = list(importer.tally.projects.values())
     for inside in projects:
         progress("Indexing", 0, len(projects))
-        if inside.project.folder in importer.tally.erased_in:
-            scrub_files(inside.store)
-        derived.everything(inside)
-        inside.store.close()
+        finish_project(inside, importer)
         progress("Indexing", 1, len(projects))
     return _summary(ctx, importer, offered)
 
@@ -63,8 +63,14 @@ def run_one(ctx: Context, path: str) -> Reply:
     return run(ctx, [os.path.join(ctx.cwd, os.path.expanduser(path.strip("'\"")))])
 
 
-def _history_files() -> list[str]:
-    return [path for harness in harnesses() for path in history_files(harness.history_folders(), harness.reader())]
+def _import_files(importer: Importer, files: list[str], progress: Progress) -> None:
+    total = sum(map(os.path.getsize, files))
+
+    def report(done: int) -> None:
+        progress("Importing", done, total)
+
+    for job in importer.plan(files, report):
+        importer.run(job, report)
 
 
 def _import_stores(importer: Importer, files: list[str], offered: Counter[str]) -> list[str]:
@@ -147,7 +153,9 @@ def _notes(importer: Importer) -> tuple[str, ...]:
     ]
     empty = [one for one in importer.passed_over if one.cause == "empty"]
     other = [one for one in importer.passed_over if one.cause == "foreign" and ".jsonl" not in one.file]
-    counted = {name: files for name, files in (("are empty", empty), ("are not JSON lines", other)) if len(files) > 3}
+    unplaced = [one for one in importer.passed_over if one.cause == "unplaced"]
+    alike = {"are empty": empty, "are not transcripts": other, "name no folder": unplaced}
+    counted = {what: files for what, files in alike.items() if len(files) > 3}
     unnamed = {one.file for files in counted.values() for one in files}
     passed_over = [
         f"Passed over {_short(one.file)}: {one.reason}" for one in importer.passed_over if one.file not in unnamed

@@ -6,9 +6,11 @@ from difflib import unified_diff
 from typing import TypedDict
 
 from core.commands.reply import PROSE, Reply
+from core.commands.upkeep import all_history_files
 from core.errors import ThreadError, UsageError
 from core.harnesses import registry
 from core.harnesses.wiring import Edit
+from core.live import background
 from core.memory.context import Context
 from core.originals.advice import originals_advice
 from core.spelling import closest
@@ -78,6 +80,8 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
         if installing:
             lines += [f"  keep {_short(edit.path)}: it is a file of your own" for edit in edits if edit.is_taken]
             lines += wirings[name].advice
+    if installing and not dry_run and all_history_files() and background.start(ctx):
+        lines.append("Your agents' earlier sessions are being read in the background; `thread doctor` tells how far.")
     notes = originals_advice() if installing else [f"Your memory stays in {ctx.home.data}."]
     return Reply(
         InstallReply(harnesses=harnesses, dry_run=dry_run, changes=changes),

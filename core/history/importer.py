@@ -32,8 +32,12 @@ from core.store.homes import has_conversation
 
 Progress = Callable[[int], None]
 Restore = Callable[[IO[bytes], str], None]
-Cause = Literal["empty", "foreign", "unreadable", "excluded", "failed"]
+Cause = Literal["empty", "foreign", "unreadable", "excluded", "unplaced", "failed"]
 _NO_CLUES = Clues()
+
+
+def _unreported(done: int) -> None:
+    pass
 
 
 class ExcludedError(ThreadError):
@@ -47,8 +51,25 @@ class PassedOver(NamedTuple):
     reason: str
 
 
+class Job(NamedTuple):
+    source: Source
+    session: str | None
+    folder: str | None
+    clues: Clues
+    project: str  # the key of the one that its folder leads to
+
+
 class Importer:
-    def __init__(self, ctx: Context, readers: Readers, restore: Restore, *, into_this_project: bool = False) -> None:
+    def __init__(
+        self,
+        ctx: Context,
+        readers: Readers,
+        restore: Restore,
+        *,
+        into_this_project: bool = False,
+        needs_folder: bool = False,
+    ) -> None:
+        """A session that recorded no folder goes to this project, or with `needs_folder` is passed over."""
         if ctx.settings.exclusion_problem:
             raise ThreadError(f"Nothing was imported, because {why_excluded(ctx.settings)}")
         self.ctx = ctx
@@ -58,29 +79,49 @@ class Importer:
         self._readers = readers
         self._restore = restore
         self._into_this_project = into_this_project
+        self._needs_folder = needs_folder and not into_this_project
         self._by_place: dict[tuple[str | None, str, str], tuple[Context, str | None]] = {}
         self._of_excluded_repository: dict[str, str] = {}
         self._clues: dict[str | None, Clues] = {}
         self._folder_of_session: dict[str | None, str | None] = {}
         self._folder_of_neighbours: dict[str, str] = {}
 
-    def import_files(self, paths: list[str], progress: Progress) -> None:
+    def plan(self, paths: list[str], progress: Progress = _unreported) -> list[Job]:
+        """In the order in which to run them. Exports and pipes cannot wait, and are taken in here."""
         found: list[tuple[Source, Heading]] = []
         for path in paths:
-            if os.path.isfile(path):
+            if os.path.isfile(path) or not os.path.exists(path):
                 found += self._discover(path, progress)
             else:  # a pipe, as in <(zcat log.gz), reads once
                 with open(path, "rb") as stream:
                     self.import_stream(stream)
-        sessions = {source: heading.session for source, heading in found}
-        for source, folder, clues in self._in_order(found):
-            with self.attempt(source.path), _reporting(progress, source.size) as report:
+        return self._in_order(found)
+
+    def run(self, job: Job, progress: Progress = _unreported, deadline: float | None = None) -> bool:
+        """False if the deadline cut it short."""
+        source = job.source
+        with _reporting(progress, source.size) as report:
+            if self._needs_folder and not job.folder:
+                reason = "it does not say which folder it ran in; name it to import it into this project"
+                self.passed_over.append(PassedOver(source.path, "unplaced", reason))
+                return True
+            with self.attempt(source.path):
                 if source.harness is None:
-                    ctx = self._context_of(folder) or self.ctx
-                    ingest(ctx, source, self.tally, route=self._route, progress=report)
-                else:
-                    home = self._home_of(sessions[source], self.required_context(folder, clues))
-                    ingest(home, source, self.tally, progress=report, may_copy=self._into_this_project)
+                    ctx = self._context_of(job.folder) or self.ctx
+                    return ingest(ctx, source, self.tally, route=self._route, progress=report, deadline=deadline)
+                home = self._home_of(job.session, self.required_context(job.folder, job.clues))
+                return ingest(
+                    home,
+                    source,
+                    self.tally,
+                    progress=report,
+                    deadline=deadline,
+                    may_copy=self._into_this_project,
+                )
+        return True
+
+    def unreadable_files(self) -> dict[str, str]:
+        return {one.file: one.reason for one in self.passed_over if one.cause in ("unreadable", "failed")}
 
     def import_stream(self, stream: IO[bytes]) -> None:
         head: list[bytes] = []
@@ -137,12 +178,12 @@ class Importer:
                 self._pass_over(path, "empty" if error.found == "nothing" else "foreign", error)
         except (ThreadError, OSError) as error:
             self._pass_over(path, "unreadable", error)
-        progress(os.path.getsize(path))
+        progress(_size_and_age(path)[0])
         return []
 
-    def _in_order(self, found: list[tuple[Source, Heading]]) -> list[tuple[Source, str | None, Clues]]:
-        """Each source with its folder. Parents come before their subagents, and a session before its forks."""
-        found.sort(key=lambda pair: (pair[1].depth, pair[1].first_time, os.path.getmtime(pair[0].path)))
+    def _in_order(self, found: list[tuple[Source, Heading]]) -> list[Job]:
+        """Parents come before their subagents, and a session before its forks."""
+        found.sort(key=lambda pair: (pair[1].depth, pair[1].first_time, _size_and_age(pair[0].path)[1]))
         for source, heading in found:
             if heading.cwd and source.harness and not heading.depth:
                 self._folder_of_session.setdefault(heading.session, heading.cwd)
@@ -162,7 +203,12 @@ class Importer:
         for (source, folder, clues), (_, heading) in zip(placed, found, strict=True):
             if source.harness and heading.session and (cause := self._place(folder, clues)[1]):
                 keep_out(self.ctx.home, heading.session, cause)  # before its other files and its forks are read
-        return sorted(placed, key=lambda one: self._place(*one[1:])[0].project.key)  # few stores are open at a time
+        jobs = [
+            Job(source, heading.session, folder, clues, self._place(folder, clues)[0].project.key)
+            for (source, folder, clues), (_, heading) in zip(placed, found, strict=True)
+        ]
+        # This project first, and one at a time, so that few stores are open.
+        return sorted(jobs, key=lambda job: (job.project != self.ctx.project.key, job.project))
 
     def _recorded_folder(self, source: Source, heading: Heading) -> str | None:
         """A subagent may work elsewhere, and a file of titles names no folder: both follow their session."""
@@ -214,6 +260,15 @@ class Importer:
             concerned = (former_root, folder or ctx.cwd, own.project.root, ctx.project.root)
             self._by_place[key] = ctx, next((one for one in concerned if one and is_excluded(ctx.settings, one)), None)
         return self._by_place[key]
+
+
+def _size_and_age(path: str) -> tuple[int, float]:
+    """A harness may delete a file at any time."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return 0, 0
+    return status.st_size, status.st_mtime
 
 
 def _anchored(folder: str | None) -> str | None:

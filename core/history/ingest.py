@@ -1,14 +1,15 @@
 """Reading a source into the log: in batches, from where the last reading stopped."""
 
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from core.errors import LimitError
 from core.history.keeping_out import Gate
 from core.history.source import Batch, Source
 from core.history.tally import Tally
 from core.memory.context import Context
-from core.store.cursors import save_cursor, saved_cursor
+from core.store.cursors import Cursor, save_cursor, saved_cursor
 from core.store.events import FACT, Event
 from core.store.log import Appender
 from core.store.reading import Reading
@@ -19,6 +20,7 @@ from core.store.revision import Reviser, mark_rewound
 Router = Callable[[Event], Context | None]
 
 _BULK_FROM_EVENTS = 20
+_EVENTS_IN_A_TURN, _PAUSE_SECONDS = 300, 0.02
 
 
 def ingest(
@@ -30,27 +32,58 @@ def ingest(
     progress: Callable[[int], None] | None = None,
     deadline: float | None = None,
     may_copy: bool = False,
-) -> None:
-    """A cursor commits with the events that it covers. Past the deadline, the rest is left for the next reading."""
+) -> bool:
+    """A cursor commits with the events that it covers. False if the deadline left the rest for a later reading."""
     has_left_out = False
     reading = Reading(ctx.store, source.key, source.path, source.harness, may_copy=may_copy)
     gate = Gate(ctx, tally)
-    for batch in source.read(saved_cursor(ctx.store, source.key), tally):
+    cursor = saved_cursor(ctx.store, source.key)
+    for batch in source.read(cursor, tally):
         has_left_out |= gate.filter(batch)
         if route:
             has_left_out |= _store_elsewhere(ctx, source, batch, tally, route, reading)
+        is_late = bool(deadline and time.monotonic() > deadline) and not batch.is_last
         cursor = None if has_left_out else batch.cursor  # what is excluded today may be wanted later
-        if batch.events or cursor:
-            with ctx.store.transaction():
-                store_batch(ctx, source, batch, tally, reading)
-                reading.save()
-                if cursor:
-                    save_cursor(ctx.store, source.key, cursor)
+        if cursor and is_late and source.harness:
+            cursor["unread"] = [source.harness, os.path.abspath(source.path), source.heading().session or ""]
+        _commit(ctx, source, batch, cursor, tally, reading)
         if progress:
             progress(batch.size)
-        if deadline and time.monotonic() > deadline:
-            return
+        if is_late:
+            from core.history.survey import ask_for_more
+
+            ask_for_more(ctx.home)
+            return False
+    if cursor and cursor.pop("unread", None):  # it turned out to hold no more
+        _commit(ctx, source, Batch(), cursor, tally, reading)
     reading.reach_end()
+    return True
+
+
+def _commit(ctx: Context, source: Source, batch: Batch, cursor: Cursor | None, tally: Tally, reading: Reading) -> None:
+    if not batch.events and not cursor:
+        return
+    if ctx.patience.gives_way:
+        for part in _in_turns(batch):
+            with ctx.store.transaction():
+                store_batch(ctx, source, part, tally, reading)
+                reading.save()
+            time.sleep(_PAUSE_SECONDS)
+    with ctx.store.transaction():
+        store_batch(ctx, source, batch, tally, reading)
+        reading.save()
+        if cursor:
+            save_cursor(ctx.store, source.key, cursor)
+
+
+def _in_turns(batch: Batch) -> Iterator[Batch]:
+    """Takes small parts off the front of a batch, until little is left."""
+    batch.drop_repeated()
+    while len(batch.events) > _EVENTS_IN_A_TURN:
+        part = Batch()
+        part.events, batch.events = batch.events[:_EVENTS_IN_A_TURN], batch.events[_EVENTS_IN_A_TURN:]
+        part.forked_from, batch.forked_from = batch.forked_from, None
+        yield part
 
 
 def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally, reading: Reading | None = None) -> None:

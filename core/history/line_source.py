@@ -120,6 +120,7 @@ class _Reading:
                 self._take(line, size)
                 fullness = max(self._batch.size / _BATCH_BYTES, len(self._batch.events) / BATCH_EVENTS)
                 if fullness >= 1 and (fullness >= 3 or not self._reader.awaits_copy):
+                    self._batch.is_last = False
                     yield self._close_batch()
             self.is_finished = True
         except ThreadError as error:  # it cannot be decompressed any further

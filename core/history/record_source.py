@@ -157,6 +157,7 @@ class DatabaseSource(Source):
                 if is_finished and position == settled:
                     settled, events = settled + 1, events + len(batch.events) - before
                 if len(batch.events) >= BATCH_EVENTS:
+                    batch.is_last = False
                     yield close(batch)
                     batch = Batch()
         yield close(batch)

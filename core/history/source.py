@@ -45,6 +45,7 @@ class Batch:
     def __init__(self) -> None:
         self.events: list[tuple[int | None, Event]] = []  # each with its line
         self.cursor: Cursor | None = None  # where to go on after them; None if they must be read again
+        self.is_last = True  # the source may have no more
         self.size = 0  # in bytes of the source
         self.forked_from: str | None = None  # the session that theirs was copied from
 
@@ -68,7 +69,7 @@ class Source:
 
     @property
     def size(self) -> int:
-        return os.path.getsize(self.path)
+        return os.path.getsize(self.path) if os.path.exists(self.path) else 0
 
     def heading(self) -> Heading:
         raise NotImplementedError

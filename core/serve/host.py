@@ -1,11 +1,10 @@
 """What a hook or the bridge lends to the live pipeline. Each loads its machinery on first use."""
 
 import os
-import sys
 from collections.abc import Callable
 
 from core.harnesses import registry
-from core.harnesses.moment import Answer, Moment
+from core.harnesses.moment import SESSION_END, SESSION_START, TURN_END, Answer, Moment
 from core.live.pipeline import respond
 from core.live.situation import Host
 from core.memory.context import Context
@@ -27,7 +26,12 @@ def answer_moment(ctx: Context, moment: Moment, distil: Callable[[], None] | Non
         has_steps=live.has_steps,
         reports_compaction=live.reports_compaction,
     )
-    return respond(ctx, moment, host)
+    answer = respond(ctx, moment, host)
+    if moment.kind in (SESSION_START, TURN_END, SESSION_END) and not moment.agent:
+        from core.live.background import start_if_due
+
+        start_if_due(ctx, moment.kind)
+    return answer
 
 
 def run_command(ctx: Context, line: str) -> str:
@@ -38,13 +42,6 @@ def run_command(ctx: Context, line: str) -> str:
 
 def distil_in_another_process(ctx: Context, harness: str) -> None:
     if ctx.settings.capture_with or (ctx.settings.capture_base_url and ctx.settings.capture_model):
-        import subprocess
+        from core.live.background import start_detached
 
-        subprocess.Popen(
-            [sys.executable, "-I", "-m", "core.serve.distiller", harness, *ctx.home, ctx.project.worktree, ctx.session],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd=os.path.dirname(ctx.project.folder),
-            start_new_session=True,
-        )
+        start_detached(ctx.home, "core.serve.distiller", harness, *ctx.home, ctx.project.worktree, ctx.session)

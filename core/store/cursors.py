@@ -8,16 +8,24 @@ from core.store.database import Store
 Cursor = dict[str, Any]
 
 # Raise it when the readers find more in the same files: every source is then read again, and the log made whole.
-_EDITION = 2
+EDITION = 2
+
+
+Unread = tuple[str, str, str]  # the harness, the path and the session of a source whose reading ran out of time
 
 
 def saved_cursor(store: Store, source: str) -> Cursor | None:
     position = store.value("SELECT position FROM cursors WHERE source = ?", (source,))
     cursor: Cursor = json.loads(position or "{}")
-    return cursor if cursor.pop("edition", None) == _EDITION else None
+    return cursor if cursor.pop("edition", None) == EDITION else None
 
 
 def save_cursor(store: Store, source: str, cursor: Cursor) -> None:
     """Call it in the transaction that stores the events it covers, so that an interrupted reading resumes exactly."""
-    position = json.dumps(cursor | {"edition": _EDITION}, separators=(",", ":"))
+    position = json.dumps(cursor | {"edition": EDITION}, separators=(",", ":"))
     store.db.execute("INSERT OR REPLACE INTO cursors VALUES (?, ?)", (source, position))
+
+
+def left_unread(store: Store) -> list[Unread]:
+    rows = store.db.execute("""SELECT position FROM cursors WHERE instr(position, '"unread":[')""")
+    return [tuple(unread) for (position,) in rows if (unread := json.loads(position).get("unread"))]

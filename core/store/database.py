@@ -22,6 +22,7 @@ class Patience(NamedTuple):
     retries: int = 20
     pause: float = 0.1
     durable: bool = True  # wait for the disk; capture need not, since a transcript can be read again
+    gives_way: bool = False  # write little at a time and pause between, so that no hook finds the store locked
 
     @property
     def total(self) -> float:

@@ -14,6 +14,7 @@ _TELLING = (
     r"|additional_data|code_selection|file_content|system"
 )
 _REPORT = r"\w+[-_]notification"  # the whole message is the harness's, with whatever follows the tag
+_OUTPUT = r"[\w-]+-std(?:out|err)"  # which may have been cut short
 _TYPED = r"user_(?:query|input|message)|user-memory-input"
 _OPENING = r"\s*<([A-Za-z][\w-]*)(?:\s[^<>]*)?>"
 _LEADING_PROSE = (
@@ -56,11 +57,12 @@ def _without_opening(text: str, found: Unwrapped) -> str | None:
     if first != "<" or not (tag := re.match(_OPENING, text)):
         return None
     closing = f"</{tag[1]}>"
-    if (end := text.find(closing)) < 0:
-        return None
-    if re.fullmatch(_REPORT, tag[1]):
+    end = text.find(closing)
+    if re.fullmatch(_REPORT, tag[1]) or (end < 0 and re.fullmatch(_OUTPUT, tag[1])):
         found.add(text, is_telling=True)
         return ""
+    if end < 0:
+        return None
     end += len(closing)
     return text[end:] if _takes(tag[1], text[:end], found) else None
 

@@ -40,6 +40,7 @@ class Machine:
         self.folder, self.project, self.home = folder, folder / "project", folder / "thread-home"
         self.project.mkdir(parents=True)
         self.env = {"HOME": str(folder), "THREAD_HOME": str(self.home), "PATH": os.path.dirname(PYTHON)}
+        self.env["THREAD_AUTO_IMPORT"] = "0"  # its process would run beside what is being timed
 
     def run(self, *command, stdin=""):
         """Output, CPU seconds and peak megabytes."""

@@ -35,6 +35,7 @@ class Machine:
         self.env = {
             "HOME": str(self.home),
             "THREAD_HOME": str(self.thread_home),
+            "THREAD_AUTO_IMPORT": "0",  # its process would outlive the test
             "TMPDIR": str(temp),
             "PATH": os.pathsep.join(path),
             "LANG": "C.UTF-8",

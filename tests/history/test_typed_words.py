@@ -32,6 +32,7 @@ IDE = "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request fo
         ("[Request interrupted by user]\nuse pnpm", "use pnpm"),
         ("<recommended_plugins>a</recommended_plugins>", ""),
         ('<codex_internal_context source="goal">a</codex_internal_context>', ""),
+        ("<local-command-stdout>## Context Usage, cut sh", ""),
         ("<goal_context>a</goal_context>", ""),
         ("<agent-notification>done</agent-notification>\nRead the output file", ""),
         ("# AGENTS.md instructions for /a\n\n<INSTRUCTIONS>\nuse bun\n</INSTRUCTIONS>", ""),

@@ -1,0 +1,118 @@
+"""The work that nobody asks for: reading what hooks left over, and the history that no hook has seen."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import groupby
+from typing import IO, Literal
+
+from core.commands.catch_up import catch_up
+from core.errors import BusyError, ThreadError
+from core.exclusion import is_project_excluded
+from core.harnesses.registry import harnesses, readers
+from core.history.discovery import history_files
+from core.history.importer import Importer, Job
+from core.history.source import Source
+from core.history.survey import Survey
+from core.live import derived
+from core.live.capture import read_transcript
+from core.memory.context import Context
+from core.project import known_projects
+from core.store.cursors import left_unread, saved_cursor
+from core.store.database import UNREADABLE
+from core.store.erasure import scrub_files
+
+
+def files_by_harness() -> dict[str, list[str]]:
+    return {one.title: list(history_files(one.history_folders(), one.reader())) for one in harnesses()}
+
+
+def all_history_files() -> list[str]:
+    return list(dict.fromkeys(path for paths in files_by_harness().values() for path in paths))
+
+
+def finish_project(ctx: Context, importer: Importer) -> None:
+    if ctx.project.folder in importer.tally.erased_in:
+        scrub_files(ctx.store)
+    derived.everything(ctx)
+    ctx.store.close()
+
+
+def one_round(ctx: Context, deadline: float) -> bool:
+    """This project comes first, and is searchable before any other is read. False if work is left."""
+    others = [ctx.in_project(one) for one in known_projects(ctx.home) if one.folder != ctx.project.folder]
+    projects = [one for one in (ctx, *others) if not is_project_excluded(ctx.settings, one.project)]
+    for inside in projects:  # a line that isolates a session may wait in the spool, and must precede its transcript
+        with _apart():
+            catch_up(inside)
+    if ctx in projects:
+        _read_on(ctx, deadline)
+        with _apart():
+            derived.everything(ctx)
+    is_done = _import_new_history(ctx, deadline)
+    for inside in projects:
+        _read_on(inside, deadline)
+    return is_done and time.monotonic() < deadline
+
+
+@contextmanager
+def _apart() -> Iterator[None]:
+    """One project's store may be damaged or busy, which `doctor` tells there. The others go on."""
+    with suppress(ThreadError, OSError, *UNREADABLE):
+        yield
+
+
+def _read_on(ctx: Context, deadline: float) -> None:
+    with _apart():
+        if unread := left_unread(ctx.store):
+            for harness, path, session in unread:
+                with _apart():
+                    read_transcript(ctx, harness, path, session, deadline)
+            derived.everything(ctx)
+
+
+def _import_new_history(ctx: Context, deadline: float) -> bool:
+    survey = Survey(ctx)
+    changed = survey.changed(all_history_files())
+    importer = Importer(ctx, readers(), _leave_export, needs_folder=True)
+    jobs = importer.plan(changed)
+    unfinished, is_done = set(), True
+    for _, group in groupby(jobs, key=lambda job: job.project):
+        for job in group:
+            outcome = _run(importer, job, deadline)
+            if outcome != "done":
+                unfinished.add(job.source.path)
+                is_done = is_done and outcome != "later"
+        while importer.tally.projects:
+            with _apart():
+                finish_project(importer.tally.projects.popitem()[1], importer)
+    survey.note_done([path for path in changed if path not in unfinished], importer.unreadable_files())
+    return is_done
+
+
+def _run(importer: Importer, job: Job, deadline: float) -> Literal["done", "later", "damaged store"]:
+    try:
+        return "done" if time.monotonic() < deadline and importer.run(job, deadline=deadline) else "later"
+    except BusyError:
+        return "later"
+    except (ThreadError, *UNREADABLE):
+        return "damaged store"
+
+
+def _leave_export(stream: IO[bytes], name: str) -> None:
+    """An export brings decisions that bind, so only the user restores one."""
+
+
+def unread_here(ctx: Context) -> list[str]:
+    """The transcripts of this project that a hook had no time to finish."""
+    return [path for _, path, _ in left_unread(ctx.store) if os.path.isfile(path)]
+
+
+def unread_elsewhere(ctx: Context, survey: Survey) -> dict[str, int]:
+    """By harness, how many files in its folders neither an import nor this project's hooks have looked at."""
+    counts = {
+        title: sum(not (survey.has_met(path) or saved_cursor(ctx.store, Source(None, path).key)) for path in paths)
+        for title, paths in files_by_harness().items()
+    }
+    return {title: count for title, count in counts.items() if count}

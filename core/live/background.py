@@ -1,0 +1,55 @@
+"""Starting the process that reads history in the background. Hooks call this, so it only looks at two files."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+from core.config import Home
+from core.files import touch_private
+from core.harnesses import moment as moments
+from core.history.survey import FOLDER, request_file
+from core.memory.context import Context
+
+_PAUSE_SECONDS, _PAUSE_AT_A_START_SECONDS, _PAUSE_WHEN_ASKED_SECONDS = 900, 60, 10
+
+
+def start_if_due(ctx: Context, moment_kind: str) -> None:
+    pause = _PAUSE_AT_A_START_SECONDS if moment_kind == moments.SESSION_START else _PAUSE_SECONDS
+    if os.path.exists(request_file(ctx.home)):
+        pause = _PAUSE_WHEN_ASKED_SECONDS
+    with suppress(OSError):
+        if abs(time.time() - os.path.getmtime(ctx.home.path(FOLDER, "started"))) < pause:
+            return
+    start(ctx)
+
+
+def start(ctx: Context) -> bool:
+    """False if the settings or the system do not allow it."""
+    if not ctx.settings.auto_import or ctx.settings.exclusion_problem:
+        return False
+    try:
+        touch_private(started := ctx.home.path(FOLDER, "started"))
+        os.utime(started)
+        start_detached(ctx.home, "core.serve.background", *ctx.home, ctx.project.worktree)
+    except OSError:
+        return False
+    return True
+
+
+def start_detached(home: Home, module: str, *arguments: str) -> None:
+    """It shares no pipe, terminal or folder with us, so neither we nor the harness wait for it."""
+    import subprocess
+
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.IDLE_PRIORITY_CLASS
+    subprocess.Popen(
+        [sys.executable, "-I", "-m", module, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=home.data,
+        start_new_session=True,
+        creationflags=flags,
+    )
