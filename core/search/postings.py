@@ -75,7 +75,7 @@ class Index:
         self.length = sum(part.progress.length for part in parts)
         self.thread_count = sum(part.progress.threads for part in parts)
         self._hidden = set()
-        sql = "SELECT id, session, private, events, length FROM threads WHERE private = 1"
+        sql = "SELECT id, session, private, events, length FROM threads WHERE private"
         for thread, session, private, events, length in self._rows(sql, ()):
             if not can_see(viewer, session, private):
                 self._hidden.add(thread)

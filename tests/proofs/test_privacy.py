@@ -502,6 +502,32 @@ def test_what_follows_an_isolated_session_is_isolated(how):
     machine.teardown()
 
 
+LIFE_EVENTS = {
+    "distil": {},
+    "be_told_of_earlier_sessions": {"in_subagent": True},
+    "leave_words_unread_across_a_switch": {"door": "terminal", "in_subagent": True, "seconds": -120},
+    "move_the_project_and_link_it": {},
+    "work_in_a_worktree_that_is_removed": {},
+    "exclude_the_project_for_a_while": {},
+    "sync_with_another_machine": {"seconds": 600, "carries_on_there": True},
+}
+
+
+@pytest.mark.parametrize("life_event", LIFE_EVENTS)
+def test_isolation_outlasts(life_event):
+    """The short form of the machine does not come to every rule."""
+    machine, before = Privacy(), TALLY["distillations"]
+    try:
+        machine.begin_with_something_to_hide("claude-code")
+        getattr(machine, life_event)(SEATS[0], **LIFE_EVENTS[life_event])
+        machine.say(SEATS[0], "claude-code", "{}")
+        assert "canary0x" in machine.command(SEATS[1], "terminal", "grep", "zebra")
+        assert "canary1x" in machine.command(SEATS[0], "terminal", "grep", "zebra", "--limit", 100)
+        assert (TALLY["distillations"] > before) == (life_event == "distil")
+    finally:
+        machine.teardown()
+
+
 @pytest.mark.parametrize("leave_marker", [Path.mkdir, Path.touch])
 def test_an_empty_git_marker_above_two_folders_does_not_join_their_memory(tmp_path, leave_marker):
     for project in PROJECTS:
