@@ -28,7 +28,7 @@ _SHAPES = (
     ("Z\t", rf"\t{_ROW}"),  # search, grep, ls, cd
     ("Z\\", rf"\\t{_ROW}"),
     ("#", rf"#\d+{_TAB}(?:active|pending|superseded|completed|abandoned|done|dropped|confirmed|expired){_TAB}"),
-    ("  [session ", r"  \[session [^\]\n]{1,40}\]"),  # receipts
+    ("  [session ", rf"(?:{_KINDS}) [gtc]?#\d+(?=[^\n]{{0,20000}}?  \[session )"),  # receipts
     ("): ", rf"{_ID} \((?:{_KINDS}|active|pending|superseded|revoked|completed|abandoned)\): "),  # why
     ("kind", rf"kind{_QUOTE}: {_QUOTE}(?:{_KINDS}){_QUOTE}, {_QUOTE}(?:session|text|relation){_QUOTE}: "),  # JSON
     ("digest", rf"digest{_QUOTE}: \{{{_QUOTE}session{_QUOTE}: "),  # show, as JSON
@@ -77,7 +77,7 @@ def _blocks(text: str) -> Iterator[Span]:
 
 
 def _lines(text: str) -> Iterator[Span]:
-    line_ends: dict[int, list[Span]] = {}
+    line_ends: dict[int | None, list[Span]] = {}
     for literal, shape in _SHAPES:
         if literal not in text:
             continue
@@ -89,17 +89,19 @@ def _lines(text: str) -> Iterator[Span]:
             yield line_ends[depth][after - 1][1], line_ends[depth][after][0]
 
 
-def _depth_of_escaping(part: str) -> int:
+def _depth_of_escaping(part: str) -> int | None:
     """How many backslashes a line break has there: 0 in plain text, 1 inside a JSON string, 2 inside two."""
-    if (escape := re.search(r'(\\+)([t"])', part)) is None:
-        return 0
-    return len(escape[1]) if escape[2] == "t" else (len(escape[1]) + 1) // 2
+    if escape := re.search(r'(\\+)([t"])', part):
+        return len(escape[1]) if escape[2] == "t" else (len(escape[1]) + 1) // 2
+    return 0 if "\t" in part or '"' in part else None
 
 
-def _line_ends(text: str, depth: int) -> Iterator[Span]:
-    """Line breaks, and the quotes that enclose the string."""
-    escaped = rf'|(?<!\\)(?:\\{{1,{depth}}}n|\\{{0,{depth - 1}}}")' if depth else ""
-    return (match.span() for match in re.finditer(rf"\n{escaped}", text))
+def _line_ends(text: str, depth: int | None) -> Iterator[Span]:
+    """Line breaks, and the quotes that enclose the string. Where the depth is unknown, every kind of line break."""
+    ending = r"\n|\\+n" if depth is None else r"\n"
+    if depth:
+        ending += rf'|(?<!\\)(?:\\{{1,{depth}}}n|\\{{0,{depth - 1}}}")'
+    return (match.span() for match in re.finditer(ending, text))
 
 
 def isolation_told_in(text: str) -> bool | None:

@@ -1,11 +1,13 @@
 """What is forgotten stays out, wherever it waits and however it looks, and nothing else goes with it."""
 
 import json
+import re
 import shutil
 import subprocess
 
 import pytest
 
+from core.text.own_output import without_own_output
 from tests.chat import LONG, Chat, escaped
 from tests.proofs.support import bodies, event, home, jsonl, thread
 from tests.transcripts import Claude, stored_bytes, write_lines
@@ -54,11 +56,12 @@ def test_no_answer_of_ours_comes_back_as_a_hit_or_outlives_its_source(chat, worl
         (*words.split(), *form) for words in (*READS, "show first --brief", "projects") for form in ([], ["--json"])
     ]
     answers = {words: as_agent(*words) for words in asked}
+    answers["receipt",] = as_agent("reg", "dec", "keep the wombat pool small")
     before = hits("wombat")
     for words, answer in answers.items():
         chat.turn("go", *chat.claude.tool("Bash", {"command": "./wrapper.sh"}, wrap(f"before\n{answer} after")))
         assert hits("wombat") == before, words
-    assert len(hits("before")) == len(hits("after")) > 0
+        assert re.search("before.*after", without_own_output(bodies()[-1]), re.DOTALL), words
     thread("forget", "first", "--yes")
     assert [body for body in bodies() if "wombat" in (body or "")] == []
     assert sum("before" in (body or "") and "after" in body for body in bodies()) == len(answers)
