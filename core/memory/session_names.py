@@ -8,6 +8,8 @@ from core.project import known_projects
 from core.store import homes, sessions
 from core.store.database import UNREADABLE
 
+_LISTED_CHARS = 8
+
 
 def find_session(ctx: Context, name: str, *, by_any_beginning: bool = False) -> str | None:
     """The session with this id or short id, here or else in another project, whether or not it is isolated.
@@ -19,7 +21,7 @@ def find_session(ctx: Context, name: str, *, by_any_beginning: bool = False) -> 
         found.update(sessions.named(ctx.store, name, by_any_beginning=by_any_beginning))
     if not found and homes.holders(ctx.store, name):
         return name
-    if not found and sessions.may_be_short_name(name):
+    if not found and len(name) >= _LISTED_CHARS and name != homes.TERMINAL:
         for project in known_projects(ctx.home):
             with suppress(*UNREADABLE):
                 found.update(sessions.named(ctx.in_project(project).store, name))

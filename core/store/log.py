@@ -107,6 +107,8 @@ class Appender:
         session.privacy.follow_switch(event)
         self.classify(event)
         self.insert(event, era=session.privacy.era)
+        if event.kind not in BOOKKEEPING_KINDS:
+            session.place.last_event = event.id
         return True
 
     def restore(self, event: Event, number: int | None) -> bool:
@@ -192,10 +194,12 @@ class Appender:
         return False
 
     def _pass_known(self, event: Event, era: int | None) -> None:
-        if event.kind not in BOOKKEEPING_KINDS:  # these are known by their content, which may come again
+        # Bookkeeping is known by its content, which may come again, and event lines come in any order.
+        if event.kind not in BOOKKEEPING_KINDS and self._harness:
             session = self._session(event.session)
             session.privacy.pass_known(era)
             session.place.is_in_forgotten_part = False
+            session.place.last_event = event.id
 
     def _has_own_history(self, session: str) -> bool:
         sql = "SELECT 1 FROM events WHERE session = ? AND kind NOT IN ('raw', 'fact') AND origin NOT LIKE 'live/%'"

@@ -122,10 +122,11 @@ CREATE TABLE readings (
     harness TEXT NOT NULL,
     era INTEGER NOT NULL,
     is_in_forgotten_part INTEGER NOT NULL,
+    last_event INTEGER NOT NULL,
     PRIMARY KEY (source, session)
 ) WITHOUT ROWID;
-ALTER TABLE forgotten ADD COLUMN is_deleted INTEGER NOT NULL DEFAULT 1;
-UPDATE forgotten SET is_deleted = 0 WHERE hash IN (
+ALTER TABLE forgotten ADD COLUMN is_deleted INTEGER NOT NULL DEFAULT 0;
+UPDATE forgotten SET is_deleted = 1 WHERE hash NOT IN (
     SELECT digest(session || char(10) || origin) FROM events UNION ALL SELECT digest(uid) FROM events WHERE uid NOT NULL
 );
 CREATE TABLE forgotten_texts (

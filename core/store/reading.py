@@ -13,12 +13,17 @@ BEHIND = -1  # an era that is never the present one
 
 
 class Place:
-    __slots__ = ("era", "era_at_start", "is_in_forgotten_part")
+    __slots__ = ("era", "era_at_start", "is_in_forgotten_part", "last_event")
 
-    def __init__(self, era: int, era_at_start: int, is_in_forgotten_part: bool) -> None:
+    def __init__(self, era: int, era_at_start: int, is_in_forgotten_part: bool, last_event: int = 0) -> None:
         self.era = era  # how many switches the source is known to be past
         self.era_at_start = era_at_start  # how many there had been when this reading began
         self.is_in_forgotten_part = is_in_forgotten_part
+        self.last_event = last_event
+
+    @property
+    def row(self) -> tuple[int, bool, int]:
+        return self.era, self.is_in_forgotten_part, self.last_event
 
 
 class Reading:
@@ -38,14 +43,14 @@ class Reading:
         self._path = path if path == "-" else os.path.abspath(path).encode(errors="replace").decode()
         self._harness = harness
         self.may_copy = may_copy or not harness  # what another project has is stored here too
-        self._saved: dict[str, tuple[int, bool]] = {}
+        self._saved: dict[str, tuple[int, bool, int]] = {}
         self._places: dict[str, Place] = {}
         if source is not None:
-            sql = "SELECT session, era, is_in_forgotten_part FROM readings WHERE source = ?"
-            for session, era, is_in_forgotten_part in store.db.execute(sql, (source,)).fetchall():
-                self._saved[session] = era, bool(is_in_forgotten_part)
+            sql = "SELECT session, era, is_in_forgotten_part, last_event FROM readings WHERE source = ?"
+            for session, era, is_in_forgotten_part, last_event in store.db.execute(sql, (source,)).fetchall():
                 present = isolation.era_of(isolation.spans(store, session))
-                self._places[session] = Place(era, present, bool(is_in_forgotten_part))
+                self._places[session] = Place(era, present, bool(is_in_forgotten_part), last_event)
+                self._saved[session] = self._places[session].row
 
     def place_in(self, session: str, era: int, is_forgotten: bool) -> Place:
         """A source that is new starts before every switch, and before the forgetting."""
@@ -55,23 +60,23 @@ class Reading:
 
     def save(self) -> None:
         """Call it in the transaction that saves the source's cursor."""
-        for session, (era, is_in_forgotten_part) in self._changes().items():
-            row = (self._source, session, self._path, self._harness, era, is_in_forgotten_part)
-            self._store.db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?)", row)
-            self._saved[session] = era, is_in_forgotten_part
+        if not (self._source and self._harness and self._path != "-"):
+            return
+        for session, place in self._places.items():
+            if place.row != self._saved.get(session):
+                row = (self._source, session, self._path, self._harness, *place.row)
+                self._store.db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+                self._saved[session] = place.row
 
     def reach_end(self) -> None:
-        for place in self._places.values():
-            place.era, place.is_in_forgotten_part = max(place.era, place.era_at_start), False
-        if self._changes():
-            with self._store.transaction():
-                self.save()
-
-    def _changes(self) -> dict[str, tuple[int, bool]]:
-        if not (self._source and self._harness and self._path != "-"):
-            return {}
-        places = {session: (place.era, place.is_in_forgotten_part) for session, place in self._places.items()}
-        return {session: place for session, place in places.items() if place != self._saved.get(session)}
+        """Its last event is marked too, for a source that is read from the start again, or under another name."""
+        for session, place in self._places.items():
+            if place.era < place.era_at_start or place.is_in_forgotten_part:
+                place.era, place.is_in_forgotten_part = max(place.era, place.era_at_start), False
+                with self._store.transaction():
+                    sql = "UPDATE events SET era = ? WHERE id = ? AND session = ?"
+                    self._store.db.execute(sql, (place.era or None, place.last_event, session))
+                    self.save()
 
 
 def transcripts_of(store: Store, session: str | None) -> list[tuple[str, str, str]]:

@@ -83,19 +83,20 @@ def _copy_tables(damaged: sqlite3.Connection, fresh: sqlite3.Connection) -> dict
     # Without its cursors, importing the transcripts again fills the gaps.
     tables = fresh.execute(
         """SELECT name, sql FROM sqlite_master WHERE type = 'table'
-           AND name NOT IN ('cursors', 'digests', 'stale_digests', 'sqlite_sequence')"""
+           AND name NOT IN ('cursors', 'readings', 'digests', 'stale_digests', 'sqlite_sequence')"""
     )
     for table, definition in tables.fetchall():
         saved[table] = 0
+        columns = [column for _, column, *_ in fresh.execute(f"PRAGMA table_info({table})")]
         for row in (
             _rows_in_order(damaged, table) if "WITHOUT ROWID" in definition else _rows_around_damage(damaged, table)
         ):
             with suppress(Exception):  # a torn row can fail in any decoder
                 if table == "events":
                     from_row(row[: len(COLUMNS.split(","))])
-                saved[table] += fresh.execute(
-                    f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row
-                ).rowcount
+                named = ", ".join(columns[: len(row)])  # an older format lacks the last ones
+                sql = f"INSERT OR IGNORE INTO {table} ({named}) VALUES ({', '.join('?' * len(row))})"
+                saved[table] += fresh.execute(sql, row).rowcount
     fresh.execute(
         "INSERT INTO counters SELECT kind, max(number) FROM records GROUP BY kind "
         "ON CONFLICT (name) DO UPDATE SET value = max(value, excluded.value)"

@@ -48,10 +48,6 @@ def matching(store: Store, viewer: str | None, name: str) -> list[str]:
     return [name] if name in found else found if len(name) >= _SHORTEST_BEGINNING else []
 
 
-def may_be_short_name(name: str) -> bool:
-    return len(name) >= _SHORTEST_BEGINNING and name != TERMINAL
-
-
 def named(store: Store, name: str, *, by_any_beginning: bool = False) -> list[str]:
     """The session with this id, else those whose id starts with it. Isolated ones too: it yields ids, not content."""
     rows = store.db.execute(
@@ -61,10 +57,11 @@ def named(store: Store, name: str, *, by_any_beginning: bool = False) -> list[st
         {"name": name},
     ).fetchall()
     exact = [(root, has_spoken) for session, root, has_spoken in rows if session == name]
+    is_beginning = len(name) >= _SHORTEST_BEGINNING and name != TERMINAL
     longer = [
         session
         for session, root, _ in rows
-        if session == root != name and may_be_short_name(name) and (by_any_beginning or len(session) > _LONGEST_IN_FULL)
+        if session == root != name and is_beginning and (by_any_beginning or len(session) > _LONGEST_IN_FULL)
     ]
     # Format 1 took a short id for a new session, and that empty namesake must not hide the real one.
     if exact and (exact[0][1] or name not in map(short_name, longer)):

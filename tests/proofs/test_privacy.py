@@ -13,7 +13,7 @@ import sys
 import tempfile
 import traceback
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -28,7 +28,6 @@ from mcp import types
 from core import clock
 from core.commands.acting import shell_context
 from core.config import Home
-from core.errors import ThreadError
 from core.learning.distill import distillation
 from core.serve.mcp_server import MemoryServer
 from tests.chat import datetime_off_by
@@ -364,13 +363,13 @@ class Privacy(RuleBasedStateMachine):
         def model(system, user):
             self.check(Seat(seat.project, "stranger"), system + user)
             TALLY["distillations"] += 1
-            raise ThreadError("no answer")
+            return "{}"
 
         for other in SEATS:
             self.say(other, "claude-code", "No, that's wrong. Never use {} again")
         self.sit(seat)
-        with closing(shell_context(session=seat.id)) as ctx, suppress(ThreadError):
-            distillation.distil(ctx, model, gated=False)
+        with closing(shell_context(session=seat.id)) as ctx:
+            distillation.Run(ctx, model).distil(distillation.plan(ctx).batches)
 
     @rule(seat=seats, in_subagent=st.booleans())
     def be_told_of_earlier_sessions(self, seat, in_subagent):

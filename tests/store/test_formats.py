@@ -52,8 +52,9 @@ def test_a_frozen_export_restores(world, frozen):
     assert "replaced dec-1" in world.run("thread", "why", "dec-2").stdout
 
 
-def test_migrating_gives_the_same_tables_as_starting_afresh(world):
-    shutil.copytree(FROZEN[0] / "home", world.home.data)
+@pytest.mark.parametrize("frozen", FROZEN, ids=lambda folder: folder.name)
+def test_migrating_gives_the_same_tables_as_starting_afresh(world, frozen):
+    shutil.copytree(frozen / "home", world.home.data)
     world.slash("/reg dec one")
     old, new = (world.ctx(project=folder).store.db for folder in ("/frozen/project", None))
     sql = "SELECT name, sql FROM sqlite_master ORDER BY name"
@@ -152,3 +153,11 @@ def test_hooks_that_race_to_migrate_lose_nothing(world, old_store):
     thread("ls", *PROJECT)  # takes in what a busy hook left in the spool
     assert {f"words {number}" for number in range(8)} <= set(bodies(*PROJECT))
     assert_stores_are_sound()
+
+
+def test_an_old_store_that_is_damaged_is_salvaged(world, old_store):
+    before = texts(old_store)
+    with old_store.open("r+b") as file:
+        file.write(b"garbage!" * 4)
+    thread("doctor", "--repair", *PROJECT, code=None)
+    assert texts(old_store) == before

@@ -162,3 +162,16 @@ def test_a_session_whose_home_is_damaged_is_private_until_the_user_says_otherwis
     chat.type("/thread-uniso")
     chat.turn("shared again")
     assert "shared again" in shared()
+
+
+def test_sharing_starts_again_in_a_transcript_that_is_read_from_its_start_each_time(chat):
+    chat.write(chat.claude.user("open words"))
+    thread("import", chat.path)
+    thread("iso", "--session", LONG)
+    chat.write(chat.claude.user("bluefalcon"))
+    thread("uniso", "--session", LONG)
+    for words in ("later words", "last words"):
+        chat.write(chat.claude.user(words))
+        thread("import", "-", stdin=chat.path.read_text())
+        assert words in shared()
+    assert_private("bluefalcon")
