@@ -116,6 +116,12 @@ def test_it_goes_on_where_it_failed_and_then_reads_only_what_is_new(user, progra
     assert mine(ctx, program).data["plan"]["messages"] == 1
 
 
+def test_a_program_that_only_echoes_has_read_nothing(user):
+    user.world.append("s1", "British spelling")
+    echo = f'{shlex.quote(sys.executable)} -S -c "print(open(0).read())"'
+    assert [mine(user.ctx, echo).ok for _ in range(2)] == [False, False]
+
+
 def test_the_setting_gives_the_background_the_same_route(user, program):
     user.session().correct("No, British spelling", "No, tabs", "No, spaces")
     lessons.distil_in_background(user.session().ctx, None)

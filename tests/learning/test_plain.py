@@ -136,3 +136,11 @@ def test_habits_are_offered_unasked_once_a_day(user):
     user.wait(86_400)
     session.good_turn("good morning")
     assert len(review.waiting(user.ctx)) == 3
+
+
+def test_an_offer_leaves_its_session_as_it_was_and_is_forgotten_with_it(user):
+    offered(user, "Always squash the zebra commits")
+    learn.mine(user.ctx, all_projects=False)
+    assert user.ctx.events.where(session="s0").count() == 1
+    user.world.run("thread", "forget", "s0", "--yes")
+    assert "zebra" not in user.world.run("thread", "export", "--all").stdout

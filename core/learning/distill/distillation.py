@@ -139,7 +139,7 @@ class Run:
         except Exception as error:  # a host's route can fail in any way
             raise ThreadError(f"The model call failed ({shorten(mask(str(error)), 200)}).") from None
         _note_usage(self.ctx, charsReceived=len(reply))
-        return reply
+        return reply.replace(instructions, "")  # a program that echoes its input would seem to answer with the example
 
     def _current(self, batch: Batch) -> Batch:
         """Without what was forgotten or hidden while a model was thinking."""

@@ -16,6 +16,7 @@ from core.learning.entries.relevance import NEARLY_THE_SAME, overlap, terms
 from core.memory.changes import clean_text, create
 from core.memory.context import Context
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, Record
+from core.store.sessions import TERMINAL
 from core.text.escaping import shorten
 from core.text.words import fingerprint
 
@@ -133,8 +134,10 @@ class Offers:
         """It belongs to the session of its first sighting, and is forgotten with that."""
         cited = [signal.sources[0] for signal in group if signal.sources]
         source = citations.resolve(self.ctx, cited[0]) if cited else None
-        ctx = self.ctx.but(viewer=group[0].origin or None, source_event=source.id if source else None)
+        # The change itself is not that session's, or an old session would pass for the latest.
+        ctx = self.ctx.but(viewer=TERMINAL, source_event=source.id if source else None)
         fields = {"label": row.becomes, "author": candidates.DISTILLED, "basis": row.replaces or None}
+        fields["session"] = group[0].origin or TERMINAL
         return create(ctx, CANDIDATE, clean_text(row.text), evidence=candidates.evidence(cited), **fields)
 
 

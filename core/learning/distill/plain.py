@@ -128,7 +128,7 @@ def _lessons(ctx: Context, group: Group) -> Iterator[Finding]:
 def _recipe(ctx: Context, group: Group) -> Iterator[Finding]:
     """Its error brings it in. So does a prompt that names the program, if that was the whole command."""
     remedies = Counter(signal.remedy for signal in group)
-    fix = max(group, key=lambda signal: (remedies[signal.remedy], -len(signal.remedy)))
+    fix = max(group, key=lambda signal: (remedies[signal.remedy], -len(signal.call)))
     if fix.kind != FIX or not fix.remedy or silences_a_check(fix.remedy):
         return
     words = re.sub(r"^(?:cd \S+ && |\w+=\S+ )+", "", fix.call).split()[:3]
