@@ -30,7 +30,7 @@ class Failure(NamedTuple):
     command: str
     output: str  # the only text of a digest that a tool wrote, so it is never recalled
     event: int
-    is_open: bool  # it came in the last piece of work, and the command has not succeeded since
+    is_open: bool  # it came in the last piece of work, and since then nothing was edited and it has not passed
 
 
 class Digest(NamedTuple):

@@ -61,6 +61,17 @@ def test_a_digest_tells_the_work_of_a_session_from_another_machine(world):
     assert [len(handoff(digest, budget)) <= budget for budget in range(0, 900, 7)] == [True] * 129
 
 
+def test_a_failure_that_passed_later_is_not_handed_on_and_narration_concludes_nothing(world):
+    claude = Claude(ELSEWHERE)
+    opening = claude.user("tidy up")
+    failing = bash(claude, "make fmt && make lint", "Exit code 2", error=True)
+    passing = [*bash(claude, "make lint 2>&1", ""), claude.assistant("Clean.")]
+    cut_off = [claude.user("now the invoices"), claude.assistant("Let me look at the invoices:")]
+    digest = imported(world, opening, failing, passing, cut_off)
+    assert digest.failure.command == "make fmt && make lint" and "make" not in handoff(digest)
+    assert (digest.outcome.text, digest.unanswered.text) == ("Clean.", "now the invoices")
+
+
 def test_a_digest_made_in_steps_equals_one_made_at_once(world):
     records = work(Claude(ELSEWHERE, gitBranch="fix/cents"))
     path, ctx = world.folder / "s1.jsonl", world.ctx()

@@ -46,13 +46,14 @@ def _row(ctx: Context, *, is_current: bool) -> ProjectRow:
     digests.refresh(ctx)
     latest = next(iter(digests.latest(ctx, 1)), None)
     last = latest.last if latest else event.ts if (event := ctx.events.last()) else None
+    address = address_of(ctx.home, ctx.project)
     return ProjectRow(
-        project=address_of(ctx.home, ctx.project),
+        project=address,
         tag=ctx.project.tag,
         sessions=digests.count(ctx),
         last=last and clock.brief(last),
         title=latest.title.text if latest else None,
-        exists=os.path.isdir(ctx.project.root),
+        exists=os.path.isdir(address),
         current=is_current,
     )
 

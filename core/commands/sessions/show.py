@@ -13,6 +13,7 @@ from core.memory.digest import Digest, Quote
 from core.memory.handoff import handoff
 from core.text.escaping import one_line, plural, shorten, tag_safe
 
+_FAILURE_STATES = {True: "(not seen to pass since)", False: "(the work went on after it)"}
 _FILES, _ASKED_CHARS = 15, 400
 
 
@@ -71,7 +72,7 @@ def parts_of(digest: Digest) -> list[Part]:
         Part("Commits", [f"{commit.hash} {commit.subject}" for commit in digest.commits]),
         Part("PRs", [address.text for address in digest.pull_requests]),
         Part("Open tasks", [task.text for task in digest.open_tasks]),
-        Part("Failing", [failure.command, failure.output] if failure and failure.is_open else []),
+        Part("Last failure", [failure.command, failure.output, _FAILURE_STATES[failure.is_open]] if failure else []),
         Part("Worked on", _short(digest.outcome_of)),
         Part("Concluded", [digest.outcome.text if digest.outcome else ""], is_markdown=True),
         Part("Last answer", _short(digest.closing)),

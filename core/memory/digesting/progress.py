@@ -190,6 +190,7 @@ class Progress:
                 )
                 self.files[awaited.text] = FileChange(awaited.text, awaited.event, event.ts, edits, purpose)
                 self.size += 0 if event.agent else _EDIT_SIZE - 1
+                self.failing_programs = []  # the edit may have been the fix
             elif action == "tasks" and not event.error:
                 self.tasks[wording.first_number(event.body) or f"event {awaited.event}"] = awaited
 
@@ -207,10 +208,13 @@ class Progress:
         if result.error and (programs := shell.programs_that_failed(command.text, result)):
             output = shell.telling_output(result.body)
             self.failure = Failure(shorten(command.text, _LINE_CHARS), output, result.id, is_open=True)
-            self.failing_programs = programs
-        elif self.failing_programs and not result.error:
-            succeeded = shell.programs_in(command.text)
-            self.failing_programs = [program for program in self.failing_programs if program not in succeeded]
+            self.failing_programs = [program for program in programs if not shell.is_version_control(program)]
+        elif (
+            self.failing_programs
+            and not result.error
+            and set(shell.programs_in(command.text)) & set(self.failing_programs)
+        ):
+            self.failing_programs = []
 
     def _take_commit(self, commit: Commit, is_amending: bool) -> None:
         if is_amending and self.commits:
