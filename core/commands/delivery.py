@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from core.commands.pointers import elsewhere
 from core.commands.records import SessionFacts, session_facts
 from core.commands.reply import Reply
 from core.config import find_setting
@@ -10,7 +11,6 @@ from core.live.card import card_for
 from core.memory.card import Card
 from core.memory.context import Context
 from core.memory.delta import change_as_json, start_delta, take_delta
-from core.memory.kinship import link_advice
 from core.text.budget import Budget
 
 
@@ -35,9 +35,8 @@ def take_card(ctx: Context, chars: int, *, after_compaction: bool = False) -> Ca
 
 def card(ctx: Context, *, after_compaction: bool = False, budget: int | None = None) -> Reply:
     made = take_card(ctx, _chars(ctx, budget), after_compaction=after_compaction)
-    advice = link_advice(ctx)
     data = CardReply(text=made.text, shown=made.shown, omitted=made.omitted, **session_facts(ctx))
-    return Reply(data, made.text, notes=(advice,) if advice else ())
+    return Reply(data, made.text, notes=tuple(elsewhere(ctx)))
 
 
 def delta(ctx: Context, *, budget: int | None = None) -> Reply:

@@ -13,7 +13,7 @@ from core.commands.views import Overview
 from core.errors import ThreadError
 from core.live.drafts_note import drafts_note
 from core.memory import digests
-from core.memory.card import Section, row_of
+from core.memory.card import LATEST_SESSIONS, Section, row_of
 from core.memory.context import Context
 from core.memory.describe import RecordJson, as_json
 from core.memory.digest import Digest
@@ -22,7 +22,7 @@ from core.store import health
 from core.store.records import CANDIDATE, DECISION, Record
 from core.text.escaping import one_line, plural
 
-_INBOX_ROWS, _LATEST_SESSIONS = 10, 3
+_INBOX_ROWS, _SESSION_ROWS = 10, 3
 
 
 class OverviewReply(TypedDict):
@@ -41,7 +41,7 @@ def run(ctx: Context) -> Reply:
     steps = _next_steps(ctx, has_memory, inbox, drafts)
     has_card = has_memory or ctx.global_records.open("feedback")
     card = take_card(ctx, ctx.settings.budget_chars) if has_card else None
-    sections = list(card.sections) if card else []
+    sections = [section for section in card.sections if section.heading != LATEST_SESSIONS] if card else []
     if unshown := [row for row in inbox if not card or row.typed_id not in card.shown]:
         sections.append(Section("Also in the inbox", "", [row_of(row, ctx.viewer) for row in unshown[:_INBOX_ROWS]]))
     remarks = [f"Memory of {ctx.project.root}" if card else f"No memory for {ctx.project.root} yet."]
@@ -51,7 +51,7 @@ def run(ctx: Context) -> Reply:
         remarks.append(f"Left out: {', '.join(f'{count} more {noun}' for noun, count in card.omitted.items())}.")
     groups = [(section.heading, [(row.name, row.text) for row in section.rows]) for section in sections]
 
-    if latest := digests.latest(ctx, _LATEST_SESSIONS):
+    if latest := digests.latest(ctx, _SESSION_ROWS):
         heading = f"Latest of {plural(digests.count(ctx), 'session')}"
         groups.insert(0, (heading, [(digest.name, _session_line(digest)) for digest in latest]))
 

@@ -46,6 +46,11 @@ def sentences(steps: list[Step]) -> list[str]:
     return [f"To {purpose}, run: {command}" for command, purpose in steps]
 
 
+def elsewhere(ctx: Context) -> list[str]:
+    """For a command that works with no memory too: where more of it may be."""
+    return list(filter(None, [link_advice(ctx)])) if ctx.store.exists else nothing_here(ctx)
+
+
 def nothing_here(ctx: Context) -> list[str]:
     advice = sentences(teammate_steps(ctx) + steps_to_memory(ctx))
     return [*filter(None, [link_advice(ctx)]), *advice]

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import TypedDict, Unpack
 
+from core.commands.pointers import elsewhere
 from core.commands.reply import PROSE, Reply
 from core.commands.views import RecordTable
 from core.memory.context import Context
 from core.memory.describe import RecordJson, as_json
 from core.memory.ids import SPELLING_OF
-from core.memory.kinship import link_advice
 from core.store.records import FEEDBACK, UNREVOKED, Record, RecordKind
 from core.store.sessions import short_name
 from core.text.escaping import one_line
@@ -95,7 +95,6 @@ def listing(
     rows = [as_json(record) for record in records]
     data = {"records": rows, **outcome, **session_facts(ctx)}
     if not rows:
-        advice = link_advice(ctx)
-        return Reply(data, "", notes=(if_empty, *([advice] if advice else []), *footer))
+        return Reply(data, "", notes=(if_empty, *elsewhere(ctx), *footer))
     text = "\n".join(_line(row, names_kinds) for row in rows)
     return Reply(data, text, notes=tuple(footer), view=RecordTable(rows))

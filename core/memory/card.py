@@ -18,6 +18,7 @@ from core.text.words import fingerprint
 
 CLOSING_TAG = "</thread_memory>"
 _CONTRACT = f"## How to use this memory\n{CONTRACT}"
+LATEST_SESSIONS = "Latest sessions: titles from the log, not confirmed"
 _SESSIONS_LISTED = 4
 _LEADING_ROWS = 5  # of each section, placed first in case the host shows only the start
 
@@ -89,7 +90,7 @@ def build_card(
     opening += [history] if history else []
     sections = _sections(ctx, after_compaction)
     if lists_sessions and not ctx.isolated:
-        sections.append(Section("Latest sessions: titles from the log, not confirmed", "", _latest_sessions(ctx)))
+        sections.append(Section(LATEST_SESSIONS, "", _latest_sessions(ctx)))
     sections = [section for section in sections if section.rows]
     worst_count = _omission_line({section.noun: len(section.rows) for section in sections if section.noun})
     for line in (*opening, worst_count, CLOSING_TAG):

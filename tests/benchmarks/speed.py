@@ -294,6 +294,25 @@ def time_import(folder, data, megabytes):
     print(f"  killed and resumed: the same rows, {resumed['added']:,} of them after the kill")
 
 
+def time_browsing(folder, data):
+    machine = Machine(folder)
+    machine.run("thread", "import", data / "histories" / "entire-cli", "--project", machine.project)
+    listed = json.loads(machine.run("thread", "ls", "--json", "--limit", "1000")[0])["results"]
+    sessions = [row["id"][:8] for row in listed[:: len(listed) // ROUNDS]]
+
+    def timed(*words, expected):
+        output, seconds, _ = machine.run("thread", *words)
+        assert expected in output, words
+        return seconds
+
+    for what, work in {
+        "thread ls": lambda _: timed("ls", expected=listed[0]["title"]),
+        "thread ls PATH": lambda _: timed("ls", "cmd/entire/cli/resume.go", expected="edits in"),
+        "thread show": lambda number: timed("show", sessions[number], expected="[event-"),
+    }.items():
+        report(f"{what}, entire-cli", *machine.compare(work, TYPER_FLOOR), 1.5)
+
+
 def stored_rows(machine):
     """A digest of each project's log."""
     digests = {}
@@ -323,6 +342,7 @@ def main(argv=None):
     with tempfile.TemporaryDirectory() as scratch:
         if options.megabytes:  # first, since a child's peak memory starts from its parent's
             time_import(Path(scratch, "import"), options.data, options.megabytes)
+        time_browsing(Path(scratch, "browsing"), options.data)
         code_events, first = real_code_events(Path(scratch, "code"), options.data), None
         for count in options.events:
             store = Store(Path(scratch, str(count)), options.data, code_events, count)

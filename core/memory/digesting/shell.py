@@ -14,10 +14,14 @@ _PULL_REQUEST = r"https://[\w.-]{1,100}(?::\d+)?(?:/[\w.-]{1,100}){2,6}/(?:pull|
 _NEVER_RAN = (
     r"(?i)doesn't want to|tool_use_error|\b(?:rejected|denied|blocked|aborted|interrupted) by\b|permission to use"
 )
-_ERROR_LINE = r"(?im)^(?!.*(?:\bpass(?:ed)?\b|✓)).*(?:\berror\b|\bfail|\bfatal\b|\bpanic|exception|not found|no such|:\d+:\d+: ).*$"
+_ERROR_LINE = (
+    r"(?im)^(?!.*(?:\bpass(?:ed)?\b|✓|\b0 (?:fail|error)))"
+    r".*(?:\berror\b|\bfail|\bfatal\b|\bpanic|exception|not found|no such|:\d+:\d+: ).*$"
+)
 # These look around or filter another program's output. That one of them failed says nothing about the work.
 _LOOKING = frozenset(
-    "cd ls cat head tail grep rg find which echo wc sort sed awk tee test [ true sleep diff pwd xargs jq for done fi".split()  # noqa: SIM905
+    """cd ls cat head tail grep rg find which echo wc sort sed awk tee test [ true sleep diff pwd xargs jq for done
+    fi""".split()  # noqa: SIM905
 )
 
 
