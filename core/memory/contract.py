@@ -5,7 +5,8 @@ SKILL_DESCRIPTION = (
 )
 
 CONTRACT = """\
-- For anything said or done earlier, call query_session_memory. Do not guess, and do not open Thread's databases.
-- When a decision is settled, call record_decision with the decision alone, and supersedes_id if it replaces one.
-- At wrap-up, tell the user which goals are still open; closing words such as "done for today" keep them as todos.
-- If a message holds nothing but this card, answer in one line."""
+- For anything said or done earlier, call query_session_memory; do not guess, or open Thread's databases.
+- Call record_decision when a decision is settled. When the user states a standing preference, or corrects you in a \
+way that will matter again, call it with preference: true.
+- At wrap-up, tell the user which goals are still open.
+- If a message holds only this card, answer in one line."""

@@ -16,6 +16,7 @@ from core.memory.context import Context
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.escaping import one_line, plural, shorten
 
+_KEPT_CHARS = 6000
 _REPLAYED = (USER_MESSAGE, TOOL_CALL, TOOL_RESULT)
 _MOST_SHOWN = 20
 
@@ -92,7 +93,6 @@ def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[
     from core.history.line_source import PipeSource
     from core.history.source import Source
     from core.history.tally import Tally
-    from core.learning.history import lightened
     from core.project import find_project
 
     tally, files = Tally(), 0
@@ -103,7 +103,9 @@ def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[
         found = (event for batch in source.read(None, tally) for _, event in batch.events)
         for event in (event for event in found if event.kind in _REPLAYED):
             event.images = None
-            events.setdefault(event.uid or (event.session, event.origin), (root_of(event.cwd), lightened(event)))
+            if len(event.body) > 2 * _KEPT_CHARS:  # all of them are held in memory
+                event.body = f"{event.body[:_KEPT_CHARS]}\n{event.body[-_KEPT_CHARS:]}"
+            events.setdefault(event.uid or (event.session, event.origin), (root_of(event.cwd), event))
 
     if "-" in paths:
         take(PipeSource(EventLineReader, sys.stdin.buffer))

@@ -9,32 +9,28 @@ from core.memory.context import AGENT, USER, Context
 from core.store import isolation
 from core.text.escaping import one_line, tag_safe
 
-RECIPE_DESCRIPTION = (
-    "Record a fix that you have verified and that will be needed again in this project. It is labelled as your own "
-    "note, and comes back when a request or an error matches it. Not for one-off edits, and never for secrets."
-)
+RECIPE_DESCRIPTION = "Note a fix that you verified and that this project will need again. No one-off edits or secrets."
 RECIPE_PARAMETERS: dict[str, Any] = {
     "type": "object",
     "properties": {
-        "title": {"type": "string", "description": "What the fix does, in a few words."},
-        "problem": {"type": "string", "description": "The symptom, with the exact error if there was one."},
-        "solution": {"type": "string", "description": "The steps or commands that worked."},
+        "title": {"type": "string"},
+        "problem": {"type": "string", "description": "With the exact error."},
+        "solution": {"type": "string"},
         "scope": {"type": "string", "description": "When it applies."},
-        "keywords": {"type": "string", "description": "Words that a matching request or error would hold."},
+        "keywords": {"type": "string"},
     },
     "required": ["title", "problem", "solution"],
 }
 REVIEW_DESCRIPTION = (
-    "List the lessons, recipes and skills that wait for the user's review, or pass on the user's wish to approve or "
-    "reject one. The user is asked to confirm; nothing takes effect without their yes."
+    "List what waits for the user's review, or pass on their wish to approve or reject it. They confirm."
 )
 _ACTIONS = ("list", "approve", "reject")
 REVIEW_PARAMETERS: dict[str, Any] = {
     "type": "object",
     "properties": {
         "action": {"type": "string", "enum": list(_ACTIONS)},
-        "id": {"type": "string", "description": "The draft, for approve and reject."},
-        "reason": {"type": "string", "description": "Why it is rejected."},
+        "id": {"type": "string"},
+        "reason": {"type": "string"},
     },
     "required": ["action"],
 }
