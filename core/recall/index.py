@@ -13,7 +13,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from core.memory.context import Context
-from core.recall.names import names_in, term_for
+from core.recall.names import identifiers_in, names_in, term_for
 from core.search.index_file import bring_up_to_date, is_damage
 from core.search.tokens import index_text
 from core.store.changes import changes_in
@@ -198,7 +198,7 @@ def _take(piece: _Piece, event: Event) -> None:
 def _insert(db: sqlite3.Connection, piece: _Piece) -> None:
     prose = "\n".join(piece.prose)
     words = set(index_text(prose).lower().split())
-    names = names_in("\n".join([prose, *piece.code]))
+    names = names_in(prose) | identifiers_in("\n".join(piece.code))
     number = db.execute("INSERT INTO pieces (turn) VALUES (?)", (piece.turn,)).lastrowid
     text = b" ".join([*words, *(term_for(name).encode() for name in names)])
     db.execute("INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))", (number, text))

@@ -7,8 +7,8 @@ from core.recall.commonplace import COMMONPLACE, is_commonplace
 from core.search.tokens import parts_of
 from core.text.words import content_terms
 
-_TOKEN = r"(?a)[\w#][\w./#-]*\w"
-_NUMBERED = r"(?i)(?:#|\b(?:pr|mr|issue) ?#?|/(?:pulls?|issues|merge_requests)/)(\d{1,7})\b"
+_TOKEN = r"(?a)\w[\w./-]{3,}\w"
+_NUMBERED = r"(?:#|\b[PpMm][Rr] ?|[Ii]ssue |/(?:pulls?|issues|merge_requests)/)(\d{1,7})\b"
 _TICKET = r"(?i)\b[a-z]{2,8}-\d{1,6}\b"
 _SHORTEST, _LONGEST = 5, 80
 _HASH_DIGITS = 7
@@ -17,18 +17,20 @@ _HEX = frozenset("0123456789abcdef")
 
 def names_in(text: str) -> set[str]:
     """In lower case. A path stands for its file, and a commit for its short hash."""
+    numbered = {f"#{number}" for number in re.findall(_NUMBERED, text)}
+    return identifiers_in(text) | numbered | set(map(str.lower, re.findall(_TICKET, text)))
+
+
+def identifiers_in(text: str) -> set[str]:
+    """The names that code holds too."""
+    unusual = " ".join(word for word in set(text.split()) if not (word.isalpha() and word[1:].islower()))
     names = set()
-    for token in set(re.findall(_TOKEN, text)):
-        if token.isalpha() and token[1:].islower():
-            continue
+    for token in set(re.findall(_TOKEN, unusual)):
         name = token.rpartition("/")[2]
         if _HASH_DIGITS <= len(name) <= 40 and _HEX.issuperset(name) and not name.isdecimal():
             names.add(name[:_HASH_DIGITS])
         elif _SHORTEST <= len(name) <= _LONGEST and _is_compound(name):
             names.add(name.lower())
-    if any(digit in text for digit in "0123456789"):
-        names.update(f"#{number}" for number in re.findall(_NUMBERED, text))
-        names.update(map(str.lower, re.findall(_TICKET, text)))
     return names
 
 
