@@ -14,7 +14,7 @@ from core.harnesses.moment import Answer, Moment
 from core.live import lessons, spool
 from core.live.situation import RunCommand, Situation
 from core.memory.context import USER, Context
-from core.store import health, isolation, sessions
+from core.store import health, isolation, sessions, tombstones
 from core.store.events import (
     TOOL_CALL,
     TOOL_RESULT,
@@ -79,6 +79,10 @@ def _keep_for_later(now: Situation, error: Exception) -> None:
 
 def outcomes(ctx: Context, moment: Moment) -> list[tuple[Event, Event]]:
     """Each call of a tool moment with its result. Where the payload does not say how it ended, the transcript does."""
+    # What is learnt from a failure keeps its text.
+    if any(event.error for event in moment.events) and (redactor := tombstones.text_redactor(ctx.store)):
+        for event in moment.events:
+            event.redact(redactor)
     pairs = zip(moment.events[::2], moment.events[1::2], strict=True)
     known = [(call, _logged_copy(ctx, moment, result) if _lacks_outcome(result) else result) for call, result in pairs]
     return [(call, result) for call, result in known if result]

@@ -42,6 +42,8 @@ def explain(error: sqlite3.Error, path: str) -> ThreadError:
         return StoreError(f"Cannot write to {path} ({error}); check its permissions, or run outside the sandbox.")
     if code == sqlite3.SQLITE_IOERR:
         return StoreError(f"Cannot use {path} ({error}); check that the disk has room and is writable.")
+    if code == sqlite3.SQLITE_ERROR and sqlite3.sqlite_version_info < (3, 34):
+        return StoreError(f"This Python has SQLite {sqlite3.sqlite_version} ({error}); use one with 3.34 or later.")
     return DamageError(path, str(error))
 
 

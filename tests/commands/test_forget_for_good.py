@@ -81,6 +81,8 @@ def test_a_text_stays_out_of_an_unread_reply_the_spool_and_a_later_import(chat, 
     chat.write(chat.claude.assistant(f"you said {SECRET.upper()}"))
     chat.hook("PostToolUse", tool_name="Bash", tool_use_id="t", tool_input={"command": "x"}, tool_response=SECRET)
     thread("forget", "--text", SECRET, "--yes")
+    failing = {"tool_name": "Bash", "tool_input": {"command": "login"}, "error": f"Exit code 1\nfatal: bad {SECRET}"}
+    chat.hook("PostToolUseFailure", tool_use_id="u", **failing)
     chat.hook("Stop")
     other = write_lines(world.folder / "s2.jsonl", [Claude(scratch_home, "s2").user(json.dumps(f"also {SECRET}"))])
     thread("import", other)
