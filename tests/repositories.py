@@ -5,8 +5,12 @@ import shutil
 import stat
 import subprocess
 
+import pytest
+
 
 def git(folder, *words):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     settings = ["-c", "user.name=t", "-c", "user.email=t@example.org", "-c", "protocol.file.allow=always"]
     done = subprocess.run(["git", *settings, "-C", folder, *map(str, words)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -1,6 +1,6 @@
 """Every change to a record commits together with an event that says what changed."""
 
-from typing import Any
+from typing import Any, cast
 
 from core.errors import LimitError, UsageError
 from core.memory.context import Context
@@ -12,6 +12,7 @@ from core.store.log import Appender
 from core.store.records import (
     CANDIDATE,
     TODO,
+    Author,
     Record,
     RecordKind,
     Status,
@@ -44,17 +45,26 @@ def store_of(ctx: Context, record: Record) -> Store:
 def draft_record(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Record:
     """A record of this session that is not stored yet."""
     now = ctx.now()
-    status = "pending" if kind in (TODO, CANDIDATE) else "active"
-    known: dict[str, Any] = {
-        "kind": kind,
-        "number": 0,
-        "session": ctx.session,
-        "text": text,
-        "status": status,
-        "private": ctx.isolated,
-    }
-    known |= {"author": ctx.actor, "source_event": ctx.source_event, "created": now, "updated": now, "uid": new_uid()}
-    return Record(**dict.fromkeys(Record._fields) | known | {"is_global": False} | fields)  # type: ignore[arg-type]
+    plain = Record(
+        kind=kind,
+        number=0,
+        session=ctx.session,
+        text=text,
+        status="pending" if kind in (TODO, CANDIDATE) else "active",
+        private=ctx.isolated,
+        author=cast(Author, ctx.actor),
+        label=None,
+        path=None,
+        source_event=ctx.source_event,
+        basis=None,
+        replaces=None,
+        replaced_by=None,
+        bans=None,
+        created=now,
+        updated=now,
+        uid=new_uid(),
+    )
+    return plain._replace(**fields)
 
 
 def create(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Record:
@@ -71,7 +81,8 @@ def create(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Record:
 
 
 def change(ctx: Context, record: Record, action: str, **fields: Any) -> Record:
-    with (store := store_of(ctx, record)).transaction():
+    store = store_of(ctx, record)
+    with store.transaction():
         record = update_record(store, record, updated=ctx.now(), **fields)
         log_change(ctx, record, action)
     return record

@@ -1,5 +1,6 @@
 """What changed since a session last heard. A cursor per session, so nothing is missed."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from core.memory.card import CLOSING_TAG
@@ -62,9 +63,8 @@ def take_delta(ctx: Context, budget: Budget) -> Delta:
             cursor[stream] = waiting[0] - 1 if waiting else max(cursor[stream], present[stream])
         ctx.state.delta_cursor = cursor
     remaining = len(pending) - len(lines)
-    text = (
-        "\n".join([_OPENING, *lines, *([_MORE.format(remaining)] if remaining else []), CLOSING_TAG]) if lines else ""
-    )
+    more = [_MORE.format(remaining)] if remaining else []
+    text = "\n".join([_OPENING, *lines, *more, CLOSING_TAG]) if lines else ""
     return Delta(text, pending[: len(lines)], remaining)
 
 
@@ -108,19 +108,28 @@ def _fit(pending: list[Change], budget: Budget) -> list[str]:
 
 
 def _line(change: Change, text: str) -> str:
-    record, facts = change.record, []
     if change.action == "superseded":
-        facts, text = ([f"by #{record.replaced_by}"] if record.replaced_by else []), shorten(text, 80)
-    elif change.action in ("recorded", "shared"):
-        facts += [f"replaces #{record.replaces}"] if record.replaces else []
-        facts += [] if record.is_open else [f"since {record.status}"]
-        facts += ["the agent's own"] if record.author == "agent" and not record.path else []
-        facts += ["not confirmed"] if record.kind == "candidate" and record.is_open else []
-    facts += [record.path] if record.path else []
-    note = f" ({'; '.join(facts)})" if facts else ""
-    return "- " + injectable(
-        f"session {sessions.short_name(change.session)} {change.action} {record.name}{note}: {text}"
-    )
+        text = shorten(text, 80)
+    facts = "; ".join(_facts(change))
+    subject = f"{change.record.name} ({facts})" if facts else change.record.name
+    return "- " + injectable(f"session {sessions.short_name(change.session)} {change.action} {subject}: {text}")
+
+
+def _facts(change: Change) -> Iterator[str]:
+    record = change.record
+    if change.action == "superseded" and record.replaced_by:
+        yield f"by #{record.replaced_by}"
+    if change.action in ("recorded", "shared"):
+        if record.replaces:
+            yield f"replaces #{record.replaces}"
+        if not record.is_open:
+            yield f"since {record.status}"
+        if record.author == "agent" and not record.path:
+            yield "the agent's own"
+        if record.kind == "candidate" and record.is_open:
+            yield "not confirmed"
+    if record.path:
+        yield record.path
 
 
 def change_as_json(change: Change) -> dict[str, object]:

@@ -84,8 +84,7 @@ def promote(ctx: Context, candidate: Record, text: str = "") -> Registered:
 def publish(ctx: Context, record: Record) -> list[Record]:
     """Share a private row. Returns it with the rows that changed along with it."""
     old = _shared_predecessor(ctx, record) if record.kind == DECISION else None
-    for_others = Records(ctx.store, None)
-    holding = for_others.current(shared) if old and (shared := for_others.get(DECISION, old.number)) else None
+    holding = _holding_for_others(ctx, old) if old else None
     if old and holding and holding.number != old.number and record.is_open:
         raise ThreadError(
             f"Decision {old.short_id} has meanwhile been superseded by {holding.short_id}, so {record.short_id} would "
@@ -97,6 +96,12 @@ def publish(ctx: Context, record: Record) -> list[Record]:
     if old and holding and holding.number == old.number:
         changed.append(change(ctx, old, "superseded", status="superseded", replaced_by=record.number))
     return changed
+
+
+def _holding_for_others(ctx: Context, decision: Record) -> Record | None:
+    for_others = Records(ctx.store, None)
+    shared = for_others.get(DECISION, decision.number)
+    return for_others.current(shared) if shared else None
 
 
 def _shared_predecessor(ctx: Context, decision: Record) -> Record | None:

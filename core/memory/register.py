@@ -29,7 +29,8 @@ def register_decision(ctx: Context, text: str, supersedes: int | None = None, **
     text = clean_text(text)
     with ctx.store.transaction():
         if supersedes is None:
-            if not (twin := open_twin(ctx, DECISION, text)) or twin.private != fields.get("private", twin.private):
+            twin = open_twin(ctx, DECISION, text)
+            if twin is None or twin.private != fields.get("private", twin.private):
                 return Registered(create(ctx, DECISION, text, **fields))
             if ctx.actor == USER and twin.author != USER:
                 twin = change(ctx, twin, "confirmed", author=USER)
@@ -84,13 +85,13 @@ def register_feedback(ctx: Context, text: str, *, is_global: bool = False, **fie
                 "This session is isolated, and every project sees global feedback; drop --global or run thread-uniso."
             )
         with ctx.global_store.transaction():
-            twin = next((row for row in ctx.global_records.alike(FEEDBACK, text) if row.is_open), None)
-            return Registered(
-                twin or create(ctx, FEEDBACK, text, is_global=True, source_event=None, **fields), not twin
-            )
+            if twin := next((row for row in ctx.global_records.alike(FEEDBACK, text) if row.is_open), None):
+                return Registered(twin, is_new=False)
+            return Registered(create(ctx, FEEDBACK, text, is_global=True, source_event=None, **fields))
     with ctx.store.transaction():
-        twin = open_twin(ctx, FEEDBACK, text)
-        return Registered(twin or create(ctx, FEEDBACK, text, **fields), not twin)
+        if twin := open_twin(ctx, FEEDBACK, text):
+            return Registered(twin, is_new=False)
+        return Registered(create(ctx, FEEDBACK, text, **fields))
 
 
 def propose(
