@@ -31,6 +31,8 @@ def is_typed(event: Event) -> bool:
         return False
     if event.via in ("choice", "plan") or event.is_rewound:  # the agent's words, or words taken back
         return False
+    if event.body.startswith(("You are the Curator of", "You are the Writer of")):  # a --with command kept a transcript
+        return False
     return not command_line(event.body) and not any(tag in event.body for tag in OWN_TAGS)
 
 
