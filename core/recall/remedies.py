@@ -17,6 +17,7 @@ _FILTERS = ("cd", "head", "tail", "echo", "grep", "cat", "true", "sort", "wc", "
 # A failing test or lint run is mended by an edit that fits that one failure.
 _FINDING = (
     r"(?i)\S\.\w+[:(]\d+|^(?:--- )?fail|\bassert|\bexpect|\btests? failed|\d+ (?:failed|errors?|problems?|issues?)\b"
+    r"|\b(?:script|task|command|recipe|process)\b.* (?:exited|failed)\b"  # a runner only names what failed
 )
 # These end an error by losing work or by switching a check off.
 _HARMFUL = (

@@ -94,6 +94,8 @@ def test_a_fix_is_offered_once_it_has_held_twice_and_the_most_repeated_comes_fir
         session.run("pytest", "bash: pytest: command not found")
         session.run("uv run pytest")
         session.run("cat notes.md", "cat: notes.md: No such file or directory")
+        session.run("npm run check", 'error: script "check" exited with code 1')
+        session.run("npm run docs")
         session.run("make lint", "Error: lint found problems")
         session.run("make lint | grep -v legacy")
         session.run({"file_path": "a.py"}, "File has not been read yet. Read it first.", tool="Edit")
