@@ -12,6 +12,11 @@ _LIVE_FOR_SECONDS = 12 * 3600
 
 def short_name(session: str) -> str:
     name = session.removeprefix("session-")
+    prefix = name.partition("_")[0] + "_"
+    if (
+        len(session) > _LONGEST_IN_FULL and prefix[:-1].isalpha() and len(prefix) <= 8
+    ):  # as in ses_…, the same in every id
+        return name[: len(prefix) + 8]
     # Some ids start with the time, so sessions of one minute differ only after the first dash.
     return session if len(session) <= _LONGEST_IN_FULL else name[: 13 if name[14:15] == "7" else 8]
 

@@ -110,6 +110,13 @@ def test_resume_reopens_what_the_harness_still_has_and_hands_over_the_rest(world
     assert "Only the user" in world.run("thread", "resume", "bbbb", code=1, CODEX_THREAD_ID="t").stderr
 
 
+def test_a_short_id_is_more_than_the_prefix_that_a_harness_gives_every_id(world):
+    for session in (f"session_{FIRST}", f"session_{SECOND}"):
+        world.append(session, "hello")
+    names = [digest.name for digest in digests.latest(world.ctx())]
+    assert {show.run(world.ctx(), name).data["digest"]["session"][-1] for name in names} == {"1", "2"}
+
+
 def test_a_session_of_no_known_harness_names_the_other_ways(world):
     world.append("s1", "hello")
     with pytest.raises(ThreadError, match="add --with"):

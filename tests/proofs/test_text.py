@@ -93,6 +93,7 @@ SHOWING_THE_TEXT = (
     *("thread grep walrus", "thread cat event-1", "thread cat dec-1", "thread cd event-2", "thread cat asset-1"),
     *("thread why dec-2", "thread why event-2", "thread forget dec-1", "thread search walrus --json"),
     *("thread export", "thread export --events", "thread ls", "thread delta --session reader"),
+    *("thread show", "thread show --brief", "thread projects"),
     *("improve list", "improve drafts", "improve show draft-1", "improve inject walrus", "improve fix walrus"),
     *("improve rules", "improve review"),
 )
@@ -113,7 +114,7 @@ def test_a_terminal_gets_no_markup_or_escape_from_stored_text(tmp_path, monkeypa
     faults = []
     for words in (["search", "walrus"], ["cat", "dec-1"], ["doctor"], []):  # loads what each fork would
         thread(*words, code=None)
-    for name in ("tables", "hits", "improve_views"):
+    for name in ("drawing", "reading"):
         import_module(f"core.terminal.{name}")
     for words in [*commands, ["thread", HOSTILE], ["thread", "reg", f"--{HOSTILE}"]]:
         # Colours, and the progress bar's cursor moves, are ours.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from core.commands.improve.describe import Data, offer_data, summary
 from core.commands.improve.review import best_first
+from core.commands.pointers import nothing_here
 from core.commands.reply import Reply
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.exclusion import is_project_excluded
@@ -27,7 +28,6 @@ _REFUSALS: dict[gates.Refusal, str] = {
     "too-little": "Too little is queued.",
     "disabled": "Distillation is switched off.",
 }
-_NO_HISTORY = "There is no history to mine; `thread import` brings in your harnesses' transcripts."
 _MOST_WAITING = 20
 
 
@@ -101,7 +101,9 @@ def mine(ctx: Context, limit: int | None = None, *, all_projects: bool) -> Reply
         made += [Made(project, offer) for offer in (*renewed, *offers)]
         more += unoffered
     data, lines = _reported(ctx, made)
-    lines.append(f"Made {plural(len(made), 'offer')} from {plural(sessions, 'session')}." if sessions else _NO_HISTORY)
+    lines.append(
+        f"Made {plural(len(made), 'offer')} from {plural(sessions, 'session')}." if sessions else _no_history(ctx)
+    )
     lines += [f"{more} more will be offered once those that wait are reviewed."] if more else []
     lines += ["Next: improve review"] if made or more else []
     if sessions and ctx.actor == USER:
@@ -113,6 +115,10 @@ def _checked(limit: int | None) -> int | None:
     if limit is not None and limit < 1:
         raise UsageError("--limit takes a number from 1.")
     return limit
+
+
+def _no_history(ctx: Context) -> str:
+    return "\n".join(["There is no history to mine here.", *nothing_here(ctx)])
 
 
 def _count_sessions(ctx: Context) -> int:
@@ -147,7 +153,7 @@ def mine_with(
         read = f"{plural(run.consumed, 'message')} in {plural(run.calls, 'call')}"
         lines.append(f"Read {read}, and made {plural(len(offers), 'offer')}.")
     else:
-        lines.append("Nothing new was typed here since a model last read it." if sessions else _NO_HISTORY)
+        lines.append("Nothing new was typed here since a model last read it." if sessions else _no_history(ctx))
     lines += ["The same command goes on with what is left."] if run.problems or kept else []
     lines += ["Next: improve review"] if offers else []
     data |= found | {"calls": run.calls, "more": kept}

@@ -259,5 +259,7 @@ def _call_key(event: Event) -> str:
 
 
 def _task_text(task: dict[str, object]) -> str:
-    text = task.get("subject") or task.get("content") or task.get("step") or task.get("description")
+    text = (
+        task.get("subject") or task.get("content") or task.get("step") or task.get("title") or task.get("description")
+    )
     return shorten(text, _LINE_CHARS) if isinstance(text, str) else ""
