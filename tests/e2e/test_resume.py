@@ -58,6 +58,21 @@ def test_a_picked_session_reopens_in_its_harness(request, machine, terminal, nam
     shows("It is called pinniped now.")
 
 
+@pytest.mark.parametrize("name", ["claude_code", "codex"])
+def test_a_session_from_a_removed_worktree_reopens_in_the_main_one(request, machine, terminal, name):
+    rig, main = request.getfixturevalue(name), machine.project
+    machine.run("git", "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "Start")
+    machine.run("git", "worktree", "add", "../side")
+    machine.project = main.parent / "side"
+    session = rig.start("Rename the walrus module", Say("It is called pinniped now."))
+    rig.stop()
+    machine.project = main
+    machine.run("thread", "import")
+    machine.run("git", "worktree", "remove", "--force", "../side")
+    _, shows = terminal(session.id)
+    shows("It is called pinniped now.")
+
+
 @pytest.mark.parametrize(("name", "other"), [("claude_code", "codex"), ("codex", "claude-code"), ("codex", "dsh")])
 def test_another_harness_starts_on_the_handoff(request, machine, model, terminal, name, other):
     rig = request.getfixturevalue(name)

@@ -63,7 +63,7 @@ HARNESS = Harness(
     },
     history_folders=lambda: [folder("sessions"), folder("archived_sessions")],
     reader=_reader,
-    resume_arguments=lambda session: ["resume", session],
+    resume_arguments=lambda session: ["resume", session, "--cd", "."],  # else it offers a folder that may be gone
     prompt_arguments=lambda prompt: ["--", prompt],
     headless_arguments=_headless,
     live=Live(
