@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import IO
 
+from core.commands.bulk_import import run_jobs
 from core.commands.reply import PROSE, Reply
 from core.commands.restore import ExportReader, restore_original
 from core.commands.share import import_shared, shared_folder_of
@@ -69,8 +70,7 @@ def _import_files(importer: Importer, files: list[str], progress: Progress) -> N
     def report(done: int) -> None:
         progress("Importing", done, total)
 
-    for job in importer.plan(files, report):
-        importer.run(job, report)
+    run_jobs(importer, importer.plan(files, report), report)
 
 
 def _import_stores(importer: Importer, files: list[str], offered: Counter[str]) -> list[str]:

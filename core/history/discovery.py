@@ -81,7 +81,7 @@ def discover(path: str, readers: Readers) -> list[Source]:
 
 def _reader_of_lines(path: str, readers: Readers) -> type[Reader]:
     reason = ""
-    with open_lines(path) as stream:
+    with open_lines(path, only_its_start=True) as stream:
         for number, (line, _, _) in enumerate(read_lines(stream), 1):
             if number > (_LINES_TO_RECOGNISE if reason else _BLANK_LINES):
                 break

@@ -1,12 +1,14 @@
 """Event lines: the format that any script can write, and that `thread export --events` prints."""
 
+import io
 import json
 import re
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from core import clock
 from core.errors import UsageError
 from core.hashing import digest
+from core.history.lines import decode_document
 from core.history.reader import Json, Reader, name_of, path_of, text_of
 from core.history.record_source import DocumentSource, load_document, opening_of
 from core.history.source import Source
@@ -29,11 +31,7 @@ class EventLineReader(Reader):
     @classmethod
     def sources_in(cls, path: str, session: str | None = None) -> list[Source] | None:
         """Event lines that were saved as one JSON array."""
-        return (
-            [DocumentSource(cls, path, lambda path: as_records(load_document(path)))]
-            if is_array(opening_of(path))
-            else None
-        )
+        return [DocumentSource(cls, path, _records_in)] if is_array(opening_of(path)) else None
 
     def read(self, record: Json, line: int) -> list[Event]:
         event = parse_event(record)
@@ -47,10 +45,18 @@ class EventLineReader(Reader):
 
 
 def is_array(opening: bytes) -> bool:
-    return re.match(rb'(?is)(?:\xef\xbb\xbf)?\s*\[\s*\{.*" ?(?:session|kind) ?"', opening) is not None
+    return re.match(rb'(?is)(?:\xef\xbb\xbf)?\s*\[\s*\{.*" ?(?:session|kind) ?"', opening[:4096]) is not None
 
 
-def as_records(document: object) -> list[Json]:
+def as_lines(array: bytes) -> IO[bytes]:
+    return io.BytesIO("".join(json.dumps(record) + "\n" for record in _as_records(decode_document(array))).encode())
+
+
+def _records_in(path: str) -> list[Json]:
+    return _as_records(load_document(path))
+
+
+def _as_records(document: object) -> list[Json]:
     return document if isinstance(document, list) else []
 
 

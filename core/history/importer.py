@@ -18,21 +18,26 @@ from core.history.discovery import (
     is_utf16,
     reader_for,
 )
-from core.history.ingest import ingest
+from core.history.event_lines import EventLineReader, as_lines, is_array
+from core.history.ingest import Read, ingest, read_here
 from core.history.line_source import PipeSource
 from core.history.lines import MAX_LINE_BYTES, open_lines, parse_line
 from core.history.placing import Placer, project_of_session
 from core.history.reader import Reader
+from core.history.record_source import MAX_DOCUMENT_BYTES
 from core.history.source import Clues, Heading, Source
 from core.history.tally import Tally
 from core.memory.context import Context
 from core.memory.session_names import contexts_holding
+from core.store import tombstones
+from core.store.cursors import saved_cursor
 from core.store.events import Event
 from core.store.homes import has_conversation
 
 Progress = Callable[[int], None]
 Restore = Callable[[IO[bytes], str], None]
 Cause = Literal["empty", "foreign", "unreadable", "excluded", "unplaced", "failed"]
+_LINES_TO_TELL_AN_ARRAY = 20
 _NO_CLUES = Clues()
 
 
@@ -76,6 +81,7 @@ class Importer:
         self.tally = Tally()
         self.files: set[str] = set()  # those that were read
         self.passed_over: list[PassedOver] = []
+        self.read: Read = read_here
         self._readers = readers
         self._restore = restore
         self._into_this_project = into_this_project
@@ -107,18 +113,29 @@ class Importer:
                 return True
             with self.attempt(source.path):
                 if source.harness is None:
-                    ctx = self._context_of(job.folder) or self.ctx
-                    return ingest(ctx, source, self.tally, route=self._route, progress=report, deadline=deadline)
-                home = self._home_of(job.session, self.required_context(job.folder, job.clues))
+                    ctx, route = self._context_of(job.folder) or self.ctx, self._route
+                else:
+                    ctx, route = self._home_of(job.session, self.required_context(job.folder, job.clues)), None
+                may_copy = self._into_this_project
                 return ingest(
-                    home,
+                    ctx,
                     source,
                     self.tally,
+                    route=route,
                     progress=report,
                     deadline=deadline,
-                    may_copy=self._into_this_project,
+                    may_copy=may_copy,
+                    read=self.read,
                 )
         return True
+
+    def is_new(self, job: Job) -> bool:
+        """Whether it will be read from its start, into a store that never forgot anything.
+
+        What format 1 forgot is found by comparing its rows with the source's unmasked text.
+        """
+        ctx = self._context_of(job.folder, job.clues)
+        return bool(ctx and not tombstones.any_in(ctx.store) and not saved_cursor(ctx.store, job.source.key))
 
     def unreadable_files(self) -> dict[str, str]:
         return {one.file: one.reason for one in self.passed_over if one.cause in ("unreadable", "failed")}
@@ -129,6 +146,10 @@ class Importer:
             len(head) < 1000 and sum(map(len, head)) < 2 * MAX_LINE_BYTES and (line := stream.readline(MAX_LINE_BYTES))
         ):
             head.append(line)
+            if len(head) <= _LINES_TO_TELL_AN_ARRAY and is_array(opening := b"".join(head)):
+                with self.attempt("-"):
+                    self._import_piped(as_lines(opening + stream.read(MAX_DOCUMENT_BYTES)), EventLineReader)
+                return
             try:
                 records = parse_line(line)
             except ThreadError:

@@ -18,9 +18,14 @@ from core.store.revision import Reviser, mark_rewound
 
 # Says which project an event belongs to; None for an excluded folder.
 Router = Callable[[Event], Context | None]
+Read = Callable[[Source, Cursor | None, Tally], Iterator[Batch]]
 
 _BULK_FROM_EVENTS = 20
 _EVENTS_IN_A_TURN, _PAUSE_SECONDS = 300, 0.02
+
+
+def read_here(source: Source, cursor: Cursor | None, tally: Tally) -> Iterator[Batch]:
+    return source.read(cursor, tally)
 
 
 def ingest(
@@ -32,13 +37,14 @@ def ingest(
     progress: Callable[[int], None] | None = None,
     deadline: float | None = None,
     may_copy: bool = False,
+    read: Read = read_here,
 ) -> bool:
     """A cursor commits with the events that it covers. False if the deadline left the rest for a later reading."""
     has_left_out = False
     reading = Reading(ctx.store, source.key, source.path, source.harness, may_copy=may_copy)
     gate = Gate(ctx, tally)
     cursor = saved_cursor(ctx.store, source.key)
-    for batch in source.read(cursor, tally):
+    for batch in read(source, cursor, tally):
         has_left_out |= gate.filter(batch)
         if route:
             has_left_out |= _store_elsewhere(ctx, source, batch, tally, route, reading)

@@ -27,7 +27,7 @@ class LineSource(Source):
         self.is_rewritten = reader.rewrites
 
     def heading(self) -> Heading:
-        with open_lines(self.path) as stream:
+        with open_lines(self.path, only_its_start=True) as stream:
             return self._reader(self.path).heading(_first_records(stream))
 
     def parent_files(self, session: str) -> list[str]:

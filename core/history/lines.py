@@ -53,9 +53,10 @@ def is_compressed(path: str) -> bool:
     return path.lower().endswith((".zst", ".zstd", ".gz"))
 
 
-def open_lines(path: str) -> IO[bytes]:
+def open_lines(path: str, *, only_its_start: bool = False) -> IO[bytes]:
+    buffer = io.DEFAULT_BUFFER_SIZE if only_its_start else _BUFFER_BYTES
     if not is_compressed(path):
-        return open(path, "rb", buffering=_BUFFER_BYTES)
+        return open(path, "rb", buffering=buffer)
     if path.lower().endswith(".gz"):
         import gzip
 
@@ -64,7 +65,7 @@ def open_lines(path: str) -> IO[bytes]:
         import zstandard
 
         stream = zstandard.ZstdDecompressor().stream_reader(open(path, "rb"), read_across_frames=True)  # noqa: SIM115
-    return io.BufferedReader(_Expanded(stream, os.path.getsize(path)), _BUFFER_BYTES)
+    return io.BufferedReader(_Expanded(stream, os.path.getsize(path)), buffer)
 
 
 def read_lines(stream: IO[bytes], limit: int = MAX_LINE_BYTES) -> Iterator[tuple[bytes | None, int, bool]]:

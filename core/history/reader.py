@@ -30,6 +30,7 @@ class Reader:
         self.path = path
         self.state: Json = {}
         self.tally = tally or Tally()
+        self._told: dict[str, object] = {}  # most records repeat the last facts, which spares a digest
 
     @staticmethod
     def recognises(record: Json) -> bool:
@@ -118,6 +119,9 @@ class Reader:
         """A fact about the session, if it has changed. `about` is the uid of the last event that a title sums up."""
         if not isinstance(value, str) or not value.strip() or self.state.get("agent"):
             return []
+        if self._told.get(name) == (told := (self.state["session"], value, about)):
+            return []
+        self._told[name] = told
         mark, marks = digest(f"{self.state['session']}\n{value}\n{about}"), self.state.setdefault("facts", {})
         if marks.get(name) == mark:
             return []
@@ -142,7 +146,7 @@ class Reader:
         # Without a time of its own, or quoting our own output, it may hold what an isolated session saw.
         is_undated = "<thread_" in event.body or not record.keys() & {"timestamp", "time", "ts"}
         marks = {"undated": is_undated, "injected": is_injected}
-        event.meta = {"type": name} | {mark: True for mark, is_set in marks.items() if is_set}
+        event.meta = {"type": mask_json(name)} | {mark: True for mark, is_set in marks.items() if is_set}
         return [event]
 
     def as_raw(self, record: Json, uid: str | None = None) -> Event:

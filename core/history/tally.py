@@ -25,6 +25,9 @@ class Problem:
 
 class Tally:
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
         self.added = 0
         self.corrected = 0  # stored before, but misfiled or since rewritten
         self.known = 0
@@ -36,6 +39,13 @@ class Tally:
         self.erased_in: set[str] = set()  # projects whose files may keep traces of a forgotten text
         self.sessions: set[str] = set()
         self.projects: dict[str, Context] = {}
+
+    def add(self, read: "Tally") -> None:
+        """Take over what a reading elsewhere found, before anything was stored."""
+        self.bad_lines += read.bad_lines
+        self.dropped.update(read.dropped)
+        self.kept_raw.update(read.kept_raw)
+        self.problems += read.problems[: max(1, _NAMED_PROBLEMS - len(self.problems))]
 
     def count(self, event: Event, outcome: Outcome) -> None:
         if outcome == "added":

@@ -21,3 +21,9 @@ def everything(ctx: Context, seconds: float | None = None) -> None:
     for_recall(ctx, seconds and seconds / 3)
     with suppress(BusyError):
         update_index(ctx, seconds=seconds and seconds * 2 / 3)
+
+
+def indexes(ctx: Context) -> None:
+    """They only read the log, so they can be built while another process writes to it."""
+    update_index(ctx)
+    index.update(ctx)

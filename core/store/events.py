@@ -108,7 +108,7 @@ class Event:
         self.searchable = searchable  # false for raw records and for the echo of our own output
         self.meta = meta
         self.images = images  # media type and bytes, on the way in only
-        self.is_masked = is_masked  # the body was masked as it was built
+        self.is_masked = is_masked  # already, on its way in
         self.cwd = cwd  # on the way in only
 
     @property
@@ -128,8 +128,8 @@ class Event:
         return "\n".join(filter(None, (self.body, describe_arguments(self.input))))
 
     def mask(self) -> None:
-        self.body = self.body if self.is_masked else mask(self.body)
-        self.input, self.meta = mask_json(self.input), mask_json(self.meta)
+        if not self.is_masked:
+            self.body, self.input, self.meta = mask(self.body), mask_json(self.input), mask_json(self.meta)
 
     def redact(self, redact: Redact) -> bool:
         """True if that changed it."""

@@ -313,6 +313,43 @@ def time_browsing(folder, data):
         report(f"{what}, entire-cli", *machine.compare(work, TYPER_FLOOR), 1.5)
 
 
+def _resident_megabytes(pid):
+    """Of a process and its children, on Linux."""
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return 0
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(map(_resident_megabytes, children))
+
+
+def _first_import(folder, history, program):
+    """Wall seconds, CPU seconds, and the peak megabytes of all its processes together."""
+    machine, memory, start = Machine(folder), 0, time.monotonic()
+    command = [program, "import", history, "--project", machine.project, "--json"]
+    with tempfile.TemporaryFile() as printed:
+        process = subprocess.Popen(command, env=machine.env, stdout=printed, stderr=subprocess.DEVNULL)
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            memory = max(memory, _resident_megabytes(process.pid))
+            time.sleep(0.02)
+        wall, (_, process.returncode, usage) = time.monotonic() - start, ended
+        printed.seek(0)
+        assert json.load(printed)["sessions"] == len(list(history.iterdir()))
+    return wall, usage.ru_utime + usage.ru_stime, memory
+
+
+def time_first_import(folder, data, earlier):
+    """`earlier` is the `thread` program of the version to compare with, if any."""
+    programs = ["thread", *filter(None, [earlier])]
+    history = data / "histories/entire-cli"
+    rounds = [[_first_import(folder / f"{n}-{m}", history, one) for m, one in enumerate(programs)] for n in range(3)]
+    (wall, cpu, memory), *others = [map(median, zip(*runs, strict=True)) for runs in zip(*rounds, strict=True)]
+    print(f"First import of entire-cli: {wall:.1f} s, with {cpu:.1f} s of CPU")
+    report("  peak memory of all its processes", memory, 200, 1, "MB")
+    for earlier_wall, earlier_cpu, _ in others:
+        report(f"  wall time, against the earlier version ({earlier_cpu:.1f} s of CPU)", wall, earlier_wall, 0.65, "s")
+
+
 def stored_rows(machine):
     """A digest of each project's log."""
     digests = {}
@@ -338,8 +375,10 @@ def main(argv=None):
     parser.add_argument(
         "--events", type=int, nargs="*", default=[100_000, 1_000_000], help="store sizes, the smallest first"
     )
+    parser.add_argument("--against", metavar="THREAD", help="an earlier version's program, to compare a first import")
     options = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as scratch:
+        time_first_import(Path(scratch, "first"), options.data, options.against)
         if options.megabytes:  # first, since a child's peak memory starts from its parent's
             time_import(Path(scratch, "import"), options.data, options.megabytes)
         time_browsing(Path(scratch, "browsing"), options.data)

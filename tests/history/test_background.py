@@ -117,6 +117,6 @@ def test_a_second_process_leaves_at_once_and_a_later_one_opens_only_what_changed
     work(world.home, str(world.project))
     write_lines(paths[1], [Claude(world.project, "b").user("more")], "a")
     opened, open_lines = set(), line_source.open_lines
-    monkeypatch.setattr(line_source, "open_lines", lambda path: opened.add(path) or open_lines(path))
+    monkeypatch.setattr(line_source, "open_lines", lambda path, **_: opened.add(path) or open_lines(path))
     work(world.home, str(world.project))
     assert typed(world) == ["a", "b", "more"] and opened == {str(paths[1])}

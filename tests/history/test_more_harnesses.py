@@ -177,6 +177,8 @@ def test_call_ids_that_start_again_in_every_reply_lose_no_call_and_a_branch_is_m
 def test_event_lines_saved_as_one_array_are_imported(world):
     lines = [{"session": "s", "origin": word, "kind": "user_message", "body": word} for word in ("one", "two")]
     assert imported(world, write_lines(world.folder / "events.json", [json.dumps(lines, indent=2)]))["added"] == 2
+    for indent in (None, 2):
+        assert world.json("thread", "import", "-", stdin=json.dumps(lines, indent=indent))["known"] == 2
     cut = write_lines(world.folder / "cut.json", [json.dumps(lines, indent=2)[:-9]])
     assert "not valid JSON" in imported(world, cut)["passed_over"][0]["reason"]
 

@@ -1,0 +1,77 @@
+"""Running an import's jobs. A large one has two helpers: one reads ahead of the store, the other indexes behind it."""
+
+import gc
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from core.history.importer import Importer, Job
+from core.history.line_source import LineSource
+from core.history.lines import is_compressed
+from core.history.read_ahead import ReadAhead, helper, send
+from core.history.source import Source
+from core.memory import digests
+from core.memory.context import Context
+
+_HELPED_FROM_BYTES = 8 * 1024 * 1024
+_USUAL_COMPRESSION = 5
+_INDEX_EVERY_EVENTS = 8000
+
+
+def run_jobs(importer: Importer, jobs: list[Job], progress: Callable[[int], None]) -> None:
+    unread: list[Source] = [job.source for job in jobs if isinstance(job.source, LineSource) and importer.is_new(job)]
+    with ExitStack() as stack:
+        follow = progress
+        if _cores() > 1 and sum(map(_weight, unread)) >= _HELPED_FROM_BYTES:
+            with suppress(OSError):  # no process can be started
+                follow = stack.enter_context(_helped(importer, unread, progress))
+        for job in jobs:
+            importer.run(job, follow)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _weight(source: Source) -> int:
+    return source.size * (_USUAL_COMPRESSION if is_compressed(source.path) else 1)
+
+
+@contextmanager
+def _helped(
+    importer: Importer, unread: list[Source], progress: Callable[[int], None]
+) -> Iterator[Callable[[int], None]]:
+    tally, indexed = importer.tally, 0
+    with helper("core.history.read_ahead") as reader, helper("core.live.indexer") as indexer, _few_collections():
+
+        def index(ctx: Context) -> None:
+            send(indexer.stdin, (ctx.home, ctx.project))
+
+        def follow(done: int) -> None:
+            nonlocal indexed
+            progress(done)
+            if tally.added - indexed >= _INDEX_EVERY_EVENTS:
+                indexed = tally.added
+                index(next(reversed(tally.projects.values())))
+
+        importer.read = ReadAhead(reader, unread).read
+        yield follow
+        for ctx in tally.projects.values():
+            index(ctx)
+        with suppress(OSError):
+            assert indexer.stdin
+            indexer.stdin.close()
+        for ctx in tally.projects.values():
+            digests.refresh(ctx)
+        indexer.wait()
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Events make no cycles, and looking for some costs a twentieth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

@@ -1,0 +1,111 @@
+"""A second process that decodes, reads and masks sources while this one stores those before them."""
+
+import gc
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+
+from core.history.source import Batch, Source
+from core.history.tally import Tally
+from core.store.cursors import Cursor
+from core.store.events import Event
+
+_FIELDS = tuple(vars(Event("", "", "", "raw")))
+_PIPE_BYTES = 1024 * 1024
+
+
+@contextmanager
+def helper(module: str) -> Iterator["subprocess.Popen[bytes]"]:
+    """A process that takes pickles. Whatever it leaves undone, by failing or by being ended, is done here instead."""
+    command = [sys.executable, "-I", "-m", module]
+    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=quiet, pipesize=_PIPE_BYTES)
+    try:
+        yield process
+    finally:
+        process.kill()
+        with suppress(OSError), process:  # which closes the pipes and waits
+            pass
+
+
+def send(stream: IO[bytes] | None, message: object) -> None:
+    assert stream
+    with suppress(OSError):
+        pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
+        stream.flush()
+
+
+def received(stream: IO[bytes] | None) -> Iterator[Any]:
+    """Only ever from our own parent or child."""
+    assert stream
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            yield pickle.load(stream)
+
+
+class ReadAhead:
+    """The sources are read from their start, and must be asked for in their order. Any may be skipped."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", sources: list[Source]) -> None:
+        self._positions = {source: position for position, source in enumerate(sources)}
+        self._messages = received(process.stdout)
+        send(process.stdin, sources)
+
+    def read(self, source: Source, cursor: Cursor | None, tally: Tally) -> Iterator[Batch]:
+        if cursor is None and source in self._positions:
+            for position, batch, counted in self._messages:
+                if position != self._positions[source]:
+                    continue
+                if counted is None:  # it failed there, and will say why here
+                    break
+                tally.add(counted)
+                if batch is None:
+                    return
+                batch.events = [(line, _unpacked(event)) for line, event in batch.events]
+                cursor = batch.cursor or cursor
+                yield batch
+        yield from source.read(cursor, tally)
+
+
+def _packed(event: Event) -> Event | tuple[Any, ...]:
+    """A tuple crosses a pipe several times faster than an object."""
+    event.mask()
+    event.is_masked = True
+    fields = vars(event)
+    return tuple(fields.values()) if len(fields) == len(_FIELDS) else event
+
+
+def _unpacked(packed: Event | tuple[Any, ...]) -> Event:
+    if isinstance(packed, Event):
+        return packed
+    event = object.__new__(Event)
+    event.__dict__ = dict(zip(_FIELDS, packed, strict=True))
+    return event
+
+
+def _serve(sources: list[Source], output: IO[bytes]) -> None:
+    def tell(*message: object) -> None:
+        pickle.dump(message, output, pickle.HIGHEST_PROTOCOL)
+        output.flush()
+
+    for position, source in enumerate(sources):
+        tally = Tally()
+        try:
+            for batch in source.read(None, tally):
+                batch.events = [(line, _packed(event)) for line, event in batch.events]  # type: ignore[misc]
+                tell(position, batch, tally)
+                tally.reset()
+        except BrokenPipeError:
+            return
+        except Exception:
+            tell(position, None, None)
+        else:
+            tell(position, None, tally)
+
+
+if __name__ == "__main__":
+    gc.set_threshold(100_000)
+    _serve(next(received(sys.stdin.buffer)), sys.stdout.buffer)
