@@ -8,7 +8,7 @@ from core.search.tokens import parts_of
 from core.text.words import content_terms
 
 _TOKEN = r"(?a)\w[\w./-]{3,}\w"
-_NUMBERED = r"(?:#|\b[PpMm][Rr] ?|[Ii]ssue |/(?:pulls?|issues|merge_requests)/)(\d{1,7})\b"
+_NUMBERED = r"(?:#|\b[PpMm][Rr] ?|[Ii]ssue |/(?:pulls?|issues|merge_requests)/)(\d{2,7})\b"
 _TICKET = r"(?i)\b[a-z]{2,8}-\d{1,6}\b"
 _SHORTEST, _LONGEST = 5, 80
 _HASH_DIGITS = 7

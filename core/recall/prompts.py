@@ -25,8 +25,10 @@ _PROMPT_CHARS = 6000
 _MOST = 2
 _BRANCH_SESSIONS = 4
 
-# The score that a session needs. A session's first prompt has nothing but history behind it; a later one has its own.
-_SURE_AT_OPENING, _SURE_LATER = 0.32, 0.45
+# The score that a session needs. Later in a conversation a few plain words are mostly shared by chance, and the
+# model has context of its own, so without a shared name more is asked.
+_SURE, _SURE_BY_WORDS_LATER, _WORDS_LATER = 0.32, 0.5, 3
+_TELLING_TERMS = 5
 _RUNNER_UP_SHARE = 0.85  # of the best score
 _ON_THIS_BRANCH, _AT_THAT_TIME, _POINTS_BACK = 1.3, 1.5, 1.4
 
@@ -41,9 +43,10 @@ _GOING_ON_WORDS = (
     "continue resume carry keep going go pick back left leave stop stopped off work working last previous time session "
     "task conversation yesterday ok okay let lets 继续 接着 上次 昨天 刚才 之前 工作 任务 会话 到哪"
 )
+_RESUMING_WORDS = ("continue", "resume", "继续", "接着")
 _PAST_WORDS = (
     "last time", "last week", "yesterday", "earlier session", "previous session", "last session", "other session",
-    "did we", "we did", "we decided", "we discussed", "we agreed", "have we", "remind me",
+    "how did we", "what did we", "we decided", "we discussed", "we agreed", "remind me",
     "do you remember", "days ago", "上次", "之前", "昨天", "上周", "当时", "还记得",
 )  # fmt: skip
 
@@ -164,17 +167,15 @@ def _named_sessions(ctx: Context, prompt: str) -> list[str]:
 
 
 def _sure(ctx: Context, prompt: str, matches: list[Match], branch: str | None, is_opening: bool) -> list[Match]:
-    needed = _SURE_AT_OPENING if is_opening else _SURE_LATER
     words = prompt[:500].lower()
-    points_back = any(phrase in words for phrase in _PAST_WORDS) or words.startswith(
-        ("continue", "resume", "继续", "接着")
-    )
-    needed /= _POINTS_BACK if points_back else 1
-    close = [
-        match
-        for match in matches
-        if match.score * _ON_THIS_BRANCH * _AT_THAT_TIME >= needed and (len(match.terms) > 1 or is_name(match.terms[0]))
-    ]
+    points_back = words.startswith(_RESUMING_WORDS) or any(phrase in words for phrase in _PAST_WORDS)
+
+    def needed(match: Match) -> float:
+        if any(map(is_name, match.terms[:_TELLING_TERMS])) or (len(match.terms) > 1 and (is_opening or points_back)):
+            return _SURE / _POINTS_BACK if points_back and is_opening else _SURE
+        return _SURE_BY_WORDS_LATER if len(match.terms) >= _WORDS_LATER else float("inf")
+
+    close = [match for match in matches if match.score * _ON_THIS_BRANCH * _AT_THAT_TIME >= needed(match)]
     if not close:
         return []
     on_branch = {digest.session for digest in work_on_branch(ctx, branch)}
@@ -185,8 +186,8 @@ def _sure(ctx: Context, prompt: str, matches: list[Match], branch: str | None, i
         factor = _ON_THIS_BRANCH if match.session in on_branch else 1
         factor *= _AT_THAT_TIME if any(first <= hour < end for first, end in periods) else 1
         weighed.append(match._replace(score=match.score * factor))
-    weighed.sort(key=lambda match: match.score, reverse=True)
-    return [match for match in weighed[:_MOST] if match.score >= max(needed, weighed[0].score * _RUNNER_UP_SHARE)]
+    sure = sorted((match for match in weighed if match.score >= needed(match)), key=lambda match: -match.score)
+    return [match for match in sure[:_MOST] if match.score >= sure[0].score * _RUNNER_UP_SHARE]
 
 
 def _periods(words: str, now: str) -> list[tuple[int, int]]:
