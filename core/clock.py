@@ -64,7 +64,10 @@ def typed_time(text: str, *, end_of_day: bool = False) -> str:
         days = today.day if end_of_day else today.day - 1 + (today - timedelta(days=today.day)).day
     elif span := re.fullmatch(r"(\d{1,3}) ?(d|w|days?|weeks?|months?|years?)(?: ago)?", words, re.ASCII):
         days = int(span[1]) * _DAYS_IN[span[2][0]]
-    return parse_time(text if days is None else str(today - timedelta(days=days)), end_of_day=end_of_day)
+    try:
+        return parse_time(text if days is None else str(today - timedelta(days=days)), end_of_day=end_of_day)
+    except UsageError as error:
+        raise UsageError(f"{error} Or count back: yesterday, monday, 7d, 'last week'.") from None
 
 
 def _parse_text(value: str, end_of_day: bool) -> str:

@@ -35,7 +35,7 @@ class OverviewReply(TypedDict):
 
 
 def run(ctx: Context) -> Reply:
-    digests.refresh(ctx)
+    digests.refresh_before_reading(ctx)
     has_memory = bool(ctx.events.first_id())
     inbox, (drafts, _) = pending(ctx), drafts_note(ctx)
     steps = _next_steps(ctx, has_memory, inbox, drafts)

@@ -10,7 +10,7 @@ from heapq import merge
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from core.errors import BusyError
+from core.errors import BusyError, StoreError
 from core.memory.context import Context
 from core.memory.digest import Digest, decode, encode
 from core.store import digests as stored
@@ -20,7 +20,7 @@ from core.store.events import to_json
 if TYPE_CHECKING:
     from core.memory.digesting.progress import Progress
 
-_CATCHING_UP_SECONDS = 0.02  # of one listing
+_CATCHING_UP_SHARE = 0.08  # of the time that the reader would wait for a lock: 20 ms in a hook
 _LOCKED_SECONDS = 0.1  # of one transaction, since hooks wait only a little longer
 
 
@@ -44,7 +44,7 @@ def latest(
     """The sessions in which something was said, the latest first. `but` leaves one out, such as the asker's own.
 
     `branch` keeps those that were ever on it, and `path` those that changed the file, or a file in the folder.
-    A backlog is left out, rather than waited for; a caller with time calls `refresh` first.
+    A backlog is left out, rather than waited for; a caller with time calls `refresh_before_reading`.
     """
     fresh = _not_stored(ctx, but)
     holding = to_json(path)[:-1] if path else None
@@ -83,7 +83,7 @@ def _not_stored(ctx: Context, but: str) -> dict[str, Digest | None]:
     fresh: dict[str, Digest | None] = {}
     if ctx.viewer and ctx.viewer != but and _has_own_view(ctx, ctx.viewer):
         fresh[ctx.viewer] = get(ctx, ctx.viewer)
-    deadline = time.monotonic() + _CATCHING_UP_SECONDS
+    deadline = time.monotonic() + ctx.patience.total * _CATCHING_UP_SHARE
     for session in stored.stale(ctx.store):
         if time.monotonic() > deadline and ctx.store.writable:  # in a read-only store nobody else will do it
             break
@@ -108,6 +108,16 @@ def refresh(ctx: Context, seconds: float = float("inf")) -> bool:
                 while waiting and time.monotonic() < pause:
                     _store(ctx, waiting.pop())
     return not waiting
+
+
+def refresh_before_reading(ctx: Context) -> None:
+    """A command that only reads neither waits long for a lock, nor fails on a full disk."""
+    patience, ctx.store.patience = ctx.store.patience, ctx.store.patience._replace(retries=0)
+    try:
+        with suppress(StoreError):
+            refresh(ctx)
+    finally:
+        ctx.store.patience = patience
 
 
 def _store(ctx: Context, session: str) -> None:

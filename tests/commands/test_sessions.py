@@ -110,6 +110,12 @@ def test_resume_reopens_what_the_harness_still_has_and_hands_over_the_rest(world
     assert "Only the user" in world.run("thread", "resume", "bbbb", code=1, CODEX_THREAD_ID="t").stderr
 
 
+def test_sessions_are_listed_whole_while_another_process_writes(world):
+    world.append("s1", "hello")
+    with world.ctx().store.transaction():
+        assert listed(world) == ["s1"]
+
+
 def test_a_short_id_is_more_than_the_prefix_that_a_harness_gives_every_id(world):
     for session in (f"session_{FIRST}", f"session_{SECOND}"):
         world.append(session, "hello")

@@ -14,7 +14,7 @@ from core.store.records import Record
 def named_or_latest(ctx: Context, typed: str) -> tuple[Context, Digest]:
     """With the context of its project. An event's or a record's id stands for the session that holds it."""
     if not typed.strip():
-        digests.refresh(ctx)
+        digests.refresh_before_reading(ctx)
         if latest := digests.latest(ctx, 1, but=ctx.session):
             return ctx, latest[0]
         raise NotFoundError(" ".join(["This project has no sessions yet.", *nothing_here(ctx)]))

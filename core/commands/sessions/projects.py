@@ -43,7 +43,7 @@ def run(ctx: Context) -> Reply:
 
 
 def _row(ctx: Context, *, is_current: bool) -> ProjectRow:
-    digests.refresh(ctx)
+    digests.refresh_before_reading(ctx)
     latest = next(iter(digests.latest(ctx, 1)), None)
     last = latest.last if latest else event.ts if (event := ctx.events.last()) else None
     address = address_of(ctx.home, ctx.project)

@@ -59,8 +59,8 @@ def printed(launch: Launch) -> Reply:
 
 
 def _other_ways(digest: Digest) -> str:
-    names = " or ".join(harness.name for harness in registry.harnesses() if harness.prompt_arguments)
-    return f"add --with {names}, or paste what `thread show {digest.name} --brief` prints."
+    able = [harness.name for harness in registry.harnesses() if harness.prompt_arguments and harness.is_installed()]
+    return f"add --with {' or '.join(able) or 'HARNESS'}, or paste what `thread show {digest.name} --brief` prints."
 
 
 def _on_handoff(ctx: Context, digest: Digest, harness: Harness, folder: str, notes: list[str]) -> Launch:

@@ -78,7 +78,7 @@ def work_of(digest: Digest) -> list[str]:
 
 def session_rows(ctx: Context, wanted: Wanted, limit: int | None) -> tuple[list[Hit], int]:
     """The latest sessions, and how many there are in all."""
-    digests.refresh(ctx)
+    digests.refresh_before_reading(ctx)
     if not wanted.narrows:
         return list(map(session_row, digests.latest(ctx, limit))), digests.count(ctx)
     everything = [] if wanted.filters.values("kind") else digests.latest(ctx)
@@ -109,7 +109,7 @@ def contents(ctx: Context, thing: Target, wanted: Wanted, page: slice) -> tuple[
 
 def changes_to(ctx: Context, typed: str) -> list[tuple[Digest, FileChange]]:
     """Of the file or folder at this path, else of the files whose paths end in it."""
-    digests.refresh(ctx)
+    digests.refresh_before_reading(ctx)
     for path in dict.fromkeys(ctx.project.relative(os.path.expanduser(typed), base) for base in (ctx.cwd, None)):
         if path == ctx.project.worktree:
             return [(digest, file) for digest in digests.latest(ctx) for file in digest.files]

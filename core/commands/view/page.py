@@ -16,7 +16,7 @@ from core.memory.context import Context
 
 
 def run(ctx: Context, output: str | None = None) -> Reply:
-    digests.refresh(ctx)
+    digests.refresh_before_reading(ctx)
     page = render(ctx.but(viewer=None))
     if output == "-":
         return Reply({"html": page}, page)
