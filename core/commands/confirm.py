@@ -5,10 +5,12 @@ from core.commands.register import describe_registered
 from core.commands.reply import Reply
 from core.errors import UsageError
 from core.live.drafts_note import drafts_note
+from core.memory.conflicts import settle
 from core.memory.context import Context
 from core.memory.ids import Reference, find_record, parse_reference, parse_references
 from core.memory.lifecycle import cancel, finish_todo, promote
-from core.store.records import CANDIDATE, TODO, Record
+from core.store.conflicts import conflicts
+from core.store.records import CANDIDATE, DECISION, TODO, Record
 from core.text.escaping import plural
 
 
@@ -31,6 +33,8 @@ def run(ctx: Context, action: str = "", target: str = "", text: str = "") -> Rep
         if action == "do" and reference and reference.kind == CANDIDATE and not _is_only_ids(text):
             ctx.require_user(f"/thread-cfm do {target} {text}".strip())
             return describe_registered(ctx, promote(ctx, find_record(ctx, reference), text), "Confirmed as")
+        if action == "do" and reference and reference.kind == DECISION:
+            return _settle(ctx, find_record(ctx, reference), text)
         if action == "do" and text and not _is_only_ids(text):
             raise UsageError("Only a candidate takes corrected text, as in `do c#2 TEXT`.")
         return _apply(ctx, action, [_inbox_row(ctx, one) for one in parse_references(f"{target} {text}")])
@@ -49,7 +53,21 @@ def _inbox(ctx: Context) -> Reply:
     rows = pending(ctx)
     drafts, note = drafts_note(ctx)
     footer = ["To finish or confirm: thread-cfm do ID. To drop: thread-cfm cnl ID"] if rows else []
-    return listing(ctx, rows, "No todos or candidates wait.", [*footer, *note], drafts=drafts)
+    rivals = conflicts(ctx.store)
+    for group in rivals:
+        names = " and ".join(row.typed_id for row in reversed(group))
+        footer.append(f"Conflict: {names} replace one decision. To keep one: thread-cfm do dec-N")
+    rows = [*(row for group in rivals for row in group), *rows]
+    ids = [[row.typed_id for row in group] for group in rivals]
+    return listing(ctx, rows, "No todos or candidates wait.", [*footer, *note], drafts=drafts, conflicts=ids)
+
+
+def _settle(ctx: Context, kept: Record, text: str) -> Reply:
+    ctx.require_user(f"/thread-cfm do {kept.typed_id} {text}".strip())
+    if _is_only_ids(text) or parse_reference(text):
+        raise UsageError(f"Name only the decision to keep, as in `do {kept.typed_id}`.")
+    settled = settle(ctx, kept, text)
+    return receipt(ctx, [said("Settled the conflict with", settled)], [settled])
 
 
 def _inbox_row(ctx: Context, reference: Reference) -> Record:

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 
 from core.files import names_in, remove_file_or_folder
 from core.learning import layout
 from core.learning.erasure import erase
 from core.memory.context import Context
-from core.project import address_of
+from core.project import address_of, known_projects
 from core.store import erasure, tombstones
-from core.store.database import MEMORY_FILE, Store
+from core.store.database import MEMORY_FILE, UNREADABLE, Store
+from core.store.quotations import Forgetting, events_quoting
 from core.text.escaping import shell_word
 from core.text.redaction import Finder, Redact
 
@@ -27,22 +29,41 @@ def erase_text(ctx: Context, text: str, finder: Finder, projects: list[Context],
     kept_out_by.close()
 
 
-def apply_tombstones(ctx: Context, stores: Iterable[Store]) -> None:
-    """Erase what the tombstones that came from another machine name."""
-    for store in filter(lambda store: store.exists, stores):
-        going = erasure.rows_named_by(store, tombstones.deleted(store))
-        if going.events or going.records:
-            events = list(going.events.values())
-            texts = [row.text for row in going.records] + [event.text for event in events]
-            erase(ctx, texts=texts, events=events, sessions=[], whole_project=False, literal=None)
-            erasure.erase_rows(store, going, ctx.now())
-            remove_traces(store)
-        if redactor := tombstones.text_redactor(store):
-            improve_files_hold(ctx, redactor)
-            for text in redactor.met:
-                _erase_from_improve_files(ctx, text)
-            if erasure.holds(store, redactor):
-                _erase_text_in(store, redactor)
+def apply_tombstones(ctx: Context, store: Store, refused: Forgetting | None = None) -> int:
+    """Erase what the tombstones from another machine name, and that machine's quotations of the `refused` rows.
+
+    Returns how many rows went.
+    """
+    if not store.exists:
+        return 0
+    going = erasure.rows_named_by(store, tombstones.deleted(store))
+    count = len(going.events) + len(going.records)
+    if refused:
+        going = Forgetting([*refused.events.values(), *going.events.values()], refused.records + going.records)
+    if going.events or going.records:
+        _erase_rows(ctx, store, going)
+    if redactor := tombstones.text_redactor(store):
+        improve_files_hold(ctx, redactor)
+        for text in redactor.met:
+            _erase_from_improve_files(ctx, text)
+        if erasure.holds(store, redactor):
+            _erase_text_in(store, redactor)
+    return count
+
+
+def _erase_rows(ctx: Context, store: Store, going: Forgetting) -> None:
+    events = list(going.events.values())
+    texts = [row.text for row in going.records] + [event.text for event in events]
+    erase(ctx, texts=texts, events=events, sessions=[], whole_project=False, literal=None)
+    if store.global_neighbour is None:  # every project's card may have quoted global feedback
+        quoted = Forgetting(records=[row._replace(is_global=True) for row in going.records])
+        for inside in map(ctx.in_project, known_projects(ctx.home)):
+            with suppress(*UNREADABLE):
+                if events_quoting(inside.store, quoted):
+                    erasure.erase_rows(inside.store, quoted, ctx.now())
+                    remove_traces(inside.store)
+    erasure.erase_rows(store, going, ctx.now())
+    remove_traces(store)
 
 
 def improve_files_hold(ctx: Context, redact: Redact) -> bool:

@@ -6,16 +6,19 @@ from collections.abc import Iterator
 from core.commands.catch_up import catch_up
 from core.commands.erasing import damage_notice
 from core.errors import ThreadError
+from core.exclusion import is_project_excluded
 from core.history.discovery import EXPORT_MARK
 from core.history.reader import Json
+from core.learning.syncing import export_files, labels_in
 from core.memory.context import Context
-from core.project import known_projects
+from core.memory.counterparts import portraits
+from core.project import Project, known_projects, project_labelled
 from core.store.exports import event_line, store_items
 from core.store.records import DECISION, FEEDBACK, GOAL, Record, Records
 from core.store.salvage import damage_in
 from core.text.escaping import one_line
 
-FORMAT = 1
+FORMAT = 2
 
 
 def event_lines(ctx: Context) -> Iterator[Json]:
@@ -26,26 +29,34 @@ def everything(ctx: Context, *, all_projects: bool) -> Iterator[Json]:
     """A backup, so it holds isolated rows too, marked as such."""
     ctx.require_user("thread export --all" if all_projects else "thread export")
     yield {EXPORT_MARK: FORMAT, "all": all_projects}
-    left_out = []
-    for project in known_projects(ctx.home) if all_projects else [ctx.project]:
+    left_out, files = [], export_files(ctx) if all_projects else {}
+    if all_projects and ctx.global_store.exists:  # first, for the texts that were forgotten in every project
+        yield {"type": "global"}
+        yield from store_items(ctx.global_store)
+    labels = labels_in(files)
+    projects = _every_project(ctx, labels) if all_projects else [ctx.project]
+    for project, portrait in zip(projects, portraits(ctx.home, projects, labels), strict=True):
         inside = ctx.in_project(project)
         if all_projects and damage_in(inside.store):
             left_out.append(damage_notice(inside))
             continue
         catch_up(inside)
-        yield {"type": "project", "root": project.root}
-        yield from store_items(inside.store)
+        yield {"type": "project", **portrait}
+        if inside.store.exists:
+            yield from store_items(inside.store)
         inside.store.close()
     if all_projects:
-        from core.learning.transfer import export_files
-
-        if ctx.global_store.exists:
-            yield {"type": "global"}
-            yield from store_items(ctx.global_store)
-        yield {"type": "improve", "files": export_files(ctx.home)}
+        yield {"type": "improve", "files": files}
     yield {"type": "end"}
     if left_out:
         raise ThreadError(" ".join(left_out))
+
+
+def _every_project(ctx: Context, labels: set[str]) -> list[Project]:
+    """One may have entries and no store yet."""
+    found = [*known_projects(ctx.home), *(project_labelled(ctx.home, label) for label in sorted(labels))]
+    distinct = {project.folder: project for project in found}.values()
+    return [project for project in distinct if not is_project_excluded(ctx.settings, project)]
 
 
 def markdown(ctx: Context) -> str:

@@ -16,8 +16,11 @@ from core.harnesses.registry import readers
 from core.history.discovery import files_under
 from core.history.importer import Importer
 from core.history.survey import Survey
+from core.history.tally import Tally
 from core.memory.context import Context
 from core.originals.thread import original_store_at
+from core.project import address_of
+from core.store.conflicts import conflicts
 from core.text.escaping import one_line, plural, shell_word
 
 # Called with what is being done, the units done since the last call, and the total.
@@ -103,6 +106,7 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
     ]
     lines += [f"Corrected {plural(tally.corrected, 'stored event')}."] if tally.corrected else []
     lines += [f"Restored {plural(tally.records, 'record')}."] if tally.records else []
+    lines += _merged_lines(tally)
     lines += (
         [
             f"From the shared folder: {plural(offered['candidates'], 'candidate')} (thread-cfm), "
@@ -144,6 +148,21 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
     has_failed = any(one.cause == "failed" for one in importer.passed_over)
     has_read = bool(importer.files) and (tally.added + tally.known + tally.dropped.total() > 0 or not tally.bad_lines)
     return Reply(data | details, "\n".join(lines), ok=has_read and not has_failed, notes=_notes(importer), view=PROSE)
+
+
+def _merged_lines(tally: Tally) -> list[str]:
+    """What an export from another machine changed besides adding."""
+    counts = (
+        ("Updated {}.", tally.updated, "stored row"),
+        ("Erased {} that had been forgotten.", tally.erased, "row"),
+        ("Merged {} to lessons, recipes and drafts.", tally.entries, "change"),
+    )
+    lines = [line.format(plural(count, noun)) for line, count, noun in counts if count]
+    for inside in tally.projects.values() if tally.records or tally.updated else ():
+        if count := len(conflicts(inside.store)):
+            command = f"thread-cfm --project {shell_word(address_of(inside.home, inside.project))}"
+            lines.append(f"{plural(count, 'conflict')} between decisions. To settle: {command}")
+    return lines
 
 
 def _notes(importer: Importer) -> tuple[str, ...]:

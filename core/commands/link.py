@@ -21,7 +21,8 @@ from core.project import (
     known_projects,
     remember,
 )
-from core.store.exports import Restorer, store_items
+from core.store.exports import store_items
+from core.store.restoring import Restorer
 from core.store.session_state import SessionState, heard_sessions
 from core.text.escaping import plural, shorten
 
@@ -68,7 +69,7 @@ def _join(ctx: Context, old: Context) -> Restorer:
     catch_up(old)
     # Copy, redirect, then delete: after an interruption at any point, running it again finishes the job.
     with ctx.store.transaction():
-        joined = Restorer(ctx.store, parse_event)
+        joined = Restorer(ctx.store, parse_event, is_from_this_machine=True)
         joined.take(store_items(old.store))
         for heard in heard_sessions(old.store):
             if not (state := SessionState(ctx.store, heard.id)).heard_at:

@@ -9,7 +9,7 @@ from core.commands.views import RecordTable
 from core.memory.context import Context
 from core.memory.describe import RecordJson, as_json
 from core.memory.ids import SPELLING_OF
-from core.store.records import FEEDBACK, UNREVOKED, Record, RecordKind
+from core.store.records import CANDIDATE, FEEDBACK, UNREVOKED, Record, RecordKind
 from core.store.sessions import short_name
 from core.text.escaping import one_line
 
@@ -30,6 +30,7 @@ class Outcome(TypedDict, total=False):
     todos: int
     candidates: int
     drafts: int
+    conflicts: list[list[str]]
 
 
 def session_label(ctx: Context) -> str:
@@ -62,7 +63,7 @@ def visible_rows(ctx: Context, kind: RecordKind) -> list[Record]:
 
 
 def state_of(row: RecordJson) -> str:
-    state = row.get("label", "") if row["kind"] == FEEDBACK else row["status"]
+    state = row["label"] if "label" in row and row["kind"] != CANDIDATE else row["status"]
     return f"{state} by #{row['superseded_by']}" if "superseded_by" in row else state
 
 
@@ -96,5 +97,8 @@ def listing(
     data = {"records": rows, **outcome, **session_facts(ctx)}
     if not rows:
         return Reply(data, "", notes=(if_empty, *elsewhere(ctx), *footer))
+    for row in rows:
+        if any(row["id"] in rivals for rivals in outcome.get("conflicts", ())):
+            row["ref"], row["label"] = row["id"], "conflict"
     text = "\n".join(_line(row, names_kinds) for row in rows)
     return Reply(data, text, notes=tuple(footer), view=RecordTable(rows))

@@ -3,18 +3,27 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from typing import IO
 
+from core.commands.erasing import apply_tombstones, remove_traces
 from core.commands.export import FORMAT
 from core.errors import ThreadError
+from core.exclusion import is_excluded
 from core.history.discovery import EXPORT_MARK
 from core.history.event_lines import parse_event
 from core.history.importer import Importer
 from core.history.lines import parse_line, read_lines
 from core.history.reader import Json
+from core.learning.syncing import restore_files
 from core.memory.context import Context
+from core.memory.counterparts import counterpart, labels_of
 from core.originals.thread import GLOBAL, original_projects
-from core.store.exports import Restorer
+from core.project import known_projects
+from core.store.database import UNREADABLE
+from core.store.quotations import Forgetting
+from core.store.restoring import Restorer
 
 _SECTIONS = ("project", "global", "improve", "end")
 _MAX_LINE_BYTES = 512 * 1024 * 1024  # above the longest event that a hook takes, with every character escaped
@@ -38,52 +47,84 @@ def restore_original(importer: Importer, main_file: str) -> None:
         raise ThreadError(f"does not have the original's layout ({type(error).__name__})") from None
 
 
-def _restore(importer: Importer, ctx: Context | None, items: Iterator[Json]) -> None:
+def _restore(importer: Importer, ctx: Context | None, items: Iterator[Json]) -> Restorer:
     store = ctx.store if ctx else importer.ctx.global_store
     with store.transaction():
-        restorer = Restorer(store, parse_event)
+        restorer = Restorer(store, parse_event, is_from_this_machine=False)
         restorer.take(items)
     tally = importer.tally
     tally.added += restorer.added
     tally.known += restorer.known
     tally.records += restorer.records
+    tally.updated += restorer.updated
     tally.sessions |= restorer.sessions
     tally.dropped += Counter(forgotten=restorer.forgotten)
     if ctx:
         tally.projects.setdefault(ctx.project.folder, ctx)
+    if restorer.has_cut:
+        remove_traces(store)
+    return restorer
 
 
 class ExportReader:
     def __init__(self, importer: Importer, stream: IO[bytes], name: str) -> None:
         self._importer = importer
+        self._ctx = importer.ctx
         self._name = name
         self._line = 0
         self._items = self._read(stream)
         self._section: Json = {}
+        self._labels: dict[str, str] = {}  # entries that are limited to a project follow it
+        self._restored: list[tuple[Context | None, Forgetting]] = []
 
     def restore(self) -> None:
-        importer = self._importer
-        importer.ctx.require_user(f"thread import {self._name}")
+        self._ctx.require_user(f"thread import {self._name}")
         try:
             header = next(self._items)
             if header[EXPORT_MARK] > FORMAT:
                 raise ThreadError("was exported by a newer version; upgrade thread-memory")
             self._section = next(self._items)
-            roots: dict[str, str] = {}  # lessons that are limited to a project follow it
             while (kind := self._section["type"]) != "end":
                 if kind == "improve":
-                    from core.learning.transfer import restore_files
-
-                    restore_files(importer.ctx, self._section["files"], roots)
+                    self._importer.tally.entries += restore_files(self._ctx, self._section["files"], self._labels)
                     self._section = next(self._items)
                 elif kind == "global":
-                    _restore(importer, None, self._until_next_section())
-                else:  # one project goes to this one, wherever it was; several go back to their own folders
-                    target = importer.required_context(self._section["root"] if header["all"] else None)
-                    roots[self._section["root"]] = target.project.root
-                    _restore(importer, target, self._until_next_section())
+                    self._restore_section(None)
+                else:
+                    self._restore_project(is_one_of_all=header["all"])
         except _MALFORMED:
             raise ThreadError(f"line {self._line} is not what an export holds; its project was not restored") from None
+        finally:
+            self._erase_what_was_forgotten()
+
+    def _restore_project(self, *, is_one_of_all: bool) -> None:
+        """One project goes to this one, wherever it was. Of several, each goes to its counterpart here."""
+        portrait, ctx = self._section, self._ctx
+        if is_one_of_all and not self._importer.into_this_project:
+            ctx = ctx.in_project(counterpart(ctx.home, portrait, ctx.project))
+        else:
+            ctx = self._importer.required_context(None)
+        self._labels |= dict.fromkeys(labels_of(portrait), ctx.project.label)
+        if is_excluded(ctx.settings, ctx.project.root, portrait["root"]):
+            self._importer.tally.dropped["excluded"] += sum(1 for _ in self._until_next_section())
+        else:
+            self._restore_section(ctx)
+
+    def _restore_section(self, ctx: Context | None) -> None:
+        items = self._until_next_section()
+        if first := next(items, None):
+            self._restored.append((ctx, _restore(self._importer, ctx, chain([first], items)).refused))
+
+    def _erase_what_was_forgotten(self) -> None:
+        """Always, since an earlier import may have been cut short after it took in the tombstones."""
+        for ctx, refused in self._restored:
+            store = ctx.store if ctx else self._ctx.global_store
+            self._importer.tally.erased += apply_tombstones(ctx or self._ctx, store, refused)
+        if any(ctx is None for ctx, _ in self._restored):  # its forgotten texts hold in projects that it lacks, too
+            done = {ctx.project.folder for ctx, _ in self._restored if ctx}
+            for ctx in (self._ctx.in_project(one) for one in known_projects(self._ctx.home) if one.folder not in done):
+                with suppress(*UNREADABLE):
+                    self._importer.tally.erased += apply_tombstones(ctx, ctx.store)
 
     def _until_next_section(self) -> Iterator[Json]:
         for item in self._items:

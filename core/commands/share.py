@@ -12,7 +12,7 @@ from core.learning.transfer import offer_shared, shared_entries
 from core.memory.context import Context
 from core.memory.register import propose_once
 from core.store.records import DECISION, FEEDBACK, Record, Records
-from core.store.shared_files import add_shared_files, note_shared_files, shared_files
+from core.store.shared_files import known_files, note_files, written_files
 from core.text.escaping import plural, shorten
 from core.text.words import fingerprint
 
@@ -25,7 +25,6 @@ They arrive as candidates and drafts, and bind nothing until you confirm them.
 """
 _SUBFOLDERS = {DECISION: "decisions", FEEDBACK: "feedback"}
 _ENTRIES = "entries"
-_TAKEN_IN = "taken in"  # stands for a folder among the shared files
 _MAX_FILE_BYTES = 256 * 1024
 
 
@@ -52,7 +51,7 @@ def run(ctx: Context, folder: str = "") -> Reply:
         old = records.get(DECISION, row.replaces) if row.replaces else None
         files[_file_of(row)] = (f"<!-- supersedes: {_name(old.text)} -->\n" if old else "") + f"{row.text}\n"
     # A teammate's files stay. Ours go once their rows are closed or forgotten.
-    ours = shared_files(ctx.store, digest(target)) | {digest(_file_of(row)) for row in rows}
+    ours = written_files(ctx.store) | {digest(_file_of(row)) for row in rows}
     stale = [name for name in _files_in(target) if digest(name) in ours and name not in files]
     base = os.path.realpath(target) if folder else target
     for name in (*files, *stale):
@@ -62,7 +61,7 @@ def run(ctx: Context, folder: str = "") -> Reply:
     for name in stale:
         remove(os.path.join(target, name))
     with ctx.store.transaction():
-        note_shared_files(ctx.store, digest(target), map(digest, files))
+        note_files(ctx.store, map(digest, files), is_written=True)
     counts = {part: sum(name.startswith(f"{part}/") for name in files) for part in (*_SUBFOLDERS.values(), _ENTRIES)}
     text = (
         f"Shared in {target}: decisions {counts['decisions']}, feedback {counts['feedback']}, "
@@ -95,7 +94,7 @@ def unread_files(ctx: Context, folder: str) -> int:
     """How many files in a shared folder were neither written nor taken in by this user."""
     if not os.path.isfile(os.path.join(folder, _MARK_FILE)):
         return 0
-    known = shared_files(ctx.store, digest(folder)) | shared_files(ctx.store, _TAKEN_IN)
+    known = known_files(ctx.store)
     return sum(name.endswith(".md") and digest(name) not in known for name in _files_in(folder))
 
 
@@ -124,7 +123,7 @@ def import_shared(ctx: Context, path: str) -> dict[str, int]:
     if re.search(r"(?m)^<{7} ", text):
         raise ThreadError("holds an unresolved merge conflict")
     with ctx.store.transaction():
-        add_shared_files(ctx.store, _TAKEN_IN, [digest(f"{part}/{os.path.basename(path)}")])
+        note_files(ctx.store, [digest(f"{part}/{os.path.basename(path)}")], is_written=False)
     if part == _ENTRIES:
         return {"drafts": offer_shared(ctx, text, path)}
     basis = None

@@ -84,7 +84,7 @@ class Importer:
         self.read: Read = read_here
         self._readers = readers
         self._restore = restore
-        self._into_this_project = into_this_project
+        self.into_this_project = into_this_project
         self._needs_folder = needs_folder and not into_this_project
         self._by_place: dict[tuple[str | None, str, str], tuple[Context, str | None]] = {}
         self._of_excluded_repository: dict[str, str] = {}
@@ -116,7 +116,7 @@ class Importer:
                     ctx, route = self._context_of(job.folder) or self.ctx, self._route
                 else:
                     ctx, route = self._home_of(job.session, self.required_context(job.folder, job.clues)), None
-                may_copy = self._into_this_project
+                may_copy = self.into_this_project
                 return ingest(
                     ctx,
                     source,
@@ -170,7 +170,7 @@ class Importer:
             self._restore(stream, "-")
         else:
             ingest(
-                self.ctx, PipeSource(reader, stream), self.tally, route=self._route, may_copy=self._into_this_project
+                self.ctx, PipeSource(reader, stream), self.tally, route=self._route, may_copy=self.into_this_project
             )
 
     @contextmanager
@@ -218,9 +218,9 @@ class Importer:
         for _, folder, clues in placed:
             if folder:
                 sessions_in[folder].append(clues)
-        if self.ctx.settings.exclude or not self._into_this_project:
+        if self.ctx.settings.exclude or not self.into_this_project:
             placer = Placer(self.ctx, sessions_in)
-            self._of_excluded_repository |= placer.settle_gone_folders(only_exclusion=self._into_this_project)
+            self._of_excluded_repository |= placer.settle_gone_folders(only_exclusion=self.into_this_project)
         for (source, folder, clues), (_, heading) in zip(placed, found, strict=True):
             if source.harness and heading.session and (cause := self._place(folder, clues)[1]):
                 keep_out(self.ctx.home, heading.session, cause)  # before its other files and its forks are read
@@ -253,7 +253,7 @@ class Importer:
 
     def _home_of(self, session: str | None, recorded: Context) -> Context:
         """A session stays in the project that has it, though its folder may lead elsewhere by now."""
-        if self._into_this_project or session is None:
+        if self.into_this_project or session is None:
             return recorded
         holding = [one for one in contexts_holding(recorded, session) if has_conversation(one.store, session)]
         if not holding or recorded in holding:
@@ -276,7 +276,7 @@ class Importer:
         key = (folder, clues.remote, clues.commit)
         if key not in self._by_place:
             own = self.ctx.in_project(project_of_session(self.ctx, folder, clues)) if folder else self.ctx
-            ctx = self.ctx if self._into_this_project else own
+            ctx = self.ctx if self.into_this_project else own
             former_root = self._of_excluded_repository.get(folder or "")
             concerned = (former_root, folder or ctx.cwd, own.project.root, ctx.project.root)
             self._by_place[key] = ctx, next((one for one in concerned if one and is_excluded(ctx.settings, one)), None)

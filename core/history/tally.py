@@ -32,6 +32,7 @@ class Tally:
         self.corrected = 0  # stored before, but misfiled or since rewritten
         self.known = 0
         self.records = 0
+        self.updated = self.erased = self.entries = 0  # rows and entries that followed another machine's
         self.bad_lines = 0
         self.dropped: Counter[str] = Counter()  # second copies and progress ticks, by name
         self.kept_raw: Counter[str] = Counter()

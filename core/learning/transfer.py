@@ -1,25 +1,21 @@
-"""Entries on their way to a teammate or to another machine."""
+"""Entries on their way to a teammate, or from the original plugin."""
 
 import os
 from collections.abc import Mapping
 
 from core.config import Home
-from core.errors import ThreadError, UsageError
+from core.errors import UsageError
 from core.hashing import digest
-from core.learning import citations, layout, state
-from core.learning.distill import queue
+from core.learning import citations, layout
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import LIMITS, Entry, checked
 from core.learning.entries.known import Known
 from core.learning.entries.markdown import Document, header, render
 from core.learning.entries.relevance import says_the_same
-from core.learning.layout import ENTRY_KINDS, LESSON, RECIPE, REJECTION
+from core.learning.layout import LESSON, RECIPE, REJECTION
 from core.memory.context import Context
 from core.project import project_labelled
 from core.text.masking import mask
-
-_QUEUE, _STATE, _DRAFTS = "memory/candidates.jsonl", "state.json", "memory/drafts/"
-_MEMORY_FILES = {f"memory/{kind}s.md": kind for kind in (*ENTRY_KINDS, REJECTION)}
 
 
 def _portable(ctx: Context, entry: Entry) -> Entry:
@@ -77,42 +73,7 @@ def offer_shared(ctx: Context, text: str, path: str) -> int:
     return made
 
 
-def export_files(home: Home) -> dict[str, str]:
-    names = [
-        *_MEMORY_FILES,
-        _QUEUE,
-        _STATE,
-        *(_DRAFTS + os.path.basename(draft.path) for draft in drafts.pending(home)),
-    ]
-    found = {name: library.read(layout.folder(home, *name.split("/"))) for name in names}
-    return {name: text for name, text in found.items() if text is not None}
-
-
-def restore_files(ctx: Context, files: Mapping[str, str], roots: Mapping[str, str] | None = None) -> None:
-    """Add what is missing, by id. `roots` maps the folders that projects had to those that they have now."""
-    ctx.require_user("thread import FILE")
-    for name in files:
-        is_draft = name.startswith(_DRAFTS) and name.endswith(".md") and drafts.is_safe_id(name.removeprefix(_DRAFTS))
-        if not is_draft and name not in (*_MEMORY_FILES, _QUEUE, _STATE):
-            raise ThreadError(f"{name[:80]!r} is not a file that improve keeps; none of its files were restored.")
-    roots = roots or {}
-    with layout.memory_lock(ctx):
-        for name, kind in _MEMORY_FILES.items():
-            if name in files:
-                merge_document(ctx.home, Document(files[name], kind), roots)
-        found = (drafts.parse(text) for name, text in files.items() if name.startswith(_DRAFTS))
-        merge_drafts(ctx, [draft._replace(entry=_moved(draft.entry, roots)) for draft in found if draft])
-        queue.add(
-            ctx.home, (one._replace(cwd=roots.get(one.cwd, one.cwd)) for one in queue.parse(files.get(_QUEUE, "")))
-        )
-    if rules := (state.parse(files.get(_STATE, "{}")) or state.empty())["promotions"]:
-        with state.changing(ctx) as own:
-            present = {rule["id"] for rule in own["promotions"]}
-            missing = (rule for rule in rules if rule["id"] not in present)
-            own["promotions"] += [rule | {"project": roots.get(rule["project"], rule["project"])} for rule in missing]
-
-
-def _moved(entry: Entry, roots: Mapping[str, str]) -> Entry:
+def relocated(entry: Entry, roots: Mapping[str, str]) -> Entry:
     cited = citations.from_text(entry.sources)
     if any(root in roots for root, *_ in cited):
         entry = entry.but(sources=citations.as_text([roots.get(root, root), *rest] for root, *rest in cited))
@@ -122,7 +83,7 @@ def _moved(entry: Entry, roots: Mapping[str, str]) -> Entry:
 
 def merge_document(home: Home, incoming: Document, roots: Mapping[str, str] | None = None) -> list[Entry]:
     """Add the entries whose ids are new. A file that we lack is taken whole, with its comments. Needs the lock."""
-    entries = [_moved(entry, roots or {}) for entry in incoming.entries.values()]
+    entries = [relocated(entry, roots or {}) for entry in incoming.entries.values()]
     own = library.load(home, incoming.kind)
     new = [entry for entry in entries if entry.id not in own.entries]
     if not os.path.exists(layout.memory_file(home, incoming.kind)):
@@ -142,5 +103,5 @@ def merge_drafts(ctx: Context, incoming: list[drafts.Draft]) -> int:
     taken |= {draft.id for draft in drafts.on_disk(ctx.home)}
     new = [draft for draft in incoming if draft.id not in taken]
     for draft in new:
-        drafts.write(ctx.home, _moved(draft.entry, {}), draft.origin, draft.created or ctx.now())
+        drafts.write(ctx.home, relocated(draft.entry, {}), draft.origin, draft.created or ctx.now())
     return len(new)

@@ -3,6 +3,7 @@
 from core.git import current_branch
 from core.live.drafts_note import drafts_note
 from core.memory.card import Card, build_card
+from core.memory.conflicts import conflict_lines
 from core.memory.context import Context
 from core.recall.prompts import real_work_on
 from core.text.budget import Budget
@@ -12,5 +13,5 @@ def card_for(ctx: Context, budget: Budget, *, after_compaction: bool = False) ->
     """It lists the latest sessions unless the branch has one of its own, whose hand-off follows the card."""
     lists_sessions = ctx.settings.recall and not after_compaction
     lists_sessions = lists_sessions and not real_work_on(ctx, current_branch(ctx.project.worktree))
-    notes = drafts_note(ctx)[1]
+    notes = [*([] if ctx.isolated else conflict_lines(ctx)), *drafts_note(ctx)[1]]
     return build_card(ctx, budget, after_compaction=after_compaction, notes=notes, lists_sessions=lists_sessions)

@@ -56,7 +56,7 @@ def project_from_elsewhere(home: Home, root: str, identity: Identity, others: It
     if not any(identity) or own.is_shared_with(identity) or (not any(own) and description(at_path)):
         return at_path
     here = {project.folder: project for project in (*known_projects(home), *others)}
-    same = [project for project in here.values() if _is_clone(identity, identity_of(project))]
+    same = [project for project in here.values() if is_clone(identity, identity_of(project))]
     if len(same) == 1:
         return same[0]
     if not any(own) and os.path.isdir(root):
@@ -69,7 +69,7 @@ def project_from_elsewhere(home: Home, root: str, identity: Identity, others: It
     return project
 
 
-def _is_clone(one: Identity, other: Identity) -> bool:
+def is_clone(one: Identity, other: Identity) -> bool:
     """Repositories made from one template share their first commit, so remotes decide where both have any."""
     if one.remotes and other.remotes:
         return not set(one.remotes).isdisjoint(other.remotes)

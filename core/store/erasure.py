@@ -12,6 +12,8 @@ from core.store.quotations import Forgetting, events_quoting
 from core.store.records import DECISION, Record, every_record, insert_record
 from core.text.redaction import FORGOTTEN, Redact
 
+_IDENTITIES = "session, origin, uid, first_origin FROM events LEFT JOIN event_versions ON event = id"
+
 
 def holds(store: Store, redact: Redact) -> bool:
     """Whether there is anything to redact, in isolated rows too."""
@@ -25,7 +27,7 @@ def rows_named_by(store: Store, names: set[str]) -> Forgetting:
     """What the store holds although these tombstones name it."""
     if not names:
         return Forgetting()
-    identities = store.db.execute("SELECT id, session, origin, uid FROM events").fetchall()
+    identities = store.db.execute(f"SELECT id, {_IDENTITIES}").fetchall()
     numbers = [(number,) for number, *identity in identities if not names.isdisjoint(tombstones.of_event(*identity))]
     sql = f"SELECT {COLUMNS} FROM events WHERE id = ?"
     events = [from_row(store.db.execute(sql, number).fetchone()) for number in numbers]
@@ -81,7 +83,7 @@ def _rewrite(store: Store, event: Event) -> None:
 
 
 def _delete_events(store: Store, now: str, where: str, *values: object) -> None:
-    for identity in store.db.execute(f"SELECT session, origin, uid FROM events WHERE {where}", values).fetchall():
+    for identity in store.db.execute(f"SELECT {_IDENTITIES} WHERE {where}", values).fetchall():
         tombstones.add(store, tombstones.of_event(*identity), now)
     store.db.execute(f"DELETE FROM events WHERE {where}", values)
 

@@ -132,6 +132,13 @@ UPDATE forgotten SET is_deleted = 1 WHERE hash NOT IN (
 CREATE TABLE forgotten_texts (
     digest TEXT PRIMARY KEY, length INTEGER NOT NULL, first TEXT NOT NULL, last TEXT NOT NULL
 ) WITHOUT ROWID;
+CREATE TABLE event_versions (event INTEGER PRIMARY KEY, number INTEGER NOT NULL, first_origin TEXT);
+CREATE INDEX event_versions_by_origin ON event_versions (first_origin) WHERE first_origin IS NOT NULL;
+CREATE TRIGGER event_changed AFTER UPDATE OF kind, tool, call, error, searchable, meta, body ON events BEGIN
+    INSERT INTO event_versions VALUES (new.id, 1, NULL) ON CONFLICT (event) DO UPDATE SET number = number + 1; END;
+CREATE TRIGGER event_renamed AFTER UPDATE OF origin ON events BEGIN
+    INSERT INTO event_versions VALUES (new.id, 0, old.origin)
+    ON CONFLICT (event) DO UPDATE SET first_origin = coalesce(first_origin, old.origin); END;
 CREATE INDEX changes_by_record ON changes (kind, number);
 CREATE TABLE digests (
     session TEXT PRIMARY KEY, last TEXT, branches TEXT NOT NULL, digest TEXT NOT NULL, progress TEXT NOT NULL

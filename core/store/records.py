@@ -172,13 +172,16 @@ class Records:
         return next(iter(self._select(where, 1, this=decision.number, replaces=decision.replaces)), None)
 
     def current(self, decision: Record) -> Record | None:
-        """The decision that holds now in this one's chain, if any does."""
-        found: Record | None = decision
-        seen = set()
-        while found and found.replaced_by and found.number not in seen:
-            seen.add(found.number)
-            found = self.get(DECISION, found.replaced_by)
-        return found if found and found.is_open else None
+        """The decision that holds now in this one's chain, if any does. Two machines may each have continued it."""
+        waiting, seen = [decision], set()
+        while waiting:
+            if (found := waiting.pop()).is_open:
+                return found
+            if found.number not in seen and found.replaced_by:
+                seen.add(found.number)
+                later = "kind = 'decision' AND (number = :named OR (replaces = :this AND NOT private))"
+                waiting += self._select(later, named=found.replaced_by, this=found.number)
+        return None
 
 
 def _fingerprint(kind: str, text: str) -> str:

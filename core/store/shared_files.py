@@ -1,18 +1,23 @@
-"""Which files `thread share` last wrote into a folder, so that it removes only its own. Both are kept as digests."""
+"""The files of shared folders that this user has written or taken in, as digests of their names.
+
+A name comes from the file's text, so it means the same in any folder, checkout or machine.
+"""
 
 from collections.abc import Iterable
 
 from core.store.database import Store
 
-
-def shared_files(store: Store, folder: str) -> set[str]:
-    return {file for (file,) in store.db.execute("SELECT file FROM shared_files WHERE folder = ?", (folder,))}
+_TAKEN_IN, _WRITTEN = "taken in", "written"  # format 1 named the folder that a file was written to
 
 
-def note_shared_files(store: Store, folder: str, files: Iterable[str]) -> None:
-    store.db.execute("DELETE FROM shared_files WHERE folder = ?", (folder,))
-    add_shared_files(store, folder, files)
+def written_files(store: Store) -> set[str]:
+    return {file for (file,) in store.db.execute("SELECT file FROM shared_files WHERE folder != ?", (_TAKEN_IN,))}
 
 
-def add_shared_files(store: Store, folder: str, files: Iterable[str]) -> None:
-    store.db.executemany("INSERT OR IGNORE INTO shared_files VALUES (?, ?)", [(folder, file) for file in files])
+def known_files(store: Store) -> set[str]:
+    return {file for (file,) in store.db.execute("SELECT file FROM shared_files")}
+
+
+def note_files(store: Store, files: Iterable[str], *, is_written: bool) -> None:
+    rows = [(_WRITTEN if is_written else _TAKEN_IN, file) for file in files]
+    store.db.executemany("INSERT OR IGNORE INTO shared_files VALUES (?, ?)", rows)

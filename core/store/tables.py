@@ -4,14 +4,15 @@
 
 EXPORTED = (
     *("events", "images", "event_images", "touches", "applied", "sessions", "isolation"),
-    *("records", "changes", "forgotten", "forgotten_texts"),
+    *("records", "changes", "forgotten", "forgotten_texts", "event_versions", "shared_files"),
 )
-OF_THIS_MACHINE = ("counters", "cursors", "readings", "sent", "shared_files")
+OF_THIS_MACHINE = ("counters", "cursors", "readings", "sent")
 
 # Erasure
 
 WITH_TEXT = ("events", "records", "images")  # rows are deleted or rewritten one by one
-OF_EVENTS = ("touches", "applied", "changes", "event_images")  # a row goes with the event in its `event` column
+# A row goes with the event in its `event` column.
+OF_EVENTS = ("touches", "applied", "changes", "event_images", "event_versions")
 WITH_PATHS = {
     "touches": "path",
     "cursors": "source || position",

@@ -19,8 +19,10 @@ from core.text.redaction import folded, replace_spans
 _TextMark = tuple[str, int, str, str]  # digest, length, first and last character
 
 
-def of_event(session: str, origin: str, uid: str | None) -> list[str]:
-    return [digest(f"{session}\n{origin}"), *([digest(uid)] if uid else [])]
+def of_event(session: str, origin: str, uid: str | None, first_origin: str | None = None) -> list[str]:
+    """Another machine may still know a message by the origin that a hook first gave it."""
+    names = [digest(f"{session}\n{origin}"), *([digest(uid)] if uid else [])]
+    return [*names, digest(f"{session}\n{first_origin}")] if first_origin else names
 
 
 def of_session(session: str) -> str:

@@ -48,6 +48,29 @@ def replace_spans(text: str, spans: list[tuple[int, int]]) -> str:
     return FORGOTTEN.join(text[start:end] for start, end in kept)
 
 
+def is_cut_from(cut: str, whole: str) -> bool:
+    """Whether forgetting some parts of `whole` gives `cut`."""
+    if FORGOTTEN not in cut:
+        return cut == whole
+    first, *middle, last = cut.split(FORGOTTEN)
+    place = len(first)
+    for piece in middle:
+        if (found := whole.find(piece, place)) < 0:
+            return False
+        place = found + len(piece)
+    return whole.startswith(first) and whole.endswith(last, place)
+
+
+def kept_by_both(one: str, other: str) -> str:
+    """Of two copies of a text that each may have lost parts, what neither lost. Their order does not matter."""
+    one, other = sorted((one, other), key=lambda text: (len(text), text))
+    for cut, whole in ((one, other), (other, one)):
+        if is_cut_from(cut, whole):
+            return cut
+    common = set(other.split("\n"))
+    return "\n".join(line if line in common else FORGOTTEN for line in one.split("\n"))
+
+
 class Finder:
     """A redactor for one text that also finds it behind line numbers, and where masking caught only a part of it."""
 

@@ -8,7 +8,8 @@ from core.errors import ThreadError
 from core.learning.distill import queue
 from core.learning.entries import drafts, library
 from core.learning.erasure import entries_quoting, erase
-from core.learning.transfer import export_files, offer_shared, restore_files, shared_entries
+from core.learning.syncing import export_files, restore_files
+from core.learning.transfer import offer_shared, shared_entries
 from core.originals import error_improvement
 
 NOTHING = {"texts": [], "events": [], "sessions": [], "whole_project": False, "literal": None}
@@ -52,11 +53,11 @@ def test_a_teammates_entries_arrive_as_drafts_once(user, teammate):
 
 
 def test_an_export_restores_once_and_only_our_own_names(user, teammate, learned):
-    files, moved = export_files(user.ctx.home), {user.ctx.project.root: teammate.project.root}
+    files, moved = export_files(user.ctx), {user.ctx.project.root: teammate.project.root}
     restore_files(teammate, files, moved)
-    once = export_files(teammate.home)
+    once = export_files(teammate)
     restore_files(teammate, files, moved)
-    assert export_files(teammate.home) == once and once.keys() == files.keys()
+    assert export_files(teammate) == once and once.keys() == files.keys()
     assert [entry.id for entry in library.searchable_entries(teammate)] == [learned]
     for name in ("../config.toml", "memory/drafts/../../x.md"):
         with pytest.raises(ThreadError, match="not a file"):

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from core.store.migrations import STEPS, migrate
-from core.store.shared_files import shared_files
+from core.store.shared_files import written_files
 from tests.proofs.support import Child, assert_stores_are_sound, bodies, hook, needs_posix, thread
 
 FROZEN = sorted(Path(__file__).parent.glob("format-*"))
@@ -106,7 +106,7 @@ def test_migration_keeps_every_text_and_each_sessions_place(world, old_store):
     before, state = texts(old_store), world.ctx("live-one", "/frozen/project").state
     assert (state.heard_at, state.host, state.has_ended, state.has_card) == (OLD_STATE["live"], "77", False, True)
     assert (state.detected_to, state.delta_cursor, state.lessons_matched) == (7, [3, 0, 3], ["b2"])
-    assert state.sent("lessons") == {"a1"} and shared_files(state.store, "f00") == {"c3"}
+    assert state.sent("lessons") == {"a1"} and written_files(state.store) == {"c3"}
     assert texts(old_store) == before
 
 

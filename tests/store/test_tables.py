@@ -26,6 +26,7 @@ def test_every_exported_table_arrives_whole(world):
     hook("Stop", transcript_path=str(write_lines(world.folder / "s1.jsonl", records)))
     for line in ("/thread-reg dec one", "/thread-iso", "/thread-reg dec two"):
         hook("UserPromptSubmit", prompt=line)
+    thread("share")
     thread("forget", "dec-1", "--yes")
     thread("forget", "--text", "wombat", "--project", world.project, "--yes")
     counts, backup = [query(f"SELECT count(*) FROM {table}") for table in tables.EXPORTED], thread("export").out
