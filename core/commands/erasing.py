@@ -52,11 +52,13 @@ def apply_tombstones(ctx: Context, store: Store, refused: Forgetting | None = No
 
 
 def _erase_rows(ctx: Context, store: Store, going: Forgetting) -> None:
+    going.is_known_by_id = False
     events = list(going.events.values())
     texts = [row.text for row in going.records] + [event.text for event in events]
     erase(ctx, texts=texts, events=events, sessions=[], whole_project=False, literal=None)
     if store.global_neighbour is None:  # every project's card may have quoted global feedback
         quoted = Forgetting(records=[row._replace(is_global=True) for row in going.records])
+        quoted.is_known_by_id = False
         for inside in map(ctx.in_project, known_projects(ctx.home)):
             with suppress(*UNREADABLE):
                 if events_quoting(inside.store, quoted):

@@ -41,6 +41,7 @@ class Forgetting:
         self.events = {event.id: event for event in events}
         self.records = list(records)
         self.sessions = set(sessions)
+        self.is_known_by_id = True  # not where another machine, which numbers rows its own way, may have quoted them
 
     def includes(self, event: Event) -> bool:
         return event.id in self.events or event.session in self.sessions
@@ -131,11 +132,11 @@ def _keys(part: str) -> Iterator[_Key]:
 
 def _keys_of_rows(store: Store, going: Forgetting) -> Iterator[_Key]:
     for record in going.records:
-        yield record.typed_id
+        yield from [record.typed_id] if going.is_known_by_id else ()
         for words in map(_words, filter(None, (record.text, record.path))):
             yield from _runs(words, min(len(words), _QUOTED_WORDS) or 1)
     for event in going.every_event(store):
-        yield event.typed_id
+        yield from [event.typed_id] if going.is_known_by_id else ()
         is_place = event.kind == FACT and "title" not in (event.meta or {}).get("name", "")
         if is_place or event.kind == RAW or (event.kind == TOOL_RESULT and not event.searchable):
             continue
