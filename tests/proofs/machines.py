@@ -69,9 +69,13 @@ class Machine:
                 sections.append([])
             sections[-1].append(item)
         *stores, (improve, _) = sections
-        files = {name: text.replace(str(self.project), "") for name, text in improve["files"].items() if name.endswith(".md")}
+        files = {
+            name: text.replace(str(self.project), "") for name, text in improve["files"].items() if name.endswith(".md")
+        }
         rows = {f"{name}: {entry}" for name, text in files.items() for entry in Document(text).entries.values()}
-        return rows | {f"{os.path.basename(items[0].get('root', ''))}: {row}" for items in stores for row in _comparable(items[1:])}
+        return rows | {
+            f"{os.path.basename(items[0].get('root', ''))}: {row}" for items in stores for row in _comparable(items[1:])
+        }
 
 
 def differences(one, other):
