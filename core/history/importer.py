@@ -169,9 +169,7 @@ class Importer:
         if reader is None:
             self._restore(stream, "-")
         else:
-            ingest(
-                self.ctx, PipeSource(reader, stream), self.tally, route=self._route, may_copy=self.into_this_project
-            )
+            ingest(self.ctx, PipeSource(reader, stream), self.tally, route=self._route, may_copy=self.into_this_project)
 
     @contextmanager
     def attempt(self, path: str) -> Iterator[None]:
