@@ -13,6 +13,8 @@ from core.search.items import Item, Shared, record_item
 from core.store.sessions import short_name
 from core.text.escaping import one_line, plural
 
+WEAK = "These are weak matches: none holds most of the query in one place."
+
 
 def shared_memory(ctx: Context) -> Shared:
     def load() -> list[Item]:
@@ -43,8 +45,10 @@ def seen_from(ctx: Context, home: Context, rows: list[Hit]) -> list[Hit]:
     return rows if home is ctx else [qualified(row, home) for row in rows]
 
 
-def hits_reply(hits: list[Hit], has_more: bool, notes: list[str]) -> Reply:
+def hits_reply(hits: list[Hit], has_more: bool, notes: list[str], *, is_weak: bool = False) -> Reply:
     data: dict[str, Any] = {"status": "found" if hits else "not-found", "results": hits, "more": has_more}
+    if is_weak:
+        data["weak"], notes = True, [WEAK, *notes]
     if notes:
         data["note"] = " ".join(notes)
     return Reply(data, "\n".join(map(row_line, hits)), bool(hits), tuple(notes), Excerpts(hits) if hits else None)
@@ -58,16 +62,24 @@ def remarks_on(hit: Hit) -> list[str]:
         remarks.append("recorded by the agent")
     if "via" in hit:
         remarks.append(f"matches only through its neighbour {hit['via']}")
+    if "rewound" in hit:
+        remarks.append("rewound: the user took this turn back")
+    if "similar" in hit:
+        remarks.append(f"and {len(hit['similar'])} like it")
     if "isolated" in hit:
         remarks.append("isolated")
     return remarks
 
 
 def row_line(row: Hit) -> str:
-    """Id, kind, session, time and text, with tabs between them. A session has its size in place of a session."""
+    """Id, kind, session, time, text and a search hit's session title, with tabs between them.
+
+    A listed session has its size in place of a session.
+    """
     body = f"{row['relation']}: {row['body']}" if "relation" in row else row["body"]
-    if row["kind"] == "session" and "title" in row:
+    if "work" in row:
         body = " · ".join(filter(None, (row["title"], row["branch"], *row["work"])))
     where = plural(row["events"], "event") if "events" in row else short_name(row["session"] or "-")
     cells = (row["id"], row["kind"], where, row["ts"], body + "".join(f" [{remark}]" for remark in remarks_on(row)))
-    return "\t".join(map(one_line, cells))
+    title = [row["title"]] if "title" in row and "score" in row else []
+    return "\t".join(map(one_line, (*cells, *title)))

@@ -1,12 +1,13 @@
 """thread search: find something in curated memory and in the history."""
 
-from core.commands.listing import checked_limit, hits_reply, shared_memory
+from core.commands.listing import checked_limit, hits_reply, seen_from, shared_memory
 from core.commands.pointers import nothing_here, other_projects
 from core.commands.reply import Reply
+from core.commands.sessions.choosing import named_or_latest
 from core.errors import UsageError
 from core.memory.context import Context
 from core.memory.kinship import link_advice
-from core.search.filters import Filters
+from core.search.filters import Condition, Filters
 from core.search.find import Found, Request, find
 from core.search.hits import Hit, qualified
 from core.search.items import NOTHING_SHARED
@@ -26,17 +27,26 @@ def run(
     since: str | None = None,
     until: str | None = None,
     by: str | None = None,
+    inside: str | None = None,
     all_projects: bool = False,
 ) -> Reply:
     filters = check_options(limit, kind, since, until, by)
+    home = ctx
+    if inside is not None:
+        if all_projects:
+            raise UsageError("--in names one session, so it does not go with --all-projects.")
+        if not inside.strip():
+            raise UsageError("--in takes a session; `thread ls` lists them.")
+        home, digest = named_or_latest(ctx, inside)
+        filters = filters.plus([Condition("session", digest.session)])
     if not query.strip() and not filters.narrows:
         raise UsageError("Say what to find, as in `thread search connection pool`, or list by --kind or --since.")
     parsed = parse_query(query)
     by_session = (by or "").lower() == "session"
     request = Request(parsed, filters.plus(parsed.conditions), checked_limit(limit, DEFAULT_LIMIT), by_session)
-    found = answer(ctx, request, all_projects=all_projects)
-    notes = found.notes if found.hits else [*found.notes, *_advice(ctx, request, all_projects)]
-    return hits_reply(found.hits, found.has_more, notes)
+    found = answer(home, request, all_projects=all_projects)
+    notes = found.notes if found.hits else [*found.notes, *_advice(home, request, all_projects)]
+    return hits_reply(seen_from(ctx, home, found.hits), found.has_more, notes, is_weak=found.is_weak)
 
 
 def check_options(limit: int | None, kind: str | None, since: str | None, until: str | None, by: str | None) -> Filters:

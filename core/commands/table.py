@@ -33,6 +33,7 @@ _FINDING = (
         (
             _LIMIT,
             *_FILTERS,
+            Option("--in", "Only this session.", "SESSION", offers="sessions", passed_as="inside"),
             Option("--by", "Each session once, as its best hit.", "session", offers=("session",)),
             Option("--all-projects", "Search every project."),
         ),

@@ -64,6 +64,13 @@ class Digest(NamedTuple):
         return self.branches[-1] if self.branches else None
 
     @property
+    def headline(self) -> str:
+        """What names the session and its work, for search."""
+        commits = [f"{commit.hash} {commit.subject}" for commit in self.commits]
+        addresses = [address.text for address in self.pull_requests]
+        return " · ".join([self.title.text, *self.branches, *commits, *addresses, self.name])
+
+    @property
     def is_silent(self) -> bool:
         return not (self.request or self.outcome or self.files)
 

@@ -124,7 +124,7 @@ def _store(ctx: Context, session: str) -> None:
     progress = _progress(ctx, session)
     if digest := _finished(ctx, progress):
         last = None if digest.is_silent else digest.last
-        stored.save(ctx.store, session, last, digest.branches, encode(digest), encode(vars(progress)))
+        stored.save(ctx.store, session, last, digest.branches, digest.headline, encode(digest), encode(vars(progress)))
     else:
         stored.mark_fresh(ctx.store, session)
 

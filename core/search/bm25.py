@@ -81,8 +81,10 @@ class Retrieval:
         self._query = query
         self._narrow = narrow
         self._needs_common_terms = False
+        self._ranked: list[int] | None = None
         self._required = set(index.holding(_joined(query.required, "AND"))) if query.required else None
         self._excluded = set(index.holding(_joined(query.excluded, "OR"))) if query.excluded else set()
+        self._excluded.update(index.ignored)
         self.matches = [
             TermMatch(index, term, held, scale) for term, held in Scale.of(index, query).holders.items() if held
         ]
@@ -98,6 +100,17 @@ class Retrieval:
 
     def best(self, count: int, boost: Callable[[int], float] | None, per_thread: int | None) -> list[int]:
         """The hits with the highest plain BM25 scores. A common term is read only where a rare one is too."""
+        if self._ranked is None:
+            self._read_rare_terms()
+            self._ranked = self._by_score(boost)
+        found = self._first_allowed(self._ranked, count, per_thread)
+        common = [match for match in self.matches if not match.is_complete and match.term.suffices]
+        if len(found) < count and common:
+            found = list(dict.fromkeys(found + self._holding_most(common, count, per_thread)))
+            self._needs_common_terms = True
+        return found
+
+    def _read_rare_terms(self) -> None:
         spent = 0
         for match in sorted(self.matches, key=lambda match: match.holders / match.term.weight):
             spent += match.holders
@@ -106,12 +119,6 @@ class Retrieval:
         if rare := [match.term for match in self.matches if match.is_complete and match.term.suffices]:
             for match in self._weightiest_unread():
                 match.read_beside(_joined(rare, "OR"))
-        found = self._first_allowed(self._by_score(boost), count, per_thread)
-        common = [match for match in self.matches if not match.is_complete and match.term.suffices]
-        if len(found) < count and common:
-            found = list(dict.fromkeys(found + self._holding_most(common, count, per_thread)))
-            self._needs_common_terms = True
-        return found
 
     def _weightiest_unread(self) -> list[TermMatch]:
         unread = (match for match in self.matches if not match.is_complete)

@@ -8,7 +8,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from core.memory.context import Context
 from core.search.bm25 import rarity
@@ -17,16 +17,15 @@ from core.search.items import NOTHING_SHARED, Item, Shared, body_of, file_stamp,
 from core.search.query import Query
 from core.search.terms import Term
 from core.search.tokens import index_text, phrase
-from core.search.whoosh_parts import damerau_levenshtein, fields, matching, reading, scoring, searching
-from core.search.whoosh_parts import query as whoosh_query
 from core.text.own_output import without_own_output
 from core.text.words import TOKENIZER
 
-_BOOSTS = {"title": 2.0, "body": 1.0}
+_FIELDS = ("title", "body")
+FAIR_SHARE = 0.3  # of a query. What holds less comes after the history, and is not worth scoring.
 _COMMONEST = 0.25
 _PAST = 0.5  # a row that no longer holds
 _SHORTEST_TYPO = 5
-_SCORED = 40
+_SCORED, _UNSCORED = 40, 0.01
 
 Postings = dict[str, dict[int, int]]  # field, row, count
 
@@ -47,7 +46,7 @@ class _ItemIndex:
         self.db.execute("CREATE VIRTUAL TABLE instances USING fts5vocab(words, instance)")
         self.db.execute("CREATE VIRTUAL TABLE lexicon USING fts5vocab(words, row)")
         self.items: dict[int, Item] = {}
-        self.lengths: dict[str, dict[int, int]] = {field: {} for field in _BOOSTS}
+        self.lengths: dict[str, dict[int, int]] = {field: {} for field in _FIELDS}
         self._files: dict[int, tuple[int, ...]] = {}
         self._stamp: object = None
         self._rows = 0
@@ -89,7 +88,7 @@ class _ItemIndex:
         return {row for (row,) in self.db.execute("SELECT rowid FROM words WHERE words MATCH ?", (expression,))}
 
     def postings(self, stems: list[str], phrases: list[str], rows: Collection[int]) -> Postings:
-        found: dict[str, Counter[int]] = {field: Counter() for field in _BOOSTS}
+        found: dict[str, Counter[int]] = {field: Counter() for field in _FIELDS}
         for stem in stems:
             sql = f"SELECT col, doc FROM instances WHERE term = ? AND doc IN ({','.join(map(str, rows))})"
             for field, row in self.db.execute(sql, (stem,)):
@@ -108,41 +107,8 @@ class _ItemIndex:
                 continue
             beginnings = [word[: len(known) + extra] for extra in (-1, 0, 1)] if len(known) > _SHORTEST_TYPO else []
             spellings = (typed for typed in {stem, word, *beginnings} if abs(len(typed) - len(known)) <= 1)
-            if any(damerau_levenshtein(known, typed, 1) <= 1 for typed in spellings):
+            if any(_is_one_slip(known, typed) for typed in spellings):
                 yield known
-
-
-class _Reader(reading.IndexReader):  # type: ignore[misc]
-    """What Whoosh's searcher needs of an index. A term's text is its position in the query."""
-
-    schema = fields.Schema(title=fields.TEXT, body=fields.TEXT)
-
-    def __init__(self, index: _ItemIndex, postings: list[Postings], holders: list[int]) -> None:
-        self._index, self._postings, self._holders = index, postings, holders
-        self._totals = {field: sum(lengths.values()) for field, lengths in index.lengths.items()}
-
-    def __contains__(self, term: tuple[str, bytes]) -> bool:
-        return bool(self._postings[int(term[1])][term[0]])
-
-    def doc_count_all(self) -> int:
-        return len(self._index.items)
-
-    def doc_frequency(self, fieldname: str, text: bytes) -> int:
-        return self._holders[int(text)]
-
-    def field_length(self, fieldname: str) -> int:
-        """Whoosh divides this by the number of rows, but most rows have no body."""
-        return self._totals[fieldname] * self.doc_count_all() // len(self._index.lengths[fieldname])
-
-    def doc_field_length(self, docnum: int, fieldname: str, default: int = 0) -> int:
-        return self._index.lengths[fieldname].get(docnum, default)
-
-    def term_info(self, fieldname: str, text: bytes) -> Any:
-        return reading.TermInfo(maxweight=max(self._postings[int(text)][fieldname].values()), minlength=1)
-
-    def postings(self, fieldname: str, text: bytes, scorer: Any = None) -> Any:
-        rows, counts = zip(*sorted(self._postings[int(text)][fieldname].items()), strict=True)
-        return matching.ListMatcher(rows, counts, scorer=scorer)
 
 
 _indexes: dict[tuple[object, ...], _ItemIndex] = {}
@@ -172,7 +138,7 @@ def _rank(
     holders = [index.holding(term.expression) for term in query.terms]
     corrections: list[list[str]] = [[] for _ in query.terms]
     for position, term in enumerate(query.terms):
-        word, stems = term.forms[0]
+        word, stems, _ = term.forms[0]
         if not holders[position] and term not in rarities and _may_be_mistyped(term):
             corrections[position] = list(index.near(word.lower(), stems[0]))
             sql = "SELECT doc FROM instances WHERE term = ?"
@@ -186,14 +152,23 @@ def _rank(
         rows = {row for row in rows if index.items[row].passes(filters)}
     shares = _shares(query.terms, holders, rows, rarities, len(index.items))
     ranked = sorted(shares, key=lambda row: (shares[row], row), reverse=True)
-    scores = _bm25f(index, query.terms, holders, corrections, ranked[: max(count, _SCORED)])
+    scored = [row for row in ranked[: max(count, _SCORED)] if shares[row] >= FAIR_SHARE]
+    scores = _bm25f(index, query.terms, holders, corrections, scored)
     corrected = tuple(stem for stems in corrections for stem in stems)
     hits = []
     for row in ranked:
         item = index.items[row]
-        score = scores.get(row, 0.0) * shares[row] * (_PAST if item.record and not item.record.is_open else 1)
+        score = scores.get(row, _UNSCORED) * shares[row] * (_PAST if item.record and not item.record.is_open else 1)
         hits.append(ItemMatch(item, score, shares[row], corrected))
     return sorted(hits, key=lambda hit: hit.score, reverse=True)
+
+
+def _is_one_slip(known: str, typed: str) -> bool:
+    if len(set(known) - set(typed)) > 1 or len(set(typed) - set(known)) > 1:
+        return False
+    from core.search.whoosh_parts import is_one_slip_from
+
+    return is_one_slip_from(known, typed)
 
 
 def _may_be_mistyped(term: Term) -> bool:
@@ -223,18 +198,12 @@ def _bm25f(
 ) -> dict[int, float]:
     if not rows:
         return {}
+    from core.search.whoosh_parts import bm25f
+
     postings = []
     for term, corrected in zip(terms, corrections, strict=True):
         stems = [form.stems[0] for form in term.forms if len(form.stems) == 1]
         postings.append(
             index.postings(stems + corrected, [form.words for form in term.forms if len(form.stems) > 1], rows)
         )
-    searcher = searching.Searcher(_Reader(index, postings, [len(held) for held in holders]), scoring.BM25F())
-    scores = dict.fromkeys(rows, 0.0)
-    for position, term in enumerate(terms):
-        for field, boost in _BOOSTS.items():
-            matcher = whoosh_query.Term(field, str(position)).matcher(searcher)
-            while matcher.is_active():
-                scores[matcher.id()] += matcher.score() * boost * term.weight
-                matcher.next()
-    return scores
+    return bm25f(index.lengths, postings, [len(held) for held in holders], [term.weight for term in terms])

@@ -12,8 +12,10 @@ from core.store.lookup import Field, having
 from core.store.queries import Events
 from core.store.records import RECORD_KINDS
 
-KINDS = (*SEARCHABLE_KINDS, *RECORD_KINDS, *ENTRY_KINDS)
+SESSION = "session"  # the kind of a digest
+KINDS = (*SEARCHABLE_KINDS, *RECORD_KINDS, *ENTRY_KINDS, SESSION)
 _SPELLINGS = KIND_SPELLINGS | {"user": USER_MESSAGE, "assistant": ASSISTANT_MESSAGE, "compact": CHECKPOINT}
+_SPELLINGS |= {"summary": CHECKPOINT, "digest": SESSION}
 
 
 class Condition(NamedTuple):
@@ -60,6 +62,10 @@ class Filters(NamedTuple):
 
     def allows_kind(self, kind: str) -> bool:
         return kind in (self.values("kind") or KINDS) and kind not in self.values("kind", negated=True)
+
+    @property
+    def asks_for_sessions(self) -> bool:
+        return SESSION in self.values("kind")
 
     @property
     def allows_events(self) -> bool:

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from core import clock
-from core.memory.context import Context
+from core.memory import digests
+from core.memory.context import AGENT, Context
 from core.search.items import Item
-from core.store.events import Event
+from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, REASONING, SEARCHABLE_KINDS, USER_MESSAGE, Event
+from core.store.lookup import ids_of
+from core.store.queries import MAIN_AGENT
 from core.store.records import DECISION, Record
+from core.store.sessions import TERMINAL
 from core.text.escaping import shorten
 from core.text.phrases import command_line
 
@@ -25,6 +29,7 @@ class Details(TypedDict, total=False):
     tool: str
     agent: str
     error: bool
+    rewound: bool
     images: list[str]
     # A record, or the event that it came from
     status: str
@@ -40,6 +45,7 @@ class Details(TypedDict, total=False):
     offset: int
     via: str
     matches: int
+    similar: list[str]
     # Navigation
     relation: str
     chars: int
@@ -82,6 +88,8 @@ def event_hit(event: Event, body: str) -> Hit:
         hit["agent"] = event.agent
     if event.error:
         hit["error"] = True
+    if event.is_rewound:
+        hit["rewound"] = True
     if event.private:
         hit["isolated"] = True
     return hit
@@ -118,6 +126,27 @@ def hits_of(ctx: Context, rows: Sequence[tuple[Event | Item, str]]) -> list[Hit]
     ]
 
 
+def titled(ctx: Context, hits: list[Hit]) -> list[Hit]:
+    """Each with the title of its session."""
+    titles = digests.titles(ctx, {hit["session"] for hit in hits if hit["session"] and hit["session"] != TERMINAL})
+    return [hit | {"title": titles[hit["session"]]} if hit["session"] in titles else hit for hit in hits]
+
+
+def being_asked(ctx: Context) -> set[int]:
+    """An agent's present prompt, and what it has said about it so far: they match best, and answer nothing."""
+    if ctx.actor != AGENT or ctx.viewer in (None, TERMINAL):
+        return set()
+    own = ctx.events.where(session=ctx.viewer, agent=MAIN_AGENT, searchable=True)
+    typed = own.where(kinds=[USER_MESSAGE]).newest_first()
+    prompt = next((message for message in typed if message.via in (None, "plan")), None)
+    last = ctx.events.where(session=ctx.viewer, agent=MAIN_AGENT, kinds=SEARCHABLE_KINDS).last()
+    # Without hooks the present prompt is not in the log yet, and the last one there has had its answer.
+    if not prompt or not last or (last.kind == ASSISTANT_MESSAGE and not ctx.state.heard_at):
+        return set()
+    in_view = own.where(after=max(prompt.id, own.where(kinds=[CHECKPOINT]).last_id()))
+    return {prompt.id, *ids_of(in_view.where(kinds=[ASSISTANT_MESSAGE, REASONING]))}
+
+
 def _standing(ctx: Context, record: Record) -> Details:
     """For a decision that no longer holds: that it does not, and what does."""
     if record.kind != DECISION or record.is_open:
@@ -146,6 +175,8 @@ def qualified(hit: Hit, ctx: Context) -> Hit:
     for field in ("id", "source", "current", "via"):
         if hit.get(field):
             hit[field] = f"{hit[field]}{tag}"
+    if "similar" in hit:
+        hit["similar"] = [typed_id + tag for typed_id in hit["similar"]]
     if "note" in hit:
         hit["note"] = re.sub(r"(?:^|(?<=; ))dec-\d+", rf"\g<0>{tag}", hit["note"], count=2)
     return hit

@@ -21,11 +21,11 @@ from core.store.database import Store, connect_read_only
 from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, last_event_id, unpack
 from core.store.lookup import log_stamp, rows_to_index
 from core.text.own_output import without_own_output
-from core.text.toolcalls import describe_arguments
+from core.text.toolcalls import action_of, describe_arguments
 from core.text.words import TOKENIZER
 
 INDEX_FILE = "index.db"
-FORMAT = 5
+FORMAT = 7
 
 # A thread is what one agent did in one session, either shared or in isolation. It is named by its first event.
 _SCHEMA = f"""
@@ -47,11 +47,15 @@ PRAGMA user_version = {FORMAT}
 FACTS = 4
 KIND_BITS = 0xFF
 ASKS, ONLY_ASKS = 1 << 8, 1 << 9
+STATES = 1 << 10  # a tool call or result that is written for people: a plan, a commit, a pull request
 OPENING_SHIFT = 14  # the bits above these hold a hash of the first word
 
 _BATCH_EVENTS = 100_000
 _BATCH_BYTES = 24 * 1024 * 1024
 _SHORT_TURN = 300
+_COMMAND_BYTES = 2000
+_PUBLISHING = rb"git (?:-C \S+ )?commit |[pm]r create "
+_COMMITTED = rb" [0-9a-f]{7,40}\] "  # as in [main 1a2b3c4] Fix it
 _WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]+")
 _KIND_CODES = {kind: code for code, kind in enumerate(SEARCHABLE_KINDS)}
 
@@ -136,6 +140,13 @@ def add_batch(db: sqlite3.Connection, store: Store, progress: Progress, deadline
     return progress
 
 
+def _is_statement(kind: str, tool: str, words: bytes) -> bool:
+    action = action_of(tool)
+    if action == "shell":
+        return re.search(_PUBLISHING if kind == TOOL_CALL else _COMMITTED, words[:_COMMAND_BYTES]) is not None
+    return action in ("plan", "report") and kind == TOOL_CALL
+
+
 def opening_of(words: bytes) -> int:
     first = _WORD.search(words, 0, 64)
     return crc32(first[0].lower()) >> OPENING_SHIFT if first else 0
@@ -183,6 +194,8 @@ class _Batch:
                 traits |= ASKS
                 if length < _SHORT_TURN and text.endswith(("?", "？")):
                     traits |= ONLY_ASKS
+            if tool and _is_statement(kind, tool, words):
+                traits |= STATES
             key = (private, session, agent)
             thread = self._threads.get(key) or self._join(key, event)
             thread.events += 1

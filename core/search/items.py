@@ -7,7 +7,7 @@ from typing import NamedTuple
 from core.errors import ThreadError
 from core.memory.assets import read_asset
 from core.memory.context import Context
-from core.search.filters import Filters
+from core.search.filters import SESSION, Filters
 from core.store.changes import last_change
 from core.store.events import Event
 from core.store.records import ASSET, CANDIDATE, DECISION, Record
@@ -24,6 +24,8 @@ class Item(NamedTuple):
 
     @property
     def session(self) -> str | None:
+        if self.kind == SESSION:
+            return self.id
         return self.record.session if self.record and not self.record.is_global else None
 
     @property

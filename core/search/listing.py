@@ -6,9 +6,10 @@ from itertools import chain, islice
 
 from core.memory.context import Context
 from core.search.filters import Filters
-from core.search.hits import Details, Hit, detailed, hits_of, repeats_a_record
+from core.search.hits import Details, Hit, being_asked, detailed, hits_of, repeats_a_record, titled
 from core.search.items import Item, Shared, record_items, text_of
-from core.search.snippets import lowered
+from core.search.passages import lowered
+from core.search.sessions import passing_digests, session_item
 from core.store.events import Event
 from core.store.lookup import Direction, ids_by_time
 from core.text.escaping import one_line, shorten
@@ -24,7 +25,10 @@ def _items(ctx: Context, shared: Shared, filters: Filters) -> list[Item]:
 
 def _listed_items(ctx: Context, shared: Shared, filters: Filters) -> list[Item]:
     """A time range alone lists what happened. Curated memory is listed when its kind is asked for."""
-    return [item for item in _items(ctx, shared, filters) if item.is_listed] if filters.values("kind") else []
+    if not filters.values("kind"):
+        return []
+    sessions = map(session_item, passing_digests(ctx, filters)) if filters.asks_for_sessions else ()
+    return [*(item for item in _items(ctx, shared, filters) if item.is_listed), *sessions]
 
 
 def count_rows(ctx: Context, shared: Shared, filters: Filters) -> int:
@@ -43,9 +47,9 @@ def list_rows(
     rows.sort(key=lambda row: row.ts)
     if order == "desc":
         rows.reverse()
-    texts = [(row, text_of(ctx, row) if isinstance(row, Event) else row.heading) for row in rows[:count]]
+    texts = [(row, row.heading if isinstance(row, Item) and row.title else text_of(ctx, row)) for row in rows[:count]]
     hits = hits_of(ctx, [(row, shorten(text, _LISTED_CHARS)) for row, text in texts])
-    return [hit | {"score": 0} for hit in hits]
+    return [hit | {"score": 0} for hit in titled(ctx, hits)]
 
 
 def grep_rows(
@@ -53,7 +57,7 @@ def grep_rows(
 ) -> list[Hit]:
     """Curated memory, then events by time. Letter case matters only if the literal has a capital."""
     found = list(islice(_holding(ctx, shared, literal, filters, order), start, start + count))
-    hits = hits_of(ctx, [(row, _matching_lines(text, literal)) for row, text in found])
+    hits = titled(ctx, hits_of(ctx, [(row, _matching_lines(text, literal)) for row, text in found]))
     return [detailed(hit, _where_it_matches(hit["body"], *one, literal)) for hit, one in zip(hits, found, strict=True)]
 
 
@@ -69,13 +73,15 @@ def _holding(
     if filters.allows_events:
         events = filters.events(ctx).oldest_first() if order == "asc" else filters.events(ctx).newest_first()
     shown: list[Item] = []
-    for row in chain[Item | Event](_items(ctx, shared, filters), events):
+    ignored = being_asked(ctx)
+    items = _listed_items(ctx, shared, filters) if filters.asks_for_sessions else _items(ctx, shared, filters)
+    for row in chain[Item | Event](items, events):
         text = text_of(ctx, row)
         if literal not in _as_searched(text, literal):
             continue
         if isinstance(row, Item):
             shown.append(row)
-        elif repeats_a_record(row, shown):
+        elif row.id in ignored or repeats_a_record(row, shown):
             continue
         yield row, text
 

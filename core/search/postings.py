@@ -15,7 +15,6 @@ from core.search import indexing
 from core.search.index_file import discard, is_damage
 from core.search.indexing import FACTS, Progress
 from core.search.terms import Term
-from core.search.tokens import phrase
 from core.store.database import Patience, connect_read_only, is_writable
 from core.store.events import last_event_id
 from core.store.visibility import can_see
@@ -74,6 +73,7 @@ class Index:
         self.events = sum(part.progress.events for part in parts)
         self.length = sum(part.progress.length for part in parts)
         self.thread_count = sum(part.progress.threads for part in parts)
+        self.ignored: Collection[int] = ()  # events that count as holding nothing
         self._hidden = set()
         sql = "SELECT id, session, private, events, length FROM threads WHERE private"
         for thread, session, private, events, length in self._rows(sql, ()):
@@ -90,6 +90,8 @@ class Index:
         """One long string crosses into Python far faster than many rows."""
         lists = self._rows(f"SELECT group_concat(id) FROM ({sql})", values)
         ids: list[int] = json.loads("[" + ",".join(text for (text,) in lists if text) + "]")
+        if ignored := self.ignored:
+            ids = [event for event in ids if event not in ignored]
         hidden, threads = self._hidden, self.threads
         return [event for event in ids if threads[event - 1] not in hidden] if hidden else ids
 
@@ -115,10 +117,10 @@ class Index:
         """How often each event holds a term. A phrase counts once."""
         ids = []
         for form in term.forms:
-            if len(form.stems) == 1:
+            if len(form.stems) == 1 and not form.is_prefix:
                 ids += self._ids("SELECT doc AS id FROM instances WHERE term = ?", form.stems[0])
             else:
-                ids += self.holding(phrase(form.words))
+                ids += self.holding(form.expression)
         return Counter(ids)
 
     def among(self, expression: str, events: Collection[int], expected: int) -> list[int]:

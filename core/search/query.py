@@ -1,14 +1,13 @@
 """What a query asks for. Whoosh finds its syntax; everything else is plain words."""
 
 import re
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 from unicodedata import normalize
 
 from core.errors import LimitError
 from core.search.filters import Condition, kind_named
 from core.search.terms import Term, is_cjk, literal_term, terms_of
-from core.search.whoosh_parts import qparser
 from core.store.lookup import Field
 from core.text.escaping import one_line
 
@@ -34,24 +33,6 @@ class Query(NamedTuple):
             re.search(r"(?i)^(when|how long|wh\w+ (year|month|date|day))\b|什么时[候间]|何时|哪一?[年天]", self.text)
             is not None
         )
-
-
-class _Clause(NamedTuple):
-    field: Field | None
-    text: str
-    is_phrase: bool
-    is_negated: bool
-
-
-@cache
-def _parser() -> Any:
-    # Each piece of syntax counts only at the start of a word, so that pve-01, a::b and C++ stay words.
-    plugins = [
-        qparser.PhrasePlugin(r'(?<![^\s:-])"(?P<text>[^"]+)"(?P<slop>(?!))?(?![A-Za-z0-9])'),
-        qparser.FieldsPlugin(r"(?:(?<!\S)|(?<=(?<!\S)-))(?P<text>kind|tool|file):(?![\s:]|//|$)"),
-        qparser.PlusMinusPlugin(plusexpr="(?!)", minusexpr=r'(?<!\S)-(?=[^\W\d]|")'),
-    ]
-    return qparser.QueryParser(None, None, plugins=plugins, group=qparser.OrGroup)
 
 
 def parse_query(text: str) -> Query:
@@ -84,18 +65,13 @@ def parse_query(text: str) -> Query:
     return query._replace(text=" ".join(words))
 
 
-def _clauses(text: str) -> list[_Clause]:
-    clauses = []
-    field, is_negated = None, False
-    for node in _parser().tag(text):
-        if isinstance(node, qparser.PlusMinusPlugin.Minus):
-            is_negated = True
-        elif isinstance(node, qparser.FieldnameNode):
-            field = node.fieldname
-        elif node.has_text:
-            clauses.append(_Clause(field, node.text, isinstance(node, qparser.PhrasePlugin.PhraseNode), is_negated))
-            field, is_negated = None, False
-    return clauses
+def _clauses(text: str) -> Iterable[tuple[Field | None, str, bool, bool]]:
+    """Field, text, whether it was quoted and whether it was negated."""
+    if not any(sign in f" {text}" for sign in ('"', " -", "kind:", "tool:", "file:")):
+        return [(None, text, False, False)]
+    from core.search.whoosh_parts import clauses_of
+
+    return clauses_of(text)
 
 
 def _whole_phrase(words: list[str], terms: list[Term]) -> Term | None:

@@ -7,13 +7,23 @@ from typing import NamedTuple
 
 from core.search.bm25 import Retrieval, rarity
 from core.search.dates import Period
-from core.search.indexing import ASKS, KIND_BITS, ONLY_ASKS, OPENING_SHIFT, opening_of
+from core.search.indexing import ASKS, KIND_BITS, ONLY_ASKS, OPENING_SHIFT, STATES, opening_of
 from core.search.postings import Index, Thread
 from core.search.query import Query
-from core.store.events import NOTICE, REASONING, SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, USER_MESSAGE
+from core.store.events import (
+    ASSISTANT_MESSAGE,
+    CHECKPOINT,
+    NOTICE,
+    REASONING,
+    SEARCHABLE_KINDS,
+    TOOL_CALL,
+    TOOL_RESULT,
+    USER_MESSAGE,
+)
 
 _POOL = 80  # events chosen by plain BM25; they and their neighbours are what gets ranked
 _PER_SESSION = 8  # of them, when each session is to show once
+_SPREAD_POOL, _SPREAD_PER_THREAD = 40, 2  # more of them, so that one session cannot keep the others out
 _REACH = 64  # ids between two turns of one thread, when sessions interleave
 
 # A word counts for this much when it is in a nearby turn instead, the nearest first.
@@ -22,7 +32,10 @@ _AFTER_A_QUESTION = (0.8, *_BEFORE[1:])
 _SESSION = 0.6  # what the best session adds, where the best event has 1
 _SESSION_K1, _SESSION_B = 1.2, 0.5
 
-_KINDS = {USER_MESSAGE: 1.1, REASONING: 0.9, TOOL_CALL: 0.9, TOOL_RESULT: 0.8, NOTICE: 0.8}
+_KINDS = {USER_MESSAGE: 1.1, REASONING: 0.9, TOOL_CALL: 0.9, TOOL_RESULT: 0.8, NOTICE: 0.8, CHECKPOINT: 0.85}
+_STATEMENT = 1.15  # a plan, a commit or a pull request, whatever carried it
+_CONCLUSION = 1.06  # the message that ends a piece of work
+_NARRATION, _NARRATION_BYTES = 0.8, 200  # a short one on the way to a tool call
 _TOOL_FOR_WHY = 0.8  # reasons are in messages
 _TOPICAL = 1.15  # a text that opens with a word of the query, or the turn that opens a session
 _MERE_QUESTION = 0.85
@@ -37,6 +50,10 @@ class Ranked(NamedTuple):
     score: float
     session: str
     via: int | None  # the neighbour through which an event with no word of the query matched
+
+    @property
+    def is_weak(self) -> bool:
+        return self.via is not None
 
 
 class _Turn(NamedTuple):
@@ -56,8 +73,12 @@ def rank_events(
         late = min((hour - end for start, end in periods if hour >= start - 24), default=None)
         return 1 if late is None or late >= 24 * _DAYS_LATER else 3 if late < 0 else 2
 
-    size, per_thread = (count * _PER_SESSION, _PER_SESSION) if by_session else (count, None)
-    seeds = retrieval.best(max(_POOL, size), timely if periods else None, per_thread)
+    boost = timely if periods else None
+    if by_session:
+        seeds = retrieval.best(max(_POOL, count * _PER_SESSION), boost, _PER_SESSION)
+    else:
+        seeds = retrieval.best(max(_POOL, count), boost, None)
+        seeds += retrieval.best(_SPREAD_POOL, boost, _SPREAD_PER_THREAD)
     turns = {event: _turn(index, event) for event in seeds}
     near = {other for turn in turns.values() for other in turn.before[:2] + turn.after}
     turns |= {event: _turn(index, event) for event in retrieval.allowed(near - turns.keys())}
@@ -82,7 +103,7 @@ def rank_events(
             if not takes_neighbours or len(sufficient.intersection(held.get(via, ()))) < 2:
                 continue
         thread = index.threads[event - 1]
-        score = (in_context[event] + _SESSION * of_thread[thread]) * top * prior.of(event, thread)
+        score = (in_context[event] + _SESSION * of_thread[thread]) * top * prior.of(event, thread, turn)
         ranked.append(Ranked(event, score * timely(event) if periods else score, threads[thread].session, via))
     return sorted(_below_rare_names(ranked, retrieval), key=lambda one: (-one.score, one.via is not None, -one.event))
 
@@ -150,23 +171,42 @@ class _Prior:
     """How likely an event is to be an answer, whatever its score."""
 
     def __init__(self, index: Index, query: Query) -> None:
-        self._traits = index.traits
+        self._traits, self._lengths = index.traits, index.lengths
         self._openings = {
             opening_of(term.forms[0].words.encode()) for term in query.terms if len(term.forms[0].stems) == 1
         }
+        self._asks_for_a_hash = any(term.forms[0].is_prefix for term in query.terms)
         tool = _TOOL_FOR_WHY if query.asks_why else 1
         self._kinds = [
             _KINDS.get(kind, 1) * (tool if kind in (TOOL_CALL, TOOL_RESULT) else 1) for kind in SEARCHABLE_KINDS
         ]
 
-    def of(self, event: int, thread: int) -> float:
+    def of(self, event: int, thread: int, turn: _Turn) -> float:
         traits = self._traits[event - 1]
-        return (
-            self._kinds[traits & KIND_BITS]
-            * (_TOPICAL if traits >> OPENING_SHIFT in self._openings else 1)
-            * (_TOPICAL if event == thread else 1)
-            * (_MERE_QUESTION if traits & ONLY_ASKS else 1)
-        )
+        prior = self._kinds[traits & KIND_BITS]
+        # What git printed only repeats the commit's message, unless its hash is what was asked for.
+        if traits & STATES and (self._asks_for_a_hash or self._kind_of(event) == TOOL_CALL):
+            prior = _STATEMENT
+        if traits >> OPENING_SHIFT in self._openings:
+            prior *= _TOPICAL
+        if event == thread:
+            prior *= _TOPICAL
+        if traits & ONLY_ASKS:
+            prior *= _MERE_QUESTION
+        return prior * self._by_place(event, turn)
+
+    def _by_place(self, event: int, turn: _Turn) -> float:
+        """Narration and conclusions are told by what surrounds them, so in any language."""
+        kind = self._kind_of(event)
+        if kind not in (ASSISTANT_MESSAGE, REASONING):
+            return 1
+        if turn.after and self._kind_of(turn.after[0]) == TOOL_CALL:
+            return _NARRATION if self._lengths[event - 1] < _NARRATION_BYTES else 1
+        follows_work = turn.before and self._kind_of(turn.before[0]) in (TOOL_RESULT, REASONING)
+        return _CONCLUSION if follows_work and kind == ASSISTANT_MESSAGE else 1
+
+    def _kind_of(self, event: int) -> str:
+        return SEARCHABLE_KINDS[self._traits[event - 1] & KIND_BITS]
 
 
 def _below_rare_names(ranked: list[Ranked], retrieval: Retrieval) -> Iterable[Ranked]:

@@ -5,13 +5,15 @@ from itertools import pairwise
 from math import sqrt
 from typing import NamedTuple
 
-from core.search.chinese import STOP_WORDS, segment
-from core.search.tokens import parts_of, phrase, spelt_out
-from core.text.words import CJK, ENGLISH_STOP_WORDS, stems_of
+from core.search.tokens import paired, parts_of, phrase, spelt_out
+from core.text.words import CJK, ENGLISH_STOP_WORDS, UNSPACED, stems_of
 
 _MOST_TERMS = 96
 _PART = 0.6  # of a name that is also searched whole
 _CHARACTER, _UNKNOWN_WORD, _STRADDLING_PAIR = 0.4, 0.6, 0.3
+_PIECE = 4  # letters
+# A commit is asked for by more or by fewer of its digits than git happened to print.
+_HASH, _ABBREVIATED = r"(?=.*\d)(?:(?=.*[a-f])[0-9a-f]{6,64}|\d{40})", range(7, 13)
 
 # A question says "did we build" where the answer says "built".
 _IRREGULAR = """
@@ -33,6 +35,11 @@ _FAMILIES = {word: family.split("/") for family in _IRREGULAR.split() for word i
 class Form(NamedTuple):
     words: str  # one token or a phrase, as FTS5 is asked for it
     stems: tuple[str, ...]  # the same as the index holds it
+    is_prefix: bool = False
+
+    @property
+    def expression(self) -> str:
+        return phrase(self.words) + ("*" if self.is_prefix else "")
 
 
 class Term(NamedTuple):
@@ -43,7 +50,7 @@ class Term(NamedTuple):
 
     @property
     def expression(self) -> str:
-        return "(" + " OR ".join(phrase(form.words) for form in self.forms) + ")"
+        return "(" + " OR ".join(form.expression for form in self.forms) + ")"
 
 
 class _Wanted(NamedTuple):
@@ -51,25 +58,39 @@ class _Wanted(NamedTuple):
     weight: float = 1.0
     suffices: bool = True
     is_name: bool = False
+    is_prefix: bool = False  # the first form may also start a longer word
 
 
 def is_cjk(text: str) -> bool:
     return not text.isascii() and re.match(f"[{CJK}]", text) is not None
 
 
+def is_unspaced(text: str) -> bool:
+    return not text.isascii() and re.match(f"[{UNSPACED}]", text) is not None
+
+
 def _pieces(word: str) -> list[str]:
-    return [word] if word.isascii() else [piece for piece in re.split(f"([{CJK}]+)", word) if piece]
+    if word.isascii():
+        return [word]
+    return [piece for piece in re.split(f"([{CJK}]+|[{UNSPACED}]+)", word.replace("\u200b", "")) if piece]
 
 
 def _tokens(text: str) -> list[str]:
-    """Words, with the combining accents and Indic and Thai vowel signs that `\\w` leaves out."""
-    return re.findall(r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e])+", text)
+    """Words, with the combining accents and the vowel signs that `\\w` leaves out."""
+    if text.isascii():
+        return re.findall(r"[^\W_]+", text)
+    return re.findall(rf"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff{UNSPACED}])+", text)
+
+
+def _as_indexed(piece: str) -> str:
+    if is_cjk(piece):
+        return " ".join(piece)
+    return paired(piece) if is_unspaced(piece) else piece
 
 
 def literal_term(text: str) -> Term | None:
     """A phrase, or a word to leave out: its tokens in order, stop words included."""
-    pieces = [" ".join(piece) if is_cjk(piece) else piece for piece in _pieces(text)]
-    tokens = _tokens(" ".join(pieces))
+    tokens = _tokens(" ".join(map(_as_indexed, _pieces(text))))
     forms = (" ".join(tokens), " ".join(part for token in tokens for part in parts_of(token)))
     is_language = len(text) <= len("C++") and spelt_out(text)
     terms = _resolve([_Wanted((spelt_out(text),) if is_language else forms)])
@@ -82,7 +103,12 @@ def terms_of(words: list[str]) -> list[Term]:
     for stop_words in (True, False):
         wanted: list[_Wanted] = []
         for piece in pieces:
-            wanted += _of_run(piece, stop_words) if is_cjk(piece) else _of_word(piece, stop_words, len(pieces) == 1)
+            if is_cjk(piece):
+                wanted += _of_run(piece, stop_words)
+            elif is_unspaced(piece):
+                wanted += _of_unspaced(piece)
+            else:
+                wanted += _of_word(piece, stop_words, len(pieces) == 1)
         if any(one.suffices for one in wanted):
             return _resolve(wanted)
     return []
@@ -96,6 +122,9 @@ def _of_word(word: str, skip_stop_words: bool, is_alone: bool) -> list[_Wanted]:
     tokens = _tokens(word)
     parts = [part for token in tokens for part in parts_of(token)]
     kept = [part for part in parts if not skip_stop_words or not _is_stop_word(part)]
+    if len(tokens) == 1 and re.fullmatch(_HASH, name := tokens[0].lower()):
+        abbreviations = [name[:size] for size in _ABBREVIATED if size < len(name)]
+        return [_Wanted((name, *abbreviations), is_name=True, is_prefix=True)]
     if len(parts) <= 1:
         return [_Wanted((part, *_other_forms(part)), is_name=not part.isalpha() or part.isupper()) for part in kept]
     whole = _Wanted((" ".join(tokens), " ".join(parts)), is_name=True)
@@ -114,6 +143,8 @@ def _is_stop_word(word: str) -> bool:
 
 def _of_run(run: str, skip_stop_words: bool) -> list[_Wanted]:
     """jieba says which pairs lie inside a word. The other pairs, and single characters, mostly just add to a score."""
+    from core.search.chinese import STOP_WORDS, segment  # spares every other search a millisecond
+
     words = segment(run)
     kept = [word for word in words if not (skip_stop_words and word in STOP_WORDS)]
     has_long_word = any(len(word) > 1 for word in kept)
@@ -129,6 +160,13 @@ def _of_run(run: str, skip_stop_words: bool) -> list[_Wanted]:
     return wanted
 
 
+def _of_unspaced(run: str) -> list[_Wanted]:
+    """Nothing here knows where its words end, so a run that may hold several is also sought in overlapping pieces."""
+    starts = range(len(run) - _PIECE + 1) if len(run) >= 2 * _PIECE else ()
+    pieces = [_Wanted((paired(run[start : start + _PIECE]),), 1 / _PIECE) for start in starts]
+    return [_Wanted((paired(run),), is_prefix=len(run) == 1), *pieces]
+
+
 def _resolve(wanted: list[_Wanted]) -> list[Term]:
     stems = stems_of(words for one in wanted for words in one.forms)
     terms: dict[frozenset[tuple[str, ...]], Term] = {}
@@ -136,7 +174,7 @@ def _resolve(wanted: list[_Wanted]) -> list[Term]:
         forms: dict[tuple[str, ...], Form] = {}
         for words in one.forms:
             if key := tuple(stems[words]):
-                forms.setdefault(key, Form(words, key))
+                forms.setdefault(key, Form(words, key, one.is_prefix and not forms))
         term = Term(tuple(forms.values()), one.weight, one.suffices, one.is_name)
         if twin := terms.get(frozenset(forms)):
             term = twin._replace(weight=max(term.weight, twin.weight), suffices=term.suffices or twin.suffices)

@@ -5,12 +5,13 @@ from functools import lru_cache
 from operator import add
 from unicodedata import normalize
 
-from core.text.words import CJK
+from core.text.words import CJK, UNSPACED
 
 _LONGEST_IDENTIFIER = 64  # anything longer is base64 or minified code
 _PARTS = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+"
 _COLOUR = r"\x1b\[[0-9;?]{0,32}[@-~]"
 _CJK_RUN = f"([{CJK}]+)"
+_UNSPACED_RUN = f"[{UNSPACED}][{UNSPACED}\u200b]*"
 
 
 def _shape_of(byte: int) -> str:
@@ -30,10 +31,15 @@ _SHARP = re.compile(rb"#(?<=\b([A-Za-z])#)")
 
 
 def index_text(text: str) -> bytes:
-    """The text, followed by the parts of its camelCase names and the character pairs of its CJK runs."""
+    """The text, followed by the parts of its camelCase names and the character pairs of its CJK runs.
+
+    Thai and its like become overlapping pairs of letters, so that any word in them is a phrase.
+    """
     if "\x1b" in text:
         text = re.sub(_COLOUR, "", text)
     data = text.encode("utf-8", "replace")
+    if b"\xe0" in data or b"\xe1" in data or b"\xea" in data:  # the bytes that such letters start with
+        data = re.sub(_UNSPACED_RUN, lambda run: f" {paired(run[0])} ", text).encode("utf-8", "replace")
     shape = data.translate(_SHAPES)
     extras: list[bytes] = []
     if b"W" in shape:
@@ -48,6 +54,18 @@ def index_text(text: str) -> bytes:
     if b"#" in data:
         extras += [letter + b"sharp" for letter in _SHARP.findall(data)]
     return b" ".join((data, *extras)) if extras else data
+
+
+def paired(run: str) -> str:
+    letters = normalize("NFKC", run).replace("\u200b", "")
+    return " ".join(map(add, letters, letters[1:])) or letters
+
+
+def unpaired(pairs: str) -> str:
+    """As people write it: NFKC takes the vowel AM of Thai and Lao apart."""
+    first, *others = pairs.split()
+    letters = first + "".join(pair[-1] for pair in others)
+    return letters.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
 
 
 def _with_wide_runs_spaced(data: bytes, shape: bytes, pairs: list[bytes]) -> bytes:

@@ -52,6 +52,12 @@ def latest(store: Store, branch: str | None, holding: str | None) -> Iterator[tu
     )
 
 
+def headlines(store: Store) -> dict[str, str]:
+    """Of the sessions in which something was said, the latest first."""
+    sql = "SELECT session, headline FROM digests INDEXED BY digests_by_time WHERE last IS NOT NULL ORDER BY last DESC"
+    return dict(store.db.execute(sql))
+
+
 def extent(store: Store, but: str = "") -> tuple[int, str | None, str | None]:
     """How many sessions have something said in them, and when the earliest and the latest of them ended."""
     count, earliest, last = store.db.execute(
@@ -60,10 +66,12 @@ def extent(store: Store, but: str = "") -> tuple[int, str | None, str | None]:
     return count, earliest, last
 
 
-def save(store: Store, session: str, last: str | None, branches: list[str], digest: str, progress: str) -> None:
+def save(
+    store: Store, session: str, last: str | None, branches: list[str], headline: str, digest: str, progress: str
+) -> None:
     """`last` is None for a session in which nothing was said. The caller holds the transaction."""
-    row = (session, last, "\n".join(["", *branches, ""]), digest, progress)
-    store.db.execute("INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?)", row)
+    row = (session, last, "\n".join(["", *branches, ""]), headline, digest, progress)
+    store.db.execute("INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?)", row)
     mark_fresh(store, session)
 
 

@@ -37,8 +37,12 @@ def having(events: Events, field: Field, values: Sequence[str], *, negated: bool
     return Events(events.store, events.viewer, events.conditions.plus(test, json.dumps(values)))
 
 
+def ids_of(events: Events) -> list[int]:
+    return [number for (number,) in events.rows("id")]
+
+
 def passing(events: Events, ids: Iterable[int]) -> list[int]:
-    return [number for (number,) in events.where(ids=ids).rows("id")]
+    return ids_of(events.where(ids=ids))
 
 
 def ids_by_time(events: Events, direction: Direction, count: int, *, one_per_session: bool = False) -> list[int]:

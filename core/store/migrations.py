@@ -141,7 +141,8 @@ CREATE TRIGGER event_renamed AFTER UPDATE OF origin ON events BEGIN
     ON CONFLICT (event) DO UPDATE SET first_origin = coalesce(first_origin, old.origin); END;
 CREATE INDEX changes_by_record ON changes (kind, number);
 CREATE TABLE digests (
-    session TEXT PRIMARY KEY, last TEXT, branches TEXT NOT NULL, digest TEXT NOT NULL, progress TEXT NOT NULL
+    session TEXT PRIMARY KEY, last TEXT, branches TEXT NOT NULL, headline TEXT NOT NULL,
+    digest TEXT NOT NULL, progress TEXT NOT NULL
 );
 CREATE INDEX digests_by_time ON digests (last, branches);
 CREATE TABLE stale_digests (session TEXT PRIMARY KEY) WITHOUT ROWID;

@@ -7,12 +7,24 @@ from collections.abc import Iterable
 from functools import cache
 from unicodedata import normalize
 
-# The one stemmer: FTS5's own, so that a word means the same to the index and to everything else.
-TOKENIZER = "porter unicode61 remove_diacritics 2"
-_tokenizer_lock = allocate_lock()
+# Han, kana, Hangul and Yi: a character is a syllable, and words have no spaces or have particles joined to them.
+CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\ua000-\ua48c\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
+# The letters and marks of alphabets that are written without spaces.
+_UNSPACED_RANGES = (
+    (0x0E01, 0x0E3A), (0x0E40, 0x0E4E),  # Thai
+    (0x0E81, 0x0ECE), (0x0EDC, 0x0EDF),  # Lao
+    (0x0F40, 0x0FBC),  # Tibetan
+    (0x1000, 0x103F), (0x1050, 0x108F),  # Burmese
+    (0x1780, 0x17D3),  # Khmer
+    (0x1950, 0x19C9), (0x1A00, 0x1A1B), (0x1A20, 0x1A7C), (0xAA60, 0xAADD),  # Tai scripts and Buginese
+    (0x1B00, 0x1B4C), (0xA980, 0xA9C0),  # Balinese and Javanese
+)  # fmt: skip
+UNSPACED = "".join(f"{first:c}-{last:c}" for first, last in _UNSPACED_RANGES)
+_UNSPACED_CHARACTERS = "".join("".join(map(chr, range(first, last + 1))) for first, last in _UNSPACED_RANGES)
 
-# Han, kana and Hangul: scripts written without spaces, or with particles joined to the word.
-CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
+# The one stemmer: FTS5's own, so that a word means the same to the index and to everything else.
+TOKENIZER = f"porter unicode61 remove_diacritics 2 tokenchars {_UNSPACED_CHARACTERS}"
+_tokenizer_lock = allocate_lock()
 
 ENGLISH_STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can could d did

@@ -72,7 +72,7 @@ def test_every_answer_fits_its_budget(world, finder, budget):
 
 
 def test_pages_join_up(finder):
-    events = finder.say(*(f"needle {number} " + '"连接\n' * 300 for number in range(45)))
+    events = finder.say(*(f"needle {'x' * number} " + f'"连接{"x" * number}\n' * 300 for number in range(45)))
 
     def pages(**arguments):
         answer = {"next_offset": 0}
