@@ -152,7 +152,7 @@ class Progress:
         self.answer, self.acted_at = None, max(self.acted_at, event.ts)  # what was said before it was narration
         self.size += 1
         if action == "plan" and isinstance(plan := arguments.get("plan"), str):
-            self.answer = Quote(wording.clipped(plan, _ANSWER_CHARS), event.id)
+            self.answer = Quote(wording.clipped(f"Proposed a plan:\n\n{plan}", _ANSWER_CHARS), event.id)
             if heading := wording.telling_heading(plan):
                 self.titles.setdefault("plan", Quote(heading, event.id))
 

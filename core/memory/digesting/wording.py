@@ -63,7 +63,7 @@ def _weight(text: str) -> float:
     """How many words set the text apart. A name or a number counts for more, and two ideographs count as a word."""
     words = set(re.findall(r"\w[\w./#-]*\w", text.lower())) - _COMMONPLACE
     ideographs = sum("\u2e80" <= letter <= "\ud7af" for letter in text) if not text.isascii() else 0
-    return sum(1 if word.isalpha() else 3 if "/" in word else 2 for word in words) + ideographs / 2
+    return sum(1 if word.isalpha() else 3 if "/" in word and "." in word else 2 for word in words) + ideographs / 2
 
 
 def _plain(line: str) -> str:
