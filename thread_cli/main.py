@@ -1,13 +1,16 @@
 """The `thread` app, and the six short commands. They are declared in core/commands/table.py."""
 
 import sys
-
-import typer
+from functools import partial
+from typing import TYPE_CHECKING
 
 from core.commands.declaration import Command
 from core.commands.table import COMMANDS
-from core.terminal.app import build_group, build_single
-from core.terminal.boundary import run_app
+from core.terminal.boundary import is_completing, run_app
+from core.terminal.running import plain_values, run_command
+
+if TYPE_CHECKING:
+    import typer
 
 ROOT = Command(
     "thread",
@@ -16,18 +19,27 @@ ROOT = Command(
     "overview:run",
 )
 SHORT_COMMANDS = {command.short_name: command for command in COMMANDS if command.name != command.short_name}
+LOOK_UPS = {command.name: command for command in COMMANDS if command.name in ("search", "grep", "ls", "show", "cat")}
 
 
-def build_app(first_word: str = "") -> typer.Typer:
+def build_app(first_word: str = "") -> "typer.Typer":
+    from core.terminal.app import build_group
+
     return build_group(ROOT, COMMANDS, __package__, first_word)
 
 
-def build_short_app(name: str) -> typer.Typer:
+def build_short_app(name: str) -> "typer.Typer":
+    from core.terminal.app import build_single
+
     return build_single(SHORT_COMMANDS[name], __package__)
 
 
 def thread() -> None:
-    run_app(build_app(*sys.argv[1:2]))
+    name, *words = sys.argv[1:] or [""]
+    if name in LOOK_UPS and not is_completing() and (values := plain_values(LOOK_UPS[name], words)):
+        run_app(partial(run_command, LOOK_UPS[name], __package__, values))
+    else:
+        run_app(build_app(name))
 
 
 def thread_reg() -> None:

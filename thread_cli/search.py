@@ -4,8 +4,6 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import typer
-
 from core.commands import search
 from core.commands.reply import Reply
 from core.errors import LimitError, UsageError
@@ -43,4 +41,4 @@ def _answer_lines(ctx: Context, ask: Callable[[Context, str], Reply]) -> None:
         print_json(data)
         sys.stdout.flush()
     if not is_any_found:
-        raise typer.Exit(1)
+        sys.exit(1)

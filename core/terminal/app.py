@@ -1,11 +1,6 @@
 """Typer apps, made from a table of commands."""
 
-import os
-import re
-import sys
 from collections.abc import Callable, Sequence
-from functools import partial
-from importlib import import_module
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -13,15 +8,10 @@ import typer
 
 from core.commands.declaration import Argument, Command, Offers, Option
 from core.config import APP_NAME
-from core.errors import UsageError
-from core.spelling import closest
 from core.terminal.boundary import is_completing
 from core.terminal.call import Call
 from core.terminal.coercion import QuickCommand, QuickGroup
-from core.terminal.prompts import asking_consent
-from core.terminal.stdin import or_stdin
-
-_SEVERAL_WORDS = ("words", "text", "list")
+from core.terminal.running import SEVERAL_WORDS, run_command
 
 
 def build_group(root: Command, commands: Sequence[Command], package: str, first_word: str = "") -> typer.Typer:
@@ -70,7 +60,7 @@ def _print_version(is_asked: bool) -> None:
 
 def _add(app: typer.Typer, command: Command, package: str) -> None:
     def run(**values: Any) -> None:
-        _run(command, package, values)
+        run_command(command, package, values)
 
     parameters = [_argument(place, argument) for place, argument in enumerate(command.arguments)]
     parameters += map(_option, (*command.options, *command.common))
@@ -101,7 +91,7 @@ def _argument(place: int, argument: Argument) -> Parameter:
         help=argument.help,
         autocompletion=_completer(argument.offers),
     )
-    return _parameter(f"argument_{place}", list[str] if argument.shape in _SEVERAL_WORDS else str, described)
+    return _parameter(f"argument_{place}", list[str] if argument.shape in SEVERAL_WORDS else str, described)
 
 
 def _option(option: Option) -> Parameter:
@@ -123,44 +113,3 @@ def _completer(offers: Offers) -> Callable[..., list[tuple[str, str]]] | None:
         return in_shell(offers, incomplete, given.get("argument_0") or "", given.get("project"), given.get("session"))
 
     return complete
-
-
-def _run(command: Command, package: str, values: dict[str, Any]) -> None:
-    call = Call(command, **{option.parameter: values[option.parameter] for option in command.common})
-    arguments = [_read(command, one, values[f"argument_{place}"]) for place, one in enumerate(command.arguments)]
-    options = {option.parameter: values[option.parameter] for option in command.options}
-    typed = {name: value for name, value in options.items() if value is not None and value is not False}
-    if command.shell_function:
-        module, _, name = command.shell_function.partition(":")
-        getattr(import_module(f"{package}.{module}"), name)(call, *arguments, **typed)
-    else:
-        call.run(lambda ctx: asking_consent(partial(command.load(), ctx, *arguments, **typed)))
-
-
-def _read(command: Command, argument: Argument, given: Any) -> str | list[str]:
-    if argument.shape not in _SEVERAL_WORDS:
-        word: str = given or ""
-        return os.path.abspath(os.path.expanduser(word)) if word and argument.shape == "path" else word
-    words = list(given or ())
-    if command.dashes == "words":
-        _refuse_unknown_options(command, words)
-    if argument.shape == "list":
-        return words
-    text = " ".join(words)
-    if argument.shape == "words":
-        return text
-    if words and not text.strip():
-        raise UsageError("The text is empty; write it, or leave the argument out.")
-    return or_stdin(text)
-
-
-def _refuse_unknown_options(command: Command, words: list[str]) -> None:
-    """Click lets unknown options through for the sake of -word. After `--` they are words like any other."""
-    escaped = sys.argv[sys.argv.index("--") :] if "--" in sys.argv else []
-    for word in words:
-        found = word.startswith("--") and re.fullmatch(r"(--[A-Za-z][\w-]*)(=\S*)?", word)
-        if found and word not in escaped:
-            flags = [option.flag for option in (*command.options, *command.common)]
-            meant = closest(found[1], [*flags, "--help"], 0.75)
-            advice = f"did you mean {meant}?" if meant else "to use it as text, put -- before the words."
-            raise UsageError(f"{found[1][:40]} is not an option; {advice}")

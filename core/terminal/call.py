@@ -1,10 +1,9 @@
 """One run of a command from a shell: its context, and how its reply is shown."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
-
-import typer
 
 from core.commands.acting import shell_context
 from core.commands.catch_up import catch_up
@@ -51,7 +50,7 @@ class Call(NamedTuple):
     def finish(self, reply: Reply) -> None:
         show(reply, as_json=self.as_json)
         if not reply.ok:
-            raise typer.Exit(1)
+            sys.exit(1)
 
     def run(self, work: Callable[[Context], Reply]) -> None:
         with self.acting() as ctx:

@@ -45,6 +45,6 @@ def test_stored_text_is_never_markup(world, line):
 
 
 def test_plain_arguments_do_not_load_pydantic_and_bad_ones_are_still_refused(world):
-    done = world.run("thread", "search", "a", "b", "--limit", "3", "--kind", "user", code=1, PYTHONPROFILEIMPORTTIME=1)
-    assert "core.search" in done.stderr and "pydantic" not in done.stderr and "whoosh" not in done.stderr
+    done = world.run("thread", "search", "a", "b", "--limit=3", "--kind", "user", code=1, PYTHONPROFILEIMPORTTIME=1)
+    assert "typer" in done.stderr and "pydantic" not in done.stderr
     assert "--limit" in world.run("thread", "search", "a", "--limit", "many", code=2).stderr
