@@ -12,6 +12,7 @@ from core.memory.context import AGENT, USER, Context
 from core.memory.session_names import find_session
 from core.project import find_project
 from core.store import isolation, sessions
+from core.store.session_state import SessionState
 
 _UNKNOWN_SESSION = "agent"
 
@@ -27,11 +28,15 @@ def _named_session(harness: Harness) -> str | None:
     return next(filter(None, map(os.environ.get, harness.session_variables)), None)
 
 
-def _agents_session(harness: Harness, home: Home, project: str) -> str:
-    if named := _named_session(harness):
-        return named
-    noted = find_caller(home, shell_key(harness.name, project))
-    return noted[0] if noted else _UNKNOWN_SESSION
+def _agents_session(ctx: Context, harness: Harness) -> str:
+    """Where the shell is told no session, or an id that no hook has seen, the hook before its call knows."""
+    named = _named_session(harness)
+    session = sessions.root_of(ctx.store, named) if named else _UNKNOWN_SESSION
+    if not SessionState(ctx.store, session).heard_at and (
+        noted := find_caller(ctx.home, shell_key(harness.name, ctx.project.key))
+    ):
+        return sessions.root_of(ctx.store, noted[0])
+    return session
 
 
 def _find_home(harness: Harness | None) -> Home:
@@ -51,16 +56,14 @@ def shell_context(project: str | None = None, session: str | None = None) -> Con
     named = session or os.environ.get("THREAD_SESSION")
     if named is not None and not (named.strip() and named.isprintable() and len(named) <= 512):
         raise UsageError("A session id is one line of up to 512 printable characters.")
-    found = find_project(home, folder)
-    hosts = _agents_session(harness, home, found.key) if harness else None
-    ctx = Context(home, settings, found, named or hosts or sessions.TERMINAL, AGENT if hosts else USER)
+    ctx = Context(home, settings, find_project(home, folder), named or sessions.TERMINAL, AGENT if harness else USER)
     if not os.path.isdir(folder) and not ctx.store.exists:
         raise NotFoundError(f"There is no folder {folder}, and no memory of one; `thread projects` lists them.")
     ctx.cwd = folder
     if named:
         ctx.viewer = named = find_session(ctx, named) or named
-    if hosts:
-        _hold_agent_to_its_session(ctx, sessions.root_of(ctx.store, hosts), named)
+    if harness:
+        _hold_agent_to_its_session(ctx, _agents_session(ctx, harness), named)
     return ctx
 
 

@@ -154,7 +154,8 @@ def _check_history(ctx: Context) -> Iterator[Check]:
 def _check_harness(ctx: Context, harness: str) -> Iterator[Check]:
     last = health.last_capture(ctx.home, harness)
     captured = f"last successful capture {clock.local(last)}" if last else "no successful capture yet"
-    yield _check_wiring(ctx, harness, captured, has_captured=bool(last))
+    if last or registry.harness(harness).is_installed():
+        yield _check_wiring(ctx, harness, captured, has_captured=bool(last))
     roots = {project.key: project.root for project in known_projects(ctx.home)}
     for failure in health.failures(ctx.home):
         if failure["harness"] == harness:

@@ -290,13 +290,18 @@ _MOVING = (
     ),
 )
 
-_HARNESSES = Argument("HARNESS", "dsh, claude-code or codex. None: ask about each one found.", "list", "harnesses")
+_HARNESSES = Argument(
+    "HARNESS",
+    "dsh, claude-code, codex, qwen-code, pi, opencode, kilo, gemini-cli, copilot-cli. None: ask about each found.",
+    "list",
+    "harnesses",
+)
 _WIRING = (Option("--dry-run", "Show the changes without making them."), YES)
 
 _SETTING_UP = (
     Command(
         "install",
-        "Wire memory into DeepSeek Harness, Claude Code or Codex.",
+        "Wire memory into your coding agents.",
         ("thread install claude-code --dry-run",),
         arguments=(_HARNESSES,),
         options=_WIRING,

@@ -55,7 +55,6 @@ class Live:
         reports_compaction: bool = True,
         lends_model: bool = False,
         hides_environment: bool = False,
-        command_prefix: str = "/",
         folder_variable: str | None = None,
         call_id_key: str | None = None,
     ) -> None:
@@ -69,7 +68,6 @@ class Live:
         self.reports_compaction = reports_compaction  # otherwise its history is watched for one
         self.hides_environment = hides_environment  # its shell may lack the variables that say where our data is
         self.lends_model = lends_model  # its plugin makes model calls for distillation
-        self.command_prefix = command_prefix  # what the user types before `thread-reg`
         self.folder_variable = folder_variable  # tells hooks and the MCP server where the session started
         self.call_id_key = call_id_key  # where an MCP call's metadata holds the id that the hook before it saw
 

@@ -6,13 +6,14 @@ from core.errors import UsageError
 from core.harnesses import moment as moments
 from core.harnesses.harness import Harness
 from core.harnesses.moment import Answer, Moment
-from core.history.reader import Json, name_of, path_of
+from core.history.reader import Json, name_of, path_of, text_of
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, EventKind
 from core.store.log import provisional_origin
 from core.text.envelopes import unwrap
 from core.text.masking import mask
 
 CHECK_EVENT = "ThreadCheck"  # sent by the installer, to see that the command runs
+STUB_OPENING = "The user typed the Thread command"  # how the skill that stands for a command begins
 _MOMENTS = {
     "SessionStart": moments.SESSION_START,
     "UserPromptSubmit": moments.PROMPT,
@@ -43,7 +44,6 @@ class Hooks:
         return prompt if is_prompt and isinstance(prompt, str) else None
 
     def moment_of(self, payload: Json, now: str) -> Moment:
-        """Without tool events, which differ by harness."""
         try:
             session, event = name_of(payload.get("session_id")), name_of(payload.get("hook_event_name"))
             agent = name_of(payload["agent_id"]) if payload.get("agent_id") else None
@@ -60,11 +60,29 @@ class Hooks:
         )
         transcripts = [os.path.abspath(os.path.expanduser(path)) for path in map(path_of, paths) if path]
         made = Moment(kind, self.harness.name, session, now, (), transcripts, agent, reason)
+        made.keeps_events = payload.get("transcript_path", "") is not None  # the harness saves nothing either
         if kind == moments.PROMPT:
             made.events = _message(made, USER_MESSAGE, self.typed_prompt(payload), payload)
         elif kind == moments.TURN_END and not any(map(os.path.exists, transcripts)):
             made.events = _message(made, ASSISTANT_MESSAGE, payload.get("last_assistant_message"), payload)
+        elif kind in (moments.BEFORE_TOOL, moments.AFTER_TOOL, moments.STEP):
+            self.add_tool_events(made, payload)
         return made
+
+    def add_tool_events(self, moment: Moment, payload: Json) -> None:
+        """By default only the history's copy of a call is stored, so the two need no common id."""
+        if moment.kind == moments.BEFORE_TOOL:
+            moment.events = tool_events(moment, payload)
+        elif moment.kind == moments.AFTER_TOOL:
+            moment.events, moment.keeps_events = tool_events(moment, payload, "", *self.outcome(payload)), False
+
+    def outcome(self, payload: Json) -> tuple[str, bool]:
+        """What a call returned, and whether it failed."""
+        return text_of(payload.get("error"), []), payload["hook_event_name"] == "PostToolUseFailure"
+
+    def event_name(self, event: str) -> str:
+        """The harness's own name for an event."""
+        return event
 
     def output(self, event: str, answer: Answer) -> Json:
         """Never a permission granted, an input rewritten, or a turn held open."""
@@ -73,7 +91,7 @@ class Hooks:
         specific = {"additionalContext": "\n".join(answer.context)} if answer.context else {}
         if answer.denial:
             specific = {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
-        output: Json = {"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {}
+        output: Json = {"hookSpecificOutput": {"hookEventName": self.event_name(event), **specific}} if specific else {}
         return output | ({"systemMessage": answer.message} if answer.message else {})
 
 

@@ -1,8 +1,10 @@
 """Every harness is reduced to the same few moments, and gets the same kind of answer."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from core.store.events import Event
+from core.text.escaping import tag_safe
 from core.text.phrases import command_line
 
 SESSION_OPENED = "session_opened"  # it has started, but the harness cannot take its card yet
@@ -33,7 +35,8 @@ class Moment:
         host: str | None = None,
         parent: str | None = None,
         keeps_events: bool = True,
-        has_lost_context: bool = False,
+        has_lost: Literal["card", "context"] | None = None,
+        takes_context: bool = True,
         cwd: str | None = None,
     ) -> None:
         self.kind = kind
@@ -48,7 +51,8 @@ class Moment:
         self.parent = parent  # the session that this one was forked from, where the harness says
         self.keeps_events = keeps_events  # otherwise they shape the answer, and only a slash line is stored
         self.cwd = cwd  # where the agent is now, which may not be where the session started
-        self.has_lost_context = has_lost_context  # the session goes on without what we sent it earlier
+        self.has_lost = has_lost  # the session goes on without its card, or without all that we sent it
+        self.takes_context = takes_context  # otherwise the card waits for the first prompt
 
     @property
     def prompt(self) -> str | None:
@@ -67,3 +71,8 @@ class Answer:
         self.denial = ""  # why a tool call must not run
         self.reply: str | None = None  # the answer to a slash line, which then never reaches the model
         self.message = ""  # for the user alone
+
+    def context_with_message(self) -> list[str]:
+        """For a harness that shows what we say to the model alone."""
+        notice = f'<thread_memory form="notice">\nTell the user once: {tag_safe(self.message)}\n</thread_memory>'
+        return [*self.context, notice] if self.message else self.context

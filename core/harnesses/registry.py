@@ -15,6 +15,7 @@ NAMES = (
     "codex",
     "qwen-code",
     "pi",
+    "kilo",  # before the harness whose tables it has, which would take its database too
     "opencode",
     "gemini-cli",
     "copilot-cli",

@@ -84,6 +84,12 @@ export class Bridge {
     })
   }
 
+  // For a host without hooks of its own: `fields` are those of a hook's payload.
+  hook(event, fields) {
+    const waitMs = event.includes('ToolUse') ? WAIT_MS : LONG_WAIT_MS
+    return this.ask('hook', undefined, { payload: { hook_event_name: event, ...fields } }, waitMs)
+  }
+
   async hello() {
     const offer = await this.ask('hello', undefined, {}, LONG_WAIT_MS)
     if (!offer || offer.error) warn('its Python side did not start, so nothing is remembered; run `thread doctor`.')

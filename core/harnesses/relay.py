@@ -31,6 +31,13 @@ class Relay:
         """Whether the plugin shows the user the `message` of its answer to this request."""
         return isinstance(payload := request.get("payload"), dict) and payload.get("hook_event_name") == "SessionStart"
 
+    def completed(self, payload: Json) -> Json:
+        """With what the plugin cannot know."""
+        return payload
+
     def answer(self, request: Json, respond: Respond) -> Json | None:
-        payload = request["payload"]
-        return vars(respond(Hooks(self.harness).moment_of(payload, clock.now()), path_of(payload.get("cwd"))))
+        payload = self.completed(request["payload"])
+        moment = Hooks(self.harness).moment_of(payload, clock.now())
+        moment.host, moment.parent = payload.get("host"), payload.get("parent_session")
+        moment.has_lost, moment.takes_context = payload.get("has_lost"), payload.get("takes_context", True)
+        return vars(respond(moment, path_of(payload.get("cwd"))))

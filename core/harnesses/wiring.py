@@ -7,7 +7,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from core.config import Home
 from core.errors import ThreadError
@@ -16,13 +16,11 @@ from core.harnesses.harness import Harness
 from core.harnesses.hooks import CHECK_EVENT
 from core.harnesses.shells import run_as_a_harness_would, shell_line
 from core.history.reader import Json
-from core.memory.contract import CONTRACT, SKILL_DESCRIPTION
-from core.text.phrases import SLASH_COMMANDS
 
 BACKUP_SUFFIX = ".thread-backup"
 HOOK_MODULE, MCP_MODULE, BRIDGE_MODULE = "core.serve.hook", "core.serve.mcp_server", "core.serve.bridge"
 _ATTEMPTS = 5
-_OUR_FILE = "Written by `thread install`"
+OUR_FILE = "Written by `thread install`"
 
 
 class _StaleEditError(Exception):
@@ -45,6 +43,7 @@ class Wiring(ABC):
     """How one harness is connected."""
 
     advice: tuple[str, ...]  # what to do after installing, the most needed first
+    shared_skills: Literal["contract", "commands"] | None = None  # what it needs in the shared folder of skills
 
     def __init__(self, harness: Harness) -> None:
         self.harness = harness
@@ -94,6 +93,7 @@ class HookWiring(Wiring):
     """For a harness that runs a command at each event."""
 
     timeouts: Mapping[str, int]  # the events to listen to
+    hook_fields: Mapping[str, str] = {}  # what each hook says beside its command
     takes_words = False  # it starts `command` with `args` itself, so that no shell has to be quoted for
 
     @abstractmethod
@@ -110,8 +110,24 @@ class HookWiring(Wiring):
         return try_command(command, {"hook_event_name": CHECK_EVENT}, '"ok"')
 
     def hooks_edit(self, home: Home, *, installing: bool) -> Edit:
-        command = self.planned_command(home) if installing else None
-        return edit_json(self.hooks_file(), lambda settings: set_hooks(settings, command, self.timeouts), "hooks")
+        return edit_json(
+            self.hooks_file(), lambda settings: set_hooks(settings, self._hooks(home, installing)), "hooks"
+        )
+
+    def _hooks(self, home: Home, installing: bool) -> dict[str, Json]:
+        command = self.planned_command(home)
+        start = {"command": command} if isinstance(command, str) else {"command": command[0], "args": command[1:]}
+        hook = {"type": "command", **start, **self.hook_fields}
+        return {event: hook | {"timeout": timeout} for event, timeout in self.timeouts.items() if installing}
+
+    def hooks_and_server_edit(self, home: Home, *, installing: bool) -> Edit:
+        """For a harness that keeps both in one file, and whose calls to the server carry no id."""
+
+        def change(settings: Json) -> None:
+            set_hooks(settings, self._hooks(home, installing))
+            set_server(settings, server_entry(home, self.harness.name) if installing else None)
+
+        return edit_json(self.hooks_file(), change, "hooks and MCP server `thread`")
 
 
 def python_command(module: str, home: Home, *arguments: str) -> list[str]:
@@ -169,12 +185,12 @@ def _parse_json(path: str, text: str | None) -> Json:
     return settings
 
 
-def set_hooks(settings: Json, command: Command | None, timeouts: Mapping[str, int]) -> None:
-    """Leave exactly one hook of ours on each event, or none when `command` is None. Other hooks keep their place."""
+def set_hooks(settings: Json, by_event: Mapping[str, Json]) -> None:
+    """Leave exactly one hook of ours on each of these events, and none elsewhere. Other hooks keep their place."""
     hooks = settings.setdefault("hooks", {})
     had_any = bool(hooks)
-    for event in dict.fromkeys([*hooks, *timeouts]):
-        wanted = _hook(command, timeouts[event]) if command and event in timeouts else None
+    for event in dict.fromkeys([*hooks, *by_event]):
+        wanted = by_event.get(event)
         groups = hooks.get(event, [])
         ours = [(group, hook) for group in groups for hook in group.get("hooks", []) if is_our_hook(hook)]
         if wanted and ours:
@@ -187,13 +203,8 @@ def set_hooks(settings: Json, command: Command | None, timeouts: Mapping[str, in
                 groups.remove(group)
             if not groups:
                 del hooks[event]
-    if not hooks and (had_any or command is None):
+    if not hooks and (had_any or not by_event):
         del settings["hooks"]
-
-
-def _hook(command: Command, timeout: int) -> Json:
-    start = {"command": command} if isinstance(command, str) else {"command": command[0], "args": command[1:]}
-    return {"type": "command", **start, "timeout": timeout}
 
 
 def is_our_hook(hook: Json) -> bool:
@@ -239,40 +250,36 @@ def server_entry(home: Home, *arguments: str) -> Json:
     return {"command": program, "args": [*rest, *arguments]}
 
 
-def _skill_file(path: str, text: str | None, name: str) -> Edit:
-    """A file that is wholly ours. Someone else's file of that name stays."""
+def own_file(path: str, text: str | None, summary: str) -> Edit:
+    """A file that is wholly ours."""
     before = read_text(path)
-    is_taken = before is not None and _OUR_FILE not in before
-    return Edit(path, before, before if is_taken else text, name, is_skill=True, is_taken=is_taken)
+    if before is None or OUR_FILE in before:
+        return Edit(path, before, text, summary)
+    if text is not None:
+        raise ThreadError(f"{path} is not ours, so nothing was changed; rename or remove it.")
+    return Edit(path, before, before, summary)
 
 
-def skill_edits(folder: str, *, installing: bool, with_policy_file: bool = False) -> list[Edit]:
-    """The contract, and a stub for each command, without which the harness would not pass the line to a hook."""
-    skills = {"thread": (SKILL_DESCRIPTION, "", CONTRACT)}
-    for name in SLASH_COMMANDS:
-        body = (
-            "A hook answers this command. If you can read this, it did not run: tell the user to run `thread doctor`."
-        )
-        skills[name] = (f"Thread memory command {name}, typed by the user.", "disable-model-invocation: true\n", body)
-    edits = []
-    for name, (description, flags, body) in skills.items():
-        text = (
-            f"---\nname: {name}\ndescription: {json.dumps(description)}\n{flags}---\n<!-- {_OUR_FILE} -->\n\n{body}\n"
-        )
-        edits.append(_skill_file(os.path.join(folder, name, "SKILL.md"), text if installing else None, name))
-        if flags and with_policy_file:
-            policy = f"# {_OUR_FILE}\npolicy:\n  allow_implicit_invocation: false\n" if installing else None
-            edits.append(_skill_file(os.path.join(folder, name, "agents", "openai.yaml"), policy, name))
-    return edits
+def hooks_switched_off(paths: list[str], setting: str, off: bool) -> tuple[str, str] | None:
+    """An obstacle, if the first of these files that has the setting has it at that value."""
+    for path in paths:
+        value: Any = None
+        with suppress(ThreadError):  # a file with comments, say, which only the harness can read
+            value = read_json(path)
+        for name in setting.split("."):
+            value = value.get(name) if isinstance(value, dict) else None
+        if value is not None:
+            return ("all hooks are switched off", f"Remove {setting} from {path}.") if value == off else None
+    return None
 
 
 def _apply_edit(edit: Edit) -> str | None:
     """Write one edit. Returns the backup's path if one was made."""
-    backup, is_users = edit.path + BACKUP_SUFFIX, edit.before is not None and _OUR_FILE not in edit.before
+    backup, is_users = edit.path + BACKUP_SUFFIX, edit.before is not None and OUR_FILE not in edit.before
     _require_unchanged(edit)
     if edit.after is None:
         remove(edit.path)
-        if not is_users:
+        if edit.is_skill:
             _remove_empty_folders(os.path.dirname(edit.path))
         return None
     restores = edit.after == read_text(backup)
@@ -292,10 +299,15 @@ def _require_unchanged(edit: Edit) -> None:
 
 
 def _remove_empty_folders(folder: str) -> None:
+    """Those of a skill. The harness's own stay."""
     with suppress(OSError):
-        while os.path.basename(folder) != "skills":
+        while "skills" in os.path.dirname(folder).split(os.sep)[-2:]:
             os.rmdir(folder)
             folder = os.path.dirname(folder)
+
+
+def try_bridge(command: Command) -> str | None:
+    return try_command(command, {"type": "hello", "id": "check"}, '"tools"')
 
 
 def try_command(command: Command, request: Json, expected: str) -> str | None:

@@ -19,7 +19,7 @@ def arguments_key(harness: str, tool: str, arguments: object) -> str:
 
 
 def shell_key(harness: str, project: str) -> str:
-    """Names the latest shell call of a harness that does not tell its shell the session."""
+    """Names the latest shell call of a harness that does not always tell its shell the session."""
     return json.dumps([harness, project])
 
 

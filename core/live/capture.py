@@ -158,8 +158,9 @@ def _note_session(ctx: Context, moment: Moment) -> None:
     if moment.kind in _STARTS:
         if moment.reason in ("resume", "fork") and state.detected_to is None:
             state.live_since = moment.ts  # its history sets no goals now
-        if moment.has_lost_context:
+        if moment.has_lost:
             state.has_card = False
+        if moment.has_lost == "context":
             state.new_window()
         if parent := _predecessor(ctx, moment):
             Appender(store).inherit_isolation(session, parent, moment.ts)

@@ -127,7 +127,7 @@ def _leave_notes(now: Situation) -> None:
 
         has_id = registry.live_harness(harness.name).call_id_key
         note_caller(ctx, (call.call or "") if has_id else arguments_key(harness.name, own_tool, call.input))
-    elif action_of(call.tool) == "shell" and not harness.session_variables:
+    elif action_of(call.tool) == "shell" and harness.agent_variable:
         from core.live.callers import note_caller, shell_key
 
         note_caller(ctx, shell_key(harness.name, ctx.project.key))
@@ -149,7 +149,7 @@ def _denial(now: Situation) -> str:
 
 
 def _inject(now: Situation) -> None:
-    for injection in INJECTIONS:
+    for injection in INJECTIONS if now.moment.takes_context else ():
         if now.moment.kind in injection.at and (injection.reaches_subagents or not now.moment.agent):
             with now.failing_open():
                 for block in filter(None, injection.blocks(now)):

@@ -20,6 +20,7 @@ _NOT_RUN = (
 _SILENT = (
     *("exit code", "[exit code", "chunk id:", "wall time", "process exited with", "original token count", "output:"),
     *("total output lines", "script failed", "traceback (most recent", "[stderr]", "[stdout]", "(no output)"),
+    *("command: ", "directory: ", "error: (none)", "signal: (none)", "process group pgid", "(empty)", "<shellid"),
 )
 _TELLING = (
     *("error", "fatal", "panic", "exception", "err!", "cannot", "can't", "could not", "couldn't", "unable to"),
@@ -69,7 +70,8 @@ def error_line(output: str) -> str:
         after = text.rpartition("Traceback (most recent call last)")[2].split("\n")[1:]
         if raised := next((line for line in after if line[:1].strip()), None):
             return _cut(raised)
-    lines = [line for raw in text.split("\n") if (line := raw.strip()) and not line.lower().startswith(_SILENT)]
+    unlabelled = (raw.strip().removeprefix("Output: ") for raw in text.split("\n"))
+    lines = [line for line in unlabelled if line and not line.lower().startswith(_SILENT)]
     plain = [line for line in lines if not _is_chatter(line)]
     # A line that says "error" outright beats an earlier one that only sounds like trouble.
     tests = (_is_labelled_error, states_an_error, lambda line: "fail" in line.lower())

@@ -83,6 +83,8 @@ class MemoryServer:
         stated = meta["sessionId"] if isinstance(meta.get("sessionId"), str) else None
         session, folder = noted if noted and stated in (None, noted[0]) else (stated or self._session, self._folder)
         ctx = self._contexts.get(folder, session)
+        if session:  # the hook of a subagent's subagent knows only its parent
+            ctx.viewer = sessions.root_of(ctx.store, session)
         if key and session is None and tool != "query_session_memory":
             live = sessions.live_sessions(ctx.store, ctx.now())
             if any(isolation.is_isolated(ctx.store, one) for one in live):

@@ -1,4 +1,4 @@
-"""The three model wire formats, each read into one neutral view and written from one neutral reply."""
+"""The model wire formats, each read into one neutral view and written from one neutral reply."""
 
 import json
 from collections.abc import Iterator
@@ -132,30 +132,85 @@ class Responses:
 
 
 class ChatCompletions:
-    """OpenAI Chat Completions, text only and not streamed: the product's own model client."""
+    """OpenAI Chat Completions: Qwen Code, pi, OpenCode, Copilot CLI, and the product's own model client."""
 
-    content_type = "application/json"
+    def __init__(self, *, is_streamed: bool) -> None:
+        self.is_streamed = is_streamed
+        self.content_type = "text/event-stream" if is_streamed else "application/json"
 
     def blocks(self, body: Json) -> Iterator[Block]:
         for message in body["messages"]:
-            role = "system" if message["role"] == "developer" else message["role"]
-            yield from (Block(role, text) for text in _texts(message["content"]))
+            texts = [text for text in _texts(message.get("content")) if text]
+            if message["role"] == "tool":
+                yield Block("result", "\n".join(texts), message["tool_call_id"])
+                continue
+            yield from (Block("system" if message["role"] == "developer" else message["role"], text) for text in texts)
+            yield from (
+                Block("call", call["function"]["arguments"], call["id"]) for call in message.get("tool_calls") or ()
+            )
 
     def tools(self, body: Json) -> list[str]:
-        return []
+        return [tool["function"]["name"] for tool in body.get("tools") or []]
 
     def reply(self, step: Step, reply_id: str, model: str) -> bytes:
-        assert isinstance(step, Say), "the Chat Completions mock cannot call tools"
-        choice = {"index": 0, "message": {"role": "assistant", "content": step.text}, "finish_reason": "stop"}
+        message: Json = {"role": "assistant", "content": step.text if isinstance(step, Say) else None}
+        if isinstance(step, Call):
+            function = {"name": step.name, "arguments": json.dumps(step.arguments)}
+            message["tool_calls"] = [{"index": 0, "id": reply_id, "type": "function", "function": function}]
+        ending = {"index": 0, "finish_reason": "stop" if isinstance(step, Say) else "tool_calls"}
         usage = {"prompt_tokens": step.input_tokens, "completion_tokens": 10, "total_tokens": step.input_tokens + 10}
         completion = {"id": reply_id, "object": "chat.completion", "created": 0, "model": model}
-        return json.dumps({**completion, "choices": [choice], "usage": usage}).encode()
+        if not self.is_streamed:
+            return json.dumps(completion | {"choices": [ending | {"message": message}], "usage": usage}).encode()
+        chunk = completion | {"object": "chat.completion.chunk"}
+        first = chunk | {"choices": [{"index": 0, "delta": message, "finish_reason": None}]}
+        last = chunk | {"choices": [ending | {"delta": {}}], "usage": usage}
+        return f"data: {json.dumps(first)}\n\ndata: {json.dumps(last)}\n\ndata: [DONE]\n\n".encode()
 
 
-Dialect = Messages | Responses | ChatCompletions
+class GenerateContent:
+    """Google's Gemini API: Gemini CLI."""
 
-DIALECTS: dict[str, Dialect] = {
-    "/v1/messages": Messages(),
-    "/v1/responses": Responses(),
-    "/v1/chat/completions": ChatCompletions(),
-}
+    def __init__(self, *, is_streamed: bool) -> None:
+        self.is_streamed = is_streamed
+        self.content_type = "text/event-stream" if is_streamed else "application/json"
+
+    def blocks(self, body: Json) -> Iterator[Block]:
+        yield from (Block("system", text) for text in _texts(body.get("systemInstruction", {}).get("parts")))
+        for content in body["contents"]:
+            for part in content["parts"]:
+                if call := part.get("functionCall"):
+                    yield Block("call", json.dumps(call.get("args"), ensure_ascii=False), call.get("id", ""))
+                elif result := part.get("functionResponse"):
+                    yield Block("result", "\n".join(map(str, result["response"].values())), result.get("id", ""))
+                elif "text" in part:
+                    yield Block("assistant" if content["role"] == "model" else "user", part["text"])
+
+    def tools(self, body: Json) -> list[str]:
+        return [tool["name"] for group in body.get("tools") or [] for tool in group.get("functionDeclarations", [])]
+
+    def reply(self, step: Step, reply_id: str, model: str) -> bytes:
+        part: Json
+        if isinstance(step, Say):
+            part = {"text": step.text}
+        else:
+            part = {"functionCall": {"id": reply_id, "name": step.name, "args": step.arguments}}
+        candidate = {"index": 0, "content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+        usage = {
+            "promptTokenCount": step.input_tokens,
+            "candidatesTokenCount": 10,
+            "totalTokenCount": step.input_tokens + 10,
+        }
+        answer = json.dumps({"candidates": [candidate], "usageMetadata": usage})
+        return (f"data: {answer}\n\n" if self.is_streamed else answer).encode()
+
+
+Dialect = Messages | Responses | ChatCompletions | GenerateContent
+
+
+def dialect_of(path: str, body: Json) -> Dialect | None:
+    if path.endswith((":generateContent", ":streamGenerateContent")):
+        return GenerateContent(is_streamed=":stream" in path)
+    if path == "/v1/chat/completions":
+        return ChatCompletions(is_streamed=bool(body.get("stream")))
+    return {"/v1/messages": Messages(), "/v1/responses": Responses()}.get(path)

@@ -7,6 +7,7 @@ summary and subagent requests in between the steps of a turn.
 import json
 import re
 import threading
+import time
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from tests.e2e.dialects import DIALECTS, Block, Call, Dialect, Json, Say, Step
+from tests.e2e.dialects import Block, Call, Dialect, Json, Say, Step, dialect_of
 
 __all__ = ["FULL_CONTEXT", "Call", "MockModel", "Request", "Say", "Step"]
 
@@ -23,9 +24,16 @@ FULL_CONTEXT = 990_000
 
 Kind = Literal["turn", "summary", "title", "side"]
 
-# Phrases from the instructions of Codex, Claude Code and dsh.
-_SUMMARY_REQUEST = re.compile(r"CONTEXT CHECKPOINT COMPACTION|create a detailed summary of|as a compaction engine")
-_TITLE_REQUEST = re.compile(r"(Create|Generate) a concise[^.]{0,30} title")
+# Phrases from the harnesses' instructions.
+_SUMMARY_REQUEST = re.compile(
+    r"CONTEXT CHECKPOINT COMPACTION|create a detailed summary of|as a compaction engine"
+    r"|(?:produce the|updated|same) <state_snapshot>|<template>|\A<conversation>|\A# Conversation"
+)
+_TITLE_REQUEST = re.compile(r"(Create|Generate) a (concise[^.]{0,30} )?title|You name conversations")
+_AROUND_A_PROMPT = re.compile(
+    r"(?s)<current_datetime>.*?</current_datetime>|<system_reminder>.*|\A<thread_memory.*</thread_memory>"
+    r"|\AYou are a subagent spawned by another session\."
+)
 # Call ids and summaries carry the place in the script, so a script goes on even after its prompt is compacted away.
 _BOOKMARK = re.compile(r"mock_(\d+)_(\d+)_")
 
@@ -74,6 +82,7 @@ class MockModel:
     def __init__(self) -> None:
         self.requests: list[Request] = []
         self.summary = "Earlier work was summarised."
+        self.seconds_per_answer = 0.0
         self._scripts: list[tuple[str, Sequence[Step]]] = []
         self._side_calls: list[tuple[str, str | Callable[[Request], str]]] = []
         self._prompts: set[str] = set()
@@ -106,6 +115,7 @@ class MockModel:
     def respond(self, dialect: Dialect, body: Json) -> bytes:
         request = self._read(dialect, body)
         self.requests.append(request)
+        time.sleep(self.seconds_per_answer)
         step, bookmark = self._choose(request)
         return dialect.reply(step, f"{bookmark}{uuid.uuid4().hex[:12]}", body.get("model", "mock"))
 
@@ -118,8 +128,20 @@ class MockModel:
             kind = "summary"
         elif not tools:
             kind = "title" if any(_TITLE_REQUEST.search(block.text) for block in blocks) else "side"
-        prompt = next((text for text in reversed(user_texts) if text in self._prompts), user_texts[-1])
+        prompt = next(filter(None, map(self._prompt_in, reversed(user_texts))), user_texts[-1])
         return Request(kind, prompt, blocks, tools, body)
+
+    def _prompt_in(self, text: str) -> str | None:
+        text = _AROUND_A_PROMPT.sub("", text).strip()
+        return text if text in self._prompts else None
+
+    def _summary_for(self, request: Request, bookmark: str) -> str:
+        """In the form that was asked for, without which harnesses ask again or give up."""
+        asked, text = request.blocks[-1].text, self.summary + bookmark
+        if "<state_snapshot>" in asked:
+            return f"<state_snapshot>{text}</state_snapshot>"
+        headings = re.findall(r"(?m)^##+ .*$", asked.partition("<template>")[2])
+        return "\n".join(f"{heading}\n- {text}" for heading in headings) or f"<summary>{text}</summary>"
 
     def _choose(self, request: Request) -> tuple[Step, str]:
         if request.kind == "title":
@@ -131,8 +153,7 @@ class MockModel:
         place = self._place_in_script(request)
         if request.kind == "summary":
             bookmark = "" if place is None else " mock_{}_{}_".format(*place)
-            # Claude Code asks again if the tags are missing.
-            return Say(f"<summary>{self.summary}{bookmark}</summary>"), ""
+            return Say(self._summary_for(request, bookmark)), ""
         if place is None:
             return Say("ok"), ""
         script, index = place
@@ -144,7 +165,7 @@ class MockModel:
         for block in reversed(request.blocks):
             if block.role == "assistant":
                 return None
-            if block.role == "user" and block.text.strip() in self._prompts:
+            if block.role == "user" and self._prompt_in(block.text):
                 break
             if bookmark := _BOOKMARK.search(block.id or block.text):
                 return int(bookmark[1]), int(bookmark[2])
@@ -162,12 +183,12 @@ class _Handler(BaseHTTPRequestHandler):
     server: _Server
 
     def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        dialect = DIALECTS.get(urlsplit(self.path).path)
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])) or "{}")
+        dialect = dialect_of(urlsplit(self.path).path, body)
         if dialect is None:
             self.send_error(404)
             return
-        reply = self.server.model.respond(dialect, json.loads(body))
+        reply = self.server.model.respond(dialect, body)
         self.send_response(200)
         self.send_header("Content-Type", dialect.content_type)
         self.send_header("Content-Length", str(len(reply)))

@@ -47,19 +47,20 @@ def test_its_tools_mean_the_same_in_every_other_harness(harness):
 
 @every_harness
 def test_its_agent_does_not_count_as_the_user(harness, monkeypatch):
-    assert harness.session_variables or harness.live is None
-    for variable in harness.session_variables:
+    assert harness.session_variables or harness.agent_variable or harness.live is None
+    for variable in filter(None, (*harness.session_variables, harness.agent_variable)):
         with monkeypatch.context() as changed:
             changed.setenv(variable, "s1")
             ctx = shell_context()
-            assert (ctx.actor, ctx.session) == ("agent", "s1")
+            assert (ctx.actor, ctx.session) == ("agent", "s1" if variable in harness.session_variables else "agent")
             ctx.close()
 
 
 @every_harness
 def test_a_session_id_or_a_prompt_reaches_its_program_whole(harness):
     for arguments in filter(None, (harness.resume_arguments, harness.prompt_arguments)):
-        assert [word for word in arguments("a 'b' $c") if word.endswith("a 'b' $c")]
+        words = arguments("a 'b' $c")
+        assert words and all(word.endswith("a 'b' $c") for word in words if "$c" in word or "'b'" in word)
 
 
 @every_live_harness
@@ -94,7 +95,7 @@ def test_it_is_reached_by_hooks_or_by_a_plugin_and_survives_nonsense(name):
 def test_a_declaration_loads_nothing_heavy(world):
     code = "import sys; from core.harnesses import registry; list(registry.harnesses()); print(*sys.modules)"
     loaded = {name for name in world.run(sys.executable, "-I", "-c", code).stdout.split() if name.startswith("core.")}
-    light = r"core\.(text(\.budget)?|harnesses(\.\w+(\.declaration)?)?)"
+    light = r"core\.(errors|text(\.budget)?|harnesses(\.\w+(\.declaration)?)?)"
     assert [name for name in loaded if not re.fullmatch(light, name)] == []
     assert not loaded & {"core.harnesses.hooks", "core.harnesses.wiring", "core.harnesses.relay"}
 

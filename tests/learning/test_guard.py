@@ -255,3 +255,8 @@ def test_on_real_calls_successes_pass_and_planted_loops_are_stopped(shared_data)
     figures = benchmark.measure(shared_data / "tool-calls.jsonl.gz")
     assert figures["stopped but succeeded"] * 1000 <= figures["succeeded"]
     assert figures["loops stopped"] == figures["loops planted"] > 0
+
+
+def test_the_error_is_found_inside_a_shell_tools_labelled_report():
+    report = "Command: cat missing\nDirectory: (root)\nOutput: cat: x: No such file\nError: (none)\nExit Code: 1"
+    assert error_line(report) == "cat: x: No such file"

@@ -23,6 +23,9 @@ class ClaudeCodeHooks(Hooks):
         moment.host = os.environ.get("CLAUDE_PID")
         if moment.transcripts:
             moment.transcripts += _side_files(moment, moment.transcripts[0])
+        return moment
+
+    def add_tool_events(self, moment: Moment, payload: Json) -> None:
         if moment.kind == moments.BEFORE_TOOL:
             moment.events = tool_events(moment, payload)
         elif payload["hook_event_name"] == "PostToolUseFailure":
@@ -36,7 +39,6 @@ class ClaudeCodeHooks(Hooks):
             for use in uses:
                 if isinstance(use, dict) and str(response := use.get("tool_response")).startswith("<tool_use_error>"):
                     moment.events += tool_events(moment, use, result=str(response), failed=True)
-        return moment
 
 
 def _is_saved_task(prompt: str) -> bool:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from core.config import Home
 from core.files import read_text
-from core.harnesses import wiring
+from core.harnesses import skills, wiring
 from core.harnesses.claude_code.declaration import folder
 from core.harnesses.harness import Folder
 
@@ -35,7 +35,7 @@ class ClaudeCodeWiring(wiring.HookWiring):
             self.hooks_edit(home, installing=installing),
             wiring.server_edit(used, entry, f"MCP server `thread` in {os.path.basename(used)}"),
             *(wiring.server_edit(path, None) for path in unused if not installing),
-            *wiring.skill_edits(folder("skills"), installing=installing),
+            *skills.own_edits(folder("skills"), installing=installing),
         ]
 
     @contextmanager
@@ -56,10 +56,7 @@ class ClaudeCodeWiring(wiring.HookWiring):
 
     def obstacle(self, project: str) -> tuple[str, str] | None:
         own = [os.path.join(project, ".claude", name) for name in ("settings.local.json", "settings.json")]
-        for path in (*own, self.hooks_file()):  # the first that says anything decides
-            if (is_off := wiring.read_json(path).get("disableAllHooks")) is not None:
-                return ("all hooks are switched off", f"Remove disableAllHooks from {path}.") if is_off else None
-        return None
+        return wiring.hooks_switched_off([*own, self.hooks_file()], "disableAllHooks", True)
 
 
 def _server_files() -> list[str]:

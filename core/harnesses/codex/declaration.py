@@ -72,7 +72,6 @@ HARNESS = Harness(
         context_limit=9600,  # past about 10,000 bytes the middle is cut
         measure=utf8_bytes,
         hides_environment=True,
-        command_prefix="$",
         call_id_key="callId",
     ),
 )

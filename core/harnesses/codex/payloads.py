@@ -11,9 +11,11 @@ _FRESH_ROLLOUT_BYTES = 1 << 20
 class CodexHooks(Hooks):
     def moment_of(self, payload: Json, now: str) -> Moment:
         moment = super().moment_of(payload, now)
-        moment.keeps_events = payload.get("transcript_path", "") is not None  # --ephemeral, and side conversations
         if (moment.kind, moment.reason) == (moments.SESSION_START, "resume"):
-            moment.has_lost_context = any(map(_is_rewound, moment.transcripts))
+            moment.has_lost = "context" if any(map(_is_rewound, moment.transcripts)) else None
+        return moment
+
+    def add_tool_events(self, moment: Moment, payload: Json) -> None:
         prefix = f"{moment.agent}:" if moment.agent else ""
         if moment.kind == moments.BEFORE_TOOL:
             moment.events = tool_events(moment, payload, prefix)
@@ -23,7 +25,6 @@ class CodexHooks(Hooks):
             moment.events = tool_events(moment, payload, prefix, text)
             # A shell's exit code is in the rollout alone.
             moment.events[1].meta = {"outcome_unknown": True} if payload["tool_name"] == "Bash" else None
-        return moment
 
 
 def _is_rewound(rollout: str) -> bool:

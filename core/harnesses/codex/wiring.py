@@ -11,10 +11,9 @@ from tomlkit.exceptions import TOMLKitError
 from core.config import Home
 from core.errors import ThreadError
 from core.files import read_text
-from core.harnesses import wiring
+from core.harnesses import skills, wiring
 from core.harnesses.codex.declaration import folder
 from core.harnesses.codex.trust import skipped_hooks
-from core.harnesses.harness import SHARED_SKILLS
 from core.history.reader import Json
 
 
@@ -23,6 +22,7 @@ class CodexWiring(wiring.HookWiring):
         "Codex skips hooks until you trust them: start `codex`, and trust them when it asks.",
         "In Codex, type $thread-reg where the other harnesses take /thread-reg.",
     )
+    shared_skills = "commands"
     timeouts = dict.fromkeys(
         ("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStart", "SubagentStop"), 15
     ) | {
@@ -39,7 +39,7 @@ class CodexWiring(wiring.HookWiring):
         return [
             self.hooks_edit(home, installing=installing),
             _server_edit(home, installing),
-            *wiring.skill_edits(SHARED_SKILLS(), installing=installing, with_policy_file=True),
+            *skills.shared_edits(self, installing=installing),
         ]
 
     def wired_home(self) -> Home | None:

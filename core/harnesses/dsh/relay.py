@@ -15,7 +15,6 @@ from core.harnesses.moment import Moment
 from core.harnesses.relay import Relay, Respond
 from core.history.reader import Json, text_of
 from core.store.events import FACT, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
-from core.text.escaping import tag_safe
 from core.text.phrases import command_line
 
 _PRESSURE_SHARE = 0.6  # dsh's own compaction starts later, and in the middle of a turn
@@ -96,12 +95,8 @@ class DshRelay(Relay):
         session, context, message = self._session(request), [], ""
         for moment in session.step(request["step"], request["messages"]):
             answer = respond(moment, session.cwd)
-            context += answer.context
+            context += answer.context_with_message() if moment.kind == moments.SESSION_START else answer.context
             message = message or answer.message
-            if moment.kind == moments.SESSION_START and answer.message:  # dsh shows a plugin's words to the model alone
-                context.append(
-                    f'<thread_memory form="notice">\nTell the user once: {tag_safe(answer.message)}\n</thread_memory>'
-                )
         return {"context": context, "message": message}
 
     def _on_before_tool(self, request: Json, respond: Respond) -> Json:

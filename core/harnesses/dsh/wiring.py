@@ -46,7 +46,7 @@ class DshWiring(wiring.Wiring):
         return [str(word) for word in (rows[0][1].get("config") or {}).get("command", [""])] if rows else None
 
     def check(self, command: wiring.Command) -> str | None:
-        return wiring.try_command(command, {"type": "hello", "id": "check"}, '"tools"')
+        return wiring.try_bridge(command)
 
     def obstacle(self, project: str) -> tuple[str, str] | None:
         patches = _parse(read_text(_patch_file()) or "") or ()

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from core.harnesses.harness import Folder, Harness
+from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
 
 if TYPE_CHECKING:
+    from core.harnesses.hooks import Hooks
+    from core.harnesses.wiring import Wiring
     from core.history.reader import Reader
 
 folder = Folder("GEMINI_CLI_HOME", "~", ".gemini")
@@ -16,13 +18,28 @@ def _reader() -> "type[Reader]":
     return GeminiCliReader
 
 
+def _hooks() -> "Hooks":
+    from core.harnesses.gemini_cli.payloads import GeminiCliHooks
+
+    return GeminiCliHooks(HARNESS)
+
+
+def _wiring() -> "Wiring":
+    from core.harnesses.gemini_cli.wiring import GeminiCliWiring
+
+    return GeminiCliWiring(HARNESS)
+
+
 HARNESS = Harness(
     name="gemini-cli",
     title="Gemini CLI",
+    aliases=("gemini",),
     program="gemini",
     folder=folder,
-    skills_folder=None,
+    skills_folder=SHARED_SKILLS,
+    project_skills_folder=".agents/skills",
     session_variables=(),
+    agent_variable="GEMINI_CLI",
     tools={
         "run_shell_command": "shell",
         "read_file": "read",
@@ -33,10 +50,20 @@ HARNESS = Harness(
         "write_todos": "tasks",
         "ask_user": "question",
         "invoke_agent": "subagent",
+        "list_directory": "search",
+        "exit_plan_mode": "plan",
+        "update_topic": "other",
+        "web_fetch": "other",
     },
     history_folders=lambda: [folder("tmp")],
     reader=_reader,
     resume_arguments=lambda session: ["--resume", session],
     prompt_arguments=lambda prompt: ["--prompt-interactive", prompt],
-    live=None,
+    live=Live(
+        wiring=_wiring,
+        hooks=_hooks,
+        context_limit=30_000,
+        reports_compaction=False,
+        folder_variable="GEMINI_PROJECT_DIR",
+    ),
 )

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from core import clock
 from core.errors import ThreadError
 from core.files import read_text
+from core.harnesses.gemini_cli.payloads import SHELL_FAILURE
 from core.history.branches import Branches
 from core.history.reader import Images, Json, name_of, text_of
 from core.history.record_source import DocumentSource, load_document, opening_of, side_file
@@ -16,7 +17,6 @@ from core.store.events import CHECKPOINT, NOTICE, REASONING, Event
 
 _HOOK_CONTEXT = r"(?s)\s*<hook_context>(.*)</hook_context>\s*"
 _WRAPPED_OUTPUT = r"(?s)<untrusted_context>\n?(.*?)\n?</untrusted_context>(?:\s*<hook_context>.*</hook_context>)?\s*"
-_FAILED = r"(?m)^Exit Code: -?[1-9]\d*$"
 
 
 class GeminiCliReader(TranscriptReader):
@@ -112,7 +112,7 @@ class GeminiCliReader(TranscriptReader):
         answered[:] = [*answered[-15:], result.origin]
         if wrapped := re.fullmatch(_WRAPPED_OUTPUT, result.body):
             result.body = wrapped[1]
-        if response.get("name") == "run_shell_command" and re.search(_FAILED, result.body[-300:]):
+        if response.get("name") == "run_shell_command" and re.search(SHELL_FAILURE, result.body[-300:]):
             result.error = True
         return [result]
 

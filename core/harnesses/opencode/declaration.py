@@ -2,9 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from core.harnesses.harness import Folder, Harness
+from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
 
 if TYPE_CHECKING:
+    from core.config import Home
+    from core.harnesses.relay import Relay
+    from core.harnesses.wiring import Wiring
     from core.history.reader import Reader
 
 folder = Folder("XDG_CONFIG_HOME", "~/.config", "opencode")
@@ -16,13 +19,27 @@ def _reader() -> "type[Reader]":
     return OpenCodeReader
 
 
+def _relay(home: "Home") -> "Relay":
+    from core.harnesses.opencode.relay import OpenCodeRelay
+
+    return OpenCodeRelay(HARNESS, home)
+
+
+def _wiring() -> "Wiring":
+    from core.harnesses.opencode.wiring import OpenCodeWiring
+
+    return OpenCodeWiring(HARNESS)
+
+
 HARNESS = Harness(
     name="opencode",
     title="OpenCode",
     program="opencode",
     folder=folder,
-    skills_folder=None,
+    skills_folder=SHARED_SKILLS,
+    project_skills_folder=".agents/skills",
     session_variables=("OPENCODE_SESSION_ID",),
+    agent_variable="OPENCODE",
     tools={
         "bash": "shell",
         "shell": "shell",
@@ -41,5 +58,5 @@ HARNESS = Harness(
     reader=_reader,
     resume_arguments=lambda session: ["--session", session],
     prompt_arguments=lambda prompt: ["--prompt", prompt],
-    live=None,
+    live=Live(wiring=_wiring, relay=_relay),
 )

@@ -1,0 +1,46 @@
+"""GitHub Copilot CLI's hook payloads."""
+
+import os
+import re
+
+from core.harnesses.copilot_cli.declaration import EVENT_VARIABLE, folder
+from core.harnesses.hooks import Hooks
+from core.harnesses.moment import Answer, Moment
+from core.history.reader import Json, arguments_of, text_of
+
+_SHELL_FAILURE = r"with exit code -?[1-9]\d*>\s*$"
+
+
+class CopilotCliHooks(Hooks):
+    def in_common_terms(self, payload: Json) -> Json:
+        """A payload names neither its event nor its transcript, and a subagent's bears the subagent's id."""
+        session = payload.get("parentAgentId") or payload.get("sessionId")
+        return {
+            "hook_event_name": os.environ.get(EVENT_VARIABLE),
+            "session_id": session,
+            "agent_id": payload.get("agentId"),
+            "transcript_path": folder("session-state", os.path.basename(str(session)), "events.jsonl"),
+            "tool_name": payload.get("toolName"),
+            "tool_input": arguments_of(payload.get("toolArgs")),
+        } | payload
+
+    def moment_of(self, payload: Json, now: str) -> Moment:
+        moment = super().moment_of(payload, now)
+        # The start may be reported after the first prompt, and its context is not saved.
+        moment.takes_context = payload["hook_event_name"] != "SessionStart"
+        return moment
+
+    def outcome(self, payload: Json) -> tuple[str, bool]:
+        if not isinstance(result := payload.get("toolResult"), dict):
+            return text_of(payload.get("error"), []), True
+        text = text_of(result.get("textResultForLlm"), [])
+        return text, result.get("resultType") == "failure" or bool(re.search(_SHELL_FAILURE, text[-80:]))
+
+    def output(self, event: str, answer: Answer) -> Json:
+        """Its answers are flat, and have no field for the user: the model passes a message on."""
+        if answer.reply is not None:
+            return super().output(event, answer)
+        if answer.denial:
+            return {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
+        context = answer.context_with_message() if event == "SessionStart" else answer.context
+        return {"additionalContext": "\n".join(context)} if context else {}

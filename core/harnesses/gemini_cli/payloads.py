@@ -1,0 +1,46 @@
+"""Gemini CLI's hook payloads."""
+
+import os
+import re
+
+from core.files import names_in
+from core.harnesses import moment as moments
+from core.harnesses.hooks import Hooks
+from core.harnesses.moment import Answer, Moment
+from core.history.reader import Json, text_of
+
+_COMMON_NAMES = {
+    "BeforeAgent": "UserPromptSubmit",
+    "BeforeTool": "PreToolUse",
+    "AfterTool": "PostToolUse",
+    "AfterAgent": "Stop",
+}
+SHELL_FAILURE = r"(?m)^Exit Code: -?[1-9]\d*$"
+
+
+class GeminiCliHooks(Hooks):
+    def in_common_terms(self, payload: Json) -> Json:
+        event = str(payload.get("hook_event_name"))
+        return payload | {"hook_event_name": _COMMON_NAMES.get(event, event)}
+
+    def moment_of(self, payload: Json, now: str) -> Moment:
+        moment = super().moment_of(payload, now)
+        if moment.kind == moments.SESSION_START:
+            moment.takes_context = False  # it would be put in front of the prompt, and a resume would drop them both
+        elif moment.kind == moments.TURN_END and moment.transcripts:
+            folder = os.path.join(os.path.dirname(moment.transcripts[0]), os.path.basename(moment.session))
+            moment.transcripts += [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".jsonl")]
+        return moment
+
+    def outcome(self, payload: Json) -> tuple[str, bool]:
+        response = payload.get("tool_response")
+        response = response if isinstance(response, dict) else {}
+        text = re.sub(r"</?untrusted_context>", "", text_of(response.get("llmContent"), [])).strip()
+        has_exit_code = payload.get("tool_name") == "run_shell_command" and re.search(SHELL_FAILURE, text[-300:])
+        return text, bool(response.get("error") or has_exit_code)
+
+    def event_name(self, event: str) -> str:
+        return next((own for own, common in _COMMON_NAMES.items() if common == event), event)
+
+    def output(self, event: str, answer: Answer) -> Json:
+        return {"decision": "deny", "reason": answer.denial} if answer.denial else super().output(event, answer)

@@ -1,0 +1,13 @@
+"""Wiring OpenCode: one plugin for both of its versions, and the `thread` skill."""
+
+import os
+
+from core.harnesses.plugin_wiring import PluginWiring
+
+
+class OpenCodeWiring(PluginWiring):
+    advice: tuple[str, ...] = ("Restart OpenCode to load the plugin.",)
+    plugin = os.path.join(os.path.dirname(os.path.abspath(__file__)), "plugin.mjs")
+
+    def loader_file(self) -> str:
+        return self.harness.folder("plugins", "thread-memory.js")

@@ -1,0 +1,42 @@
+"""Wiring for a harness that loads JavaScript files from a folder: one small file there loads our plugin."""
+
+import json
+import re
+from abc import abstractmethod
+from pathlib import Path
+
+from core.config import Home
+from core.errors import ThreadError
+from core.files import read_text
+from core.harnesses import skills, wiring
+
+
+class PluginWiring(wiring.Wiring):
+    shared_skills = "contract"
+    plugin: str  # the module whose `plugin(command)` gives what the harness expects as a default export
+
+    @abstractmethod
+    def loader_file(self) -> str: ...
+
+    def planned_command(self, home: Home) -> list[str]:
+        return [*wiring.python_command(wiring.BRIDGE_MODULE, home), self.harness.name]
+
+    def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
+        text = (
+            f"// {wiring.OUR_FILE}\n"
+            f"import {{ plugin }} from {json.dumps(Path(self.plugin).as_uri())}\n"
+            f"export default plugin({json.dumps(self.planned_command(home))})\n"
+        )
+        loader = wiring.own_file(self.loader_file(), text if installing else None, "plugin `thread-memory`")
+        return [loader, *skills.shared_edits(self, installing=installing)]
+
+    def wired_command(self) -> list[str] | None:
+        if not (found := re.search(r"(?m)^export default plugin\((\[.*\])\)", read_text(self.loader_file()) or "")):
+            return None
+        try:
+            return [str(word) for word in json.loads(found[1])]
+        except ValueError:
+            raise ThreadError(f"{self.loader_file()} was changed, and names no command.") from None
+
+    def check(self, command: wiring.Command) -> str | None:
+        return wiring.try_bridge(command)

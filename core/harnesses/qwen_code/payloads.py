@@ -1,0 +1,30 @@
+"""Qwen Code's hook payloads."""
+
+import os
+
+from core.files import names_in
+from core.harnesses import moment as moments
+from core.harnesses.hooks import Hooks
+from core.harnesses.moment import Moment
+from core.history.reader import Json
+
+
+class QwenCodeHooks(Hooks):
+    def in_common_terms(self, payload: Json) -> Json:
+        """The prompt hook fires again after each batch of tools, without a prompt. What it adds is sent on time."""
+        is_step = payload.get("hook_event_name") == "UserPromptSubmit" and payload.get("prompt") == ""
+        prompt = payload.get("submitted_prompt") or payload.get("prompt")
+        return payload | {"prompt": prompt} | ({"hook_event_name": "PostToolBatch"} if is_step else {})
+
+    def moment_of(self, payload: Json, now: str) -> Moment:
+        moment = super().moment_of(payload, now)
+        if moment.kind == moments.SESSION_START:  # its context goes into the system prompt, which is not saved
+            moment.has_lost = "card"
+        elif moment.kind == moments.TURN_END and moment.transcripts:
+            project = os.path.dirname(os.path.dirname(moment.transcripts[0]))
+            folder = os.path.join(project, "subagents", os.path.basename(moment.session))
+            moment.transcripts += [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".jsonl")]
+        return moment
+
+    def event_name(self, event: str) -> str:
+        return "UserPromptSubmit" if event == "PostToolBatch" else event

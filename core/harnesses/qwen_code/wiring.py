@@ -1,0 +1,31 @@
+"""Wiring Qwen Code: hooks and the MCP server in settings.json, and skills."""
+
+import os
+
+from core.config import Home
+from core.harnesses import skills, wiring
+from core.harnesses.qwen_code.declaration import folder
+
+
+class QwenCodeWiring(wiring.HookWiring):
+    advice = ("Start a new Qwen Code session.",)
+    shared_skills = "commands"
+    hook_fields = {"shell": "powershell"} if os.name == "nt" else {}  # or the environment would choose
+    timeouts = (
+        dict.fromkeys(("SessionStart", "UserPromptSubmit", "SubagentStart", "SessionEnd"), 15)
+        | dict.fromkeys(("PreToolUse", "PostToolUseFailure"), 10)
+        | {"Stop": 30}
+    )
+
+    def hooks_file(self) -> str:
+        return folder("settings.json")
+
+    def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
+        return [
+            self.hooks_and_server_edit(home, installing=installing),
+            *skills.shared_edits(self, installing=installing),
+        ]
+
+    def obstacle(self, project: str) -> tuple[str, str] | None:
+        own = os.path.join(project, ".qwen", "settings.json")
+        return wiring.hooks_switched_off([own, self.hooks_file()], "disableAllHooks", True)
