@@ -8,6 +8,7 @@ from core.commands.reply import Reply
 from core.config import find_setting
 from core.errors import BusyError, StoreError
 from core.live.card import card_for
+from core.live.drafts_note import drafts_note
 from core.memory.card import Card
 from core.memory.context import Context
 from core.memory.delta import change_as_json, start_delta, take_delta
@@ -30,7 +31,7 @@ def take_card(ctx: Context, chars: int, *, after_compaction: bool = False) -> Ca
     if ctx.store.exists:
         with suppress(BusyError, StoreError):  # a card is still worth showing from a read-only store
             start_delta(ctx)
-    return card_for(ctx, Budget(chars), after_compaction=after_compaction)
+    return card_for(ctx, Budget(chars), drafts_note(ctx)[1], after_compaction=after_compaction)
 
 
 def card(ctx: Context, *, after_compaction: bool = False, budget: int | None = None) -> Reply:

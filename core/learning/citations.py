@@ -1,4 +1,4 @@
-"""How entries, drafts, candidates and rules point back to events."""
+"""How entries, drafts, signals and rules point back to events."""
 
 import json
 from collections.abc import Iterable

@@ -1,7 +1,6 @@
 """The card as a session is sent it, with what learning and recall add to it."""
 
 from core.git import current_branch
-from core.live.drafts_note import drafts_note
 from core.memory.card import Card, build_card
 from core.memory.conflicts import conflict_lines
 from core.memory.context import Context
@@ -9,9 +8,9 @@ from core.recall.prompts import real_work_on
 from core.text.budget import Budget
 
 
-def card_for(ctx: Context, budget: Budget, *, after_compaction: bool = False) -> Card:
+def card_for(ctx: Context, budget: Budget, reminder: list[str], *, after_compaction: bool = False) -> Card:
     """It lists the latest sessions unless the branch has one of its own, whose hand-off follows the card."""
     lists_sessions = ctx.settings.recall and not after_compaction
     lists_sessions = lists_sessions and not real_work_on(ctx, current_branch(ctx.project.worktree))
-    notes = [*([] if ctx.isolated else conflict_lines(ctx)), *drafts_note(ctx)[1]]
+    notes = [*([] if ctx.isolated else conflict_lines(ctx)), *reminder]
     return build_card(ctx, budget, after_compaction=after_compaction, notes=notes, lists_sessions=lists_sessions)

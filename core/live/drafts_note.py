@@ -1,11 +1,12 @@
-"""The count of waiting drafts that the card and the inbox show."""
+"""Saying that something waits for the user's review."""
 
 from contextlib import suppress
 
 from core.errors import ThreadError
 from core.files import names_in
-from core.learning import layout
+from core.learning import daily, layout
 from core.memory.context import Context
+from core.store.records import CANDIDATE
 from core.text.escaping import plural
 
 
@@ -17,3 +18,15 @@ def drafts_note(ctx: Context) -> tuple[int, list[str]]:
         with suppress(ThreadError):  # an unreadable lesson file must not cost the session its card
             count = len(pending_here(ctx))
     return count, [f"{plural(count, 'draft')} waiting for the user's review: /improve-review"] if count else []
+
+
+def daily_reminder(ctx: Context) -> list[str]:
+    """A line on the drafts and candidates that wait, unless this project has had one today."""
+    with suppress(OSError, ThreadError):
+        if ctx.isolated or not daily.is_due(ctx, "reminded"):
+            return []
+        counts = {"draft": drafts_note(ctx)[0], "candidate": len(ctx.records.open(CANDIDATE))}
+        if waiting := " and ".join(plural(count, noun) for noun, count in counts.items() if count):
+            daily.note_done(ctx, "reminded")
+            return [f"{waiting} waiting for the user's review: /improve-review, or `improve review` in a terminal"]
+    return []

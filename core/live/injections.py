@@ -43,6 +43,7 @@ def _card(now: Situation) -> Iterator[str]:
         return
     from core.live import derived
     from core.live.card import card_for
+    from core.live.drafts_note import daily_reminder
     from core.memory.delta import start_delta
 
     # Before the card is read, so that no change falls between. A store that cannot be written still has a card.
@@ -53,7 +54,9 @@ def _card(now: Situation) -> Iterator[str]:
             ctx.state.new_window()
     with suppress(StoreError):  # the session before this one may have stopped in the middle of a turn
         derived.for_recall(ctx, _CATCHING_UP_SECONDS)
-    card = card_for(ctx, now.budget(ctx.settings.budget_chars), after_compaction=moment.kind == COMPACTION)
+    reminder = [] if moment.kind == COMPACTION else daily_reminder(ctx)
+    now.answer.message = now.answer.message or "".join(reminder)
+    card = card_for(ctx, now.budget(ctx.settings.budget_chars), reminder, after_compaction=moment.kind == COMPACTION)
     with suppress(BusyError, StoreError), ctx.store.transaction():
         ctx.state.note_sent(recall.TOPIC, [shown for shown in card.shown if shown.startswith("dec-")])
     yield card.text

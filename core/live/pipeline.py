@@ -173,7 +173,7 @@ def _tidy_up(now: Situation) -> None:
         from core.memory.kinship import link_advice
 
         forget_old_calls(ctx.home)
-        now.answer.message = link_advice(ctx, is_unasked=True) or ""
+        now.answer.message = link_advice(ctx, is_unasked=True) or now.answer.message
     elif moment.kind == moments.BEFORE_TOOL and not now.answer.denial:
         _index(ctx, _INDEXING_SECONDS_MID_TURN, when_behind_by=_INDEX_EVERY_EVENTS)
     elif moment.kind == moments.TURN_END and not moment.agent:

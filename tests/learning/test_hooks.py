@@ -43,3 +43,27 @@ def test_three_failures_stop_the_fourth_call_once(world, tmp_path, channels):
     decision = json.loads(hook("PreToolUse", 3))["hookSpecificOutput"]
     assert decision["permissionDecision"] == "deny" and "failed 3 times" in decision["permissionDecisionReason"]
     assert "deny" not in hook("PreToolUse", 4)
+
+
+def start(world, session, transcript=""):
+    payload = {"session_id": session, "cwd": str(world.project), "transcript_path": str(transcript)}
+    payload |= {"hook_event_name": "SessionStart", "source": "startup"}
+    return world.run(sys.executable, "-I", "-m", "core.serve.hook", "claude-code", stdin=json.dumps(payload)).stdout
+
+
+def test_a_sessions_start_says_once_a_day_that_something_waits(world):
+    world.slash("/thread-reg dec use tabs --propose")
+    assert "1 candidate waiting" in json.loads(start(world, "s1"))["systemMessage"]
+    assert "improve review" not in start(world, "s2") and "improve review" in world.json("thread")["next"]
+
+
+def test_the_heading_of_an_approved_plan_is_a_goal(world):
+    start(world, "s1")
+    for heading, refused in (("Rewrite the billing export", True), ("Plan: Cache the price list", False)):
+        call = {"tool": "ExitPlanMode", "call": heading}
+        world.append("s1", kind="tool_call", input={"plan": f"# {heading}\n\nSteps."}, **call)
+        world.append("s1", "answered", "tool_result", error=refused, **call)
+    world.append("s1", "Implement the following plan:\n\n# Retry failed webhooks\n", meta={"via": "plan"})
+    start(world, "s1")
+    goals = world.ctx("s1").records.open("goal")
+    assert [goal.text for goal in goals] == ["Retry failed webhooks", "Cache the price list"]
