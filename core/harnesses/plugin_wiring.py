@@ -8,11 +8,10 @@ from pathlib import Path
 from core.config import Home
 from core.errors import ThreadError
 from core.files import read_text
-from core.harnesses import skills, wiring
+from core.harnesses import wiring
 
 
 class PluginWiring(wiring.Wiring):
-    shared_skills = "contract"
     plugin: str  # the module whose `plugin(command)` gives what the harness expects as a default export
 
     @abstractmethod
@@ -27,8 +26,7 @@ class PluginWiring(wiring.Wiring):
             f"import {{ plugin }} from {json.dumps(Path(self.plugin).as_uri())}\n"
             f"export default plugin({json.dumps(self.planned_command(home))})\n"
         )
-        loader = wiring.own_file(self.loader_file(), text if installing else None, "plugin `thread-memory`")
-        return [loader, *skills.shared_edits(self, installing=installing)]
+        return [wiring.own_file(self.loader_file(), text if installing else None, "plugin `thread-memory`")]
 
     def wired_command(self) -> list[str] | None:
         if not (found := re.search(r"(?m)^export default plugin\((\[.*\])\)", read_text(self.loader_file()) or "")):

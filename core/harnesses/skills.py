@@ -1,6 +1,5 @@
-"""The skills that installing writes: the contract, and a stub for each command that a hook answers."""
+"""The skills that installing writes: a stub for each command, without which the line would not reach a hook."""
 
-import json
 import os
 from contextlib import suppress
 
@@ -10,11 +9,9 @@ from core.harnesses import registry
 from core.harnesses.harness import SHARED_SKILLS
 from core.harnesses.hooks import STUB_OPENING
 from core.harnesses.wiring import OUR_FILE, Edit, Wiring
-from core.memory.contract import CONTRACT, SKILL_DESCRIPTION
 from core.text.phrases import SLASH_COMMANDS
 
-# Harnesses that are not wired list the shared folder too, so each text says what holds there.
-_WITHOUT_TOOLS = "- If you have none of these tools, Thread is not wired into this agent: ignore this skill."
+# Harnesses that are not wired list the shared folder too, and show this to their model.
 _STUB = (
     " Only a hook can carry it out, and none did, so nothing was recorded, changed or isolated. Do not run or imitate "
     "it. Tell the user so, and that `thread doctor`, in their own terminal, says how to wire this agent."
@@ -24,41 +21,36 @@ _NEVER_IMPLICIT = f"# {OUR_FILE}\npolicy:\n  allow_implicit_invocation: false\n"
 
 def own_edits(folder: str, *, installing: bool) -> list[Edit]:
     """In a folder that one harness alone reads."""
-    return [_contract(folder, installing), *(_stub(folder, name, installing) for name in SLASH_COMMANDS)]
+    contract = _skill_file(os.path.join(folder, "thread", "SKILL.md"), "", "thread", False)  # version 0.1 wrote it
+    stubs = [_stub(folder, name, installing) for name in SLASH_COMMANDS]
+    return stubs if contract.is_taken else [contract, *stubs]
 
 
 def shared_edits(wiring: Wiring, *, installing: bool) -> list[Edit]:
-    """In the shared folder. What another wired harness needs stays."""
-    folder, needed = SHARED_SKILLS(), set() if installing else _needed_by_others(wiring)
-    edits = [] if needed else [_contract(folder, installing)]
-    if wiring.shared_skills == "commands" and "commands" not in needed:
-        for name in SLASH_COMMANDS:
-            policy = os.path.join(folder, name, "agents", "openai.yaml")
-            edits += [_stub(folder, name, installing), _skill_file(policy, _NEVER_IMPLICIT, name, installing)]
-    return edits
+    """In the shared folder, where they stay while another wired harness needs them."""
+    if not installing and _are_needed_by_others(wiring):
+        return []
+    folder = SHARED_SKILLS()
+    policies = [
+        _skill_file(os.path.join(folder, name, "agents", "openai.yaml"), _NEVER_IMPLICIT, name, installing)
+        for name in SLASH_COMMANDS
+    ]
+    return [*own_edits(folder, installing=installing), *policies]
 
 
-def _needed_by_others(wiring: Wiring) -> set[str]:
-    needed: set[str] = set()
+def _are_needed_by_others(wiring: Wiring) -> bool:
     for name, live in registry.live_harnesses().items():
         with suppress(ThreadError):
-            if name != wiring.harness.name and (other := live.wiring()).shared_skills and other.wired_command():
-                needed.add(other.shared_skills)
-    return needed
-
-
-def _contract(folder: str, installing: bool) -> Edit:
-    return _skill(folder, "thread", SKILL_DESCRIPTION, "", f"{CONTRACT}\n{_WITHOUT_TOOLS}", installing)
+            if name != wiring.harness.name and (other := live.wiring()).shares_stubs and other.wired_command():
+                return True
+    return False
 
 
 def _stub(folder: str, name: str, installing: bool) -> Edit:
-    """Without it the harness would not pass the line to a hook."""
-    description, body = "A Thread command for the user to type. Never load it.", f"{STUB_OPENING} /{name}.{_STUB}"
-    return _skill(folder, name, description, "disable-model-invocation: true\n", body, installing)
-
-
-def _skill(folder: str, name: str, description: str, flags: str, body: str, installing: bool) -> Edit:
-    text = f"---\nname: {name}\ndescription: {json.dumps(description)}\n{flags}---\n<!-- {OUR_FILE} -->\n\n{body}\n"
+    text = (
+        f"---\nname: {name}\ndescription: A Thread command for the user to type. Never load it.\n"
+        f"disable-model-invocation: true\n---\n<!-- {OUR_FILE} -->\n\n{STUB_OPENING} /{name}.{_STUB}\n"
+    )
     return _skill_file(os.path.join(folder, name, "SKILL.md"), text, name, installing)
 
 

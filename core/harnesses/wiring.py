@@ -7,7 +7,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from core.config import Home
 from core.errors import ThreadError
@@ -43,7 +43,7 @@ class Wiring(ABC):
     """How one harness is connected."""
 
     advice: tuple[str, ...]  # what to do after installing, the most needed first
-    shared_skills: Literal["contract", "commands"] | None = None  # what it needs in the shared folder of skills
+    shares_stubs = False  # it finds the commands in the shared folder of skills
 
     def __init__(self, harness: Harness) -> None:
         self.harness = harness

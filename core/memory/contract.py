@@ -1,8 +1,4 @@
-"""What the model is told about its memory, on every card and as the `thread` skill."""
-
-SKILL_DESCRIPTION = (
-    "How to use Thread's memory: look up earlier sessions, and record decisions. Use when past work matters."
-)
+"""What the model is told about its memory, on every card."""
 
 CONTRACT = """\
 - For anything said or done earlier, call query_session_memory; do not guess, or open Thread's databases.

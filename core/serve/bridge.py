@@ -17,7 +17,6 @@ from core.harnesses.moment import Answer, Moment
 from core.history.reader import Json
 from core.live.lessons import distil_in_background, failing_apart
 from core.memory.context import Context
-from core.memory.contract import CONTRACT, SKILL_DESCRIPTION
 from core.serve.contexts import Contexts
 from core.serve.host import answer_moment, is_switched_off
 from core.store import health
@@ -106,7 +105,6 @@ class Bridge:
                 for command in COMMANDS
                 if command.name in SLASH_COMMANDS
             ],
-            "skill": {"name": "thread", "description": SKILL_DESCRIPTION, "content": CONTRACT},
             **self._relay.offer(),
         }
 

@@ -18,7 +18,6 @@ from core.errors import ThreadError
 from core.harnesses.registry import live_harnesses
 from core.live.callers import arguments_key, find_caller
 from core.memory.context import Context
-from core.memory.contract import CONTRACT
 from core.serve.contexts import Contexts
 from core.serve.host import is_switched_off
 from core.store import health, isolation, sessions
@@ -91,11 +90,11 @@ class MemoryServer:
                 raise ThreadError("Nothing was recorded: this call may come from an isolated session. Try again.")
         return ctx, call
 
-    async def run(self) -> None:
+    async def run(self, instructions: str | None) -> None:
         server: Server[Any] = Server(
             "thread",
             version=version(APP_NAME),
-            instructions=None if is_switched_off() else CONTRACT,
+            instructions=instructions,
             on_list_tools=self.list_tools,
             on_call_tool=self.call_tool,
         )
@@ -124,10 +123,20 @@ def _consent(response: object) -> bool | None:
     return (response.content or {}).get("yes") is True
 
 
-def serve(home: Home, folder: str | None = None, session: str | None = None, harness: str | None = None) -> None:
+def serve(
+    home: Home,
+    folder: str | None = None,
+    session: str | None = None,
+    harness: str | None = None,
+    instructions: str | None = None,
+) -> None:
+    """`instructions` is for a client that gets no card."""
     variables = ["THREAD_CWD", *(live.folder_variable for live in live_harnesses().values() if live.folder_variable)]
     folder = folder or next(filter(None, map(os.environ.get, variables)), os.getcwd())
-    anyio.run(MemoryServer(home, os.path.abspath(folder), session or os.environ.get("THREAD_SESSION"), harness).run)
+    anyio.run(
+        MemoryServer(home, os.path.abspath(folder), session or os.environ.get("THREAD_SESSION"), harness).run,
+        instructions,
+    )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ OWN_SETTINGS = {
         ".claude/settings.json": '{\r\n\t"model": "é",\r\n\t"hooks": {"Stop": [{"hooks": [{"type": '
         '"command", "command": "say done"}]}]}\r\n}',
         ".claude.json": '{"mcpServers": {"other": {"command": "x"}}, "n": 1}',
-        ".claude/skills/thread/SKILL.md": "my own skill",
+        ".claude/skills/thread-reg/SKILL.md": "my own skill",
     },
     "codex": {
         ".codex/hooks.json": '{"hooks": {}}',
@@ -186,3 +186,13 @@ def test_what_the_harness_writes_during_the_install_is_kept(world, scratch_home,
     install.run(world.ctx(), ["claude-code"], installing=True)
     settings = json.loads((scratch_home / ".claude.json").read_text())
     assert settings["n"] == 2 and "thread" in settings["mcpServers"]
+
+
+def test_the_shared_stubs_stay_until_the_last_harness_that_needs_them_is_unwired(world, scratch_home):
+    for names, installing, are_there in (
+        (["codex", "qwen"], True, True),
+        (["codex"], False, True),
+        (["qwen"], False, False),
+    ):
+        install.run(world.ctx(), names, installing=installing)
+        assert (scratch_home / ".agents/skills/thread-iso/SKILL.md").exists() == are_there

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import subprocess
 import time
@@ -10,6 +9,7 @@ from collections import Counter
 
 import pytest
 
+from core.memory.contract import CONTRACT
 from tests.e2e.mock_model import FULL_CONTEXT, Say
 
 ANCHOR = '<thread_memory form="first-turn">'
@@ -73,7 +73,7 @@ def test_a_session_is_stored_once_and_sets_its_own_state(rig, machine):
     )
     session = rig.start("Implement the login page", *steps)
     assert all(tool in rig.tools_offered(session) for tool in ("query_session_memory", "record_decision"))
-    assert re.search(r"(?m)^- `?thread`?: ", session.last.requests[0].text + session.last.requests[0].system)
+    assert session.last.requests[0].text.count(CONTRACT) == 1
     rig.resume(session, "done for today")
     rig.stop()
 

@@ -22,7 +22,7 @@ class CodexWiring(wiring.HookWiring):
         "Codex skips hooks until you trust them: start `codex`, and trust them when it asks.",
         "In Codex, type $thread-reg where the other harnesses take /thread-reg.",
     )
-    shared_skills = "commands"
+    shares_stubs = True
     timeouts = dict.fromkeys(
         ("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStart", "SubagentStop"), 15
     ) | {

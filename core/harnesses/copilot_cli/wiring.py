@@ -22,7 +22,7 @@ _EVENTS = {  # each with its common name and its seconds
 
 class CopilotCliWiring(wiring.HookWiring):
     advice = ("Start a new Copilot CLI session.",)
-    shared_skills = "commands"
+    shares_stubs = True
 
     def hooks_file(self) -> str:
         return folder("hooks", "thread-memory.json")

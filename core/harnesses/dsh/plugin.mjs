@@ -61,7 +61,7 @@ export async function apply(ctx, config) {
 
   function probe(agent) {
     if (process.env.THREAD_B0_PROBE !== '1') return
-    const methods = { compaction: 'compactNow', tokenMeter: 'measure', approval: 'request', systemPrompt: 'section', llm: 'stream' }
+    const methods = { skills: 'register', compaction: 'compactNow', tokenMeter: 'measure', approval: 'request', systemPrompt: 'section', llm: 'stream' }
     for (const [wanted, method] of Object.entries(methods)) if (service(agent, wanted)?.[method]) worked.add(wanted)
     bridge.tell('probe', undefined, { worked: [...worked] })
   }
@@ -164,12 +164,6 @@ export async function apply(ctx, config) {
       })
       worked.add('commands')
     }
-  })
-
-  ctx.inject(['skills'], ({ skills }) => {
-    if (!offer?.skill) return
-    skills.register({ ...offer.skill, source: 'runtime' })
-    worked.add('skills')
   })
 
   ctx.effect(() => async () => {

@@ -1,4 +1,4 @@
-"""Wiring OpenCode: one plugin for both of its versions, and the `thread` skill."""
+"""Wiring OpenCode: one plugin for both of its versions."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Wiring pi: one extension, and the `thread` skill."""
+"""Wiring pi: one extension."""
 
 import os
 

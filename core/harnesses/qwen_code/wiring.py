@@ -9,7 +9,7 @@ from core.harnesses.qwen_code.declaration import folder
 
 class QwenCodeWiring(wiring.HookWiring):
     advice = ("Start a new Qwen Code session.",)
-    shared_skills = "commands"
+    shares_stubs = True
     hook_fields = {"shell": "powershell"} if os.name == "nt" else {}  # or the environment would choose
     timeouts = (
         dict.fromkeys(("SessionStart", "UserPromptSubmit", "SubagentStart", "SessionEnd"), 15)
