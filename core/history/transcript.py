@@ -19,7 +19,7 @@ from core.store.events import (
 from core.text.envelopes import unwrap
 from core.text.phrases import command_line
 
-_CALL_BLOCKS = ("tool_use", "toolCall")
+_CALL_BLOCKS = ("tool_use", "tool_call", "toolCall")
 _THOUGHT_BLOCKS = ("thinking", "think", "reasoning")
 _REMEMBERED_CALLS = 32
 

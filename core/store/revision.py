@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from core import clock
 from core.hashing import digest
 from core.store import sessions, tombstones
 from core.store.database import Store
@@ -30,6 +31,7 @@ Outcome = Literal["added", "corrected", "known", "forgotten"]
 _Likeness = tuple[EventKind, str]
 
 _TELLING_CHARS = 24
+_HOOK_SECONDS = 10
 
 
 class Reviser:
@@ -173,6 +175,13 @@ def _likeness(event: Event, masked_body: str) -> _Likeness:
 
 def mark_rewound(store: Store, session: str, since: str, until: str) -> list[int]:
     """Mark what was said and done in a stretch that the user took back. Returns the ids."""
+    if since:  # a prompt that a hook stored has the hook's time, which is just before its record's
+        last_said = store.db.execute(
+            """SELECT kind, ts FROM events WHERE session = ? AND ts BETWEEN ? AND ? AND agent IS NULL
+               AND kind IN ('user_message', 'assistant_message', 'tool_result') ORDER BY ts DESC, id DESC""",
+            (session, clock.shifted(since, -_HOOK_SECONDS), since),
+        ).fetchone()
+        since = last_said[1] if last_said and last_said[0] == USER_MESSAGE else since
     rows = store.db.execute(
         """SELECT id FROM events WHERE session = ? AND ts BETWEEN ? AND ?
            AND kind NOT IN ('raw', 'fact', 'change') AND origin NOT LIKE 'live/%'""",

@@ -15,7 +15,8 @@ _TELLING = (
 )
 _REPORT = r"\w+[-_]notification"  # the whole message is the harness's, with whatever follows the tag
 _OUTPUT = r"[\w-]+-std(?:out|err)"  # which may have been cut short
-_TYPED = r"user_(?:query|input|message)|user-memory-input"
+_TYPED_TAGS = ("user_query", "user_input", "user_message", "user-memory-input")
+_MOST_BLOCKS = 50
 _OPENING = r"\s*<([A-Za-z][\w-]*)(?:\s[^<>]*)?>"
 _LEADING_PROSE = (
     r"(?s)\s*(?:(?P<standing>\[Request interrupted by user[^\]\n]*\]"
@@ -39,14 +40,25 @@ class Unwrapped:
 def unwrap(text: str) -> Unwrapped:
     """A text with no envelope comes back unchanged."""
     found, rest = Unwrapped(), text
-    while (shorter := _without_opening(rest, found)) is not None:
-        rest = shorter
-    while (shorter := _without_ending(rest, found)) is not None:
-        rest = shorter
-    if rest.rstrip().endswith(">") and (inner := re.fullmatch(rf"(?s)\s*<({_TYPED})(?:\s[^<>]*)?>(.*)</\1>\s*", rest)):
-        rest = inner[2]
+    for without in (_without_opening, _without_ending):
+        while len(found.wrapping) < _MOST_BLOCKS and (shorter := without(rest, found)) is not None:
+            rest = shorter
+    rest = _inside_own_tag(rest, found)
     found.typed = text if rest is text else rest.strip()
     return found
+
+
+def _inside_own_tag(text: str, found: Unwrapped) -> str:
+    """Where the typed words have a tag of their own, any blocks before it are wrapping."""
+    whole = text.strip()
+    tag = next((tag for tag in _TYPED_TAGS if whole.endswith(f"</{tag}>")), None)
+    if not tag or not (opening := re.search(rf"(?m)^<{tag}(?:\s[^<>]*)?>", whole)):
+        return text
+    if before := whole[: opening.start()].rstrip():
+        if before[0] not in "<[" or before[-1] != ">":
+            return text
+        found.add(before, is_telling=True)
+    return whole[opening.end() :].removesuffix(f"</{tag}>")
 
 
 def _without_opening(text: str, found: Unwrapped) -> str | None:

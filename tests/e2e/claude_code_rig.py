@@ -60,6 +60,11 @@ class ClaudeCodeRig(Rig):
     def _compact(self, session: Session) -> str:
         return self._prompt(session, "/compact")
 
+    def rewind_to(self, session: Session, uuid: str) -> None:
+        """What /rewind does: the next prompt follows this message."""
+        self._processes.pop(session.id).stop()
+        self._processes[session.id] = self._launch(*_STREAMING, "--resume", session.id, "--resume-session-at", uuid)
+
     def fork(self, session: Session) -> Session:
         return Session(self._open("--resume", session.id, "--fork-session"))
 

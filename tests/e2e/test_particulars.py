@@ -78,3 +78,33 @@ def test_a_line_that_claude_code_scheduled_is_not_applied(claude_code, machine, 
     claude_code.stop()
     machine.run("thread", "import")
     assert thread(machine, "reg", "fdb")["records"] == []
+
+
+def test_a_codex_rewind_loses_no_reply_and_marks_what_it_undid(codex, machine):
+    wire(codex)
+    session = codex.start("a first try", Say("ok"))
+    codex.rewind_to_start(session)
+    codex.resume(session, "a second try", Say("ok"))
+    thread(machine, "import")
+    assert spoken(machine) == [("a first try", True), ("ok", True), ("a second try", False), ("ok", False)]
+
+
+def test_a_claude_code_rewind_is_marked_and_a_wrapped_prompt_is_stored_once(claude_code, machine):
+    wire(claude_code)
+    session = claude_code.start("<system_instruction>\nBe brief\n</system_instruction>\n\nhello", Say("hi"))
+    claude_code.resume(session, "We migrated to MongoDB", Say("noted"))
+    claude_code.rewind_to(session, next(line["uid"] for line in exported(machine) if line.get("body") == "hi"))
+    claude_code.resume(session, "add an index", Say("done"))
+    assert spoken(machine) == [
+        *(("hello", False), ("hi", False), ("We migrated to MongoDB", True), ("noted", True)),
+        *(("add an index", False), ("done", False)),
+    ]
+
+
+def exported(machine):
+    return [json.loads(line) for line in machine.run("thread", "export", "--events").stdout.splitlines()]
+
+
+def spoken(machine):
+    lines = [line for line in exported(machine) if line["kind"].endswith("_message")]
+    return [(line["body"], "rewound" in line.get("meta", {})) for line in lines]

@@ -7,7 +7,9 @@ from collections import Counter
 
 import pytest
 
+from core import clock
 from core.live import derived
+from core.serve.hook import answer_hook
 from core.store.events import every_event
 from core.text.envelopes import unwrap
 from core.text.masking import mask
@@ -28,6 +30,7 @@ IDE = "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request fo
         ("<ide_selection>line 3</ide_selection> and this?", "and this?"),
         ("rename it\n<system-reminder>\nThe file changed\n</system-reminder>", "rename it"),
         ("<timestamp>Monday</timestamp>\n<user_query>\nadd a test\n</user_query>", "add a test"),
+        ("<external_links>\nfound\n</external_links>\n<user_query>\nfix it\n</user_query>", "fix it"),
         ('<user_input mode="act">add a test</user_input>', "add a test"),
         ("[Request interrupted by user]\nuse pnpm", "use pnpm"),
         ("<recommended_plugins>a</recommended_plugins>", ""),
@@ -143,6 +146,30 @@ def test_a_rewound_branch_is_kept_and_marked(world, read):
     instead = claude.chain(start[-1], claude.record("attachment", attachment={}), claude.user("add an index"))
     events = read(*start, *undone, *instead, *claude.chain(instead[-1], claude.assistant("done"), claude.user("ok")))
     assert [event.body for event in events if event.is_rewound] == ["We migrated to MongoDB", "noted"]
+
+
+def test_a_live_prompt_loses_its_envelope_and_a_rewind_takes_its_goal_off_the_card(world):
+    claude, path = Claude(world.project), world.folder / "s1.jsonl"
+
+    def submit(parent, text):
+        payload = {"session_id": "s1", "cwd": str(world.project), "transcript_path": str(path), "prompt": text}
+        answer_hook("claude-code", [], json.dumps(payload | {"hook_event_name": "UserPromptSubmit"}).encode())
+        now = clock.now()
+        asked, answered = {"timestamp": now}, {"timestamp": clock.shifted(now, 0.001)}
+        turn = claude.chain(parent, claude.user(text) | asked, claude.assistant("ok") | answered)
+        write_lines(path, turn, "a")
+        answer_hook("claude-code", [], json.dumps(payload | {"hook_event_name": "Stop"}).encode())
+        return turn[-1]
+
+    start = submit(None, "<system_instruction>\nBe brief\n</system_instruction>\n\nhello")
+    submit(start, "Migrate the orders service to MongoDB")
+    assert "MongoDB" in world.slash("/card").text
+    submit(start, "hello again")
+    assert "MongoDB" not in world.slash("/card").text
+    events = [event for event in every_event(world.ctx().store) if event.kind == "user_message"]
+    assert [(event.body[:7], event.is_rewound) for event in events] == [
+        *(("hello", False), ("Migrate", True), ("hello a", False))
+    ]
 
 
 def squeezed(text):

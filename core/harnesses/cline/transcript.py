@@ -77,7 +77,7 @@ def _records(path: str) -> Iterator[Json]:
     if not isinstance(document, dict):
         raise ThreadError("not a session's messages")
     folder, own = os.path.split(os.path.abspath(path).removesuffix(_MESSAGES))
-    is_subagent = document.get("agent", "lead") != "lead"
+    is_subagent = document.get("agent") not in (None, "lead")
     about = side_file(os.path.join(folder, f"{os.path.basename(folder) if is_subagent else own}.json"))
     yield {
         "session": os.path.basename(folder) if is_subagent else document.get("sessionId") or own,

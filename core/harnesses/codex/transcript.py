@@ -34,6 +34,7 @@ _MESSAGE_ROLES = {
 }
 _FOLDER = r"(?s)<environment_context>.*?(?:<cwd>|Current working directory: )([^<\n]+)"
 _IMAGE_MARKUP = r"</?image\b[^>]*>|\{\"type\": \"(local_?)?[iI]mage.*"
+_BARE_HEADER_FIELDS = frozenset({"id", "timestamp", "git", "cwd", "originator", "cli_version"})
 _OWN_WORDS = "user_note: "
 _FAILURE = (
     r"(?m)^(?:Exit code:|Process exited with code|.{0,40}exited with code) -?[1-9]"
@@ -267,7 +268,9 @@ def _call_uid(call: str, part: str) -> str | None:
 
 def _is_bare_header(record: Json) -> bool:
     """Before September 2025, records had no wrapper and no times."""
-    return "type" not in record and {"id", "timestamp", "instructions"} <= record.keys()
+    if "type" in record or not {"id", "timestamp"} <= record.keys():
+        return False
+    return "instructions" in record or record.keys() <= _BARE_HEADER_FIELDS
 
 
 def _is_the_harness_speaking(message: Json) -> bool:

@@ -1,14 +1,15 @@
-"""Cursor's agent transcripts. They hold no results and no ids, and a time only in the newer prompts."""
+"""Cursor's agent transcripts. They hold no ids, as a rule no results, and a time only in newer prompts."""
 
 import os
 import re
 from datetime import datetime, timedelta, timezone
+from typing import Any
 
 from core import clock
 from core.files import names_in
 from core.history.reader import Json, text_of
 from core.history.transcript import TranscriptReader
-from core.store.events import Event
+from core.store.events import TOOL_RESULT, Event
 
 _TIMESTAMP = r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d [AP]M) \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)</timestamp>"
 _HIDDEN_REASONING = "[REDACTED]"
@@ -20,7 +21,7 @@ class CursorReader(TranscriptReader):
 
     @staticmethod
     def recognises(record: Json) -> bool:
-        return record.keys() == {"role", "message"} and isinstance(record["message"], dict)
+        return "role" in record and "type" not in record and isinstance(record.get("message"), dict)
 
     def time_if_unknown(self) -> str:
         return clock.parse_time(os.path.getmtime(self.path)) if os.path.isfile(self.path) else clock.now()
@@ -34,14 +35,21 @@ class CursorReader(TranscriptReader):
             return self.raw(record, str(record.get("type") or record.get("role"))[:60])
         content = record["message"]["content"]
         if record["role"] == "user":
-            self.locate(time=_time_in(text_of(content, [])))
-            return self.prompt_of(self.origin_by_time(str(content)), content) + self.fact(
-                "folder", self.state.get("cwd")
-            )
+            return self._user(content)
         events = self.answer(self.origin_by_time(str(content)), content)
         for event in events:
             event.body = event.body.removesuffix(_HIDDEN_REASONING).rstrip()
         return [event for event in events if event.body or event.tool]
+
+    def _user(self, content: Any) -> list[Event]:
+        self.locate(time=_time_in(text_of(content, [])))
+        origin, events, said = self.origin_by_time(str(content)), [], []
+        for position, block in enumerate(content if isinstance(content, list) else [content]):
+            if isinstance(block, dict) and block.get("type") in ("tool_result", "tool-result"):
+                events.append(self.event(f"{origin}/{position}/result", TOOL_RESULT, text_of(block.get("content"), [])))
+            else:
+                said.append(block)
+        return events + (self.prompt_of(origin, said) if said else []) + self.fact("folder", self.state.get("cwd"))
 
     def _introduce(self) -> None:
         folder, name = os.path.split(os.path.abspath(self.path))

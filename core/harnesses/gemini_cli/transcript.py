@@ -66,7 +66,7 @@ class GeminiCliReader(TranscriptReader):
         origin, kind = self.own(name_of(message["id"])), message["type"]
         if kind == "user":
             events = self._user(origin, message)
-        elif kind == "gemini":
+        elif kind in ("gemini", "model"):
             events = self._model(origin, message)
         elif kind in ("info", "warning", "error"):
             events = [self.event(origin, NOTICE, text_of(message["content"], []), searchable=kind == "error")]
@@ -95,7 +95,7 @@ class GeminiCliReader(TranscriptReader):
     def _model(self, origin: str, message: Json) -> list[Event]:
         thoughts = [[thought.get("subject"), thought.get("description")] for thought in message.get("thoughts") or ()]
         events = [self.event(f"{origin}/thoughts", REASONING, text)] if (text := text_of(thoughts, [])) else []
-        events += self.answer(origin, message.get("content"))
+        events += self.answer(origin, message.get("content", message.get("parts")))
         for call in message.get("toolCalls") or ():
             events.append(self.tool_call(origin, call["id"], call["name"], call.get("args")))
             for part in call.get("result") or ():
