@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import NamedTuple, TypedDict
 
 from core import clock
+from core.commands import old_secrets
 from core.commands.catch_up import catch_up
 from core.commands.reply import PROSE, Reply
 from core.commands.upkeep import unread_elsewhere, unread_here
@@ -65,6 +66,7 @@ def run(ctx: Context, *, repair: bool = False) -> Reply:
     if not store.fix:
         catch_up(ctx)
         checks += [_check_index(ctx), *_check_spool(ctx), *_check_history(ctx)]
+    checks += _check_secrets(ctx)
     checks += [Check("lessons", problem, "Mend that file in an editor.") for problem in problems(ctx.home)]
     for harness in registry.live_harnesses():
         checks += _check_harness(ctx, harness)
@@ -129,6 +131,12 @@ def _check_index(ctx: Context) -> Check:
         if verdict != "ok":
             return Check("index", f"{path} is damaged ({verdict})", _REPAIR)
     return Check("index", "the next search will catch it up" if ctx.store.exists and backlog(ctx) else "up to date")
+
+
+def _check_secrets(ctx: Context) -> Iterator[Check]:
+    if total := old_secrets.find(ctx).total:
+        detail = f"{plural(total, 'stored row')} with a secret in clear; each is masked on its way to a model"
+        yield Check("secrets", detail, f"To see and erase them, run `{old_secrets.COMMAND}`.")
 
 
 def _check_spool(ctx: Context) -> Iterator[Check]:

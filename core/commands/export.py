@@ -22,7 +22,7 @@ FORMAT = 2
 
 
 def event_lines(ctx: Context) -> Iterator[Json]:
-    return (event_line(ctx.store, event) for event in ctx.events)
+    return (event_line(ctx.store, event) for event in ctx.as_stored().events)
 
 
 def everything(ctx: Context, *, all_projects: bool) -> Iterator[Json]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
-from core.commands import erasing
+from core.commands import erasing, old_secrets
 from core.commands.catch_up import catch_up, read_transcripts_of
 from core.commands.reply import PROSE, Reply
 from core.errors import NotFoundError, UsageError
@@ -87,6 +87,7 @@ def plan(
             "Name one thing to forget: an id such as event-12 or dec-3, a session, --text TEXT, or --everything."
         )
     ctx.require_user(f"thread forget {target or ('--everything' if everything else '--text TEXT')}")
+    ctx = ctx.as_stored()
     if text is not None:
         return _plan_text(ctx, text.strip(), this_project_only)
     if everything:
@@ -274,6 +275,18 @@ def carry_out(made: Plan) -> Reply:
     return reply
 
 
-def run(ctx: Context, target: str, *, text: str | None = None, everything: bool = False, yes: bool = False) -> Reply:
+def run(
+    ctx: Context,
+    target: str,
+    *,
+    text: str | None = None,
+    everything: bool = False,
+    secrets: bool = False,
+    yes: bool = False,
+) -> Reply:
+    if secrets:
+        if target or text is not None or everything:
+            raise UsageError("--secrets takes no other target.")
+        return old_secrets.erase(ctx, yes=yes)
     made = plan(ctx, target, text=text, everything=everything)
     return carry_out(made) if yes else describe(made, done=False)

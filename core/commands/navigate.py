@@ -59,7 +59,7 @@ def cd(ctx: Context, target: str = "") -> Reply:
 def cat(ctx: Context, target: str = "", *, offset: int = 0, limit: int | None = None) -> Reply:
     """The whole text, or `limit` characters of it from `offset`."""
     start = checked_offset(offset)
-    home, thing = resolve(ctx, _named(target, "cat"), shared_memory(ctx))
+    home, thing = resolve(ctx.as_stored(), _named(target, "cat"), shared_memory(ctx))
     thing = _registered(thing) if isinstance(thing, File) else thing
     text = _whole_text(home, thing)
     if start > len(text):
@@ -93,7 +93,7 @@ def grep(
     if not target.strip():
         raise UsageError("Say what to find, as in `thread grep ECONNRESET`.")
     count = checked_limit(limit, GREP_LIMIT)
-    hits = grep_rows(ctx, shared_memory(ctx), target, Filters.of(kind, since, until), 0, count + 1)
+    hits = grep_rows(ctx.as_stored(), shared_memory(ctx), target, Filters.of(kind, since, until), 0, count + 1)
     notes = ["There are more; raise --limit to see them."] if len(hits) > count else []
     if not ctx.store.exists and not hits:
         notes += ["This project has no memory yet.", *nothing_here(ctx)]

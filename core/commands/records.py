@@ -68,7 +68,7 @@ def state_of(row: RecordJson) -> str:
 
 
 def owner_of(row: RecordJson) -> str:
-    marks = [one_line(short_name(row["session"]))]
+    marks = [] if row["author"] == "teammate" else [one_line(short_name(row["session"]))]
     if row["author"] != "user":
         marks.append(row["author"])
     if row["isolated"]:

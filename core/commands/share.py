@@ -13,7 +13,7 @@ from core.memory.context import Context
 from core.memory.register import propose_once
 from core.store.records import DECISION, FEEDBACK, Record, Records
 from core.store.shared_files import known_files, note_files, written_files
-from core.text.escaping import plural, shorten
+from core.text.escaping import as_shown, plural, shorten
 from core.text.words import fingerprint
 
 DEFAULT_FOLDER = ".thread-memory"
@@ -117,7 +117,7 @@ def import_shared(ctx: Context, path: str) -> dict[str, int]:
     if os.path.getsize(path) > _MAX_FILE_BYTES:
         raise LimitError(f"over the limit of {_MAX_FILE_BYTES >> 10} kB for a shared file")
     text, part = (
-        (read_text(path) or "").replace("\r\n", "\n").strip(),
+        as_shown(read_text(path) or "").strip(),
         os.path.basename(os.path.dirname(os.path.abspath(path))),
     )
     if re.search(r"(?m)^<{7} ", text):

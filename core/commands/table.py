@@ -284,6 +284,7 @@ _MOVING = (
         (
             Option("--text", "This text, in every project unless --project is given; - for stdin.", "TEXT"),
             Option("--everything", "The whole project."),
+            Option("--secrets", "The secrets that an earlier version stored, in every project."),
             YES,
         ),
         shell_function="forget:run",

@@ -10,6 +10,7 @@ from core.config import Home
 from core.files import locked, names_in, write_atomically
 from core.learning import layout
 from core.memory.context import Context
+from core.text.masking import mask
 
 RuleMode = Literal["warn", "deny"]
 
@@ -83,6 +84,15 @@ def parse(content: str | bytes) -> State | None:
     state["errors"] = {key: streak for key, streak in state["errors"].items() if _is_ours(streak)}
     state["promotions"] = [rule for rule in state["promotions"] if _is_ours(rule) and "id" in rule and "mode" in rule]
     return state
+
+
+def masked(streak: Streak) -> Streak:
+    """For one that was stored under earlier masking rules."""
+    copy = streak.copy()
+    for name in ("argsHint", "sample"):
+        if name in copy:
+            copy[name] = mask(copy[name])
+    return copy
 
 
 def _is_ours(streak: Any) -> bool:

@@ -8,13 +8,14 @@ from core.errors import UsageError
 from core.hashing import digest
 from core.learning import citations, layout
 from core.learning.entries import drafts, library
-from core.learning.entries.entry import LIMITS, Entry, checked
+from core.learning.entries.entry import LIMITS, Entry, checked, masked
 from core.learning.entries.known import Known
 from core.learning.entries.markdown import Document, header, render
 from core.learning.entries.relevance import says_the_same
 from core.learning.layout import LESSON, RECIPE, REJECTION
 from core.memory.context import Context
 from core.project import project_labelled
+from core.text.escaping import as_shown
 from core.text.masking import mask
 
 
@@ -24,7 +25,7 @@ def _portable(ctx: Context, entry: Entry) -> Entry:
     def placeless(text: str) -> str:
         for folder, short in ((ctx.project.worktree, "."), (ctx.project.root, "."), (os.path.expanduser("~"), "~")):
             text = text.replace(folder + os.sep, short + os.sep) if len(folder) > 1 else text
-        return mask(text)
+        return mask(as_shown(text))
 
     wording = {name: placeless(getattr(entry, name)) for name in (*LIMITS, "error")}
     return Entry(entry.id, kind=entry.kind).but(**wording)
@@ -67,7 +68,7 @@ def offer_shared(ctx: Context, text: str, path: str) -> int:
                 name = f"{entry.kind}-shared-{digest(seed + root)[:12]}"
             older = next((old.id for old in own if old.id == entry.id and old.is_live), "")
             entry = entry.but(id=name, project=root, seeds=seed, supersedes=older, attributed_to="teammate")
-            evidence = f"Shared by a teammate in {mask(os.path.basename(path))}"
+            evidence = f"Shared by a teammate in {mask(as_shown(os.path.basename(path)))}"
             known.waiting.append(drafts.write(ctx.home, entry.but(evidence=evidence), "teammate", ctx.now()).entry)
             made += 1
     return made
@@ -77,8 +78,7 @@ def relocated(entry: Entry, roots: Mapping[str, str]) -> Entry:
     cited = citations.from_text(entry.sources)
     if any(root in roots for root, *_ in cited):
         entry = entry.but(sources=citations.as_text([roots.get(root, root), *rest] for root, *rest in cited))
-    wording = {name: mask(getattr(entry, name)) for name in (*LIMITS, "evidence", "error")}
-    return entry.but(project=roots.get(entry.project, entry.project), **wording)
+    return masked(entry).but(project=roots.get(entry.project, entry.project))
 
 
 def merge_document(home: Home, incoming: Document, roots: Mapping[str, str] | None = None) -> list[Entry]:

@@ -42,6 +42,7 @@ class Context:
         self.cwd = project.worktree
         self.source_event: int | None = None  # the message or call that is being acted on
         self.isolated_then: bool | None = None  # set when acting on a past event, whose own isolation counts
+        self.reads_as_stored = False  # with the secrets that format 1 let through, so never for a model
         self._stores: dict[str, Store] = {}
 
     def but(self, **changes: Any) -> "Context":
@@ -79,7 +80,7 @@ class Context:
 
     @property
     def events(self) -> Events:
-        return Events(self.store, self.viewer)
+        return Events(self.store, self.viewer, as_stored=self.reads_as_stored)
 
     @property
     def state(self) -> SessionState:
@@ -88,15 +89,24 @@ class Context:
     @property
     def records(self) -> Records:
         days = self.settings.candidate_ttl_days
-        return Records(self.store, self.viewer, clock.shifted(self.now(), -days * 86_400) if days else "")
+        return Records(
+            self.store,
+            self.viewer,
+            clock.shifted(self.now(), -days * 86_400) if days else "",
+            as_stored=self.reads_as_stored,
+        )
 
     @property
     def global_records(self) -> Records:
-        return Records(self.global_store, None, is_global=True)
+        return Records(self.global_store, None, is_global=True, as_stored=self.reads_as_stored)
 
     @property
     def isolated(self) -> bool:
         return isolation.is_isolated(self.store, self.viewer) if self.isolated_then is None else self.isolated_then
+
+    def as_stored(self) -> "Context":
+        """For a command that shows or erases whole texts. Only the user, in a terminal, gets them so."""
+        return self.but(reads_as_stored=True) if self.actor == USER and self.viewer == sessions.TERMINAL else self
 
     def require_user(self, line: str) -> None:
         """Refuse the agent anything that binds, shares or erases."""

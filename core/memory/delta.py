@@ -126,6 +126,8 @@ def _facts(change: Change) -> Iterator[str]:
             yield f"since {record.status}"
         if record.author == "agent" and not record.path:
             yield "the agent's own"
+        if record.author == "teammate":
+            yield "from a teammate"
         if record.kind == "candidate" and record.is_open:
             yield "not confirmed"
     if record.path:

@@ -67,6 +67,8 @@ def with_marks(record: Record, viewer: str | None) -> str:
     marks = [record.path] if record.path else []
     if record.is_global:
         marks.append("global")
+    elif record.author == "teammate":
+        marks.append("from a teammate")
     elif record.session != viewer:
         marks.append(f"from session {short_name(record.session)}")
     if record.author == "agent" and not record.path:

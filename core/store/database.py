@@ -219,6 +219,11 @@ class Store:
         epoch: int = self.value("SELECT value FROM counters WHERE name = 'epoch'")
         return epoch
 
+    @property
+    def last_old_event(self) -> int:
+        """Events up to this one, and any record while it is not 0, may hold secrets: see `old_secrets.py`."""
+        return self.value("SELECT value FROM counters WHERE name = 'last old event'") or 0
+
     def new_epoch(self) -> None:
         self.db.execute("UPDATE counters SET value = abs(random() / 2) WHERE name = 'epoch'")
 

@@ -7,7 +7,7 @@ deleted, which also drops the session's digest.
 from collections.abc import Callable, Iterator
 
 from core.store.database import Store
-from core.store.events import COLUMNS, Event, from_row
+from core.store.events import COLUMNS, Event, from_row, masked_if_old
 from core.store.visibility import visible
 
 
@@ -88,6 +88,7 @@ def events_after(
             WHERE session = :session AND id > :after AND kind != 'raw' AND {visible("events")} ORDER BY id""",
         {"viewer": viewer, "session": session, "after": after},
     )
+    last_old = store.last_old_event
     for number, ts, kind, agent, tool, call, error, *row in rows:
         bare = Event(session, "", ts, kind, id=number, agent=agent, tool=tool, call=call, error=bool(error))
-        yield from_row(tuple(row)) if needs_body(bare) else bare
+        yield masked_if_old(from_row(tuple(row)), last_old) if needs_body(bare) else bare

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from core.errors import BusyError
-from core.store import tables, tombstones
+from core.store import old_secrets, tables, tombstones
 from core.store.database import Store, explain
 from core.store.events import COLUMNS, Event, every_event, from_row, pack, to_json
 from core.store.quotations import Forgetting, events_quoting
@@ -75,6 +75,16 @@ def erase_text(store: Store, redact: Redact) -> None:
         store.db.create_function("redact", 1, redact)
         for table, columns in tables.WITH_PATHS.items():
             store.db.execute(f"DELETE FROM {table} WHERE redact({columns}) != {columns}")
+
+
+def erase_old_secrets(store: Store) -> None:
+    with _erasing(store):
+        for event in old_secrets.events_with_secrets(store):
+            _rewrite(store, event)
+        for record in old_secrets.records_with_secrets(store):
+            store.db.execute("DELETE FROM records WHERE uid = ?", (record.uid,))
+            insert_record(store, record)
+        old_secrets.note_none_left(store)
 
 
 def _rewrite(store: Store, event: Event) -> None:

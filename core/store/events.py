@@ -181,6 +181,12 @@ def unpack(kind: str, packed: str | bytes) -> tuple[str, Any]:
     return body, arguments
 
 
+def masked_if_old(event: Event, last_old_event: int) -> Event:
+    if event.id <= last_old_event:
+        event.mask()
+    return event
+
+
 def from_row(row: tuple[Any, ...]) -> Event:
     number, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body = row
     body, arguments = unpack(kind, body)

@@ -34,7 +34,9 @@ def having(events: Events, field: Field, values: Sequence[str], *, negated: bool
     if not values:
         return events
     test = f"NOT ({_FIELD_TESTS[field]})" if negated else _FIELD_TESTS[field]
-    return Events(events.store, events.viewer, events.conditions.plus(test, json.dumps(values)))
+    return Events(
+        events.store, events.viewer, events.conditions.plus(test, json.dumps(values)), as_stored=events.as_stored
+    )
 
 
 def ids_of(events: Events) -> list[int]:

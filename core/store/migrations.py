@@ -114,6 +114,7 @@ INSERT OR IGNORE INTO shared_files SELECT substr(name, 11), one.value
     FROM session_state, json_each(session_state.value) AS one WHERE name LIKE 'shared in %';
 DROP TABLE session_state;
 ALTER TABLE events ADD COLUMN era INTEGER;
+INSERT INTO counters SELECT 'last old event', coalesce(max(id), 0) FROM events;
 UPDATE isolation SET from_message = 0 WHERE session IN (SELECT id FROM sessions WHERE heard_at IS NOT NULL);
 CREATE TABLE readings (
     source TEXT NOT NULL,

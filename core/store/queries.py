@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from core.store.conditions import Conditions
 from core.store.database import Store
-from core.store.events import COLUMNS, Event, EventKind, from_row
+from core.store.events import COLUMNS, Event, EventKind, from_row, masked_if_old
 from core.store.visibility import visible
 
 Order = Literal["id", "time", "session"]
@@ -31,10 +31,13 @@ class Events:
     ctx.events.where(session=name, kinds=[USER_MESSAGE], agent=MAIN_AGENT).last()
     """
 
-    def __init__(self, store: Store, viewer: str | None, conditions: Conditions | None = None) -> None:
+    def __init__(
+        self, store: Store, viewer: str | None, conditions: Conditions | None = None, *, as_stored: bool = False
+    ) -> None:
         self.store = store
         self.viewer = viewer
         self.conditions = conditions or Conditions()
+        self.as_stored = as_stored  # else the secrets that format 1 let through are masked
 
     def where(
         self,
@@ -69,7 +72,7 @@ class Events:
             .flag("error", error)
             .flag("searchable", searchable)
         )
-        return Events(self.store, self.viewer, narrowed)
+        return Events(self.store, self.viewer, narrowed, as_stored=self.as_stored)
 
     def beside(self, event: Event) -> "Events":
         """Those of the same agent in the same session."""
@@ -87,7 +90,12 @@ class Events:
         return self._sorted(", ".join(f"{column} DESC" for column in _SORTED_BY[by]), limit, offset)
 
     def _sorted(self, order: str, limit: int, offset: int) -> Iterator[Event]:
-        return map(from_row, self.rows(COLUMNS, f"ORDER BY {order} LIMIT {limit:d} OFFSET {offset:d}"))
+        return self._read(f"ORDER BY {order} LIMIT {limit:d} OFFSET {offset:d}")
+
+    def _read(self, tail: str = "") -> Iterator[Event]:
+        events = map(from_row, self.rows(COLUMNS, tail))
+        last_old = 0 if self.as_stored else self.store.last_old_event
+        return (masked_if_old(event, last_old) for event in events) if last_old else events
 
     def __iter__(self) -> Iterator[Event]:
         return self.oldest_first()
@@ -102,7 +110,7 @@ class Events:
         return self.where(ids=[number]).first()
 
     def named(self, session: str, origin: str) -> Event | None:
-        return next(map(from_row, self.where(session=session, origins=[origin]).rows(COLUMNS)), None)
+        return next(self.where(session=session, origins=[origin])._read(), None)
 
     def count(self) -> int:
         total: int = next(self.rows("count(*)"))[0]

@@ -8,6 +8,7 @@ from core.hashing import digest
 from core.store.conditions import Conditions
 from core.store.database import Store
 from core.store.visibility import visible
+from core.text.masking import mask
 from core.text.words import fingerprint
 
 RecordKind = Literal["decision", "goal", "feedback", "asset", "todo", "candidate"]
@@ -69,6 +70,9 @@ class Record(NamedTuple):
     uid: str
     is_global: bool = False
 
+    def masked(self) -> "Record":
+        return self._replace(text=mask(self.text), path=self.path and mask(self.path))
+
     @property
     def is_open(self) -> bool:
         return self.status in OPEN_STATUSES
@@ -117,9 +121,18 @@ _AS_SEEN = f"""
 class Records:
     """The records of one store as one viewer sees them."""
 
-    def __init__(self, store: Store, viewer: str | None, expire_before: str = "", *, is_global: bool = False) -> None:
+    def __init__(
+        self,
+        store: Store,
+        viewer: str | None,
+        expire_before: str = "",
+        *,
+        is_global: bool = False,
+        as_stored: bool = False,
+    ) -> None:
         self.store = store
         self.is_global = is_global
+        self.as_stored = as_stored
         self._viewpoint = {"viewer": viewer, "expire_before": expire_before}
 
     def _select(self, where: str = "1", limit: int = -1, **values: Any) -> list[Record]:
@@ -130,7 +143,9 @@ class Records:
             f"{_AS_SEEN} SELECT {', '.join(STORED_FIELDS)} FROM seen WHERE {where} ORDER BY number DESC LIMIT {limit:d}"
         )
         rows = self.store.db.execute(sql, self._viewpoint | values)
-        return [Record._make((*row[:5], bool(row[5]), *row[6:], self.is_global)) for row in rows]
+        found = [Record._make((*row[:5], bool(row[5]), *row[6:], self.is_global)) for row in rows]
+        may_hold_secrets = found and not self.as_stored and self.store.last_old_event
+        return [record.masked() for record in found] if may_hold_secrets else found
 
     def where(
         self,

@@ -195,10 +195,8 @@ class Restorer:
         if record.kind not in RECORD_KINDS or record.status not in STATUSES:
             raise ValueError("not a record's kind and status")
         self._records.append(
-            record._replace(
+            record.masked()._replace(
                 number=int(record.number),
-                text=mask(record.text),
-                path=record.path and mask(record.path),
                 private=bool(record.private),
                 source_event=self._event(record.source_event),
                 created=clock.parse_time(record.created),

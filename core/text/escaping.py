@@ -10,7 +10,8 @@ _ANSI = r"\x1b\[[0-9;?]{0,32}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b
 _UNSEEN = r"\xad\u200b-\u200f\u2060-\u2064\ufeff"  # a model reads straight through these
 _TAG_START = rf"<(?=[\s{_UNSEEN}]*+/[\s{_UNSEEN}]*+[A-Za-z]|[{_UNSEEN}]*+[A-Za-z_|｜!?])"
 _BIDI_OVERRIDES = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
-_CONTROLS: dict[int, str | None] = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0), *_BIDI_OVERRIDES))
+_HIDDEN_LETTERS = range(0xE0000, 0xE0080)  # tag characters spell text that a model reads and no screen shows
+_CONTROLS: dict[int, str | None] = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0), *_BIDI_OVERRIDES, *_HIDDEN_LETTERS))
 _CONTROLS |= {0x09: "\t"} | dict.fromkeys((0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029), "\n")
 
 
@@ -30,6 +31,17 @@ def printable(text: str) -> str:
     if "\x1b" in text:
         text = re.sub(_ANSI, "", text)
     return text.replace("\r\n", "\n").translate(_CONTROLS)
+
+
+def as_shown(text: str) -> str:
+    """For a stranger's text that the user will approve: without anything that a screen would not show.
+
+    Joiners and selectors stay where a script or an emoji needs them: one or two, after a character outside ASCII.
+    """
+    sometimes_needed = r"\u200c-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef"
+    unseen = r"[\xad\u034f\u115f\u1160\u180e\u200b\u2060-\u2064\u206a-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb]"
+    text = re.sub(unseen, "", printable(text))
+    return re.sub(rf"(?:^|(?<=[\0-\x7f]))[{sometimes_needed}]+|[{sometimes_needed}]{{3,}}", "", text)
 
 
 def one_line(text: str) -> str:

@@ -29,13 +29,14 @@ def freeze():
         os.environ.clear()
         os.environ.update(HOME=scratch, THREAD_HOME=str(home), THREAD_CWD=PROJECT, TZ="UTC")
         use_the_store()
-        export = thread("export", "--project", PROJECT).out
+        export, everything = thread("export", "--project", PROJECT).out, thread("export", "--all").out
         shutil.rmtree(target, ignore_errors=True)
         assert not any(path.stat().st_size for path in home.rglob("memory.db-wal"))
         for path in (path for path in home.rglob("*") if path.name in KEPT or path.parent.name == "sessions"):
             (copy := target / "home" / path.relative_to(home)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, copy)
     (target / "export.jsonl").write_text(export, encoding="utf-8")
+    (target / "export-all.jsonl").write_text(everything, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def is_safe_id(name: str) -> bool:
 
 def parse(text: str, path: str = "") -> Draft | None:
     first = re.match(_FIRST_LINE, text.removeprefix("\ufeff"))
-    document = Document(text, RECIPE if first and first[1].lower() == RECIPE else LESSON)
+    document = Document(text, RECIPE if first and first[1].lower() == RECIPE else LESSON, masks=True)
     if not (entry := next((one for one in document.entries.values() if one.kind != REJECTION), None)):
         return None
     created = entry.created
@@ -124,7 +124,7 @@ def in_turn(now: str, earlier: int) -> str:
 
 
 def rewrite(draft: Draft, entry: Entry) -> None:
-    document = Document(library.read(draft.path) or "", draft.entry.kind)
+    document = Document(library.read(draft.path) or "", draft.entry.kind, masks=True)
     document.put(entry)
     write_atomically(draft.path, document.text)
 

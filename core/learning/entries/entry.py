@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from core.errors import LimitError, UsageError
 from core.learning.layout import LESSON, RECIPE, EntryKind
 from core.text.escaping import one_line
+from core.text.masking import mask
 
 Maturity = Literal["draft", "validated", "core"]
 MATURITIES: tuple[Maturity, ...] = ("draft", "validated", "core")
@@ -85,10 +86,12 @@ def new_id(prefix: str, now: str) -> str:
     return f"{prefix}-{''.join(filter(str.isdigit, now))[:14]}-{letters}"
 
 
+def masked(entry: Entry) -> Entry:
+    return entry.but(**{name: mask(getattr(entry, name)) for name in (*LIMITS, "evidence", "error")})
+
+
 def checked(entry: Entry, before: Entry | None = None) -> Entry:
     """New wording without its secrets. Too long a field is refused, since a rule that is cut says something else."""
-    from core.text.masking import mask
-
     for name in ("title", BODY_FIELDS[entry.kind][1]):
         if not one_line(getattr(entry, name)):
             raise UsageError(f"A {entry.kind} needs a {name}.")

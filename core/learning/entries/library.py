@@ -42,7 +42,7 @@ def load(home: Home, kind: EntryKind) -> Document:
         text = header(kind) + (render(_STARTER) if kind == LESSON else "")
     if "\0" in text:
         raise ThreadError(f"{layout.memory_file(home, kind)} holds NUL bytes; remove them, or save it as UTF-8.")
-    return Document(text, kind)
+    return Document(text, kind, masks=True)
 
 
 def store(home: Home, document: Document) -> None:

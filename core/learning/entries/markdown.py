@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from core import clock
 from core.config import BOOLEANS
 from core.errors import UsageError
-from core.learning.entries.entry import BODY_FIELDS, LIMITS, MATURITIES, Entry
+from core.learning.entries.entry import BODY_FIELDS, LIMITS, MATURITIES, Entry, masked
 from core.learning.layout import ENTRY_KINDS, LESSON, REJECTION, EntryKind
 from core.text.escaping import printable
+from core.text.masking import find_secrets
 
 _KEYS = Entry._fields[1:]
 _TIMES = ("created", "updated", "last_hit")
@@ -83,8 +84,10 @@ class _Section(NamedTuple):
 class Document:
     """One memory file. `entries` holds the first of each id; `warnings` holds line numbers and causes."""
 
-    def __init__(self, text: str, kind: EntryKind = LESSON) -> None:
+    def __init__(self, text: str, kind: EntryKind = LESSON, *, masks: bool = False) -> None:
+        """With `masks`, the entries lack any secret that was typed or stored earlier. The text keeps it."""
         self.kind = kind
+        self._masks = masks and bool(find_secrets(unescape(text)))
         self._ending = "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
         self._load(re.findall(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++", text.removeprefix("\ufeff")))
 
@@ -168,6 +171,7 @@ class Document:
                 self._warn(section.line, f"this entry is skipped: it has no {'title' if section.id else 'id'}")
             return None
         entry = Entry(section.id, **values)
+        entry = masked(entry) if self._masks else entry
         if entry.kind != REJECTION and not entry.advice:
             self._warn(section.line, f"{entry.id} is never injected: it has no {BODY_FIELDS[entry.kind][1]}")
         return entry

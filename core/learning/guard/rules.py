@@ -13,6 +13,7 @@ from core.memory.context import USER, Context
 from core.memory.failures import GUARD_MARK
 from core.store.events import Event
 from core.text.escaping import injectable
+from core.text.masking import mask
 
 
 def lesson_for(ctx: Context, call: Event, error: str) -> str | None:
@@ -22,7 +23,7 @@ def lesson_for(ctx: Context, call: Event, error: str) -> str | None:
 
 
 def reason(ctx: Context, rule: Streak, call: Event) -> str:
-    error = f": {injectable(rule['sample'])}" if rule.get("sample") else ""
+    error = f": {injectable(mask(rule['sample']))}" if rule.get("sample") else ""
     lines = [f"{GUARD_MARK} This same call has failed {rule['count']} times{error}"]
     with suppress(ThreadError):
         index = Index(ctx)
@@ -46,7 +47,7 @@ def current(ctx: Context, *, all_projects: bool = False) -> list[Streak]:
     guard = Guard(state.load(ctx.home), ctx.settings, ctx.project.label, clock.epoch_ms(ctx.now()))
     is_listed = is_shown if all_projects and ctx.actor == USER else applies_here
     rules = filter(guard.is_current, guard.state["promotions"])
-    return [rule for rule in rules if is_listed(ctx, rule["project"])]
+    return [state.masked(rule) for rule in rules if is_listed(ctx, rule["project"])]
 
 
 def remove(ctx: Context, typed: str) -> Streak:
