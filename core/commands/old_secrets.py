@@ -67,7 +67,7 @@ def erase(ctx: Context, *, yes: bool = False) -> Reply:
     if not yes:
         lines = "".join(f"\n  {line}" for line in found.shown)
         raise ConsentError(
-            f"This would mask the secrets in {plural(found.total, 'stored row')}, such as:{lines}\nIt cannot be undone.",
+            f"This masks the secrets in {plural(found.total, 'stored row')}, such as:{lines}\nIt cannot be undone.",
             "Erase them?",
         )
     erase_secrets(ctx)
