@@ -8,12 +8,12 @@ from core.errors import LimitError, ThreadError
 from core.files import read_text, remove, write_atomically
 from core.hashing import digest
 from core.learning.entries.library import searchable_entries
-from core.learning.transfer import offer_shared, shared_entries
+from core.learning.transfer import belongs_here, offer_shared, shared_entries
 from core.memory.context import Context
 from core.memory.register import propose_once
 from core.store.records import DECISION, FEEDBACK, Record, Records
 from core.store.shared_files import known_files, note_files, written_files
-from core.text.escaping import as_shown, plural, shorten
+from core.text.escaping import as_shown, plural
 from core.text.words import fingerprint
 
 DEFAULT_FOLDER = ".thread-memory"
@@ -68,12 +68,9 @@ def run(ctx: Context, folder: str = "") -> Reply:
         f"lessons and recipes {counts[_ENTRIES]}.\nWrote {plural(len(written), 'file')} and removed {len(stale)}. "
         "Commit the folder; teammates run `thread import` on it."
     )
-    general = [
-        entry.title
-        for entry in searchable_entries(ctx)
-        if not entry.project and any(entry.title in one for one in files.values())
-    ]
-    text += "".join(f"\nAlso shared, though it applies in all your projects: {shorten(title, 60)}" for title in general)
+    if own := sum(not belongs_here(ctx, entry) for entry in searchable_entries(ctx)):
+        text += f"\nLeft out: {own} of your lessons and recipes for every project. "
+        text += "`improve edit ID --here` makes one this project's."
     return Reply({"folder": target, **counts, "written": written, "removed": stale}, text, view=PROSE)
 
 

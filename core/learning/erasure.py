@@ -120,7 +120,7 @@ def erase(
 def _clean_skills(target: _Target, pattern: re.Pattern[str] | None) -> None:
     """A skill is a copy of its entry, put where harnesses list it. It goes with the entry's source."""
     for entry in library.all_entries(target.ctx.home):
-        for path in skills.written_for(entry):
+        for path in skills.written_for(target.ctx.home, entry):
             if target.made(entry) or (pattern and pattern.search(_any_text(path))):
                 skills.withdraw(path)
 

@@ -73,7 +73,7 @@ class _Chain:
                 children.append(self._node(other, "proposed as a skill"))
         children += [_rule_node(rule, "led to") for rule in self.rules if rule.get("lessonId") == entry.id]
         if entry.skill:
-            children.append(node(entry.skill, "skill", ", ".join(skills.written_for(entry)), "led to"))
+            children.append(node(entry.skill, "skill", ", ".join(skills.written_for(self.ctx.home, entry)), "led to"))
         return self._node(entry, relation, children)
 
     def _node(self, entry: Entry, relation: str, children: list[Node] | None = None) -> Node:

@@ -31,12 +31,17 @@ def _portable(ctx: Context, entry: Entry) -> Entry:
     return Entry(entry.id, kind=entry.kind).but(**wording)
 
 
+def belongs_here(ctx: Context, entry: Entry) -> bool:
+    """Of those that apply here, one for every project is the user's own, unless it was learnt here."""
+    learnt_in = {project_labelled(ctx.home, source[0]).folder for source in citations.from_text(entry.sources)}
+    return bool(entry.project) or learnt_in == {ctx.project.folder}
+
+
 def shared_entries(ctx: Context) -> dict[str, str]:
     files = {}
     for entry in library.searchable_entries(ctx):
-        learnt_in = {project_labelled(ctx.home, source[0]).folder for source in citations.from_text(entry.sources)}
-        if not entry.project and learnt_in and ctx.project.folder not in learnt_in:
-            continue  # it came from other projects' sessions, which are not this team's to read
+        if not belongs_here(ctx, entry):
+            continue
         is_plain = drafts.is_safe_id(entry.id) and entry.id.startswith(f"{entry.kind}-") and entry.id.islower()
         name = entry.id if is_plain else f"{entry.kind}-{digest(entry.id)[:12]}"
         files[f"{name}.md"] = (header(entry.kind) + render(_portable(ctx, entry))).removesuffix("\n")

@@ -32,7 +32,9 @@ def filled(world):
         world.slash(line, "A")
     for line in ("/reg fdb be brief --global", "/iso", "/reg dec bluefalcon"):
         world.slash(line, "B")
-    world.run("improve", "add", "lesson", "--title", "Pin node", "--mistake", "drift", "--prevention", "use .nvmrc")
+    world.run(
+        "improve", "add", "lesson", "--here", "--title", "Pin node", "--mistake", "drift", "--prevention", "use .nvmrc"
+    )
     return world
 
 

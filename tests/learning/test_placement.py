@@ -121,3 +121,11 @@ def test_a_projects_skill_stays_in_its_project_and_is_forgotten_with_it(user, sc
     assert list(scratch_home.rglob("SKILL.md")) == []
     erase(user.ctx, **NOTHING | what)
     assert not folder.exists()
+
+
+def test_a_lesson_for_every_project_is_shared_only_once_it_is_made_this_projects(user):
+    name = user.add("My own habit")
+    assert "Left out: 1" in user.world.run("thread", "share").stdout
+    assert not list(user.world.project.rglob(f"{name}.md"))
+    entries.edit(user.ctx, name, {"project": user.ctx.project.label})
+    assert user.world.json("thread", "share")["written"] == [f"entries/{name}.md"]

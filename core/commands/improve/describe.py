@@ -36,10 +36,11 @@ def offer_data(ctx: Context, offer: Draft | Record, entries: list[Entry], own: C
 
 
 def draft_data(ctx: Context, draft: Draft, entries: list[Entry]) -> Data:
-    old, project = approval.predecessor(draft, entries), draft.entry.project
+    old = approval.predecessor(draft, entries)
     data = entry_data(draft.entry) | {"status": "waiting", "from": draft.origin, "created": draft.created}
-    data |= {"warnings": approval.warnings(draft, entries), "replaces": entry_data(old) if old else None}
+    data |= {"warnings": approval.warnings(ctx, draft, entries), "replaces": entry_data(old) if old else None}
     if draft.graduates:
+        project = skills.root_of(ctx.home, draft.entry)
         name = skills.free_name(skills.slug(draft.entry, draft.graduates), project)
         data["skill_files"] = skills.paths_of(name, project)
     data["sessions"] = len({citation[1] for citation in citations.from_text(draft.entry.sources)})

@@ -32,17 +32,17 @@ def predecessor(draft: Draft, entries: list[Entry]) -> Entry | None:
     return next((entry for entry in entries if entry.id == draft.entry.supersedes), None)
 
 
-def warnings(draft: Draft, entries: list[Entry]) -> list[str]:
+def warnings(ctx: Context, draft: Draft, entries: list[Entry]) -> list[str]:
     """What the user should know before saying yes."""
     new = draft.entry
     others = [old for old in entries if old.is_live and old.id not in (new.supersedes, draft.graduates, draft.retires)]
     twins = [old for old in others if old.project in ("", new.project) and resembles(new, old)]
     found = [f"Possible duplicate of {old.id}: {old.title}" for old in twins[:3]]
     if draft.graduates:
-        wanted = skills.slug(new, draft.graduates)
-        if (name := skills.free_name(wanted, new.project)) != wanted:
+        wanted, root = skills.slug(new, draft.graduates), skills.root_of(ctx.home, new)
+        if (name := skills.free_name(wanted, root)) != wanted:
             found.append(f"A skill named {wanted} exists and stays as it is; this one is named {name}.")
-        found += [f"Possible duplicate of the skill {other}." for other in skills.similar(new)[:3]]
+        found += [f"Possible duplicate of the skill {other}." for other in skills.similar(new, root)[:3]]
     return found
 
 
@@ -52,7 +52,7 @@ def approve(ctx: Context, typed: str, *, everywhere: bool = False, as_seen: Entr
         draft, entries = drafts.find(ctx, typed), library.all_entries(ctx.home)
         if as_seen and as_seen != draft.entry:
             raise ThreadError(f"{draft.id} has changed since it was shown; look at it again.")
-        noted = tuple(warnings(draft, entries))
+        noted = tuple(warnings(ctx, draft, entries))
         if draft.retires:
             done = _retire(ctx, draft, entries)
         else:
@@ -92,19 +92,19 @@ def _retire(ctx: Context, draft: Draft, entries: list[Entry]) -> Approved:
 
 def _graduate(ctx: Context, draft: Draft, entries: list[Entry]) -> Approved:
     source = _source_of(draft, entries)
-    name = skills.free_name(skills.slug(draft.entry, source.id), draft.entry.project)
+    name = skills.free_name(skills.slug(draft.entry, source.id), skills.root_of(ctx.home, draft.entry))
     graduated = source.but(maturity="core", graduation=draft.id, skill=name, updated=ctx.now())
     library.save(ctx.home, graduated)
     try:
-        return Approved(graduated, skill_files=tuple(_publish(draft, graduated)))
+        return Approved(graduated, skill_files=tuple(_publish(ctx, draft, graduated)))
     except ThreadError:
         library.save(ctx.home, source)
         raise
 
 
-def _publish(draft: Draft, source: Entry) -> list[str]:
+def _publish(ctx: Context, draft: Draft, source: Entry) -> list[str]:
     text = skills.render(draft.entry.but(hits=source.hits), source.skill, source.id)
-    return skills.publish(source.skill, text, draft.entry.project)
+    return skills.publish(source.skill, text, skills.root_of(ctx.home, draft.entry))
 
 
 def reject(ctx: Context, typed: str, reason: str = "", by: str = BY_USER) -> Draft:
@@ -130,5 +130,5 @@ def finish_interrupted(ctx: Context) -> None:
         graduated = {entry.graduation: entry for entry in library.all_entries(ctx.home)}
         for draft in drafts.split(ctx.home)[1]:
             if (source := graduated.get(draft.id)) and drafts.is_safe_id(source.skill):
-                _publish(draft, source)
+                _publish(ctx, draft, source)
             remove(draft.path)

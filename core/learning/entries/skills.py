@@ -7,17 +7,24 @@ from contextlib import suppress
 from itertools import count
 from unicodedata import normalize
 
+from core.config import Home
 from core.errors import ThreadError
 from core.files import names_in, read_text, remove, write_atomically
 from core.harnesses.harness import SHARED_SKILLS
 from core.harnesses.registry import harnesses
 from core.learning.entries.entry import Entry
 from core.learning.entries.relevance import overlap, telling_terms
+from core.project import project_labelled
 from core.text.escaping import injectable, printable, shorten, tag_safe
 
 _NAME_CHARS, _DESCRIPTION_CHARS = 60, 1000
 _ALIKE = 0.5
 _SHARED_IN_A_PROJECT, _IGNORE_FILE = ".agents/skills", ".gitignore"
+
+
+def root_of(home: Home, entry: Entry) -> str:
+    """The folder that an entry's project is in today, which the functions below take; empty if it is for all."""
+    return project_labelled(home, entry.project).root if entry.project else ""
 
 
 def folders(project: str) -> list[str]:
@@ -33,10 +40,12 @@ def paths_of(name: str, project: str) -> list[str]:
     return [os.path.join(folder, name, "SKILL.md") for folder in folders(project)]
 
 
-def written_for(entry: Entry) -> list[str]:
+def written_for(home: Home, entry: Entry) -> list[str]:
     """The files that were made from an entry, whatever its scope was then. Each says whose it is."""
+    if not entry.skill:
+        return []
     found = []
-    for path in dict.fromkeys(paths_of(entry.skill, "") + paths_of(entry.skill, entry.project)) if entry.skill else ():
+    for path in dict.fromkeys(paths_of(entry.skill, "") + paths_of(entry.skill, root_of(home, entry))):
         with suppress(OSError, ThreadError):
             if _mark(entry.id) in (read_text(path) or ""):
                 found.append(path)
@@ -127,11 +136,11 @@ def _create(path: str, text: str) -> bool:
     return True
 
 
-def similar(entry: Entry) -> list[str]:
+def similar(entry: Entry, project: str) -> list[str]:
     """The names of installed skills that seem to say the same."""
     title, whole = telling_terms(entry.title), telling_terms(f"{entry.title} {entry.advice}")
     found = []
-    for folder in dict.fromkeys(folders("") + folders(entry.project)):
+    for folder in dict.fromkeys(folders("") + folders(project)):
         for name in names_in(folder):
             with suppress(OSError, ThreadError):
                 text = telling_terms((read_text(os.path.join(folder, name, "SKILL.md")) or "")[:4000])
