@@ -32,9 +32,7 @@ def filled(world):
         world.slash(line, "A")
     for line in ("/reg fdb be brief --global", "/iso", "/reg dec bluefalcon"):
         world.slash(line, "B")
-    world.run(
-        "improve", "add", "lesson", "--here", "--title", "Pin node", "--mistake", "drift", "--prevention", "use .nvmrc"
-    )
+    world.run("improve", "add", "lesson", "--title", "Pin node", "--mistake", "drift", "--prevention", "use .nvmrc")
     return world
 
 
@@ -79,6 +77,7 @@ def test_the_decision_log_is_plain_markdown_of_shared_rows(filled):
 
 
 def test_a_teammate_gets_candidates_and_drafts_once_and_never_live_rules(filled, elsewhere):
+    filled.run("improve", "edit", filled.json("improve", "list")["entries"][-1]["id"], "--here")
     elsewhere("thread-reg", "dec", "use JWT")
     filled.run("thread", "share", "--session", "B")
     folder = filled.project / ".thread-memory"
