@@ -195,7 +195,10 @@ class Records:
             if found.number not in seen and found.replaced_by:
                 seen.add(found.number)
                 later = "kind = 'decision' AND (number = :named OR (replaces = :this AND NOT private))"
-                waiting += self._select(later, named=found.replaced_by, this=found.number)
+                named = found.replaced_by  # it is tried first, since every machine names the same one
+                waiting += sorted(
+                    self._select(later, named=named, this=found.number), key=lambda one: one.number == named
+                )
         return None
 
 

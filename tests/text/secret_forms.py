@@ -72,6 +72,10 @@ KEYS = [
     "вот мой токен: §",
     "PrivateKey = §=",
     "AKIAIOSFODNN7EXAMPLE,§",
+    "SLACK_WEBHOOK=https://chat.example/x/§",
+    "https://mainnet.example/v3/§",
+    "token是 §",
+    "ELASTIC_AUTH=elastic:§",
 ]
 
 # Take what a person would choose, too.
@@ -119,6 +123,8 @@ PASSWORDS = [
     "- **Password**: §",
     "Das Passwort ist §",
     "Kennwort: §",
+    "rootpw §",
+    'ConvertTo-SecureString "§" -AsPlainText',
     "la contraseña es §",
     "le mot de passe est §",
     "senha: §",
@@ -161,6 +167,10 @@ ORDINARY = [
     "password = hashed_pw1",
     "password = args.password2",
     "password = None",
+    "password=db_pw",
+    '"password": "Salasana",',
+    'designToken: "spacing-16"',
+    'token: "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48"',
     "self.password = password",
     "password = models.CharField(max_length=128)",
     "password VARCHAR(255) NOT NULL,",

@@ -33,7 +33,7 @@ _JOINT = (
 _BARE_VALUE = (
     rf"""(?:[^\s"'`\\<，。；、）;,&]|<(?!/|br)|[;,&](?![\w .-]{{1,40}}[=:]|[\s&"']|$)){{1,{_LONGEST_VALUE}}}+"""
 )
-_VERB = r"(?:is|was|to|be|ist|lautet|est|es|é|è|är|to jest|là|это|на)"
+_VERB = r"(?:[-–→]|is|was|to|be|ist|lautet|est|es|é|è|är|to jest|là|это|на)"
 _SENTENCE = rf"(?:[^\s.,;:=]{{1,24}}+ ){{0,6}}?(?:{_VERB}:? (?:now |still )?|[^\s.,;:=]{{1,24}}+ ?: )"
 _FOREIGN_SENTENCE = r"(?:[^!-~\n。，；]|[ :=*]|[A-Za-z]{1,12}+(?= ?[是为為：:は])){0,24}+"
 
@@ -116,7 +116,7 @@ def _is_assigned(assignment: _Assignment, text: str, start: int, end: int, is_qu
         return True
     if role == "key":
         is_named_fully = len(assignment.words) > 1 or assignment.name.isupper()
-        is_text = is_quoted or assignment.is_setting
+        is_text = (is_quoted or assignment.is_setting) and not re.fullmatch(r"(?:[a-z]+-)+\d{1,3}", value)
         return len(value) >= 8 and is_devised(value) and (is_random(value) or (is_named_fully and is_text))
     if not is_quoted and not assignment.is_setting:
         return _is_unquoted_password(assignment, value, text[end : end + 1])
@@ -126,8 +126,10 @@ def _is_assigned(assignment: _Assignment, text: str, start: int, end: int, is_qu
         return (
             role == "password" or assignment.name.isupper() or not re.fullmatch(r"[a-z]+(?:-[a-z]+)+-?\d{0,2}", value)
         )
-    is_label = is_quoted and role_of(words_of(value)) and (value.istitle() or not value.isascii())
-    return assignment.takes_any_word and not repeats_name(value, assignment.words) and not is_label
+    parts = words_of(value)
+    is_label = is_quoted and not assignment.name.isupper() and value.istitle()
+    is_name = repeats_name(value, assignment.words) or (role_of(parts) and (len(parts) > 1 or not value.isascii()))
+    return assignment.takes_any_word and not is_label and not is_name
 
 
 def _is_long_and_random(value: str) -> bool:
@@ -152,7 +154,7 @@ def _is_unquoted_password(assignment: _Assignment, value: str, after: str) -> bo
     if repeats_name(value, assignment.words) or not is_whole_line:
         return value.isalnum() and value.islower() and is_devised(value) and not repeats_name(value, assignment.words)
     if "=" in assignment.sign:
-        return value.isalnum() and is_devised(value)
+        return False
     return is_devised(value) or (assignment.takes_any_word and value.islower() and value.isalpha() and len(value) >= 6)
 
 
@@ -190,7 +192,7 @@ def _evident(text: str, place: int, *, is_password: bool, takes_hex: bool = True
     if is_placeholder(value) or is_place(value) or is_expression(value) or re.fullmatch(r"[v\d.:/-]*[.:/-]\w+", value):
         return
     if is_password:
-        is_secret = not re.fullmatch(r"[A-Za-z]+(?:_[A-Za-z]+)+\d?|[A-Z]+-\d+|#\d+", value)
+        is_secret = not re.fullmatch(r"[A-Za-z]+(?:_[A-Za-z]+)+\d?|[A-Z]+-\d+|#\d+|[a-z]+=\d+", value)
     else:
         is_secret = (
             value.isalnum()

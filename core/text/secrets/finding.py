@@ -25,10 +25,10 @@ _CUES = {
     b"p": (
         ("rivate[ -](?:key|lines)", "private key"),
         ("asswd(?: -|(?<=chpasswd))", "command"),
-        ("rivileges on", "statement"),
         (r"ass(?!e[ds]|ing|: test|\)|(?<= pass)[ .,\n])|w|sk|arola", "name"),
     ),
-    b"s": ((r"e(?:cret|nha|\?a)", "name"), ("er(?= .{1,90} identified)", "statement")),
+    b"s": ((r"e(?:cret|nha|\?a)", "name"), ("ecurestring ", "command")),
+    b"y": ((""" ['"](?<=d by .)""", "statement"),),
     b"-": (("s(?:tdin|(?<=sudo -s))", "command"), ("(?<= -)(?:[pawu]|-user)", "option")),
     b":": (
         ("[56]432:", "password file"),
@@ -54,6 +54,9 @@ _TELLING = (
         b"sk=",
         b"sk ",
         b"_pat",
+        b"jwt",
+        b"sessionid",
+        b"/v",
         b"clave",
         b"woord",
         b"??",

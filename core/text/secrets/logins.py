@@ -53,6 +53,7 @@ def given_to_command(text: str) -> Iterator[Span]:
         rf"(?:echo|printf) (?:-n )?{_ARGUMENT}\\?[\"']? ?\| ?(?:sudo -S|[^|\n]{{0,120}}password-stdin)", text
     )
     yield from _search(rf"echo {_AFTER_USER}[\"']? ?\| ?(?:sudo )?chpasswd", text)
+    yield from _search(rf"(?i)ConvertTo-SecureString (?:-String )?{_ARGUMENT}", text)
     yield from _search(rf"htpasswd -[a-zA-Z]{{0,4}}b[a-zA-Z]{{0,4}} \S{{1,200}} \S{{1,64}} {_ARGUMENT}", text)
 
 

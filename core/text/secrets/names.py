@@ -21,13 +21,16 @@ FOREIGN_KEYS = (
     *("키", "토큰", "ключ", "токен", "секрет", "schlüssel"),
 )
 _PASSWORD_ENDINGS = (
-    *("password", "passwd", "passphrase", "passcode", "pwd", "passwort", "kennwort", "wachtwoord", "contraseña"),
+    *("password", "passwd", "passphrase", "passcode", "pwd", "pw", "passwort", "kennwort", "wachtwoord", "contraseña"),
     *("contrasena", "senha", "hasło", "lösenord", "şifre", "parola", "khẩu"),
 )
 _ROLES: dict[str, Role] = {
-    **dict.fromkeys(("pass", "passe", "pw", "psk"), "password"),
+    **dict.fromkeys(("pass", "passe", "psk"), "password"),
     **dict.fromkeys(("token", "bearer", "authorization", "credential", "credentials", "creds", "pat"), "key"),
-    **dict.fromkeys(("auth", "salt", "pepper", "sig", "sk", "hmac", "cookie", "dsn", "secrets"), "hint"),
+    **dict.fromkeys(
+        ("auth", "salt", "pepper", "sig", "sk", "hmac", "cookie", "dsn", "secrets", "jwt", "signing", "sessionid"),
+        "hint",
+    ),
     **dict.fromkeys(("clé", "clave", "chave", "chiave", "sleutel", "klucz", "anahtar"), "hint"),
 }
 _WORDS_THAT_END_IN_PASS = ("bypass", "compass", "surpass", "trespass", "overpass", "underpass", "askpass", "getpass")
@@ -58,7 +61,9 @@ _ABOUT = _words(
 
 def words_of(name: str) -> list[str]:
     """In lower case, split at symbols, digits and the humps of camel case."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+", name)]
+    return [
+        word.lower() for word in re.findall(r"[\u2e80-\ud7af]+|[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_\u2e80-\ud7af]+", name)
+    ]
 
 
 def _role_of_word(word: str, before: str) -> Role | None:
@@ -74,7 +79,7 @@ def _role_of_word(word: str, before: str) -> Role | None:
         return "password"
     if word.endswith("token") or (not word.isascii() and any(known in word for known in FOREIGN_KEYS)):
         return "key"
-    return _ROLES.get(word)
+    return _ROLES.get(word) or ("hint" if word.endswith("auth") and word != "oauth" else None)
 
 
 def role_of(words: list[str]) -> Role | None:

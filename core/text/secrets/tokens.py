@@ -14,6 +14,10 @@ _LEAD_CHARS, _LEAD_WORDS = 100, 7
 _NAME_BEFORE_VALUE = (
     r"""(?<![\w.-])([\w.-]++)(?: string)?[\\"'`\]* \t]*+(?::=|=>|[:=：]|\|\||\?\?)[\\"'`*\[ \t|>-]*+$"""
 )
+# A webhook's address is its secret. Ids follow a noun, so what directly follows an API's version is a key.
+_SECRET_ADDRESS = (
+    r"(?i)(?:hook\w*\W{1,4}https?:|https?://\S*hook)(?!\S*/(?:commit|blob|tree|pull)/)\S*/$|://[\w.-]+/v\d/$"
+)
 _BASE64_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+/_-|%"
 
 
@@ -50,7 +54,7 @@ def _given_away(text: str, start: int, end: int) -> Iterator[Span]:
     start = _start_of_value(text, start)
     value, lead = text[start : _end_of_value(text, end, end + _LEAD_CHARS)], _lead_of(text, start)
     if lead.endswith(("/", "\\", ".", "@")):
-        is_secret = bool(re.search(r"(?i)https?://\S*hook(?!\S*/(?:commit|blob|tree|pull)/)\S*/$", lead))
+        is_secret = bool(re.search(_SECRET_ADDRESS, lead))
     else:
         is_secret = _is_telling(lead, value)
     if is_secret and not is_placeholder(value[:_LEAD_CHARS]):
@@ -62,7 +66,7 @@ def _start_of_value(text: str, word_start: int) -> int:
     before = text[max(0, word_start - _LEAD_CHARS) : word_start]
     outside = before.rstrip(_BASE64_CHARS)
     part = before[len(outside) :]
-    is_path = outside.endswith(".") or re.search(r"^//|(?:^|/)[a-z_-]{3,}/", part)
+    is_path = outside.endswith(".") or re.search(r"^//|(?:^|/)(?:[a-z_-]{3,}|\w*hook)/", part)
     return word_start if is_path else word_start - len(part)
 
 
@@ -86,6 +90,11 @@ def _lead_of(text: str, start: int) -> str:
     return lead
 
 
+def _is_hex_key(value: str) -> bool:
+    """As long as keys are, and commits and UUIDs are not."""
+    return is_hex(value) and len(value) in (32, 48, 64)
+
+
 def _is_telling(lead: str, value: str) -> bool:
     if re.search(r"\b(?:AKIA|LTAI|AKID)\w+\W{1,6}$", lead):  # the other half of a cloud key
         return True
@@ -95,12 +104,14 @@ def _is_telling(lead: str, value: str) -> bool:
     if named := re.search(_NAME_BEFORE_VALUE, lead):
         words = words_of(named[1])
         if role := role_of(words_of(lead[: named.end(1)])[-len(words) - 1 :] if role_of(words) else []):
-            return role != "hint" or not is_id or len(words) > 1 or lead[: named.start()].endswith(("?", "&"))
+            is_qualified = len(words) > 1 or lead[: named.start()].endswith(("?", "&"))
+            return (
+                role != "hint" or not is_id or is_qualified or (_is_hex_key(value) and named[1] not in ("key", "Key"))
+            )
     words = words_of(re.split(r"[.;!?] |[。；]", lead)[-1])[-_LEAD_WORDS:]
     if named and words[-1:] not in (["value"], ["default"]) and ("=" in named[0] or '":' in named[0]):
         return False  # it has a name of its own
     role = role_of(words)
     if is_id:  # commits and UUIDs stand near every word
-        is_named = role in ("password", "secret", "key") or (role and words[-1] == "key")
-        return bool(is_named) and is_hex(value) and len(value) in (32, 48, 64)
+        return role is not None and (role != "hint" or role_of(words[-2:]) is not None) and _is_hex_key(value)
     return role is not None and len(value) >= 20

@@ -17,7 +17,7 @@ _MOST_IN_WORDS_IF_RANDOM = 0.4
 _TECHNICAL_TERM = (
     r"(?i)(?:sha-?|hs|rs|es|aes-?|rsa-?|base|utf-?|u?int|float|bytes?|erc-?|x\.?|ed|rfc ?|pkcs#?)"
     r"(?:1|8|12|16|20|32|58|64|128|224|256|384|509|512|721|2048|4096|25519)(?!\d)"
-    r"|(?:md|argon|pbkdf|oauth|ipv|[^a-z]v|tls|ec)\d(?!\d)|\b(?:[23]fa|s3|k8s|i18n|e2e|auth0)\b"
+    r"|bcrypt\d*|(?:md|argon|pbkdf|oauth|ipv|[^a-z]v|tls|ec)\d(?!\d)|\b(?:[23]fa|s3|k8s|i18n|e2e|auth0)\b"
     r"|\d+[- ]?(?:bits?|bytes?|char\w*|digits?)\b"
 )
 _PLACEHOLDER = (
@@ -55,6 +55,8 @@ def _share_in_words(value: str) -> float:
 
 def is_placeholder(value: str) -> bool:
     """Stands where a secret would: a variable, a template's field, a type, a blank to fill in."""
+    if re.fullmatch(r"0x[0-9a-fA-F]{40}", value):  # a blockchain's address, which is public
+        return True
     if value.lower() in _NOT_A_VALUE or not any(map(str.isalnum, value)):
         return True
     return bool(re.match(_PLACEHOLDER, value)) and not (value[0] in "$<[{" and _is_symbol_and_noise(value))
