@@ -94,7 +94,7 @@ def _rewrite(store: Store, event: Event) -> None:
 
 def _delete_events(store: Store, now: str, where: str, *values: object) -> None:
     for identity in store.db.execute(f"SELECT {_IDENTITIES} WHERE {where}", values).fetchall():
-        tombstones.add(store, tombstones.of_event(*identity), now)
+        tombstones.add(store, tombstones.left_by_event(*identity), now)
     store.db.execute(f"DELETE FROM events WHERE {where}", values)
 
 

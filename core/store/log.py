@@ -98,7 +98,8 @@ class Appender:
         session = self._session(event.session)
         if self._is_known(event) or session.tombstones.name(event) or self._is_in_another_project(event):
             return False
-        if event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not event.agent and self._has_twin(event):
+        is_message = event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not event.agent
+        if is_message and (self._has_twin(event) or self._was_forgotten_unread(event)):
             return False
         if session.place.is_in_forgotten_part and not self._follows_from_stored_event(event):
             return False
@@ -236,6 +237,11 @@ class Appender:
                 self._attach_images(event)
                 self._pass_known(event, self._store.value("SELECT era FROM events WHERE id = ?", (event.id,)))
         return bool(event.id)
+
+    def _was_forgotten_unread(self, event: Event) -> bool:
+        return not event.origin.startswith(PROVISIONAL) and self._session(event.session).tombstones.name_unread(
+            event.session, lambda: provisional_origin(mask(event.body), "")
+        )
 
     def _provisional_copy(self, event: Event) -> int:
         sql = "SELECT min(id) FROM events WHERE session = ? AND origin > ? AND origin < ? || char(127)"

@@ -97,7 +97,7 @@ class Restorer:
         names = tombstones.of_event(event.session, event.origin, event.uid, first_origin)
         self._follow_renaming(event, first_origin)
         if not self._deleted.isdisjoint(names):
-            self._refuse(event, names)
+            self._refuse(event, first_origin)
         elif self._appender.restore(event, number if number > self._last_event else None):
             self._last_event = event.id
             self._added_events.add(number)
@@ -108,7 +108,7 @@ class Restorer:
             self.known += 1
             self._merge_event(event, version, first_origin)
         else:
-            self._refuse(event, names)
+            self._refuse(event, first_origin)
         if event.id != number:
             self._moved_events[number] = max(event.id, 0)
         self._arrived.add(event.id)
@@ -121,10 +121,11 @@ class Restorer:
     def _redactor(self) -> Redact | None:
         return tombstones.text_redactor(self._store)
 
-    def _refuse(self, event: Event, names: list[str]) -> None:
+    def _refuse(self, event: Event, first_origin: str | None) -> None:
         self.forgotten += 1
         event.id = -self.forgotten  # no stored event has it
         self.refused.events[event.id] = event
+        names = tombstones.left_by_event(event.session, event.origin, event.uid, first_origin)
         tombstones.add(self._store, names, event.ts)
 
     def _follow_renaming(self, event: Event, first_origin: str | None) -> None:

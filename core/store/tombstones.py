@@ -5,7 +5,7 @@ and last character, which is what makes it quick to look for.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +13,7 @@ from core import clock
 from core.hashing import digest
 from core.store import homes
 from core.store.database import UNREADABLE, Store
-from core.store.events import Event, name_of
+from core.store.events import PROVISIONAL, Event, name_of
 from core.text.redaction import folded, replace_spans
 
 _TextMark = tuple[str, int, str, str]  # digest, length, first and last character
@@ -23,6 +23,17 @@ def of_event(session: str, origin: str, uid: str | None, first_origin: str | Non
     """Another machine may still know a message by the origin that a hook first gave it."""
     names = [digest(f"{session}\n{origin}"), *([digest(uid)] if uid else [])]
     return [*names, digest(f"{session}\n{first_origin}")] if first_origin else names
+
+
+def left_by_event(session: str, origin: str, uid: str | None, first_origin: str | None = None) -> list[str]:
+    """A message that only a hook has seen will come again from its transcript, known by nothing but its words."""
+    unread = [of_unread_message(session, origin)] if origin.startswith(PROVISIONAL) else []
+    return [*of_event(session, origin, uid, first_origin), *unread]
+
+
+def of_unread_message(session: str, provisional_origin: str) -> str:
+    words = provisional_origin.removeprefix(PROVISIONAL).partition("/")[0]
+    return digest(f"{session}\nunread {words}")
 
 
 def of_session(session: str) -> str:
@@ -61,6 +72,9 @@ class SessionTombstones:
                 if holder.value("SELECT 1 FROM forgotten LIMIT 1"):
                     self._stores.append(holder)
         self.is_session_forgotten = any(has(holder, of_session(session)) for holder in self._stores)
+
+    def name_unread(self, session: str, provisional_origin: Callable[[], str]) -> bool:
+        return any(has(holder, of_unread_message(session, provisional_origin())) for holder in self._stores)
 
     def name(self, event: Event) -> bool:
         return any(

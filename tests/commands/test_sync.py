@@ -114,6 +114,18 @@ def test_a_prompt_that_travelled_before_its_transcript_was_read_stays_one_messag
         assert [one["event"].get("body") for one in machine.events()].count("a numbat") == 1
 
 
+def test_a_prompt_that_was_forgotten_before_its_transcript_was_read_stays_out(pair):
+    desk, laptop = pair
+    hook("UserPromptSubmit", "chat", prompt="a numbat")
+    laptop.take(desk.export())
+    [number] = [one["id"] for one in laptop.events() if one["event"].get("body") == "a numbat"]
+    thread("forget", f"event-{number}", "--yes")
+    desk.take(laptop.export())
+    path = write_lines(desk.folder / "chat.jsonl", [desk.transcript("chat").user("a numbat")])
+    hook("Stop", "chat", transcript_path=str(path))
+    assert "numbat" not in desk.export()
+
+
 def test_an_edit_and_a_switch_of_one_entry_on_two_machines_both_hold(pair):
     desk, laptop = pair
     name = add_lesson("--here")
