@@ -71,13 +71,16 @@ class Filters(NamedTuple):
     def allows_events(self) -> bool:
         return any(map(self.allows_kind, SEARCHABLE_KINDS))
 
+    def allows_time(self, ts: str) -> bool:
+        return self.since <= ts <= (self.until or ts)
+
     def allows_memory(self, kind: str, ts: str, path: str | None, session: str | None) -> bool:
         def is_file(name: str) -> bool:
             return f"/{path}".endswith("/" + name.removeprefix("./"))
 
         return (
             self.allows_kind(kind)
-            and self.since <= ts <= (self.until or ts)
+            and self.allows_time(ts)
             and not self.values("tool")
             and (not self.values("session") or session in self.values("session"))
             and (not self.values("file") or any(map(is_file, self.values("file"))))

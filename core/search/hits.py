@@ -140,8 +140,9 @@ def being_asked(ctx: Context) -> set[int]:
     typed = own.where(kinds=[USER_MESSAGE]).newest_first()
     prompt = next((message for message in typed if message.via in (None, "plan")), None)
     last = ctx.events.where(session=ctx.viewer, agent=MAIN_AGENT, kinds=SEARCHABLE_KINDS).last()
-    # Without hooks the present prompt is not in the log yet, and the last one there has had its answer.
-    if not prompt or not last or (last.kind == ASSISTANT_MESSAGE and not ctx.state.heard_at):
+    # Without hooks, the present prompt is here only if the transcript was read in the middle of this turn.
+    is_present = ctx.state.heard_at or (ctx.state.harness and last and last.kind != ASSISTANT_MESSAGE)
+    if not prompt or not is_present:
         return set()
     in_view = own.where(after=max(prompt.id, own.where(kinds=[CHECKPOINT]).last_id()))
     return {prompt.id, *ids_of(in_view.where(kinds=[ASSISTANT_MESSAGE, REASONING]))}

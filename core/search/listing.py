@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from heapq import merge
 from itertools import chain, islice
+from operator import attrgetter
 
 from core.memory.context import Context
 from core.search.filters import Filters
@@ -12,11 +14,13 @@ from core.search.passages import lowered
 from core.search.sessions import passing_digests, session_item
 from core.store.events import Event
 from core.store.lookup import Direction, ids_by_time
+from core.store.queries import Events
 from core.text.escaping import one_line, shorten
 
 _LISTED_CHARS = 320
 _AROUND_MATCH = 120
 _LINES_PER_HIT = 5
+_BATCH = 200
 
 
 def _items(ctx: Context, shared: Shared, filters: Filters) -> list[Item]:
@@ -53,29 +57,29 @@ def list_rows(
 
 
 def grep_rows(
-    ctx: Context, shared: Shared, literal: str, filters: Filters, start: int, count: int, order: Direction = "desc"
+    ctx: Context, shared: Shared, literal: str, filters: Filters, start: int, count: int, order: Direction | None = None
 ) -> list[Hit]:
-    """Curated memory, then events by time. Letter case matters only if the literal has a capital."""
+    """Curated memory and then the last stored events, unless by time. Case matters if the literal has a capital."""
     found = list(islice(_holding(ctx, shared, literal, filters, order), start, start + count))
     hits = titled(ctx, hits_of(ctx, [(row, _matching_lines(text, literal)) for row, text in found]))
     return [detailed(hit, _where_it_matches(hit["body"], *one, literal)) for hit, one in zip(hits, found, strict=True)]
 
 
 def count_holding(ctx: Context, shared: Shared, literal: str, filters: Filters) -> int:
-    return sum(1 for _ in _holding(ctx, shared, literal, filters, "asc"))
+    return sum(1 for _ in _holding(ctx, shared, literal, filters, None))
 
 
 def _holding(
-    ctx: Context, shared: Shared, literal: str, filters: Filters, order: Direction
+    ctx: Context, shared: Shared, literal: str, filters: Filters, order: Direction | None
 ) -> Iterator[tuple[Item | Event, str]]:
     # The index knows words, not substrings, so this reads the log itself and stops once it has enough.
     events: Iterable[Event] = ()
     if filters.allows_events:
-        events = filters.events(ctx).oldest_first() if order == "asc" else filters.events(ctx).newest_first()
+        events = _by_time(filters.events(ctx), order) if order else filters.events(ctx).newest_first()
     shown: list[Item] = []
     ignored = being_asked(ctx)
     items = _listed_items(ctx, shared, filters) if filters.asks_for_sessions else _items(ctx, shared, filters)
-    for row in chain[Item | Event](items, events):
+    for row in _in_order(items, events, order):
         text = text_of(ctx, row)
         if literal not in _as_searched(text, literal):
             continue
@@ -84,6 +88,20 @@ def _holding(
         elif row.id in ignored or repeats_a_record(row, shown):
             continue
         yield row, text
+
+
+def _by_time(events: Events, order: Direction) -> Iterator[Event]:
+    ids = ids_by_time(events, order, -1)
+    for start in range(0, len(ids), _BATCH):
+        some = events.where(ids=ids[start : start + _BATCH])
+        yield from some.oldest_first(by="time") if order == "asc" else some.newest_first(by="time")
+
+
+def _in_order(items: list[Item], events: Iterable[Event], order: Direction | None) -> Iterable[Item | Event]:
+    if order is None:
+        return chain(items, events)
+    time, is_reversed = attrgetter("ts"), order == "desc"
+    return merge(sorted(items, key=time, reverse=is_reversed), events, key=time, reverse=is_reversed)
 
 
 def _as_searched(text: str, literal: str) -> str:

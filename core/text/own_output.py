@@ -30,7 +30,8 @@ _SHAPES = (
     ("#", rf"#\d+{_TAB}(?:active|pending|superseded|completed|abandoned|done|dropped|confirmed|expired){_TAB}"),
     ("  [session ", rf"(?:{_KINDS}) [gtc]?#\d+(?=[^\n]{{0,20000}}?  \[session )"),  # receipts
     ("): ", rf"{_ID} \((?:{_KINDS}|active|pending|superseded|revoked|completed|abandoned)\): "),  # why
-    ("kind", rf"kind{_QUOTE}: {_QUOTE}(?:{_KINDS}){_QUOTE}, {_QUOTE}(?:session|text|relation){_QUOTE}: "),  # JSON
+    ("kind", rf"kind{_QUOTE}: ?{_QUOTE}(?:{_KINDS}){_QUOTE}, ?{_QUOTE}(?:session|text|relation){_QUOTE}:"),  # JSON
+    ("results", rf"status{_QUOTE}:{_QUOTE}found{_QUOTE},{_QUOTE}results{_QUOTE}:\[\{{{_QUOTE}id{_QUOTE}:"),  # the tool
     ("digest", rf"digest{_QUOTE}: \{{{_QUOTE}session{_QUOTE}: "),  # show, as JSON
     ("tag", rf"tag{_QUOTE}: {_QUOTE}[0-9a-f]{{8}}{_QUOTE}, {_QUOTE}sessions{_QUOTE}: "),  # projects, as JSON
     ("Z\t", rf" sessions?{_TAB}{_TIME}{_TAB}(?:exists|gone)"),

@@ -103,7 +103,8 @@ def test_an_agent_never_finds_the_prompt_that_it_is_answering(world):
     earlier = world.append("s", "we chose redis for the session cache")
     prompt = world.append("s", "why did we choose redis for the session cache?")
     musing = world.append("s", "Let me look up why we chose redis.", "assistant_message")
-    world.append("s", "", "tool_call", tool="Bash", input={"command": "ls"})
+    with (live := world.ctx("s")).store.transaction():
+        live.state.heard_at = live.now()
 
     def found(command, ctx):
         return {hit["id"] for hit in command(ctx, "redis").data["results"]}

@@ -80,7 +80,7 @@ def test_the_tools_answer_and_the_viewer_comes_from_the_host_alone(world, scratc
             "not registered"
             not in client.call("query_session_memory", nav="cat", target=str(scratch_home / "secret.txt"))[0]
         )
-        assert client.call("query_session_memory", query="x", since="yesterday")[1]
+        assert client.call("query_session_memory", query="x", since="someday")[1]
 
         assert "decision #1" in client.call("record_decision", text="use JWT")[0]
         assert "isolated" in client.call("record_decision", {"sessionId": "A"}, text="use cookies", supersedes_id=1)[0]
