@@ -72,7 +72,8 @@ def _fits(data: dict[str, Any], question: Question) -> bool:
 
 
 def _rows(ctx: Context, hits: list[Hit], *, widen: bool) -> list[Row]:
-    rows, titled = [], set()
+    rows: list[Row] = []
+    titled = set()
     for hit in hits:
         session = hit["session"] and short_name(hit["session"])
         row: Row = {"id": session if hit["kind"] == SESSION else hit["id"], "kind": hit["kind"], "session": session}

@@ -2,13 +2,15 @@
 
 from core.commands.records import listing, receipt, said, visible_rows
 from core.commands.reply import Reply
-from core.errors import UsageError
+from core.errors import NotFoundError, UsageError
 from core.memory.assets import MAX_FOLDER_FILES, register_path
 from core.memory.context import USER, Context
+from core.memory.evidence import citing_events, evidence_of, words_behind
 from core.memory.hiding import require_open_to_agent
-from core.memory.ids import SPELLING_OF, parse_kind, parse_references
+from core.memory.ids import EVENT, SPELLING_OF, parse_kind, parse_reference, parse_references
 from core.memory.register import Registered, overlapping, propose, register_decision, register_feedback, register_goal
 from core.project import remember
+from core.store.events import Event
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL
 from core.text.escaping import one_line, plural, shorten
 
@@ -21,16 +23,17 @@ def run(
     supersedes: str = "",
     propose: bool = False,
     is_global: bool = False,
+    cited: str = "",
 ) -> Reply:
     if not kind:
         raise UsageError("Name a kind: ast, dec, fdb or gol, as in `thread-reg dec use SQLite`.")
     kind = parse_kind(kind)
-    if (supersedes or propose) and kind != DECISION:
-        raise UsageError("--supersedes and --propose go with dec only.")
+    if (supersedes or propose or cited) and kind != DECISION:
+        raise UsageError("--supersedes, --propose and --from go with dec only.")
     if is_global and kind != FEEDBACK:
         raise UsageError("--global goes with fdb only.")
     if not text:
-        if supersedes or propose:
+        if supersedes or propose or cited:
             raise UsageError("The decision's text is missing; write it before the option.")
         rows = [row for row in visible_rows(ctx, kind) if row.is_global or not is_global]
         example = "PATH" if kind == ASSET else "TEXT"
@@ -39,7 +42,8 @@ def run(
         require_open_to_agent(ctx, to_record=True)
     if kind == ASSET:
         return _register_assets(ctx, text.strip())
-    made = _register(ctx, kind, text, _predecessor(supersedes), propose, is_global)
+    evidence = _events_named(ctx, cited) if cited or ctx.actor == USER else words_behind(ctx, text)
+    made = _register(ctx, kind, text, _predecessor(supersedes), evidence, propose, is_global)
     if not is_global:
         remember(ctx.home, ctx.project)
     return describe_registered(ctx, made)
@@ -54,16 +58,45 @@ def _predecessor(typed: str) -> int | None:
     return references[0].number
 
 
+def _events_named(ctx: Context, typed: str) -> list[Event]:
+    events = []
+    for word in typed.replace(",", " ").split():
+        reference = parse_reference(word)
+        if reference is None or reference.kind not in ("", EVENT):
+            raise UsageError(
+                f"--from takes the ids of events, such as event-12 or event-12,event-15, not {word[:40]!r}."
+            )
+        if reference.project_tag not in ("", ctx.project.tag):
+            raise UsageError(f"{word} belongs to another project; record the decision there, with --project.")
+        if (event := ctx.events.get(reference.number)) is None:
+            raise NotFoundError(f"There is no event-{reference.number} here; `thread search` prints event ids.")
+        events.append(event)
+    return events
+
+
 def _register(
-    ctx: Context, kind: str, text: str, supersedes: int | None, is_proposal: bool, is_global: bool
+    ctx: Context,
+    kind: str,
+    text: str,
+    supersedes: int | None,
+    evidence: list[Event],
+    is_proposal: bool,
+    is_global: bool,
 ) -> Registered:
     if is_global:  # a candidate belongs to one project
         ctx.require_user(f"/thread-reg fdb {one_line(text)} --global")
     if kind == GOAL:
         return register_goal(ctx, text)
+    note = citing_events(evidence) if evidence else None
+    if kind == DECISION and is_proposal:
+        return propose(ctx, text, DECISION, supersedes, evidence=note)
     if kind == DECISION:
-        return propose(ctx, text, DECISION, supersedes) if is_proposal else register_decision(ctx, text, supersedes)
-    return register_feedback(ctx, text, is_global=is_global) if ctx.actor == USER else propose(ctx, text, FEEDBACK)
+        return register_decision(ctx, text, supersedes, evidence=note)
+    return (
+        register_feedback(ctx, text, is_global=is_global)
+        if ctx.actor == USER
+        else propose(ctx, text, FEEDBACK, evidence=note)
+    )
 
 
 def describe_registered(ctx: Context, made: Registered, verb: str = "Recorded") -> Reply:
@@ -83,8 +116,12 @@ def describe_registered(ctx: Context, made: Registered, verb: str = "Recorded") 
         names = " or ".join(f"`{name}`" for name in (record.bans or "").splitlines())
         stops = f"Any tool or shell command named {names} will be stopped." if names else "It stops no tool."
         lines.append(f"Kept as a {record.label}{' for every project' if record.is_global else ''}. {stops}")
+    if evidence := evidence_of(ctx, record):
+        lines.append(f"Evidence: {', '.join(event.typed_id for event in evidence)}")
     if record.author == "agent":
         lines.append("Labelled as the agent's own.")
+        if made.replaced and made.replaced.author != "agent":
+            lines.append("It replaces a decision of the user's: tell them so.")
     return receipt(ctx, lines, [record], created=made.is_new)
 
 

@@ -127,6 +127,7 @@ _RECORDS = (
         (_KIND, Argument("TEXT", "The rest of the line, a path for ast, or - for stdin.", "text")),
         (
             Option("--supersedes", "The decision that this one replaces.", "ID", offers="records"),
+            Option("--from", "The hit or message that it rests on.", "ID", passed_as="cited"),
             Option("--propose", "Make a candidate to confirm later."),
             Option("--global", "Feedback for every project.", passed_as="is_global"),
         ),

@@ -28,14 +28,19 @@ def record_decision(ctx: Context, arguments: Arguments) -> Reply:
     given = validated(arguments, _DECISION_PARAMETERS)
     if not given.get("text"):
         raise UsageError("Nothing was recorded: `text` must hold the decision.")
+    if given.get("preference"):
+        if given.get("supersedes_id"):
+            raise UsageError("Nothing was recorded: a preference supersedes no decision, so leave supersedes_id out.")
+        return register.run(ctx, "fdb", given["text"])
     return register.run(ctx, "dec", given["text"], supersedes=str(given.get("supersedes_id") or ""))
 
 
 _DECISION_PARAMETERS = {
     "type": "object",
     "properties": {
-        "text": {"type": "string", "description": "The decision alone, in one sentence, without the reasoning."},
-        "supersedes_id": {"type": "integer", "description": "The number of the decision that this one replaces."},
+        "text": {"type": "string", "description": "One sentence, no reasoning"},
+        "supersedes_id": {"type": "integer", "description": "The decision that it replaces"},
+        "preference": {"type": "boolean", "description": "The user's standing preference; they confirm it"},
     },
     "required": ["text"],
 }
@@ -44,7 +49,7 @@ TOOLS = (
     Tool("query_session_memory", query_tool.DESCRIPTION, query_tool.PARAMETERS, query_tool.run, read_only=True),
     Tool(
         "record_decision",
-        "Record a settled project decision, so that later sessions keep to it. It is labelled as the agent's own.",
+        "Record a settled decision for later sessions, labelled as your own.",
         _DECISION_PARAMETERS,
         record_decision,
     ),

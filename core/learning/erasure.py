@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from core.files import remove, write_atomically
-from core.learning import citations, layout, state
+from core.learning import layout, state
 from core.learning.distill import queue
 from core.learning.entries import drafts, library, skills
 from core.learning.entries.entry import LIMITS, Entry
 from core.learning.entries.markdown import Document, escape
 from core.learning.layout import ENTRY_KINDS, REJECTION
+from core.memory import citations
 from core.memory.context import Context
 from core.store.events import Event
 from core.text.escaping import one_line

@@ -1,10 +1,10 @@
 """The chain from events to a draft, an entry, its rules and its skill."""
 
-from core.learning import citations
 from core.learning.entries import drafts, library, skills
 from core.learning.entries.entry import Entry
 from core.learning.guard import rules
 from core.learning.state import Streak
+from core.memory import citations
 from core.memory.context import Context
 from core.memory.lineage import Node, event_node, node
 from core.store.events import Event

@@ -10,7 +10,7 @@ from core.config import Home
 from core.errors import ThreadError
 from core.files import remove, write_atomically
 from core.hashing import digest
-from core.learning import citations, layout, state
+from core.learning import layout, state
 from core.learning.distill import queue
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import LIMITS, MATURITIES, Entry
@@ -18,6 +18,7 @@ from core.learning.entries.markdown import Document
 from core.learning.layout import ENTRY_KINDS, REJECTION
 from core.learning.transfer import relocated
 from core.learning.versions import Versions
+from core.memory import citations
 from core.memory.context import Context
 
 _QUEUE, _STATE, _VERSIONS, _DRAFTS = "memory/candidates.jsonl", "state.json", "versions.json", "memory/drafts/"

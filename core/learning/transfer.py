@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from core.config import Home
 from core.errors import UsageError
 from core.hashing import digest
-from core.learning import citations, layout
+from core.learning import layout
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import LIMITS, Entry, checked, masked
 from core.learning.entries.known import Known
 from core.learning.entries.markdown import Document, header, render
 from core.learning.entries.relevance import says_the_same
 from core.learning.layout import LESSON, RECIPE, REJECTION
+from core.memory import citations
 from core.memory.context import Context
 from core.project import project_labelled
 from core.text.escaping import as_shown

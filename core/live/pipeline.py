@@ -52,6 +52,10 @@ def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
 
     if is_start:
         now.answer.message = _warning(now) or standing_warning or _bad_settings(ctx) or now.answer.message
+    after_work = moments.STEP if host.sends_events else moments.TURN_END  # such a host awaits no answer at the end
+    if moment.kind in (moments.SESSION_START, moments.PROMPT, after_work) and not moment.agent:
+        with now.failing_open():
+            _tell_of_overruled_decisions(now)
     if has_captured and now.failure is None:
         with suppress(OSError):
             health.note_capture(ctx.home, moment.harness, ctx.project.key)
@@ -81,6 +85,14 @@ def _bad_settings(ctx: Context) -> str:
 
 def _warning(now: Situation) -> str:
     return health.take_warning(now.ctx.home, now.moment.harness, now.ctx.project.key, now.failure)
+
+
+def _tell_of_overruled_decisions(now: Situation) -> None:
+    if now.answer.reply is None:
+        from core.live.overruled import overruled
+
+        news = overruled(now.ctx, in_any_session=now.moment.kind == moments.SESSION_START)
+        now.answer.message = "\n".join(filter(None, (now.answer.message, news)))
 
 
 def _disown_scheduled_prompt(now: Situation) -> None:

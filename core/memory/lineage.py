@@ -3,12 +3,13 @@
 from typing import TypedDict, Unpack
 
 from core.memory.context import Context
+from core.memory.evidence import evidence_of, quotation, resting_on
 from core.memory.lifecycle import basis_of
 from core.store.events import Event
 from core.store.records import DECISION, Record
 from core.text.escaping import shorten
 
-_EVENT_CHARS = 160
+_EVENT_CHARS, _EVIDENCE_CHARS = 160, 400
 
 
 class NodeFacts(TypedDict, total=False):
@@ -51,11 +52,12 @@ def record_tree(ctx: Context, record: Record, relation: str = "") -> Node:
 
 
 def event_tree(ctx: Context, event: Event) -> Node:
-    made = reversed(ctx.records.where(source_events=[event.id]))
+    made = ctx.records.where(source_events=[event.id])[::-1]
+    supported = [_record_node(record, "evidence for") for _, record in resting_on(ctx, [event]) if record not in made]
     paths = ctx.events.where(ids=[event.id]).touched_paths()
     files = [node(path, "file", "", "touched") for path in paths]
     led_to = [record_tree(ctx, row._replace(source_event=None), "led to") for row in made]
-    return event_node(event, "", files + led_to)
+    return event_node(event, "", files + led_to + supported)
 
 
 def event_node(event: Event, relation: str = "", children: list[Node] | None = None) -> Node:
@@ -70,8 +72,15 @@ def _record_node(record: Record, relation: str = "", children: list[Node] | None
 
 
 def _source(ctx: Context, record: Record) -> list[Node]:
-    event = ctx.events.get(record.source_event or 0)
-    return [event_node(event, "source")] if event else []
+    """The words that it rests on, then the line or call that recorded it."""
+    nodes = [
+        event_node(event, "evidence") | {"text": quotation(event, record.text, _EVIDENCE_CHARS)}
+        for event in evidence_of(ctx, record)
+    ]
+    source = ctx.events.get(record.source_event or 0)
+    if source and source.typed_id not in {cited["id"] for cited in nodes}:
+        nodes.append(event_node(source, "source"))
+    return nodes
 
 
 def _predecessors(ctx: Context, decision: Record) -> list[Record]:

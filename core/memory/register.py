@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from core.errors import ThreadError
 from core.memory.bans import banned_names, classify_feedback
-from core.memory.changes import change, clean_text, create
+from core.memory.changes import change, clean_text, create, log_change
 from core.memory.context import USER, Context
 from core.memory.ids import Reference, find_record
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TYPED_PREFIXES, Record
@@ -34,6 +34,8 @@ def register_decision(ctx: Context, text: str, supersedes: int | None = None, **
                 return Registered(create(ctx, DECISION, text, **fields))
             if ctx.actor == USER and twin.author != USER:
                 twin = change(ctx, twin, "confirmed", author=USER)
+            if ctx.actor == USER and fields.get("evidence"):
+                log_change(ctx, twin, "cited", fields["evidence"])
             return Registered(twin, is_new=False)
         old = _replaceable(ctx, supersedes)
         fields["private"] = fields.get("private") or ctx.isolated or old.private

@@ -7,6 +7,7 @@ from typing import TypedDict
 from core import clock
 from core.memory import digests
 from core.memory.context import AGENT, Context
+from core.memory.evidence import resting_on
 from core.search.items import Item
 from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, REASONING, SEARCHABLE_KINDS, USER_MESSAGE, Event
 from core.store.lookup import ids_of
@@ -113,11 +114,12 @@ def item_hit(ctx: Context, item: Item, body: str) -> Hit:
 
 def hits_of(ctx: Context, rows: Sequence[tuple[Event | Item, str]]) -> list[Hit]:
     """A hit for each row and its body. An event says so if a decision that came from it no longer holds."""
-    events = [row.id for row, _ in rows if isinstance(row, Event)]
-    standings = {
-        decision.source_event: _standing(ctx, decision)
-        for decision in ctx.records.where(kinds=[DECISION], statuses=["superseded", "revoked"], source_events=events)
-    }
+    events = [row for row, _ in rows if isinstance(row, Event)]
+    sources = ctx.records.where(kinds=[DECISION], source_events=[event.id for event in events])
+    decided = [(decision.source_event, decision) for decision in sources]
+    decided += [(event.id, record) for event, record in resting_on(ctx, events) if record.kind == DECISION]
+    still_holding = {event for event, decision in decided if decision.is_open}
+    standings = {event: _standing(ctx, decision) for event, decision in decided if event not in still_holding}
     return [
         detailed(event_hit(row, body), standings.get(row.id, {}))
         if isinstance(row, Event)

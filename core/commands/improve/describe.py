@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from core.learning import candidates, citations
+from core.learning import candidates
 from core.learning.entries import approval, skills
 from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import BODY_FIELDS, Entry
 from core.learning.lineage import status_of
+from core.memory import citations
 from core.memory.bans import banned_names
 from core.memory.context import USER, Context
 from core.memory.describe import as_json

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from core import clock
 from core.errors import BusyError, LimitError, ThreadError, UsageError
 from core.files import locked
-from core.learning import citations, layout, state
+from core.learning import layout, state
 from core.learning.distill import messages, prompts, queue
 from core.learning.distill.offers import Offers, Row, Wording
 from core.learning.distill.prompts import BadReplyError, Item, Remembered
@@ -17,6 +17,7 @@ from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import BODY_FIELDS, BY_MODEL, Entry, checked, new_id
 from core.learning.entries.triggers import specific
 from core.learning.layout import LESSON, RECIPE, EntryKind
+from core.memory import citations
 from core.memory.context import Context
 from core.store.records import DECISION, FEEDBACK, TYPED_PREFIXES, Record
 from core.text.escaping import shorten

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from core.hashing import digest
-from core.learning.citations import cite
 from core.learning.distill.queue import MESSAGE, Signal
 from core.memory import calls
+from core.memory.citations import cite
 from core.memory.context import Context
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, USER_MESSAGE, Event
 from core.store.queries import MAIN_AGENT, Events

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from core.hashing import digest
-from core.learning.citations import cite
 from core.learning.distill import messages
 from core.learning.distill.corrections import is_correction
 from core.learning.distill.instructions import instructions_in
 from core.learning.distill.queue import CORRECTION, FIX, REPEAT_ERROR, Signal, grouped
 from core.memory import calls
+from core.memory.citations import cite
 from core.memory.context import Context
 from core.memory.failures import error_line, error_signature
 from core.recall.remedies import CALLS_AHEAD, Remedy, Step, for_command, steps_in, words_of

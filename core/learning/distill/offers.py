@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from core.learning import candidates, citations
+from core.learning import candidates
 from core.learning.distill.prompts import Remembered
 from core.learning.distill.queue import Group
 from core.learning.entries import drafts, library
@@ -13,8 +13,10 @@ from core.learning.entries.entry import BUILTIN, Entry
 from core.learning.entries.keywords import Vocabulary
 from core.learning.entries.known import Known
 from core.learning.entries.relevance import NEARLY_THE_SAME, overlap, terms
+from core.memory import citations
 from core.memory.changes import clean_text, create
 from core.memory.context import Context
+from core.memory.evidence import citing
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, Record
 from core.store.sessions import TERMINAL
 from core.text.escaping import shorten
@@ -138,7 +140,7 @@ class Offers:
         ctx = self.ctx.but(viewer=TERMINAL, source_event=source.id if source else None)
         fields = {"label": row.becomes, "author": candidates.DISTILLED, "basis": row.replaces or None}
         fields["session"] = group[0].origin or TERMINAL
-        return create(ctx, CANDIDATE, clean_text(row.text), evidence=candidates.evidence(cited), **fields)
+        return create(ctx, CANDIDATE, clean_text(row.text), evidence=citing(cited), **fields)
 
 
 def _remembered(entry: Entry, *, with_reason: bool) -> Remembered:

@@ -7,7 +7,8 @@ from typing import Any, Final, NamedTuple
 from core.config import Home
 from core.files import write_atomically
 from core.hashing import digest
-from core.learning import citations, layout
+from core.learning import layout
+from core.memory import citations
 from core.memory.context import Context
 from core.text.masking import mask
 

@@ -3,12 +3,13 @@
 from typing import Any, NamedTuple
 
 from core.errors import ThreadError
-from core.learning import citations, layout
+from core.learning import layout
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import BY_AGENT, BY_USER, Entry, checked, new_id
 from core.learning.entries.keywords import Vocabulary
 from core.learning.entries.known import Known
 from core.learning.entries.relevance import resembles, says_the_same
+from core.memory import citations
 from core.memory.context import USER, Context
 from core.store.queries import Events
 
