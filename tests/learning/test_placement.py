@@ -3,6 +3,7 @@
 import pytest
 
 from core.commands.improve import entries, learn, review, tools
+from core.commands.tools import call_tool
 from core.learning.entries import drafts
 from core.learning.erasure import erase
 from core.live import lessons as live
@@ -129,3 +130,12 @@ def test_a_lesson_for_every_project_is_shared_only_once_it_is_made_this_projects
     assert not list(user.world.project.rglob(f"{name}.md"))
     entries.edit(user.ctx, name, {"project": user.ctx.project.label})
     assert user.world.json("thread", "share")["written"] == [f"entries/{name}.md"]
+
+
+def test_the_agent_proposes_a_preference_in_one_call_with_the_users_words(user):
+    session = user.session()
+    session.prompt("hm, I would rather have British spelling in the docs")
+    call_tool(session.ctx, "record_decision", {"text": "Write docs in British spelling", "preference": True})
+    (offer,) = review.waiting(user.world.ctx())
+    assert (offer["label"], offer["from"]) == ("feedback", "agent") and "would rather" in offer["events"][0]["text"]
+    assert session.ctx.records.open("feedback") == []
