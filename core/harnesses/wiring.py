@@ -126,8 +126,12 @@ class HookWiring(Wiring):
         def change(settings: Json) -> None:
             set_hooks(settings, self._hooks(home, installing))
             set_server(settings, server_entry(home, self.harness.name) if installing else None)
+            self.change_other_settings(settings, installing=installing)
 
         return edit_json(self.hooks_file(), change, "hooks and MCP server `thread`")
+
+    def change_other_settings(self, settings: Json, *, installing: bool) -> None:
+        """Whatever else that file needs."""
 
 
 def python_command(module: str, home: Home, *arguments: str) -> list[str]:

@@ -1,5 +1,6 @@
 """What the readers of harnesses' transcripts share: making events of prompts, answers, calls and results."""
 
+import re
 from typing import Any
 
 from core.hashing import digest
@@ -22,6 +23,8 @@ from core.text.phrases import command_line
 _CALL_BLOCKS = ("tool_use", "tool_call", "toolCall")
 _THOUGHT_BLOCKS = ("thinking", "think", "reasoning")
 _REMEMBERED_CALLS = 32
+
+_OUR_BLOCK = r"(?:<|&lt;)(?:thread_memory|thread_recall|success_recipes|error_improvement_lessons)"
 
 
 class TranscriptReader(Reader):
@@ -88,6 +91,13 @@ class TranscriptReader(Reader):
             if context
             else []
         )
+
+    def parted_from_context(self, result: Event, separator: str) -> list[Event]:
+        """A tool's result, and what our hook had appended to it after that pattern."""
+        if not (found := re.search(rf"{separator}(?={_OUR_BLOCK})", result.body)):
+            return [result]
+        result.body, context = result.body[: found.start()], result.body[found.end() :]
+        return [result, *self.injected(context)]
 
     def answer(self, origin: str, content: Any) -> list[Event]:
         """The model's turn, in the blocks of any of the usual APIs."""

@@ -8,6 +8,7 @@ from core.commands import install
 from core.harnesses import wiring
 
 OWN_SETTINGS = {
+    "gemini-cli": {".gemini/settings.json": '{"skills": {"disabled": ["mine"]}, "mcpServers": {"other": {}}}'},
     "claude-code": {
         ".claude/settings.json": '{\r\n\t"model": "é",\r\n\t"hooks": {"Stop": [{"hooks": [{"type": '
         '"command", "command": "say done"}]}]}\r\n}',

@@ -8,9 +8,12 @@ from collections import Counter
 
 import pytest
 
+from core.text.phrases import SLASH_COMMANDS
 from tests.e2e.mock_model import Say
 from tests.e2e.one_shot_rigs import ONE_SHOT_RIGS
 from tests.e2e.test_memory import ANCHOR, RE_ANCHOR, log, thread, wire
+from tests.e2e.test_recall import CONCLUSION
+from tests.recall.conftest import recalled
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("THREAD_TEST_MORE_HARNESSES"), reason="they take minutes; set THREAD_TEST_MORE_HARNESSES=1"
@@ -34,6 +37,7 @@ def decide_in_codex(machine, text):
 
 
 def test_a_session_gets_its_card_its_bans_news_and_its_card_again(rig, machine):
+    machine.run("thread", "install", "codex")  # whose skills every harness sees
     wire(rig)
     machine.run("thread-reg", "dec", "tokens are JWT")
     machine.run("thread-reg", "fdb", "never use touch")
@@ -68,7 +72,7 @@ def test_a_session_gets_its_card_its_bans_news_and_its_card_again(rig, machine):
     typed = [body for kind, _, body in live.elements() if kind == "user_message" and not body.startswith("/")]
     assert typed == ["Implement the login page", "what is new", "fill the context"]
     assert all(count == 1 for (kind, _, _), count in live.items() if kind.startswith("tool_"))
-    assert not [body for _, _, body in live if body and re.search("<success_recipes|thread_memory form=", body)]
+    assert not [body for _, _, body in live if body and re.search("success_recipes|thread_memory form=", body)]
     assert [row["path"] for row in thread(machine, "reg", "ast")["records"]] == ["docs/plan.md"]
     machine.run("thread", "import")
     assert content() == live
@@ -106,5 +110,13 @@ def test_unwired_it_is_not_harmed_by_the_shared_skills_and_its_agent_is_still_no
     machine.run("thread", "install", "codex", rig.name)
     machine.run("thread", "uninstall", rig.name)
     turn = rig.start("hello", rig.shell("thread-reg dec use SQLite"), Say("ok")).last
-    assert "thread_memory" not in turn.text and "thread-reg" not in turn.requests[0].text.replace("Never load it", "")
+    assert "thread_memory" not in turn.text
+    assert all("Never load it" in turn.text for name in SLASH_COMMANDS if name in turn.requests[0].text)
     assert [row["author"] for row in thread(machine, "reg", "dec")["records"]] == ["agent"]
+
+
+def test_history_reaches_the_model_at_a_prompt(rig, machine):
+    wire(rig)
+    rig.start("Uploads of large videos time out behind the proxy", rig.write("proxy.yaml", "off\n"), Say(CONCLUSION))
+    asked = rig.start("why did video uploads time out behind the proxy?")
+    assert CONCLUSION in recalled(sent(asked.last.requests[0]))

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from core.commands import install
+from core.commands.acting import shell_context
+from core.serve.hook import answer_hook
 from tests.serve.test_hook import context, hook
 from tests.transcripts import stored_bytes
 
@@ -46,3 +49,32 @@ def test_a_session_that_its_harness_does_not_save_gets_memory_and_leaves_no_conv
     hook(world, "Stop", last_assistant_message="The okapi is done", **fields)
     assert "Recorded" in hook(world, "UserPromptSubmit", prompt="/thread-reg dec keep this", **fields)["reason"]
     assert b"okapi" not in stored_bytes(world)
+
+
+@pytest.mark.parametrize(("name", "words"), [("thread-reg", 'dec use "SQLite",\ndon\'t ask'), ("thread-iso", "")])
+def test_a_command_is_found_in_the_skill_that_copilots_terminal_sends_in_its_place(
+    world, scratch_home, monkeypatch, name, words
+):
+    install.run(world.ctx(), ["copilot-cli"], installing=True)
+    body = (scratch_home / ".agents/skills" / name / "SKILL.md").read_text().rpartition("---\n")[2]
+    skill = (
+        f'<skill-context name="{name}">\n{body}\n' + (f"\nARGUMENTS: {words}\n" if words else "") + "</skill-context>"
+    )
+    monkeypatch.setenv("THREAD_HOOK_EVENT", "UserPromptSubmit")
+
+    def answer(prompt, **fields):
+        return answer_hook("copilot-cli", [], json.dumps({"sessionId": "s1", "prompt": prompt, **fields}).encode())
+
+    invoked = f'The user explicitly invoked the "/{name}" skill.\n\n{skill}'
+    assert "decision" not in answer(f"What does this skill do?\n{skill}")
+    assert "decision" not in answer(invoked, agentId="a1", parentAgentId="s1")
+    assert ("don't ask" if words else "Isolation is on") in answer(invoked)["reason"]
+
+
+def test_a_shell_that_is_told_no_session_acts_for_the_one_whose_hook_ran_last(world, monkeypatch):
+    for session in ("s1", "s2"):
+        hook(world, "BeforeTool", session, "gemini-cli", tool_name="run_shell_command", tool_input={"command": "ls"})
+    monkeypatch.setenv("GEMINI_CLI", "1")
+    ctx = shell_context()
+    assert (ctx.actor, ctx.session) == ("agent", "s2")
+    ctx.close()

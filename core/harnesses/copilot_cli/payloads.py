@@ -4,10 +4,11 @@ import os
 import re
 
 from core.harnesses.copilot_cli.declaration import EVENT_VARIABLE, folder
-from core.harnesses.hooks import Hooks
+from core.harnesses.hooks import STUB_OPENING, Hooks
 from core.harnesses.moment import Answer, Moment
 from core.history.reader import Json, arguments_of, text_of
 
+_OUR_STUB = rf"(?s)\n{STUB_OPENING} (/[\w-]+)\.[^\n]*\s*(?:ARGUMENTS: (.*))?</skill-context>\s*\Z"
 _SHELL_FAILURE = r"with exit code -?[1-9]\d*>\s*$"
 
 
@@ -23,6 +24,13 @@ class CopilotCliHooks(Hooks):
             "tool_name": payload.get("toolName"),
             "tool_input": arguments_of(payload.get("toolArgs")),
         } | payload
+
+    def typed_prompt(self, payload: Json) -> str | None:
+        prompt = super().typed_prompt(payload)
+        if prompt and prompt.startswith("The user explicitly invoked"):  # its terminal sends the skill, not the line
+            found = re.search(_OUR_STUB, prompt)
+            return f"{found[1]} {found[2] or ''}".strip() if found else None
+        return prompt
 
     def moment_of(self, payload: Json, now: str) -> Moment:
         moment = super().moment_of(payload, now)

@@ -9,6 +9,7 @@ from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, NOTICE, REASONING, 
 
 # Ticks, and a hook's input, which repeats the prompt or the call.
 _DROPPED = frozenset({"assistant.turn_start", "session.usage_record", "session.usage_checkpoint", "hook.start"})
+_GUIDANCE = r"\n\n[^\n]{0,200}guidance from postToolUse\w* hooks:\n"
 
 
 class CopilotCliReader(TranscriptReader):
@@ -66,7 +67,7 @@ class CopilotCliReader(TranscriptReader):
         if kind == "tool.execution_complete":
             failed = not data.get("success", True) or bool((data.get("shellExecution") or {}).get("exitCode"))
             output = [(data.get("result") or {}).get("content"), (data.get("error") or {}).get("message")]
-            return [self.tool_result(data["toolCallId"], output, failed)]
+            return self.parted_from_context(self.tool_result(data["toolCallId"], output, failed), _GUIDANCE)
         if kind == "session.compaction_complete" and data.get("summaryContent"):
             return [self.event(origin, CHECKPOINT, text_of(data["summaryContent"], []))]
         return None

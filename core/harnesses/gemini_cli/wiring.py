@@ -5,6 +5,8 @@ import os
 from core.config import Home
 from core.harnesses import wiring
 from core.harnesses.gemini_cli.declaration import folder
+from core.history.reader import Json
+from core.text.phrases import SLASH_COMMANDS
 
 
 class GeminiCliWiring(wiring.HookWiring):
@@ -20,6 +22,22 @@ class GeminiCliWiring(wiring.HookWiring):
 
     def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
         return [self.hooks_and_server_edit(home, installing=installing)]
+
+    def change_other_settings(self, settings: Json, *, installing: bool) -> None:
+        """Our stubs in the shared folder would take the commands' names, and send the lines to the model."""
+        skills = settings.get("skills", {})
+        present = skills.get("disabled", [])
+        others = [name for name in present if name not in SLASH_COMMANDS]
+        if installing:
+            settings["skills"] = skills | {
+                "disabled": [*present, *(name for name in SLASH_COMMANDS if name not in present)]
+            }
+        elif others:
+            skills["disabled"] = others
+        elif present:
+            del skills["disabled"]
+            if not skills:
+                del settings["skills"]
 
     def obstacle(self, project: str) -> tuple[str, str] | None:
         own = os.path.join(project, ".gemini", "settings.json")

@@ -35,6 +35,7 @@ class QwenCodeReader(TranscriptReader):
             events = [
                 self.function_response(part["functionResponse"], failed) for part in parts if "functionResponse" in part
             ]
+            events = [event for result in events for event in self.parted_from_context(result, "\n\n")]
         else:
             return self.raw(record, str(kind)[:60], uuid)
         self.share_identity(events, name_of(copied.get("messageUuid") or uuid))
