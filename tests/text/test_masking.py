@@ -84,6 +84,7 @@ def test_a_real_history_is_as_good_as_untouched(shared_data):
         ("密码是 xKqPzmWvRt", f"密码是 {MASK}"),
         ("my password is hunter22", f"my password is {MASK}"),
         ("数据库密码是hunter22，别外传", f"数据库密码是{MASK}，别外传"),
+        ("9fceb02ghp_" + "a1" * 18, f"9fceb02{MASK}"),
         ("我的是ghp_" + "a1" * 18, f"我的是{MASK}"),
         ("line\\nghp_" + "a1" * 18, f"line\\n{MASK}"),
         ("-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEF\n[cut]", f"{MASK}\n[cut]"),

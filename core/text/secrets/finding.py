@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from typing import Any, Literal
 
 from core.text.secrets import Span
-from core.text.secrets.shapes import has_prefix
+from core.text.secrets.shapes import BY_OPENING, prefix_places
 
 # A cue is a pattern on the text in lower case, with `?` for each character outside ASCII, and the kind of look that it
 # calls for. It opens with a rare character of its word, and cues that open alike share a scan: one for each would cost
@@ -43,25 +43,8 @@ _LONG_WORD = b"a" * 20
 _LEAD_CHARS = 100
 # One of these stands shortly before a random value that is a secret.
 _TELLING = (
-    *(b"key", b"token", b"secret", b"pass", b"pw", b"auth", b"cred", b"bearer", b"salt", b"pepper", b"sig", b"hmac"),
-    *(
-        b"cookie",
-        b"hook",
-        b"akia",
-        b"ltai",
-        b"akid",
-        b"sk:",
-        b"sk=",
-        b"sk ",
-        b"_pat",
-        b"jwt",
-        b"sessionid",
-        b"/v",
-        b"clave",
-        b"woord",
-        b"??",
-        b"cl?",
-    ),
+    rb"key|token|secret|pass|pw|auth|cred|bearer|salt|pepper|sig|hmac|cookie|hook|akia|ltai|akid|sk[:= ]|_pat|jwt"
+    rb"|sessionid|/v|clave|woord|\?\?|cl\?|[.~]$"
 )
 _MANY_LOOKS, _SPARSE = 1000, 64
 _ESCAPE = r"(?:\x1b|\\u001b)\[[\d;]{0,32}[mK]|\\u[0-9a-fA-F]{4}|%[2-7][0-9A-F]|&(?:quot|amp|#39|#34|#x27);"
@@ -69,6 +52,7 @@ _ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": 
 
 
 _OPENINGS = b"".join(_CUES)
+_OPENINGS_IN_ASCII = _OPENINGS.replace(b"?", b"")
 
 
 @cache
@@ -76,6 +60,11 @@ def _looks() -> Any:
     from core.text.secrets import looks
 
     return looks
+
+
+@cache
+def _telling() -> re.Pattern[bytes]:
+    return re.compile(_TELLING)
 
 
 @cache
@@ -89,7 +78,7 @@ def _find(text: str) -> list[Span]:
     plain = text.encode("ascii", "replace")  # one byte for each character, so offsets carry over
     folded = plain.lower()
     spans: list[Span] = []
-    for opening in _OPENINGS:
+    for opening in _OPENINGS_IN_ASCII if text.isascii() else _OPENINGS:
         if opening in folded and (found := _scan(opening).search(folded)):
             spans += _at_cues(text, found)
     if (words := plain.translate(_WORDS_AS_A)).find(_LONG_WORD) >= 0:
@@ -121,8 +110,7 @@ def _at_long_words(text: str, folded: bytes, words: bytes) -> list[Span]:
     while start >= 0:
         end = words.find(b" ", start)
         if sort := _sort_of(text[start:end][:128]):
-            lead = folded[max(0, start - _LEAD_CHARS) : start]
-            if sort == "prefixed" or lead.endswith((b".", b"~")) or any(map(lead.count, _TELLING)):
+            if sort == "prefixed" or _telling().search(folded, max(0, start - _LEAD_CHARS), start):
                 spans += _looks().tokens.in_long_word(text, start, end)
             if spans and spans[-1][1] > end:
                 end = spans[-1][1]
@@ -135,20 +123,13 @@ def _at_long_words(text: str, folded: bytes, words: bytes) -> list[Span]:
 @lru_cache(maxsize=4096)
 def _sort_of(word: str) -> Literal["prefixed", "mixed", "one case"] | None:
     """None for a name, which has few capitals and digits. Nearly all long words are names, and they come again."""
-    if has_prefix(word):
-        return "prefixed"
     unusual = word.encode().translate(None, b"abcdefghijklmnopqrstuvwxyz_-")
     share = len(unusual) / len(word)
     if not (0.28 < share < 0.75 if unusual.isalpha() else share > 0.14):
-        return None
-    if any(map(has_prefix, _tails(word))):
+        return "prefixed" if word[:2] in BY_OPENING and 0 in prefix_places(word) else None
+    if word.strip("0123456789abcdef-") and prefix_places(word):
         return "prefixed"
     return "one case" if word.islower() or word.isupper() else "mixed"
-
-
-def _tails(word: str) -> list[str]:
-    """What follows each of the first few dashes and underscores."""
-    return [word.split(mark, count)[-1] for mark in "-_" if mark in word for count in (1, 2, 3)]
 
 
 def _unescaped(escape: str) -> str:

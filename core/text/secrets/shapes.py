@@ -1,5 +1,7 @@
 """The shapes that services give their tokens."""
 
+import re
+
 _ALNUM, _WORD, _DOTTED = r"[A-Za-z0-9]{16,}+", r"[\w-]{16,}+", r"[\w-]{16,}+(?:\.[\w-]++)*+"
 _HEX, _BASE64 = r"[0-9a-f]{32,}+(?:-\w++)*+", r"[\w+/-]{32,}+=*+"
 _MIXED = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
@@ -77,5 +79,22 @@ for _, _prefixes, _pattern, _ in SHAPES:
 _PREFIXES = tuple(prefix for shapes in BY_OPENING.values() for prefix, _ in shapes)
 
 
-def has_prefix(word: str) -> bool:
-    return word[:2] in BY_OPENING and word.startswith(_PREFIXES)
+def prefix_places(word: str) -> list[int]:
+    """Where a prefix stands in a word: at its start, after a dash or an underscore, or ending in one of those."""
+    places = {0}
+    if "_" in word or "-" in word:
+        marks = [found.end() for found in re.finditer("[_-]", word)][:6]
+        places.update(marks)
+        for end in marks:
+            places.update(end - len(glued) for glued in _GLUED.get(word[max(0, end - 4) : end], ()))
+    return sorted(at for at in places if at >= 0 and word[at : at + 2] in BY_OPENING and word.startswith(_PREFIXES, at))
+
+
+def is_distinct(prefix: str) -> bool:
+    """No word ends in it by chance, so it counts even where it is glued to one."""
+    return len(prefix) >= 4 and (prefix.endswith("_") or prefix.startswith(("gl", "xox")))
+
+
+_GLUED: dict[str, list[str]] = {}  # by the four characters that they end in
+for _prefix in filter(is_distinct, _PREFIXES):
+    _GLUED.setdefault(_prefix[-4:], []).append(_prefix)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from core.text.secrets import Span
 from core.text.secrets.names import role_of, words_of
-from core.text.secrets.shapes import BY_OPENING
+from core.text.secrets.shapes import BY_OPENING, is_distinct, prefix_places
 from core.text.secrets.values import is_hex, is_placeholder, is_random
 
 _LONGEST_TOKEN, _LONGEST_DOTTED_PREFIX = 16_000, 18
@@ -22,10 +22,11 @@ _BASE64_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+
 
 
 def prefixed_token(text: str, start: int) -> Iterator[Span]:
-    if start and text[start - 1].isascii() and text[start - 1].isalnum():
-        return
+    is_glued = start and text[start - 1].isascii() and text[start - 1].isalnum()
     limit = start + _LONGEST_TOKEN
     for prefix, pattern in BY_OPENING.get(text[start : start + 2], ()):
+        if is_glued and not is_distinct(prefix):
+            continue
         body = text.startswith(prefix, start) and re.compile(pattern, re.ASCII).match(text, start + len(prefix), limit)
         if body and not _is_name(body[0][:128]):
             yield start, body.end()
@@ -39,9 +40,7 @@ def _is_name(body: str) -> bool:
 def in_long_word(text: str, start: int, end: int) -> list[Span]:
     """`start` and `end` bound a run of letters, digits, `_` and `-`."""
     word = text[start:end]
-    starts = [start]
-    if not word.isalnum() and not is_hex(word):
-        starts += (start + found.end() for found in re.finditer("[_-]", word[:40]))
+    starts = [start + place for place in prefix_places(word[:128])]
     if text[start - 1 : start] in (".", "~"):
         starts += range(max(0, start - _LONGEST_DOTTED_PREFIX), start - 2)
     for place in starts:
