@@ -107,6 +107,17 @@ def test_a_scheduled_prompt_and_a_command_that_never_ran_are_not_the_users_acts(
     assert not any(event.private for event in events)
 
 
+@pytest.mark.parametrize("has_own_file", [True, False])
+def test_progress_is_dropped_only_where_the_subagents_own_file_has_it(world, has_own_file):
+    claude, found = Claude(world.project), Claude(world.project, isSidechain=True, agentId="a").assistant("a numbat")
+    progress = claude.record("progress", data={"type": "agent_progress", "agentId": "a", "message": found})
+    write_lines(world.folder / "logs/s1.jsonl", [claude.user("look"), progress])
+    if has_own_file:
+        write_lines(world.folder / "logs/s1/subagents/agent-a.jsonl", [found])
+    assert imported(world, world.folder / "logs")["dropped"] == ({"progress": 1} if has_own_file else {})
+    assert [event.agent for event in every_event(world.ctx().store) if event.body == "a numbat"] == ["a"]
+
+
 def test_a_slash_commands_arguments_are_typed_words(world, read):
     claude = Claude(world.project)
     skill = "<command-message>plan</command-message>\n<command-name>/flow:plan</command-name>"

@@ -84,6 +84,8 @@ class ClaudeCodeReader(TranscriptReader):
             return self._message(record, line)
         if "parentUuid" in record and not self.state["agent"]:
             Branches(self.state).note_link(record.get("uuid"), record["parentUuid"])
+        if kind == "progress" and (only_copy := self._subagent_progress(record)):
+            return only_copy
         if kind in _DROPPED:
             return self.drop(kind)
         if kind == "queue-operation":
@@ -205,6 +207,18 @@ class ClaudeCodeReader(TranscriptReader):
             given = [text_of(text, []) for text in (outcome["answers"].get(asked), note) if text]
             replies += self.answer_to(result, question, given)
         return replies
+
+    def _subagent_progress(self, record: Json) -> list[Event]:
+        """It repeats a subagent's message, which counts only if that subagent's own file is missing."""
+        data = record.get("data")
+        if not isinstance(data, dict) or data.get("type") != "agent_progress":
+            return []
+        agent, folder = name_of(data["agentId"]), os.path.dirname(self.path)
+        places = (folder, os.path.join(folder, self.state["session"], "subagents"))
+        if any(os.path.exists(os.path.join(place, f"agent-{agent}.jsonl")) for place in places):
+            return []
+        self.state["agent"] = agent
+        return self._message(data["message"], 0)
 
     def _queue_operation(self, record: Json) -> list[Event]:
         queue, operation, content = Queue(self.state), record.get("operation"), record.get("content")
