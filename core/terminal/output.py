@@ -17,9 +17,12 @@ _UNBREAKABLE_SPACE = "\0"  # printable text has none
 
 
 def use_utf8() -> None:
-    for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8")):
+    """And write line breaks as they are, so that a pipe gets the same bytes on Windows."""
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict")
+    for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=encoding, errors="strict" if stream is sys.stdin else "replace")
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
 
 
 def console(*, stderr: bool = False) -> "Console":
