@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -14,8 +13,8 @@ from core.memory.context import Context
 from core.project import find_project
 from core.store.events import Event
 from core.store.log import Appender
+from tests.data import DATA, VARIABLE
 
-SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "TMPDIR", "THREAD_TEST_HARNESSES", "THREAD_TEST_LONG", "PYTEST_CURRENT_TEST")
 
 
@@ -37,9 +36,9 @@ def scratch_home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def shared_data():
-    if not SHARED_DATA.is_dir():
-        pytest.skip("the real transcripts and data sets are not beside the checkout")
-    return SHARED_DATA
+    if not DATA.is_dir():
+        pytest.skip(f"there is no {DATA}; {VARIABLE} names the folder of real transcripts and data sets")
+    return DATA
 
 
 class World:

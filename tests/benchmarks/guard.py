@@ -18,8 +18,9 @@ from pathlib import Path
 from core.history.event_lines import parse_event
 from core.memory.calls import is_polling
 from core.memory.failures import is_failure
+from tests.data import DATA
 
-DEFAULT_DATA = Path(__file__).resolve().parents[3] / "shared" / "data" / "tool-calls.jsonl.gz"
+DEFAULT_DATA = DATA / "tool-calls.jsonl.gz"
 THRESHOLD = 3
 
 

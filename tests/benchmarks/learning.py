@@ -28,8 +28,9 @@ from core.memory.context import Context
 from core.project import find_project
 from core.store.events import CHECKPOINT, TOOL_CALL, TOOL_RESULT
 from core.text.budget import Budget
+from tests.data import DATA
 
-HISTORIES = Path(__file__).resolve().parents[3] / "shared" / "data" / "histories"
+HISTORIES = DATA / "histories"
 VERDICTS = Path(__file__).with_name("learning_verdicts.jsonl")  # model-labelled, by the digest of what was judged
 LASTING = {"preference", "decision", "reusable_correction"}
 TOP, LATER_PROMPTS = 15, 200

@@ -17,8 +17,8 @@ import uuid
 from pathlib import Path
 
 from core.text.masking import MASK, find_secrets, mask
+from tests.data import DATA
 
-DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 DRAWS = 20
 _ALPHABETS = {"letters and digits": string.ascii_letters + string.digits, "hex digits": "0123456789abcdef"}
 

@@ -19,9 +19,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from tests.data import DATA
+
 Json = dict[str, Any]
 
-DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 CODE_QUESTIONS = Path(__file__).with_name("code_questions.jsonl")
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from tests.benchmarks import corpus
-from tests.conftest import SHARED_DATA
+from tests.data import DATA
 from tests.transcripts import Claude, dsh_log, write_lines
 
 PYTHON = sys.executable
@@ -370,7 +370,7 @@ def real_code_events(folder, data):
 
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=SHARED_DATA)
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--megabytes", type=int, default=400, help="of transcripts to import; 0 skips that")
     parser.add_argument(
         "--events", type=int, nargs="*", default=[100_000, 1_000_000], help="store sizes, the smallest first"
