@@ -7,7 +7,7 @@ import typer
 from core.errors import UsageError
 from core.terminal import lines
 from core.terminal.call import Call
-from core.terminal.replay import Replay
+from core.terminal.typed_commands import TypedCommands
 
 
 def run(call: Call, *, transcript: str = "", follow: bool = False, yes: bool = False) -> None:
@@ -17,8 +17,8 @@ def run(call: Call, *, transcript: str = "", follow: bool = False, yes: bool = F
         if yes:
             ctx.require_user("thread repl --yes" + (f" --transcript {transcript}" if transcript else ""))
         if transcript:
-            replay = Replay(ctx, transcript, into_this_project=bool(call.project), following=follow)
-            succeeded = lines.run_transcript(replay, follow=follow, yes=yes, as_json=call.as_json)
+            commands = TypedCommands(ctx, transcript, into_this_project=bool(call.project), following=follow)
+            succeeded = lines.run_transcript(commands, follow=follow, yes=yes, as_json=call.as_json)
         elif sys.stdin.isatty():
             from core.terminal.repl import run_repl  # click-repl takes a third of a second to import
 

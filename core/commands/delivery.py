@@ -12,6 +12,7 @@ from core.live.drafts_note import drafts_note
 from core.memory.card import Card
 from core.memory.context import Context
 from core.memory.delta import change_as_json, start_delta, take_delta
+from core.recall.compaction import for_compaction
 from core.text.budget import Budget
 
 
@@ -35,9 +36,13 @@ def take_card(ctx: Context, chars: int, *, after_compaction: bool = False) -> Ca
 
 
 def card(ctx: Context, *, after_compaction: bool = False, budget: int | None = None) -> Reply:
-    made = take_card(ctx, _chars(ctx, budget), after_compaction=after_compaction)
-    data = CardReply(text=made.text, shown=made.shown, omitted=made.omitted, **session_facts(ctx))
-    return Reply(data, made.text, notes=tuple(elsewhere(ctx)))
+    chars = _chars(ctx, budget)
+    made = take_card(ctx, chars, after_compaction=after_compaction)
+    text = made.text
+    if after_compaction and ctx.settings.recall and (lost := for_compaction(ctx, Budget(chars - len(text) - 1))):
+        text = f"{text}\n{lost.text}"
+    data = CardReply(text=text, shown=made.shown, omitted=made.omitted, **session_facts(ctx))
+    return Reply(data, text, notes=tuple(elsewhere(ctx)))
 
 
 def delta(ctx: Context, *, budget: int | None = None) -> Reply:

@@ -61,7 +61,7 @@ def run(
     *,
     told_to: str = "",
     replays: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
 ) -> Reply:
     if bool(prompt) + bool(told_to) + replays > 1:
         raise UsageError("Give one of a prompt, --in SESSION and --replay.")
@@ -114,7 +114,7 @@ _MOMENT_NAMES = {
 }
 
 
-def _replayed(ctx: Context, progress: Callable[[int, int], None] | None) -> Reply:
+def _replayed(ctx: Context, progress: Callable[[str, int, int], None] | None) -> Reply:
     if not ctx.store.exists:
         raise NotFoundError("This project has no history to replay; `thread projects` lists those that have.")
     met, answered = Counter[str](), Counter[str]()

@@ -208,6 +208,7 @@ _LOOKING = (
                 "--replay", "Replay this project's history, each session meeting only its past.", passed_as="replays"
             ),
         ),
+        shell_function="recall:run",
         dashes="words",
     ),
     Command(

@@ -16,6 +16,7 @@ from core.live.situation import Host
 from core.memory.context import Context
 from core.project import find_project
 from core.recall import sent
+from core.store.digests import harness_of
 from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
@@ -30,7 +31,7 @@ from core.store.log import Appender
 from core.store.queries import Events, Outline
 from core.text.phrases import command_line
 
-_HARNESS = "replay"
+_UNKNOWN_HARNESS = "other"
 _CONTEXT_LIMIT = 9800
 _READ_AT_ONCE = 500
 
@@ -45,7 +46,7 @@ class Scene(NamedTuple):
 
 
 def replay(
-    ctx: Context, *, hides_branches: bool = False, progress: Callable[[int, int], None] | None = None
+    ctx: Context, *, hides_branches: bool = False, progress: Callable[[str, int, int], None] | None = None
 ) -> Iterator[Scene]:
     """Of the shared log. It runs in a store of its own, under the project's folder so that forgetting reaches it."""
     shared = Events(ctx.store, None)
@@ -60,7 +61,7 @@ def replay(
                 for number in filter(events.__contains__, ids):
                     yield from stage.play(events[number], ends_turn=number in turn_ends)
                 if progress:
-                    progress(len(ids), len(order))
+                    progress("Replaying", len(ids), len(order))
         finally:
             stage.ctx.close()
 
@@ -96,6 +97,7 @@ class _Stage:
             home, settings, find_project(home, checkout), None, patience=real.patience._replace(durable=False)
         )
         self._host = Host(_CONTEXT_LIMIT, len, lambda ctx, line: "", lambda: None, sends_events=True)
+        self._real = real.store
         self._hides_branches = hides_branches
         self._branches: dict[str, str] = {}
         self._started: set[str] = set()
@@ -133,7 +135,8 @@ class _Stage:
                 appender.append(copy(earlier))  # appending gives it a new id
         self._unstored.clear()
         self._move_to(self._branches.get(event.session, ""))
-        moment = Moment(kind, _HARNESS, event.session, event.ts, [*map(copy, handed_over)], reason="startup")
+        harness = harness_of(self._real, event.session) or _UNKNOWN_HARNESS
+        moment = Moment(kind, harness, event.session, event.ts, [*map(copy, handed_over)], reason="startup")
         before = last_event_id(ctx.store)
         respond(ctx, moment, self._host)
         return Scene(kind, event, sent.to_session(ctx, event.session, before), ctx)

@@ -18,8 +18,8 @@ from core.store.health import as_thread_error
 from core.terminal.conversation import answer_line
 from core.terminal.output import agrees, print_json, say, show
 from core.terminal.prompts import choose_session, confirm_forgetting
-from core.terminal.replay import Replay
 from core.terminal.stdin import stdin_lines
+from core.terminal.typed_commands import TypedCommands
 from core.text.escaping import shorten
 
 LEAVING = ("/quit", "/exit", "/q")
@@ -101,26 +101,26 @@ def run_pipe(ctx: Context, *, as_json: bool) -> bool:
     return not runner.has_failed
 
 
-def run_transcript(replay: Replay, *, follow: bool, yes: bool, as_json: bool) -> bool:
-    runner, applied, skipped = LineRunner(replay.ctx, as_json=as_json), [], []
+def run_transcript(commands: TypedCommands, *, follow: bool, yes: bool, as_json: bool) -> bool:
+    runner, applied, skipped = LineRunner(commands.ctx, as_json=as_json), [], []
 
     def offer(event: Event, line: str) -> list[Reply]:
         say(f"> {shorten(line, 2000)}")
-        if foreign := replay.foreign_id(event, line):
+        if foreign := commands.foreign_id(event, line):
             say(f"{'Skipped' if yes else 'Careful'}: {foreign} does not name a row that this transcript made.")
         if not (not foreign if yes else agrees("Apply it?")):
             skipped.append(event.id)
             return []
-        reply = replay.apply(event, line)
+        reply = commands.apply(event, line)
         applied.append(event.id)
         return [reply]
 
     try:
         while True:
-            for event, line in replay.new_commands():
+            for event, line in commands.new_commands():
                 runner.attempt(partial(offer, event, line))
-            while replay.tally.problems:
-                say(str(replay.tally.problems.pop(0)))
+            while commands.tally.problems:
+                say(str(commands.tally.problems.pop(0)))
             if not follow:
                 break
             time.sleep(_POLL_SECONDS)
@@ -128,5 +128,5 @@ def run_transcript(replay: Replay, *, follow: bool, yes: bool, as_json: bool) ->
         if not follow:
             raise
     hint = " Pass --yes to apply without asking." if skipped and not yes and not sys.stdin.isatty() else ""
-    say(f"Applied {len(applied)} and skipped {len(skipped)} in {replay.ctx.project.root}.{hint}")
+    say(f"Applied {len(applied)} and skipped {len(skipped)} in {commands.ctx.project.root}.{hint}")
     return not runner.has_failed

@@ -18,6 +18,7 @@ def test_after_a_compaction_come_the_users_words_open_tasks_and_reports(past, wo
     assert "Open tasks: Write the migration\n" in sent and "amounts" not in sent and "eleven" not in sent
     cited = sent.partition(" (Survey the callers)")[0].rpartition(" ")[2]
     assert "eleven callers" in world.slash(f"/cat {cited}").text
+    assert sent in world.slash("/card --after-compaction", "new").text
 
 
 def test_when_not_all_fit_a_rule_outlasts_later_chatter_and_none_is_cut(past):

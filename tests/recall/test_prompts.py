@@ -130,5 +130,6 @@ def test_in_a_replay_each_session_meets_only_its_past(busy_past, world):
     before = world.run("thread", "export").stdout
     replayed = world.json("thread", "recall", "--replay")
     assert [(one["session"], one["sessions"]) for one in replayed["recalls"]] == [("again", ["uploads"])]
+    assert "claude-code" in replayed["recalls"][0]["text"]
     assert replayed["moments"] == {"session start": 5, "prompt": 5}
     assert world.run("thread", "export").stdout == before and not list(world.folder.glob("thread-home/*/*/replay*"))

@@ -25,7 +25,7 @@ from core.text.phrases import command_line
 _HONOURED_ON_READING = ("/thread-iso", "/thread-uniso")
 
 
-class Replay:
+class TypedCommands:
     """Reading stores the transcript too, so that each row has its source event and its isolation."""
 
     def __init__(self, ctx: Context, path: str, *, into_this_project: bool, following: bool) -> None:
