@@ -32,7 +32,7 @@ def detect_in_message(ctx: Context, message: str) -> list[Record]:
 
 def detect_in_plan(ctx: Context, plan: str) -> list[Record]:
     """The heading of a plan that the user approved is a goal."""
-    from core.memory.digesting.wording import telling_heading
+    from core.memory.digesting.titles import telling_heading
 
     heading = telling_heading(plan)
     return _set_goal(ctx.but(actor=DETECTED), heading) if heading else []

@@ -1,36 +1,54 @@
 """A digest as a note for whoever takes the work up. It holds no tool output, and nothing in it can open a tag."""
 
 import re
+from functools import partial
+from typing import NamedTuple
 
 from core import clock
 from core.memory.digest import Digest, Quote
+from core.memory.digesting.wording import ending_of, without_listings
 from core.text.escaping import injectable
 
 HANDOFF_CHARS = 2000
 _SHORTEST_PART = 120  # a shorter fragment says nothing
+_FOLLOW_UPS, _FOLLOW_UP_CHARS = 3, 140
 # Markdown that only lays text out, and words that only announce it.
 _FILLER = (
-    r"(?m)^#+ (?:Summary$)?|^```\w*$|^[-|: ]{3,}$|\*\*|\A(?:Perfect|Excellent|Great)[.!]"
-    r"|(?:Here's|Here is|Let me \w+) (?:a|the) (?:\w+ )?summary[^:\n]{0,40}:"
+    r"(?m)^#+ Summary$|^ *```\w*$|^[-|: ]{3,}$|\*\*|\A(?:Perfect|Excellent|Great)[.!]"
+    r"|(?:Here's|Here is|Let me \w+) (?:a|the|you with a) (?:\w+ )?summary[^:\n]{0,40}:"
 )
+
+
+class _Part(NamedTuple):
+    share: int  # of the room
+    label: str
+    text: str
+    ending: str = ""  # of the text; it is kept when the middle is cut, if there is room
+
+    def within(self, limit: int) -> str:
+        if len(self.text) <= limit or not 0 < len(self.ending) < limit // 3:
+            return _cut(self.text, limit)
+        return f"{_cut(self.text, limit - len(self.ending) - 1)} {self.ending}"
 
 
 def handoff(digest: Digest, budget: int = HANDOFF_CHARS) -> str:
     """At most `budget` characters. A short part leaves its room to the others, and the least needed ones go first."""
     head = _cut(heading(digest), budget)
-    parts = [part for part in _parts(digest, with_folders=budget > HANDOFF_CHARS // 2) if part[2]]
-    room = budget - len(head)
-    while parts and sum(len(label) + 3 + min(len(text), _SHORTEST_PART) for _, label, text in parts) > room:
-        parts.remove(min(reversed(parts), key=lambda part: part[0]))
-    room -= sum(len(label) + 3 for _, label, _ in parts)
+    parts = [part for part in _parts(digest, with_folders=budget > HANDOFF_CHARS // 2) if part.text]
+    while parts and len(head) + _least_room(parts) > budget:
+        parts.remove(min(reversed(parts), key=lambda part: part.share))
+    spare, shares = budget - len(head) - _least_room(parts), sum(part.share for part in parts)
     fitted: dict[str, str] = {}
-    shares = sum(share for share, _, _ in parts)
-    spare = room - sum(min(len(text), _SHORTEST_PART) for _, _, text in parts)
-    for share, label, text in sorted(parts, key=lambda part: (len(part[2]) - _SHORTEST_PART) / part[0]):
-        least = min(len(text), _SHORTEST_PART)
-        fitted[label] = _cut(text, least + spare * share // shares)
-        spare, shares = spare - (len(fitted[label]) - least), shares - share
-    return "\n".join([head, *(f"{label}: {fitted[label]}" for _, label, _ in parts)])
+    for part in sorted(parts, key=lambda part: (len(part.text) - _SHORTEST_PART) / part.share):
+        least = min(len(part.text), _SHORTEST_PART)
+        fitted[part.label] = part.within(least + spare * part.share // shares)
+        spare -= len(fitted[part.label]) - least
+        shares -= part.share
+    return "\n".join([head, *(f"{part.label}: {fitted[part.label]}" for part in parts)])
+
+
+def _least_room(parts: list[_Part]) -> int:
+    return sum(len(f"\n{part.label}: ") + min(len(part.text), _SHORTEST_PART) for part in parts)
 
 
 def heading(digest: Digest) -> str:
@@ -39,34 +57,51 @@ def heading(digest: Digest) -> str:
     return injectable(f"Session {digest.name} ({', '.join(about)}): {digest.title.text}")
 
 
-def _parts(digest: Digest, *, with_folders: bool) -> list[tuple[int, str, str]]:
-    """The share of the room, the label and the text of each part, in the order of reading."""
-    shown = {quote.event for quote in (digest.outcome_of, digest.unanswered) if quote}
-    later = [_cut(_flat(quote), 140) for quote in digest.follow_ups if quote.event not in shown][-3:]
+def _parts(digest: Digest, *, with_folders: bool) -> list[_Part]:
+    """In the order of reading."""
     commits = [f"{commit.hash} {commit.subject}".strip() for commit in reversed(digest.commits)]
+    tasks = [task.text for task in digest.open_tasks]
+    paths = [file.path for file in digest.files]
+    if not with_folders and len(paths) > 3:
+        paths = [path.rpartition("/")[2] for path in paths]
     failure = digest.failure.command if digest.failure and digest.failure.is_open else ""
-    is_cut_off = digest.unanswered and digest.unanswered.event != (digest.request and digest.request.event)
-    paths = [
-        file.path if with_folders or len(digest.files) <= 3 else file.path.rpartition("/")[2] for file in digest.files
-    ]
+    quoting = partial(_quoting, digest.title.text)
     parts = [
-        (8, "Asked", _flat(digest.request)),
-        (2, "Later asked", " | ".join(later)),
-        (5, _counted("Changed", len(digest.files)), _by_folder(paths)),
-        (3, _counted("Commits", len(commits)), "; ".join(commits)),
-        (3, "Pull requests", ", ".join(address.text for address in digest.pull_requests)),
-        (3, "Worked on", _flat(digest.outcome_of)),
-        (12, f"Concluded (event-{digest.outcome and digest.outcome.event})", _flat(digest.outcome)),
-        (4, "Last answer", _flat(digest.closing)),
-        (6, _counted("Open tasks", len(digest.open_tasks)), "; ".join(task.text for task in digest.open_tasks)),
-        (2, "Failed, and not seen to pass since", failure),
-        (
-            6,
-            "Stopped before answering",
-            _flat(digest.unanswered) if is_cut_off else digest.unanswered and "the request",
-        ),
+        quoting(8, "Asked", digest.request),
+        _later_prompts(digest),
+        _Part(5, _counted("Changed", len(paths)), _by_folder(paths)),
+        _Part(3, _counted("Commits", len(commits)), "; ".join(commits)),
+        _Part(3, "Pull requests", ", ".join(address.text for address in digest.pull_requests)),
+        quoting(3, "Worked on", digest.outcome_of),
+        quoting(12, f"Concluded (event-{digest.outcome and digest.outcome.event})", digest.outcome),
+        quoting(4, "Last answer", digest.closing),
+        _Part(6, _counted("Open tasks", len(tasks)), "; ".join(tasks)),
+        _Part(2, "Failed, and not seen to pass since", failure),
+        _Part(6, "Stopped before answering", _unanswered(digest)),
     ]
-    return [(share, label, injectable(text or "")) for share, label, text in parts]
+    return [part._replace(text=injectable(part.text), ending=injectable(part.ending)) for part in parts]
+
+
+def _quoting(title: str, share: int, label: str, quote: Quote | None) -> _Part:
+    """Without a heading that the session's title was taken from."""
+    lines = quote.text.split("\n") if quote else []
+    text = "\n".join(line for line in lines if not (line.startswith("#") and line.replace("`", "").endswith(title)))
+    return _Part(share, label, _flat(text), _flat(ending_of(text)))
+
+
+def _later_prompts(digest: Digest) -> _Part:
+    """The latest first, so that a cut takes the oldest."""
+    shown = {quote.event for quote in (digest.outcome_of, digest.unanswered) if quote}
+    later = [quote.text for quote in reversed(digest.follow_ups) if quote.event not in shown][:_FOLLOW_UPS]
+    label = "Later asked, latest first" if len(later) > 1 else "Later asked"
+    return _Part(2, label, " | ".join(_cut(_flat(text), _FOLLOW_UP_CHARS) for text in later))
+
+
+def _unanswered(digest: Digest) -> str:
+    if not digest.unanswered:
+        return ""
+    is_request = digest.request and digest.request.event == digest.unanswered.event
+    return "the request" if is_request else _flat(digest.unanswered.text)
 
 
 def _counted(label: str, count: int) -> str:
@@ -85,8 +120,11 @@ def _by_folder(paths: list[str]) -> str:
     )
 
 
-def _flat(quote: Quote | None) -> str:
-    return " ".join(re.sub(_FILLER, "", quote.text).split()) if quote else ""
+def _flat(text: str) -> str:
+    """On one line, where a heading needs a colon to stand apart."""
+    text = re.sub(_FILLER, "", without_listings(text))
+    text = re.sub(r"(?m)^#{1,6} (.*)$", lambda heading: heading[1].rstrip(": ") + ":", text)
+    return " ".join(text.split())
 
 
 def _cut(text: str, limit: int) -> str:

@@ -147,3 +147,67 @@ def test_the_latest_sessions_include_one_that_is_still_running(world):
     assert [digest.session for digest in digests.latest(ctx)] == ["s2", "s3", "s1"]
     assert [digest.session for digest in digests.latest(ctx, 1, but="s2")] == ["s3"]
     assert [digest.session for digest in digests.latest(ctx, branch="fix")] == ["s1"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "title"),
+    [
+        ("Cache slow lookups, e.g. prices. They repeat.", "Cache slow lookups, e.g. prices"),
+        ("❯ shop enable --all\n✓ Enabled every plugin\n\nList each step separately", "List each step separately"),
+        ("Claude, could you port /home/me/code/shop/docs/TASK.md to Rust?", "Port TASK.md to Rust"),
+        (
+            "カートの合計が一円ずれます。丸め処理を直してください。",
+            "カートの合計が一円ずれます",
+        ),
+        ("ช่วยแก้การปัดเศษของยอดรวมในตะกร้า", "ช่วยแก้การปัดเศษของยอดรวมในตะกร้า"),
+        ("iOS builds crash at launch", "iOS builds crash at launch"),
+    ],
+)
+def test_a_title_is_what_the_user_typed_and_not_what_they_pasted(world, prompt, title):
+    claude = Claude(ELSEWHERE)
+    records = [claude.user(prompt), claude.assistant("Done."), claude.user("then polish the invoice layout twice")]
+    assert imported(world, records).title.text == title
+
+
+@pytest.mark.parametrize(
+    ("prompt", "title"),
+    [
+        ("have a look at ticket SHOP-12", "Round basket totals half up"),
+        ("schau dir das an", "Round basket totals half up"),
+        ("fix rounding of basket totals", "Fix rounding of basket totals"),
+        ("why do customers get charged one cent extra?", "Why do customers get charged one cent extra?"),
+    ],
+)
+def test_a_thin_request_yields_the_title_to_the_commit_that_came_of_it(world, prompt, title):
+    claude = Claude(ELSEWHERE)
+    commit = bash(claude, "git commit -m 'Round basket totals half up'", "[main 1a2b3c4] Round basket totals half up")
+    assert imported(world, claude.user(prompt), commit).title.text == title
+
+
+def test_a_background_task_that_reports_in_does_not_replace_the_conclusion(world):
+    claude = Claude(ELSEWHERE)
+    answered = [claude.user("fix the rounding"), *edit(claude, "a.py"), claude.assistant(CONCLUSION)]
+    woken = claude.user("<task-notification>\n<status>completed</status>\n</task-notification>")
+    afterthought = [
+        *bash(claude, "cat task.log", "ok"),
+        claude.assistant("The server in the background has stopped. " * 2),
+    ]
+    assert imported(world, answered, woken, afterthought).outcome.text == CONCLUSION.strip()
+
+
+def test_a_hand_off_keeps_how_a_long_answer_ends_and_leaves_out_its_listings(world):
+    claude = Claude(ELSEWHERE)
+    listing = "```python\n" + "total = round_total(total)\n" * 20 + "```"
+    answer = "\n\n".join(["## Cause", listing, *[CONCLUSION] * 12, "Invoices still round down. Shall I change them?"])
+    digest = imported(world, claude.user("fix the rounding"), claude.assistant(answer))
+    for budget in (600, 2000):
+        note = handoff(digest, budget)
+        assert "Cause: […] The basket" in note and len(note) <= budget
+        assert note.endswith("… Invoices still round down. Shall I change them?")
+
+
+def test_a_hand_off_does_not_repeat_the_heading_of_a_plan(world):
+    plan = "Implement the following plan:\n\n# Plan: Round basket totals\n\n## Context\n\nThey are off by a cent."
+    heading, asked, _ = handoff(imported(world, Claude(ELSEWHERE).user(plan))).split("\n")
+    assert heading.endswith(": Round basket totals")
+    assert asked == "Asked: Implement the following plan: Context: They are off by a cent."

@@ -3,9 +3,9 @@
 from core import clock
 from core.memory.context import Context
 from core.memory.digest import Commit, Digest, Failure, FileChange, Quote
-from core.memory.digesting import shell, wording
+from core.memory.digesting import shell, titles, wording
 from core.memory.digesting.files import in_project
-from core.store.events import ASSISTANT_MESSAGE, FACT, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
+from core.store.events import ASSISTANT_MESSAGE, FACT, NOTICE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.escaping import shorten
 from core.text.phrases import command_line
 from core.text.toolcalls import action_of, shell_command, touched_paths
@@ -18,7 +18,7 @@ _FINISHED = ("completed", "done", "deleted", "cancelled", "canceled")
 # A turn's size is counted in tool calls. One far smaller than the session's largest, such as "commit this" or a side
 # question, does not conclude the work.
 _EDIT_SIZE, _ANSWER_CHARS_PER_CALL, _SMALL_TURN = 4, 150, 1 / 2
-_PLEASANTRY_CHARS, _AFTERTHOUGHT = 120, 1 / 4
+_PLEASANTRY_CHARS = 120
 _LATE_SECONDS = 60  # a prompt this much older than the last call was added to the log afterwards
 
 
@@ -29,7 +29,7 @@ class Progress:
         self.first = self.last = ""
         self.folders: list[str] = []
         self.branches: list[str] = []
-        self.titles: dict[wording.TitleSource, Quote] = {}
+        self.titles: dict[titles.TitleSource, Quote] = {}
         self.request: Quote | None = None
         self.follow_ups: list[Quote] = []
         self.purpose: Quote | None = None  # the latest prompt that says what the work is for
@@ -48,6 +48,7 @@ class Progress:
         # The turn under way. One that is cut off before its answer runs on into the next.
         self.prompt: Quote | None = None
         self.answer: Quote | None = None
+        self.is_answered = False  # and then woken by the harness, as when a background task reports in
         self.size = 0.0
         self.acted_at = ""
 
@@ -74,6 +75,8 @@ class Progress:
             self._take_result(event)
         elif event.agent or not event.searchable or event.is_rewound or event.via in ("answer", "choice"):
             return
+        elif event.kind == NOTICE:
+            self.is_answered = self.answer is not None
         elif event.kind == USER_MESSAGE and not command_line(event.body):
             self._take_prompt(event)
         elif event.kind == ASSISTANT_MESSAGE and event.ts >= self.acted_at and event.body.strip():
@@ -104,9 +107,10 @@ class Progress:
         self.prompt = Quote(shorten(words, _LINE_CHARS), event.id)
         is_first = not self.files and (not self.request or wording.is_greeting(self.request.text))
         if is_first:
-            self.request = Quote(wording.clipped(words, _REQUEST_CHARS), event.id)
-        if line := wording.telling_line(words):
-            self.titles.setdefault("request" if is_first else "follow-up", Quote(line, event.id))
+            self.request = Quote(wording.abridged(words, _REQUEST_CHARS), event.id)
+        if line := titles.telling_line(words):
+            source: titles.TitleSource = "heading" if titles.telling_heading(words) else "request"
+            self.titles.setdefault(source if is_first else "follow-up", Quote(line, event.id))
             if not (self.request and self.request.text.startswith(words[:_LINE_CHARS])) and not is_first:
                 others = [earlier for earlier in self.follow_ups if earlier.text != self.prompt.text]
                 self.follow_ups = [*others, self.prompt][-_FOLLOW_UPS:]
@@ -116,15 +120,14 @@ class Progress:
     def _take_answer(self, event: Event) -> None:
         if wording.is_narration(event.body):
             return
-        answer = Quote(wording.clipped(event.body, _ANSWER_CHARS), event.id)
-        # An afterthought, as when a background task reports in, does not replace the answer before it.
-        if not self.answer or len(answer.text) >= len(self.answer.text) * _AFTERTHOUGHT:
+        answer = Quote(wording.abridged(event.body, _ANSWER_CHARS), event.id)
+        if not self.answer or len(answer.text) >= len(self.answer.text):  # a shorter one is an afterthought
             self.answer = answer
 
     def _end_turn(self) -> None:
         if not self.answer:
             return
-        if heading := wording.telling_heading(self.answer.text, least_words=4):
+        if heading := titles.telling_heading(self.answer.text, least_words=4):
             self.titles.setdefault("answer", Quote(heading, self.answer.event))
         size = self.size + len(self.answer.text) / _ANSWER_CHARS_PER_CALL
         is_pleasantry = not self.size and len(self.answer.text) < _PLEASANTRY_CHARS
@@ -133,6 +136,7 @@ class Progress:
         elif not is_pleasantry:
             self.closing = self.answer
         self.prompt = self.answer = None
+        self.is_answered = False
         self.size, self.largest_turn = 0, max(size, self.largest_turn)
 
     def _take_call(self, event: Event) -> None:
@@ -149,11 +153,13 @@ class Progress:
         if action == "tasks":  # often the turn's last call, after which the answer still stands
             self._take_tasks(event, arguments)
             return
-        self.answer, self.acted_at = None, max(self.acted_at, event.ts)  # what was said before it was narration
+        if not self.is_answered:
+            self.answer = None  # what was said before it was narration
+        self.acted_at = max(self.acted_at, event.ts)
         self.size += 1
         if action == "plan" and isinstance(plan := arguments.get("plan"), str):
-            self.answer = Quote(wording.clipped(f"Proposed a plan:\n\n{plan}", _ANSWER_CHARS), event.id)
-            if heading := wording.telling_heading(plan):
+            self.answer = Quote(wording.abridged(f"Proposed a plan:\n\n{plan}", _ANSWER_CHARS), event.id)
+            if heading := titles.telling_heading(plan):
                 self.titles.setdefault("plan", Quote(heading, event.id))
 
     def _await(self, event: Event, texts: list[str]) -> None:
@@ -233,7 +239,7 @@ class Progress:
         return Digest(
             session=self.session,
             harness=harness,
-            title=wording.title(ended.titles, self.request, self.commits, files),
+            title=titles.title(ended.titles, self.request, self.commits, files),
             first=self.first,
             last=self.last,
             events=self.events,

@@ -1,0 +1,124 @@
+"""Picking the words that tell one session from another."""
+
+import re
+from typing import Literal
+
+from core.memory.digest import Commit, FileChange, Quote
+from core.memory.digesting.wording import clipped, without_listings
+from core.text.escaping import one_line, plural, shorten
+from core.text.words import ENGLISH_STOP_WORDS, UNSPACED, content_terms
+
+TitleSource = Literal["user", "harness", "heading", "request", "plan", "answer", "follow-up"]
+
+_TITLE_CHARS = 90
+_TELLING_WORDS = 3
+_RICH_WORDS = 5
+_SHARED_WORDS = 2
+_LEAD_IN = (
+    r"(?i)^(?:(?:ok(?:ay)?|hey|hi|oh|so|now|also|and|yes|great|please|pls|help me|let'?s|(?:claude|codex|gemini)(?=,)"
+    r"|i(?:'d| would) like (?:you )?to|i (?:want|need) (?:you )?to|(?:can|could|would) (?:you|we))\b[\s,.!:-]+)+"
+)
+_HEADING_LABEL = r"(?i)^(?:implementation )?(?:plan|summary|task)\s*[:—–-]\s*"
+# A shell's prompt, a runner's mark, a frame, or a log's time.
+_PASTED = r"\s*(?:[$%❯➜›•✓✔✗✘⨯×│┃╭╰⎿{}]|[-=]{3} |\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d)"
+_SENTENCE_END = r"(?<=[.?!])(?<!\be\.g\.)(?<!\bi\.e\.)(?=\s)|(?<=[。？！])"
+# Words that a request in any project might consist of.
+_COMMONPLACE = ENGLISH_STOP_WORDS | frozenset(
+    """add address ahead another anything branch change changed changes check code comment comments commit commits
+    committed continue create current done draft everything file files fix fixes following get give go good got great
+    hello help hey hi implement implementation issue issues last latest let like local look looks made make need new
+    next ok okay one open out overview plan pr proceed pull push request result results review run see something step
+    steps summary sure take tell thank thanks thing things think thoughts try up update use want work yeah yep
+    yes feedback know especially mind really actually""".split()  # noqa: SIM905
+)
+
+
+def _own_words(text: str) -> set[str]:
+    return set(re.findall(r"\w[\w./#-]*\w", text.lower())) - _COMMONPLACE
+
+
+def _weight(text: str) -> float:
+    """How many words set the text apart. A name or a number counts for more, and a path or an address for most."""
+    weight = sum(1 if word.isalpha() else 3 if re.search(r"/.*[.\d]", word) else 2 for word in _own_words(text))
+    if text.isascii():
+        return weight
+    ideographs = sum("\u2e80" <= letter <= "\ud7af" for letter in text)
+    return weight + ideographs / 2 + len(re.findall(f"[{UNSPACED}]", text)) / 5
+
+
+def _plain(line: str) -> str:
+    """Without Markdown, and with addresses and long paths cut to the part that names something."""
+    line = re.sub(r"https?://[^\s/]+/(?:\S*/)?((?:pull|issues?|merge_requests)/[\w-]+)\S*", r"\1", one_line(line))
+    line = re.sub(r"\*\*|`|^[#>*\s-]+|[\s\\]+$", "", line)
+    return re.sub(r"(?<![^\s(\"'])@?(?:[A-Z]:)?(?:[\w.~-]*[/\\]){3,}(?=[\w.])", "", line)
+
+
+def telling_heading(text: str, least_words: int = 2) -> str | None:
+    """The Markdown heading that a text opens with, perhaps after a line of introduction."""
+    for line in [line for line in text[:600].splitlines() if line.strip()][:2]:
+        if re.match(r"#{1,3} ", line) and _weight(heading := re.sub(_HEADING_LABEL, "", _plain(line))) >= least_words:
+            return shorten(heading.rstrip(":"), _TITLE_CHARS)
+    return None
+
+
+def telling_line(prompt: str) -> str | None:
+    """None for a prompt that could open any session, such as "review the changes in this branch"."""
+    if heading := telling_heading(prompt):
+        return heading
+    lines = without_listings(prompt[:2000]).splitlines()
+    typed = [plain for line in lines if not re.match(_PASTED, line) and (plain := _plain(line))]
+    for line in typed[:4]:
+        for words in (*re.split(_SENTENCE_END, line), line):
+            if _weight(words) >= _TELLING_WORDS:
+                return _as_title(words.strip())
+    return None
+
+
+def _as_title(sentence: str) -> str:
+    text = re.sub(_LEAD_IN, "", sentence)
+    is_polite_order = re.search(r"(?i)can|could|would", sentence.removesuffix(text))
+    text = text.rstrip(".。:： ?" if is_polite_order else ".。:： ").removesuffix(" please") or sentence
+    opens_with_word = re.match(r"[^\W\d_]+(?:'\w+)?,?(?: |$)", text) and text.split(" ", 1)[0].islower()
+    return clipped(text[0].upper() + text[1:] if opens_with_word else text, _TITLE_CHARS)
+
+
+def _sums_up(commit: Commit) -> bool:
+    return not commit.subject.startswith("Merge ") and _weight(commit.subject) >= _TELLING_WORDS
+
+
+def _names_the_work(line: str, summaries: list[str]) -> bool:
+    """A line only led up to the work if it rambles on, or is thin and unlike what was planned and committed."""
+    if line.endswith("…"):
+        return False
+    asked, done = (content_terms(" ".join(_own_words(text))) for text in (line, " ".join(summaries)))
+    return _weight(line) >= _RICH_WORDS or len(asked & done) >= _SHARED_WORDS
+
+
+def title(
+    named: dict[TitleSource, Quote], request: Quote | None, commits: list[Commit], files: list[FileChange]
+) -> Quote:
+    line, follow_up = named.get("request"), named.get("follow-up")
+    committed = next((Quote(commit.subject, commit.event) for commit in commits if _sums_up(commit)), None)
+    summary = named.get("plan") or committed
+    if line and summary and _names_the_work(line.text, [summary.text, *(commit.subject for commit in commits)]):
+        summary = None
+    # A later prompt leans on what came before it, so it takes more to beat a request that says anything at all.
+    if follow_up and request and _own_words(request.text) and _weight(follow_up.text) <= _TELLING_WORDS:
+        follow_up = None
+    given = (named.get("user"), named.get("harness"), named.get("heading"))
+    if found := next(filter(None, (*given, summary, line, named.get("answer"), follow_up)), None):
+        return Quote(clipped(found.text, _TITLE_CHARS), found.event)
+    return _from_files(request, files)
+
+
+def _from_files(request: Quote | None, files: list[FileChange]) -> Quote:
+    """For a request that says nothing particular."""
+    asked = _as_title(_plain(request.text) or one_line(request.text)) if request and request.text else ""
+    if not files:
+        return Quote(asked or "(no request)", request.event if request else 0)
+    changed = one_line(files[0].path.rpartition("/")[2])
+    if len(files) > 1:
+        changed += f" and {plural(len(files) - 1, 'other file')}"
+    if request and asked:
+        return Quote(f"{asked} ({changed})", request.event)
+    return Quote(f"Changes to {changed}", files[0].event)
