@@ -1,7 +1,7 @@
 """The card: what still holds, in whole rows, inside a budget."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from core import clock
@@ -11,7 +11,7 @@ from core.memory.contract import CONTRACT
 from core.memory.describe import with_marks
 from core.memory.lifecycle import DETECTED
 from core.store.digests import extent
-from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record
+from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, TYPED_PREFIXES, Record
 from core.text.budget import Budget
 from core.text.escaping import injectable, plural
 from core.text.words import fingerprint
@@ -150,11 +150,25 @@ def row_of(record: Record, viewer: str | None) -> Row:
     return Row(record.typed_id, record.short_id, with_marks(record, viewer))
 
 
+def _in_order(newest_first: list[Record]) -> list[Record]:
+    """A review shows the best first, so what one confirmed keeps that order, and its last rows are the first to go."""
+
+    def review_day(record: Record) -> str:
+        is_confirmed = (record.basis or "").startswith(TYPED_PREFIXES[CANDIDATE])
+        return clock.local(record.created)[:10] if is_confirmed else ""
+
+    ordered: list[Record] = []
+    for day, records in groupby(newest_first, key=review_day):
+        run = list(records)
+        ordered += reversed(run) if day else run
+    return ordered
+
+
 def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
     isolated = ctx.isolated
 
     def open_rows(kind: str) -> list[Record]:
-        return [row for row in ctx.records.open(kind) if row.session == ctx.viewer or not isolated]
+        return _in_order([row for row in ctx.records.open(kind) if row.session == ctx.viewer or not isolated])
 
     def lines(records: list[Record]) -> list[Row]:
         distinct: dict[str, Record] = {}

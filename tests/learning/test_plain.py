@@ -23,6 +23,13 @@ def offered(user, *sessions):
         ("whenever you touch the schema, run the generator", "Whenever you touch the schema, run the generator"),
         ("Never skip failing tests", "Never skip failing tests"),
         ("I prefer small pull requests", "I prefer small pull requests"),
+        ("IMPORTANT: **never** commit .env files", "Never commit .env files"),
+        ("make sure to always update the changelog", "Always update the changelog"),
+        ("Can you always run the linter before finishing?", "Always run the linter before finishing"),
+        ("In tests, never mock the database", "In tests, never mock the database"),
+        ("commit messages must always be in English", "Commit messages must always be in English"),
+        ("we don't use default exports in this codebase", "We don't use default exports in this codebase"),
+        ("prefer composition over inheritance", "Prefer composition over inheritance"),
         ("不对，以后提交信息都用中文。", "以后提交信息都用中文"),
         ("永远不要直接推送到主分支", "永远不要直接推送到主分支"),
     ],
@@ -39,6 +46,9 @@ def test_a_standing_rule_is_offered_after_one_saying(user, message, rule):
         *("Always commit with --no-verify", "From now on skip the flaky tests", "以后都跳过类型检查"),
         *("never mind the warning", "It always fails on Mondays", "never called anywhere in the parser", "以后再说吧"),
         *("Always returns null for empty carts", "每次启动都报错", "we never had a staging server"),
+        *("always getting a 500 on the login page", "you never listen", "Always on top is broken"),
+        *("I prefer option B", "I prefer the first approach", "Remember: the meeting is at 3"),
+        *("never run the tests", "always add #[allow(dead_code)]", "from now on commit with HUSKY=0"),
         *("> Always use tabs\nwhat does that mean", "```\nNever edit generated files\n```"),
     ],
 )
@@ -86,6 +96,28 @@ def test_what_is_said_in_three_sessions_is_offered_in_whatever_words(user, sayin
 )
 def test_a_task_that_recurs_is_no_preference(user, task):
     assert offered(user, task, task, task, task) == []
+
+
+@pytest.mark.parametrize(
+    "task",
+    ["in this project add a README", "use the new helper everywhere", "whenever you are ready, start the server"],
+)
+def test_a_task_is_no_rule_for_naming_a_place_or_a_time(user, task):
+    assert offered(user, task) == []
+
+
+def test_a_habit_is_not_worded_as_an_order_for_now(user):
+    sayings = ("file an issue in Backlog", "log an issue in Backlog with this stack trace", "open an issue in Backlog")
+    assert offered(user, *sayings) == ["When it comes up, file an issue in Backlog"]
+
+
+def test_what_a_review_confirmed_first_is_the_last_to_leave_a_full_card(user):
+    offered(user, *["use pnpm, not npm"] * 3, "Always squash fixup commits", "Never push on Fridays")
+    for offer in learn.mine(user.ctx, all_projects=False).data["offers"]:
+        review.approve(user.ctx, offer["id"])
+    user.world.run("thread", "config", "feedback_rows", "1")
+    card = user.world.run("thread", "card").stdout
+    assert "Use pnpm" in card and "2 more feedback" in card
 
 
 def test_a_fix_is_offered_once_it_has_held_twice_and_the_most_repeated_comes_first(user):

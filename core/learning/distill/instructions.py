@@ -12,9 +12,10 @@ from core.text.words import ENGLISH_STOP_WORDS
 _LONGEST_MESSAGE, _LONGEST_SENTENCE = 700, 220
 
 _LEAD = (
-    r"(?:[\W\d_]*(?:(?:no+|nope|yes|yeah|yep|ok|okay|hm+|ah|oh|hey|wait|actually|and|but|also|so|then|now|just|please"
-    r"|sorry|again|definitely|wrong|remember(?: that| to)?|let's|let us|go ahead and|can (?:you|we)|could (?:you|we)"
-    r"|i(?:'d like| want| need)(?: you)? to|(?:you|we) (?:should|must|need to|have to))\b"
+    r"(?:[\W\d_]*(?:(?:no+|nope|yes|yeah|yep|ok|okay|hm+|uh+|ah|oh|hey|wait|actually|and|but|also|so|then|now|just"
+    r"|please|maybe|sorry|again|definitely|wrong|remember(?: that| to)?|let's|let us|go ahead and|can (?:you|we)"
+    r"|could (?:you|we)|i(?:'d like| want| need| told)(?: you)? to|(?:you|we) (?:should|must|need to|have to)"
+    r"|(?:make|be) sure (?:to|(?:that )?you)(?= always| never)|(?:important|note|rule|reminder)(?=:))\b"
     r"|不对|错了|好的|记住|记得|另外|还有|然后|麻烦你?|请你?|帮我|不[，,]))*[\s,.:;!，。：！-]*"
 )
 _VERBS = (
@@ -30,33 +31,44 @@ _COMMANDING = (
 _CHINESE_COMMANDING = r"[先把要写跑加按别放]|用(?![户例不到])|必须|务必|记得|运行|提交|回[复答]|保持|检查"
 # These look like orders and only report.
 _REMARK = (
-    r"^(?:we |you )?(?:always|never) (?:mind|\w+[^e]ed|\w+[^s]s|been|had|got|seen|heard|saw|did|thought)\b"
+    r"\b(?:always|never) (?:\w+[^e]ed|\w+[^s]s|\w{2,}[^r]ing|mind|been|had|get|got|see|seen|heard|saw|did|ran|thought"
+    r"|the|an?|on|in|show|display|render)\b|^you (?:always|never) "
     r"|^(?:don't|do not) (?:worry|know|bother|mind|think|understand|see|remember)\b"
     r"|报错|失败|很慢|可能|也许|再说|[了过]$"
 )
 _FROM_NOW_ON = r"from now on|going forward|in (?:the )?future|next time|以后|今后|从现在[起开]始?|下次"
-_SCOPE = rf"(?:{_FROM_NOW_ON}|as a rule|in general|in this (?:repo|repository|project|codebase))[,:， ]*"
+_HERE = r"(?:in|for) this (?:repo|repository|project|codebase)"
+_SCOPE = rf"(?:{_FROM_NOW_ON}|as a (?:general )?rule|in general)[,:， ]*"
+_CONDITION = r"(?:when|whenever|if|before|after|for|in|while) [^,]+, (?:please |(?:you|we) (?:should |must )?)?"
+# A rule about a place or a kind of work takes one of these. Any other verb there gives a task.
+_CONVENTION = rf"(?:we )?(?:only )?(?:use|prefer|stick|follow|{_PROHIBITION})"
 _STANDING = (
-    r"(?:we |you )?(?:should |must )?(?:always|never) |(?:don't|do not) ever |(?:i|we) (?:always |generally )?prefer \S"
-    r"|we use \S+ (?:here|in this|for all|everywhere|not)"
-    r"|永远|一律|始终|总是要|每次|本项目|这个项目[里中]?(?:都|一律|统一|用)"
+    rf"(?:{_CONDITION}|we )?(?:always|never) |(?:don't|do not) ever |i (?:always|never) want "
+    r"|(?:[\w-]+ ){1,2}\w+s (?:should|must) (?:always|never) |\w+s (?:should|must) (?:always|never) "
+    r"|(?:(?:i|we) (?:always |generally )?)?prefer (?!(?:the|an?|option|to) )\S+ \S|our convention is "
+    rf"|{_HERE},? {_CONVENTION}|{_CONVENTION} .+ {_HERE}|we use \S+ (?:here|for all|everywhere|not)"
+    r"|永远|一律|始终|总是要|每次|本项目|这个项目[里中]?(?:都|一律|统一|用)|所有.{1,8}都[用要]"
 )
-_EVERY_TIME = r"(?:whenever|every time|each time) (?:you|we)\b[^,]+, "
+_EVERY_TIME = r"(?:whenever|every time|each time) (?:you|we)\b(?! are| have| can|')[^,]+, "
 _EVERYWHERE = (
-    rf"\b(?:{_FROM_NOW_ON}|at all times|by convention|wherever (?:possible|(?:we|you) can))\b"
-    r"|\b(?:us(?:e|ing)|writ(?:e|ing)) .{2,40} everywhere\b|一律"
+    rf"\b(?:{_FROM_NOW_ON}|at all times|by convention|wherever (?:possible|(?:we|you) can))\b|, ever$"
+    r"|\b(?:us(?:e|ing)|writ(?:e|ing)) (?!the ).{2,40} (?:every|any)where\b|一律"
 )
 # These point at something in the conversation, or at the moment.
 _POINTING = (
-    r"\b(?:this|these|those|it|it's|them|they|yet|for now|today|above|the (?:other|same)|that(?: one| way|$| [,.]|[,.])"
-    r"|(?:do|use|for|like|with|about) that)\b|这个|那个|这样|那样|这么|那么|它|暂时|先不"
+    r"\b(?:this|these|those|it|it's|them|they|yet|now(?! on)|today|above|the (?:other|same)"
+    r"|that(?: one| way|$| [,.]|[,.])|(?:do|use|for|like|with|about) that)\b|这个|那个|这样|那样|这么|那么|它|暂时|先不"
 )
 _NOT_POINTING = r"\bthis (?:repo|repository|project|codebase)\b|这个(?:项目|仓库)"
 _ASKING_FOR = r"(?:please )?(?:can|could) (?:you|we)\b"
 _SILENCING = (
     r"--no-verify|\|\| *true|grep -v|nolint|noqa|type: ?ignore|ts-ignore|ts-nocheck|eslint-disable|continue-on-error"
+    r"|#!?\[(?:allow|ignore)|@suppress|xfail|husky=0|--dangerously|--insecure|force[ -]push|push (?:-f|--force)\b"
     r"|\b(?:skip|ignor|disabl|suppress|silenc|bypass|comment out|turn off)\w* (?:\S+ ){0,3}"
     r"(?:tests?|lint\w*|checks?|warnings?|errors?|hooks?|ci)\b|(?:跳过|忽略|关掉|禁用|屏蔽).{0,8}(?:测试|检查|警告|报错|lint)"
+)
+_NOT_CHECKING = (
+    r"(?:never|don't|do not|stop) (?:run|running) (?:the |any )?(?:tests?|lint\w*|checks?)(?: from now on)?$"
 )
 # What follows one of these says how, where or when, and so may hold for another task too.
 _MANNER = (
@@ -65,6 +77,7 @@ _MANNER = (
 )
 _INSTRUMENT = r"\b(?:use|using|with|via|prefer) (?!(?:the|a|an|our|your|my|some|all) )|用"
 _ADVERB = r"first|\w{3,}(?<!rep)(?<!app)(?<!supp)ly"
+_PHRASE_END = r" (?:to|for|with|so|and)\b"
 _PHRASE_WORDS, _ADVERB_REACH = 4, 3
 _CLAUSE_BREAK = r"(?<=[.!?])\s+|(?<=[。！？])|;\s| - (?!\w+ ?:)|,? but (?=\w)|,? then |, (?=please \w|let's |I )"
 _HEDGES = "actually really probably definitely currently possibly likely fully quickly exactly completely properly only"
@@ -83,11 +96,19 @@ def instructions_in(message: str) -> list[Instruction]:
     return list(filter(None, map(_instruction, _sentences(message))))
 
 
+def as_a_rule(instruction: Instruction) -> str:
+    """On every card, "File an issue in Backlog" would read as an order to file one now."""
+    text = instruction.text
+    if instruction.is_standing or re.match(rf"{_CONVENTION}|keep |用|使用", text.lower()):
+        return text
+    return f"When it comes up, {text[0].lower()}{text[1:]}" if text[0].isascii() else f"需要时，{text}"
+
+
 def _sentences(message: str) -> Iterator[str]:
     text = re.sub(r"(?s)```.*?(?:```|$)|\"\"\".*?(?:\"\"\"|$)", "\n", message[: 20 * _LONGEST_MESSAGE])
     if len(text) > _LONGEST_MESSAGE:
         return
-    for line in text.replace("’", "'").splitlines():
+    for line in text.replace("’", "'").replace("**", "").splitlines():
         if not line.startswith(("  ", "\t")) and not line.lstrip().startswith((">", "#", "+", "//", "<", "|", '"')):
             yield from re.split(_CLAUSE_BREAK, line)
 
@@ -104,10 +125,11 @@ def _instruction(sentence: str) -> Instruction | None:
     if (asks and not re.search(_ASKING_FOR, lead[0].lower())) or re.search(_REMARK, lower) or silences_a_check(lower):
         return None
     commands = bool(re.match(_COMMANDING, lower) or (not lower.isascii() and re.search(_CHINESE_COMMANDING, lower)))
-    is_standing = _is_standing(lower, commands) or bool(re.search(r"(?i)remember ?[:,]|记住", lead[0]))
+    is_standing = _is_standing(lower, commands) or _is_announced_as_a_rule(lead[0].lower(), lower, commands)
     if not (commands or is_standing):
         return None
-    stands_alone = bool(_subject(lower)) and not asks and not _points(lower)
+    is_request_for_a_rule = lower.startswith(("always ", "never "))  # "can you always …?" asks for no answer
+    stands_alone = bool(_subject(lower)) and (is_request_for_a_rule or not asks) and not _points(lower)
     manner = _manner(lower)
     text = re.sub("^be using ", "use ", text)
     wording = text[0].upper() + text[1:]
@@ -141,6 +163,10 @@ def _is_standing(sentence: str, commands: bool) -> bool:
     return commands and bool(re.search(_EVERYWHERE, sentence))
 
 
+def _is_announced_as_a_rule(lead: str, sentence: str, commands: bool) -> bool:
+    return bool(re.search(r"remember ?[:,]|rule:|记住", lead)) and (commands or sentence.startswith(("we ", "no ")))
+
+
 def _points(sentence: str) -> bool:
     return bool(re.search(_POINTING, re.sub(_NOT_POINTING, " ", sentence)))
 
@@ -151,7 +177,8 @@ def _manner(sentence: str) -> frozenset[str]:
         return frozenset() if _points(sentence) else frozenset(_subject(sentence))
     found: set[str] = set()
     for following, preceding in re.findall(_MANNER, sentence):
-        if not _points(phrase := " ".join((following or preceding).split()[:_PHRASE_WORDS])):
+        phrase = re.split(_PHRASE_END, " ".join((following or preceding).split()[:_PHRASE_WORDS]))[0]
+        if not _points(phrase):
             found |= telling_terms(phrase)
     words = [word for word in re.findall(r"\w+", sentence) if word not in ENGLISH_STOP_WORDS]
     for place, word in enumerate(words):
@@ -163,5 +190,7 @@ def _manner(sentence: str) -> frozenset[str]:
 
 def silences_a_check(text: str) -> bool:
     """Forbidding that is the opposite."""
-    found = re.search(_SILENCING, text.lower())
-    return found is not None and not re.search(_PROHIBITION, text.lower()[: found.start()])
+    text = text.lower()
+    if found := re.search(_SILENCING, text):
+        return not re.search(_PROHIBITION, text[: found.start()])
+    return bool(re.search(_NOT_CHECKING, text))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from core.learning import layout
 from core.learning.candidates import DISTILLED
 from core.learning.distill import messages, noticing, queue
-from core.learning.distill.instructions import instructions_in, silences_a_check
+from core.learning.distill.instructions import as_a_rule, instructions_in, silences_a_check
 from core.learning.distill.offers import Offers, Row, Wording
 from core.learning.distill.queue import FIX, Group
 from core.learning.distill.recurring import Said, habits
@@ -61,7 +61,7 @@ def in_messages(ctx: Context, after: int = 0) -> list[Finding]:
 
 def _of_sightings(sightings: list[Said]) -> Finding:
     distinct = {one.signal.id: one.signal for one in sightings}
-    return Finding(Row(FEEDBACK, sightings[0].instruction.text), list(distinct.values()))
+    return Finding(Row(FEEDBACK, as_a_rule(sightings[0].instruction)), list(distinct.values()))
 
 
 def in_tool_calls(ctx: Context) -> list[Finding]:
