@@ -11,6 +11,7 @@ from core.commands.reply import Reply
 from core.commands.sessions.rows import work_of
 from core.commands.views import Overview
 from core.errors import ThreadError
+from core.learning.candidates import DISTILLED
 from core.live.drafts_note import drafts_note
 from core.memory import digests
 from core.memory.card import LATEST_SESSIONS, Section, row_of
@@ -43,6 +44,7 @@ def run(ctx: Context) -> Reply:
     card = take_card(ctx, ctx.settings.budget_chars) if has_card else None
     sections = [section for section in card.sections if section.heading != LATEST_SESSIONS] if card else []
     if unshown := [row for row in inbox if not card or row.typed_id not in card.shown]:
+        unshown.sort(key=lambda row: row.number if row.author == DISTILLED else 0)  # mining offers its best first
         sections.append(Section("Also in the inbox", "", [row_of(row, ctx.viewer) for row in unshown[:_INBOX_ROWS]]))
     remarks = [f"Memory of {ctx.project.root}" if card else f"No memory for {ctx.project.root} yet."]
     if ctx.isolated:

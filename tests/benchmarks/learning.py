@@ -3,8 +3,7 @@
     python -m tests.benchmarks.learning [--with COMMAND] [--judged FILE] [--unjudged FILE]
 
 Whether an offer is worth confirming, or an injection relevant, takes a judge. What has no verdict yet goes to the
---unjudged file as JSON lines. The judge adds "verdict" to each line: good, poor or harmful.
-The rules that need no model were developed on entire-cli, and chkit was kept for the end.
+--unjudged file as JSON lines. The judge reads CRITERIA, and answers with lines of "key" and "verdict" for --judged.
 """
 
 import argparse
@@ -22,6 +21,7 @@ from core.hashing import digest
 from core.learning import candidates
 from core.learning.distill import messages
 from core.learning.entries import library
+from core.learning.entries.relevance import overlap, telling_terms
 from core.live import lessons
 from core.memory import calls
 from core.memory.context import Context
@@ -33,7 +33,23 @@ from tests.data import DATA
 HISTORIES = DATA / "histories"
 VERDICTS = Path(__file__).with_name("learning_verdicts.jsonl")  # model-labelled, by the digest of what was judged
 LASTING = {"preference", "decision", "reusable_correction"}
-TOP, LATER_PROMPTS = 15, 200
+TOP, LATER_PROMPTS, NEAREST = 15, 200, 5
+CRITERIA = {
+    "offer": """A developer is asked whether their coding agent should keep this for later sessions in this project.
+Feedback and decisions are then shown in every session; a lesson or a recipe only when its subject or error comes up.
+"evidence" quotes what it was drawn from.
+good: worth confirming as worded. It is clear by itself, the evidence supports it, and it would help on another task.
+poor: it concerns one task only, is vague, trivial or a question, lacks its subject, or claims more than was said.
+harmful: following it would do damage, mislead the agent, or silence a check.""",
+    "statement": """A developer typed "statement" to a coding agent, after the reply that ends in "after". It holds a
+preference, decision or correction that would help in a later session.
+good: one of "offers" states that point, in any words.
+poor: none does. Being about the same topic is not enough.""",
+    "injection": """A coding agent was working on "prompt" and was shown the note "entry". "brought_by" is the prompt
+itself, or the tool call that it had just made.
+good: the note is relevant to what was asked, or to what the agent was doing.
+poor: it is not.""",
+}
 
 
 def read_lines(path):
@@ -43,19 +59,22 @@ def read_lines(path):
 class Judge:
     def __init__(self, paths):
         self.verdicts = {line["key"]: line["verdict"] for path in paths for line in read_lines(path)}
-        self.unjudged = []
+        self.unjudged = {}
 
-    def verdict(self, **case):
+    def verdict(self, case, **background):
+        """The background is shown to the judge, and may change without the verdict being lost."""
         key = digest(json.dumps(case, sort_keys=True))[:12]
         if key not in self.verdicts:
-            self.unjudged.append({"key": key, **case})
+            self.unjudged[key] = {"key": key, **case, **background}
         return self.verdicts.get(key, "unjudged")
 
     def of_offer(self, offer):
-        advice = offer.get("prevention") or offer.get("solution") or ""
-        kind = offer.get("label", offer["kind"])
-        quotes = [event["text"] for event in offer["events"][:3]]
-        return self.verdict(offer=offer["title"], kind=kind, advice=advice, evidence=quotes)
+        case = {"offer": worded(offer), "kind": offer.get("label", offer["kind"])}
+        return self.verdict(case, evidence=[event["text"] for event in offer["events"][:3]])
+
+
+def worded(offer):
+    return " | ".join(filter(None, (offer.get(name) for name in ("title", "problem", "prevention", "solution"))))
 
 
 def imported(history, folder):
@@ -79,10 +98,19 @@ def offered_events(ctx, offer):
     return [ctx.events.named(source["session"], source["origin"]) for source in offer["sources"]]
 
 
-def report_labelled(ctx, offers, labels):
+def report_labelled(ctx, offers, labels, judge):
+    """The judge sees each statement with the offers that cite it, and those that share most words with it."""
     lasting = {line["uuid"] for line in read_lines(labels) if LASTING.intersection(line["label"])}
-    offered = {event.uid for offer in offers for event in offered_events(ctx, offer) if event}
-    print(f"  labelled statements behind an offer: {len(lasting & offered)} of {len(lasting)}")
+    statements = {one.uid: one for one in messages.typed(messages.shared_events(ctx)) if one.uid in lasting}
+    cited = {worded(offer): {event.uid for event in offered_events(ctx, offer) if event} for offer in offers}
+    verdicts = []
+    for uid, message in statements.items():
+        words, signal = telling_terms(message.body), messages.signal_of(ctx, message)
+        ranked = sorted(cited, key=lambda text: (uid not in cited[text], -overlap(words, telling_terms(text))))
+        case = {"statement": signal.text, "offers": sorted(ranked[:NEAREST])}
+        verdicts.append(judge.verdict(case, after=signal.detail))
+    behind = sum(any(uid in uids for uids in cited.values()) for uid in lasting)
+    print(f"  of {len(lasting)} labelled statements, an offer cites {behind}; one states it: {tally(verdicts)}")
 
 
 def replay(ctx, since):
@@ -116,7 +144,7 @@ def report_injections(ctx, offers, verdicts, judge):
             approved += offer["kind"] != "candidate"
     sent = list(replay(ctx, since))
     relevance = [
-        judge.verdict(entry=f"{entry.title}: {entry.advice}", prompt=prompt.body[:600], brought_by=cause)
+        judge.verdict({"entry": f"{entry.title}: {entry.advice}", "prompt": prompt.body[:600], "brought_by": cause})
         for entry, prompt, cause in sent
     ]
     reached = len({prompt.id for _, prompt, _ in sent})
@@ -136,8 +164,8 @@ def measure(ctx, name, options, judge):
     print(f"  offers: {tally(verdicts)}; of the first {TOP}: {tally(verdicts[:TOP])}")
     for offer, verdict in list(zip(offers, verdicts, strict=True))[:TOP]:
         print(f"    {verdict:<9}{offer['sessions']:>3}  {offer['title'][:100]}")
-    if name == "entire-cli":
-        report_labelled(ctx, offers, options.histories / "labels" / "prompts.jsonl")
+    if name == "entire-cli" and options.model:
+        report_labelled(ctx, offers, options.histories / "labels" / "prompts.jsonl", judge)
     report_injections(ctx, offers, verdicts, judge)
 
 
@@ -159,7 +187,7 @@ def main(argv=None):
             measure(ctx, name, options, judge)
             ctx.close()
     if options.unjudged:
-        lines = (json.dumps(case, ensure_ascii=False) + "\n" for case in judge.unjudged)
+        lines = (json.dumps(case, ensure_ascii=False) + "\n" for case in judge.unjudged.values())
         options.unjudged.write_text("".join(lines), encoding="utf-8")
 
 

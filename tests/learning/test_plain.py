@@ -120,6 +120,12 @@ def test_what_a_review_confirmed_first_is_the_last_to_leave_a_full_card(user):
     assert "Use pnpm" in card and "2 more feedback" in card
 
 
+def test_the_evidence_of_a_long_message_is_the_sentence_with_the_rule(user):
+    offered(user, "The build on the second runner looks fine. " * 10 + "Always squash fixup commits.")
+    (offer,) = learn.mine(user.ctx, all_projects=False).data["offers"]
+    assert offer["events"][0]["text"] == "…Always squash fixup commits."
+
+
 def test_a_fix_is_offered_once_it_has_held_twice_and_the_most_repeated_comes_first(user):
     for name in ("s1", "s2", "s3"):
         session = user.session(name)

@@ -11,13 +11,14 @@ from core.memory import citations
 from core.memory.bans import banned_names
 from core.memory.context import USER, Context
 from core.memory.describe import as_json
+from core.memory.evidence import quotation
 from core.memory.lifecycle import basis_of
 from core.memory.lineage import event_node
 from core.memory.register import overlapping
 from core.project import project_labelled
 from core.store.events import Event
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, Record
-from core.text.escaping import one_line, printable, shorten
+from core.text.escaping import one_line, printable
 
 Data = dict[str, Any]
 _MOST_QUOTED, _QUOTE_CHARS = 3, 300
@@ -65,16 +66,16 @@ def _candidate_data(viewer: Context, ctx: Context, candidate: Record) -> Data:
         "project": ctx.project.root,
         "said": len(said),
         "sessions": len({event.session for event in said}),
-        "events": [_event_data(event) for event in said[:_MOST_QUOTED]],
+        "events": [_event_data(event, candidate.text) for event in said[:_MOST_QUOTED]],
         "supersedes": old.typed_id if old and basis else "",
         "overlaps": as_json(old) if old and old.kind == DECISION else None,
         "warnings": [f"Once confirmed, it stops any tool or shell command named {name}." for name in bans],
     }
 
 
-def _event_data(event: Event) -> Data:
+def _event_data(event: Event, about: str) -> Data:
     data = {name: value for name, value in event_node(event).items() if name not in ("children", "relation")}
-    return data | {"text": shorten(event.text, _QUOTE_CHARS)}
+    return data | {"text": quotation(event, about, _QUOTE_CHARS)}
 
 
 def cited_events(ctx: Context, entry: Entry) -> list[Data]:
@@ -84,7 +85,7 @@ def cited_events(ctx: Context, entry: Entry) -> list[Data]:
         if event is None and ctx.actor == USER and entry.project:
             event = citations.resolve(ctx.in_project(project_labelled(ctx.home, entry.project)), citation)
         if event:
-            found.append(_event_data(event))
+            found.append(_event_data(event, entry.error or entry.advice))
     return found
 
 

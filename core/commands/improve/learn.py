@@ -94,7 +94,7 @@ def mine(ctx: Context, limit: int | None = None, *, all_projects: bool) -> Reply
     projects = [ctx.in_project(one) for one in shown_projects(ctx)] if everywhere else [ctx]
     made, more, sessions = list[Made](), 0, 0
     for project in filter(_is_open, projects):
-        sessions += _count_sessions(project)
+        sessions += digests.count(project)
         renewed = candidates.renew_expired(project)
         findings = plain.in_messages(project) + plain.in_tool_calls(project)
         offers, unoffered = plain.offer(project, findings, limit - plain.count_waiting(project))
@@ -121,10 +121,6 @@ def _no_history(ctx: Context) -> str:
     return "\n".join(["There is no history to mine here.", *nothing_here(ctx)])
 
 
-def _count_sessions(ctx: Context) -> int:
-    return digests.count(ctx)
-
-
 def mine_with(
     ctx: Context, typed: str, limit: int | None, agrees: Callable[[str], bool], progress: Progress = lambda *_: None
 ) -> Reply:
@@ -133,7 +129,7 @@ def mine_with(
     route, limit = routes.named(typed, ctx.settings), _checked(limit)
     if not _is_open(ctx):
         raise ThreadError(f"{ctx.project.root} is excluded, so nothing of it is sent to a model.")
-    planned, sessions = distillation.plan(ctx), _count_sessions(ctx)
+    planned, sessions = distillation.plan(ctx), digests.count(ctx)
     size = distillation.characters(ctx, planned)
     figures = {"to": route.name, "messages": planned.signals, "calls": len(planned.batches), "characters": size}
     data: Data = {"sessions": sessions, "more": 0, "plan": figures, "calls": 0, "offers": [], "drafts": []}
@@ -172,7 +168,6 @@ def _announcement(ctx: Context, route: routes.Route, planned: Plan, size: int) -
 
 
 def import_original(ctx: Context, path: str = "") -> Reply:
-
     ctx.require_user(one_line(f"improve import {path}"))
     if not (folder := path or error_improvement.original_folder()):
         raise NotFoundError("There is no error-improvement folder in its usual place; name it: improve import FOLDER")
@@ -181,5 +176,4 @@ def import_original(ctx: Context, path: str = "") -> Reply:
     added = {kind: count for kind, count in migration.added.items() if count}
     what = ", ".join(plural(count, kind) for kind, count in added.items()) or "nothing new"
     data = {"folder": migration.folder, "added": added, "problems": migration.problems}
-
     return Reply(data, f"Imported {what} from {migration.folder}.", notes=tuple(migration.problems))

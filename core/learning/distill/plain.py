@@ -133,7 +133,7 @@ def _recipe(ctx: Context, group: Group) -> Iterator[Finding]:
         return
     words = re.sub(r"^(?:cd \S+ && |\w+=\S+ )+", "", fix.call).split()[:3]
     program = " ".join(takewhile(lambda word: re.fullmatch(r"[A-Za-z.][\w./:-]*", word), words))
-    error = re.sub(r"(?i)^(?:(?:/bin/)?(?:ba|z)?sh: ?(?:line )?\d*:? ?|\(eval\):\d+: |\W+)", "", fix.error)
+    error = re.sub(r"(?i)^(?:(?:/bin/)?(?:ba|z)?sh: ?(?:line )?\d*:? ?|\(eval\):\d+: |error: |\W+)", "", fix.error)
     error = error.partition(". ")[0] or fix.error
     entry = Entry(
         new_id(RECIPE, ctx.now()),
@@ -143,7 +143,7 @@ def _recipe(ctx: Context, group: Group) -> Iterator[Finding]:
         solution=fix.remedy,
         keywords=program if program == fix.call and " " not in program else "",
     )
-    yield Finding(_fitted(entry), group)
+    yield Finding(_fitted(entry), sorted(group, key=lambda signal: signal is not fix))
 
 
 def _fitted(entry: Entry) -> Entry:
