@@ -3,6 +3,7 @@
 import json
 import os
 from datetime import datetime, timedelta
+from uuid import uuid4
 
 from tests.proofs.support import hook
 from tests.transcripts import Claude, write_lines
@@ -34,6 +35,17 @@ class Chat:
         self.write(*records)
         self.hook("Stop")
         return answer
+
+    def work_on(self, word):
+        """Leaves the word in a goal, a title, a path, a correction, a conclusion and a call that keeps failing."""
+        writing = self.claude.tool("Write", {"file_path": f"{word}.md", "content": f"# {word}"}, "ok")
+        self.turn(f"fix the {word} login page", *writing, self.claude.assistant(f"The {word} page sets a cookie now."))
+        self.turn(f"No, that's wrong. Never use {word} again", self.claude.assistant(f"I have left {word} out."))
+        for _ in range(3):
+            use = {"tool_name": "Bash", "tool_use_id": uuid4().hex, "tool_input": {"command": f"login {word}"}}
+            self.hook("PreToolUse", **use)
+            self.hook("PostToolUseFailure", **use, error=f"Exit code 2\nfatal: bad {word}")
+        self.hook("Stop")
 
 
 def escaped(text):

@@ -9,9 +9,10 @@ from core.errors import ThreadError
 from core.exclusion import is_project_excluded
 from core.history.discovery import EXPORT_MARK
 from core.history.reader import Json
-from core.learning.syncing import export_files, labels_in
+from core.learning.syncing import export_files, labels_in, without_projects
 from core.memory.context import Context
 from core.memory.counterparts import portraits
+from core.memory.hiding import excluded_sessions
 from core.project import Project, known_projects, project_labelled
 from core.store.exports import event_line, store_items
 from core.store.records import DECISION, FEEDBACK, GOAL, Record, Records
@@ -43,13 +44,20 @@ def everything(ctx: Context, *, all_projects: bool) -> Iterator[Json]:
         catch_up(inside)
         yield {"type": "project", **portrait}
         if inside.store.exists:
-            yield from store_items(inside.store)
+            yield from store_items(inside.store, excluded_sessions(inside) if all_projects else ())
         inside.store.close()
     if all_projects:
-        yield {"type": "improve", "files": files}
+        yield {
+            "type": "improve",
+            "files": without_projects(files, {label for label in labels if _is_excluded(ctx, label)}),
+        }
     yield {"type": "end"}
     if left_out:
         raise ThreadError(" ".join(left_out))
+
+
+def _is_excluded(ctx: Context, label: str) -> bool:
+    return is_project_excluded(ctx.settings, project_labelled(ctx.home, label))
 
 
 def _every_project(ctx: Context, labels: set[str]) -> list[Project]:

@@ -1,11 +1,13 @@
 """thread-iso, thread-uniso and thread-pub: keeping a session's work to itself, and sharing rows from it."""
 
+import re
+
 from core.commands.catch_up import catch_up, read_transcripts_of
 from core.commands.records import listing, receipt, said
 from core.commands.reply import Reply
 from core.errors import NotFoundError, UsageError
 from core.memory.changes import log_session_change
-from core.memory.context import Context
+from core.memory.context import USER, Context
 from core.memory.ids import SPELLING_OF, find_record, parse_kind, parse_references
 from core.memory.lifecycle import publish as publish_record
 from core.memory.session_names import contexts_holding, find_session
@@ -14,11 +16,17 @@ from core.store.homes import TERMINAL
 from core.store.records import UNREVOKED, Record
 
 _READING_SECONDS = 2.0
+_SHORTENED_UUID = r"(?i)(?!\d+$)[\da-f]{8}(?:-[\da-f]{4})?"  # isolating that name would isolate an empty namesake
 
 
 def isolate(ctx: Context) -> Reply:
     lines = ["Isolation is on: what this session says and records stays in it."]
     if ctx.session != TERMINAL and not ctx.source_event and find_session(ctx, ctx.session) is None:
+        if ctx.actor == USER and re.fullmatch(_SHORTENED_UUID, ctx.session.strip()):
+            raise NotFoundError(
+                f"Nothing was isolated: no session is known as {ctx.session!r}. Give an id from `thread ls`, "
+                f"or the whole id of a session that has not started."
+            )
         lines.append("No session with this id is known yet; `thread ls` lists those that are.")
     with ctx.store.transaction():
         was_isolated = isolation.is_isolated(ctx.store, ctx.session)

@@ -10,6 +10,7 @@ from core.exclusion import is_project_excluded, why_excluded
 from core.files import names_in, real_path, remove_file_or_folder
 from core.history.event_lines import parse_event
 from core.memory.context import Context
+from core.memory.hiding import follow_exclusions
 from core.memory.kinship import identity_of, link_advice
 from core.project import (
     DESCRIPTION_FILE,
@@ -77,6 +78,7 @@ def _join(ctx: Context, old: Context) -> Restorer:
     remember(ctx.home, ctx.project)
     describe(old.project, {"linked_to": ctx.project.label, "even_if_present": "yes" if is_in_use else ""})
     _empty(old)
+    follow_exclusions(ctx)
     return joined
 
 

@@ -16,9 +16,10 @@ from core.history.event_lines import parse_event
 from core.history.importer import Importer
 from core.history.lines import parse_line, read_lines
 from core.history.reader import Json
-from core.learning.syncing import restore_files
+from core.learning.syncing import restore_files, without_projects
 from core.memory.context import Context
-from core.memory.counterparts import counterpart, labels_of
+from core.memory.counterparts import counterpart, labels_of, paths_of
+from core.memory.hiding import follow_exclusions
 from core.originals.thread import GLOBAL, original_projects
 from core.project import known_projects
 from core.store.database import UNREADABLE
@@ -61,6 +62,7 @@ def _restore(importer: Importer, ctx: Context | None, items: Iterator[Json]) -> 
     tally.dropped += Counter(forgotten=restorer.forgotten)
     if ctx:
         tally.projects.setdefault(ctx.project.folder, ctx)
+        follow_exclusions(ctx)
     if restorer.has_cut:
         remove_traces(store)
     return restorer
@@ -75,6 +77,7 @@ class ExportReader:
         self._items = self._read(stream)
         self._section: Json = {}
         self._labels: dict[str, str] = {}  # entries that are limited to a project follow it
+        self._excluded_labels: set[str] = set()
         self._restored: list[tuple[Context | None, Forgetting]] = []
 
     def restore(self) -> None:
@@ -86,7 +89,8 @@ class ExportReader:
             self._section = next(self._items)
             while (kind := self._section["type"]) != "end":
                 if kind == "improve":
-                    self._importer.tally.entries += restore_files(self._ctx, self._section["files"], self._labels)
+                    files = without_projects(self._section["files"], self._excluded_labels)
+                    self._importer.tally.entries += restore_files(self._ctx, files, self._labels)
                     self._section = next(self._items)
                 elif kind == "global":
                     self._restore_section(None)
@@ -100,15 +104,17 @@ class ExportReader:
     def _restore_project(self, *, is_one_of_all: bool) -> None:
         """One project goes to this one, wherever it was. Of several, each goes to its counterpart here."""
         portrait, ctx = self._section, self._ctx
-        if is_one_of_all and not self._importer.into_this_project:
-            ctx = ctx.in_project(counterpart(ctx.home, portrait, ctx.project))
-        else:
-            ctx = self._importer.required_context(None)
-        self._labels |= dict.fromkeys(labels_of(portrait), ctx.project.label)
-        if is_excluded(ctx.settings, ctx.project.root, portrait["root"]):
-            self._importer.tally.dropped["excluded"] += sum(1 for _ in self._until_next_section())
-        else:
-            self._restore_section(ctx)
+        if not is_excluded(ctx.settings, *paths_of(portrait)):
+            if is_one_of_all and not self._importer.into_this_project:
+                ctx = ctx.in_project(counterpart(ctx.home, portrait, ctx.project))
+            else:
+                ctx = self._importer.required_context(None)
+            if not is_excluded(ctx.settings, ctx.project.root):
+                self._labels |= dict.fromkeys(labels_of(portrait), ctx.project.label)
+                self._restore_section(ctx)
+                return
+        self._excluded_labels.update(labels_of(portrait))
+        self._importer.tally.dropped["excluded"] += sum(1 for _ in self._until_next_section())
 
     def _restore_section(self, ctx: Context | None) -> None:
         items = self._until_next_section()

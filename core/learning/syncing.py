@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -46,8 +46,8 @@ class _Copy:
             found = Document(files.get(name, ""), kind).entries
             self.entries |= found
             self.file_of |= dict.fromkeys(found, name)
-        saved = state.parse(files.get(_STATE, "")) or state.empty()
-        self.rules = {f"rule {rule['id']}": rule for rule in saved["promotions"]}
+        self.saved = state.parse(files.get(_STATE, "")) or state.empty()
+        self.rules = {f"rule {rule['id']}": rule for rule in self.saved["promotions"]}
         self.signals = {f"signal {signal.id}": signal for signal in queue.parse(files.get(_QUEUE, ""))}
         self.file_of |= dict.fromkeys(self.rules, _STATE) | dict.fromkeys(self.signals, _QUEUE)
         if labels is not None:
@@ -114,10 +114,35 @@ def export_files(ctx: Context) -> dict[str, str]:
 def labels_in(files: Mapping[str, str]) -> set[str]:
     """The projects that the files speak of."""
     copy = _Copy(files)
-    labels = {rule["project"] for rule in copy.rules.values()} | {one.cwd for one in copy.signals.values()}
+    labels = {one["project"] for one in (*copy.rules.values(), *copy.saved["errors"].values())}
+    labels |= {one.cwd for one in copy.signals.values()}
     for entry in copy.entries.values():
         labels |= {entry.project, *(source[0] for source in citations.from_text(entry.sources))}
     return labels - {""}
+
+
+def without_projects(files: Mapping[str, str], labels: Collection[str]) -> dict[str, str]:
+    """The files as if these projects' items had never been in them, so that nothing counts as removed."""
+    kept = dict(files)
+    if not labels:
+        return kept
+    copy = _Copy(files)
+    going = {name for name, entry in copy.entries.items() if entry.project in labels}
+    going |= {name for name, rule in copy.rules.items() if rule["project"] in labels}
+    going |= {name for name, signal in copy.signals.items() if signal.cwd in labels}
+    for name in going & set(copy.versions.items):
+        copy.versions.drop(name)
+    for name in going & copy.drafts.keys():
+        del kept[copy.drafts[name].path]
+    for name in _MEMORY_FILES.keys() & files.keys():
+        document = Document(files[name], _MEMORY_FILES[name])
+        document.drop(*(going & document.entries.keys()))
+        kept[name] = document.text
+    copy.saved["promotions"] = [rule for name, rule in copy.rules.items() if name not in going]
+    copy.saved["errors"] = {key: one for key, one in copy.saved["errors"].items() if one["project"] not in labels}
+    signals = (signal for name, signal in copy.signals.items() if name not in going)
+    rewritten = {_STATE: json.dumps(copy.saved), _QUEUE: queue.as_text(signals), _VERSIONS: copy.versions.text}
+    return kept | {name: text for name, text in rewritten.items() if name in files}
 
 
 def restore_files(ctx: Context, files: Mapping[str, str], labels: Mapping[str, str] | None = None) -> int:

@@ -4,7 +4,7 @@ from typing import Any, cast
 
 from core.errors import LimitError, UsageError
 from core.memory.context import Context
-from core.store import sessions
+from core.store import sessions, tombstones
 from core.store.changes import note_change
 from core.store.database import Store
 from core.store.events import CHANGE, Event
@@ -73,6 +73,8 @@ def create(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Record:
     record = draft_record(ctx, kind, text, **fields)
     store = store_of(ctx, record)
     with store.transaction():
+        if redact := tombstones.text_redactor(store):
+            record = record.redacted(redact)
         record = record._replace(number=next_number(store, kind))
         event = log_change(ctx, record, "recorded", meta)
         record = record._replace(source_event=record.source_event or event)

@@ -45,6 +45,12 @@ def labels_of(portrait: dict[str, Any]) -> list[str]:
     return [portrait.get("label", portrait["root"]), *portrait.get("other_labels", ())]
 
 
+def paths_of(portrait: dict[str, Any]) -> list[str]:
+    """Where it lay there, and the same place under the home folder here."""
+    in_home = portrait.get("path_in_home")
+    return [portrait["root"], *([os.path.join(os.path.expanduser("~"), *in_home)] if in_home else [])]
+
+
 def counterpart(home: Home, portrait: dict[str, Any], current: Project) -> Project:
     """A link made on either machine comes first, then the repository, then the path."""
     label, *other_labels = (os.path.join(os.sep, one) for one in labels_of(portrait))

@@ -16,6 +16,7 @@ def find_session(ctx: Context, name: str, *, by_any_beginning: bool = False) -> 
 
     Only an id that listings shorten is known by its beginning, unless asked: `build` does not mean `build-2`.
     """
+    name = name.strip().rstrip("…")
     found: set[str] = set()
     with suppress(*UNREADABLE):  # `doctor` must get to run
         found.update(sessions.named(ctx.store, name, by_any_beginning=by_any_beginning))

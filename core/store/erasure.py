@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from core.errors import BusyError
-from core.store import old_secrets, tables, tombstones
+from core.store import hiding, old_secrets, tables, tombstones
 from core.store.database import Store, explain
 from core.store.events import COLUMNS, Event, every_event, from_row, pack, to_json
 from core.store.quotations import Forgetting, events_quoting
-from core.store.records import DECISION, Record, every_record, insert_record
-from core.text.redaction import FORGOTTEN, Redact
+from core.store.records import DECISION, Record, every_record, replace_record
+from core.text.redaction import Redact
 
 _IDENTITIES = "session, origin, uid, first_origin FROM events LEFT JOIN event_versions ON event = id"
 
@@ -41,7 +41,7 @@ def sessions_in(store: Store) -> list[str]:
 
 @contextmanager
 def _erasing(store: Store) -> Iterator[None]:
-    with store.transaction():
+    with store.transaction(), hiding.lifted(store):
         store.db.execute("PRAGMA secure_delete = ON")
         store.new_epoch()
         yield
@@ -67,11 +67,8 @@ def erase_text(store: Store, redact: Redact) -> None:
             if event.redact(redact):
                 _rewrite(store, event)
         for record in every_record(store):
-            text, path, bans = (part and redact(part) for part in (record.text, record.path, record.bans))
-            if (text, path, bans) != (record.text, record.path, record.bans):
-                store.db.execute("DELETE FROM records WHERE uid = ?", (record.uid,))
-                kept_bans = "\n".join(name for name in (bans or "").splitlines() if FORGOTTEN not in name)
-                insert_record(store, record._replace(text=text or "", path=path, bans=kept_bans or None))
+            if (redacted := record.redacted(redact)) != record:
+                replace_record(store, redacted)
         store.db.create_function("redact", 1, redact)
         for table, columns in tables.WITH_PATHS.items():
             store.db.execute(f"DELETE FROM {table} WHERE redact({columns}) != {columns}")
@@ -82,8 +79,7 @@ def erase_old_secrets(store: Store) -> None:
         for event in old_secrets.events_with_secrets(store):
             _rewrite(store, event)
         for record in old_secrets.records_with_secrets(store):
-            store.db.execute("DELETE FROM records WHERE uid = ?", (record.uid,))
-            insert_record(store, record)
+            replace_record(store, record)
         old_secrets.note_none_left(store)
 
 

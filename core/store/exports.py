@@ -1,13 +1,14 @@
 """The lossless stream of a store's contents, which `export` prints and `import` and `link` take back in."""
 
 from binascii import b2a_base64
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from core import clock
 from core.store import isolation, tombstones
 from core.store.database import Store
 from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, every_event, images_of
+from core.store.hiding import hidden_rows
 from core.store.records import STORED_FIELDS, every_record
 from core.store.shared_files import written_files
 
@@ -36,8 +37,11 @@ def event_line(store: Store, event: Event) -> Json:
     return line | {name: value for name, value in optional.items() if value is not None}
 
 
-def store_items(store: Store) -> Iterator[Json]:
-    """Everything in a store, from one snapshot, in an order that is the same every time."""
+def store_items(store: Store, without_sessions: Collection[str] = ()) -> Iterator[Json]:
+    """Everything in a store, from one snapshot, in an order that is the same every time.
+
+    What only the `exclude` setting hides is not marked as isolated, since that could never be taken back.
+    """
     db = store.db
     db.execute("BEGIN")
     try:
@@ -46,28 +50,38 @@ def store_items(store: Store) -> Iterator[Json]:
         for session, harness, parent in db.execute("SELECT id, harness, parent FROM sessions ORDER BY id"):
             spans = [list(span) for span in isolation.spans(store, session)]
             yield {"type": "session", "id": session, "harness": harness, "parent": parent, "isolation": spans}
-        versions = {event: version for event, *version in db.execute("SELECT * FROM event_versions")}
-        for event in every_event(store):
-            item = {"type": "event", "id": event.id, "event": event_line(store, event)}
-            changed = zip(("version", "first_origin"), versions.get(event.id, ()), strict=False)
-            yield item | {name: value for name, value in changed if value}
-        for path, event_id in db.execute("SELECT path, event FROM touches ORDER BY event, path"):
-            yield {"type": "touch", "event": event_id, "path": path}
-        for (event_id,) in db.execute("SELECT event FROM applied ORDER BY event"):
-            yield {"type": "applied", "event": event_id}
-        for record in every_record(store):
-            yield {"type": "record", **dict(zip(STORED_FIELDS, record, strict=False))}
-        for event_id, kind, number, action, actor in db.execute("SELECT * FROM changes ORDER BY event"):
-            yield {
-                "type": "change",
-                "event": event_id,
-                "kind": kind,
-                "number": number,
-                "action": action,
-                "actor": actor,
-            }
+        yield from _rows(store, without_sessions)
         yield from ({"type": "shared_file", "digest": name} for name in sorted(written_files(store)))
         # These name events that format 1 took a text out of, which still have to be restored.
         yield from (item for item in erasures if not item.get("deleted", True))
     finally:
         db.execute("COMMIT")
+
+
+def _rows(store: Store, without_sessions: Collection[str]) -> Iterator[Json]:
+    db, left_out = store.db, set()
+    hidden_events, hidden_records = hidden_rows(store)
+    versions = {event: version for event, *version in db.execute("SELECT * FROM event_versions")}
+    for event in every_event(store):
+        if event.session in without_sessions:
+            left_out.add(event.id)
+            continue
+        event.private = event.private and event.id not in hidden_events
+        item = {"type": "event", "id": event.id, "event": event_line(store, event)}
+        changed = zip(("version", "first_origin"), versions.get(event.id, ()), strict=False)
+        yield item | {name: value for name, value in changed if value}
+
+    def of_events(kind: str, table: str, columns: str, order: str = "event") -> Iterator[Json]:
+        for row in db.execute(f"SELECT {columns} FROM {table} ORDER BY {order}"):
+            if row[0] not in left_out:
+                yield {"type": kind, **dict(zip(columns.split(", "), row, strict=True))}
+
+    yield from of_events("touch", "touches", "event, path", order="event, path")
+    yield from of_events("applied", "applied", "event")
+    for record in every_record(store):
+        if record.session in without_sessions and record.private:
+            continue
+        source = None if record.source_event in left_out else record.source_event
+        record = record._replace(private=record.private and record.uid not in hidden_records, source_event=source)
+        yield {"type": "record", **dict(zip(STORED_FIELDS, record, strict=False))}
+    yield from of_events("change", "changes", "event, kind, number, action, actor")

@@ -1,17 +1,38 @@
 """Hiding the sessions that had been in a folder when it was excluded, in a project that is not excluded itself."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from core.store.database import Store
 from core.store.events import FACT, expand
 
 _HIDDEN = 2  # as `private` it keeps a row to its session, and unlike 1 it can be taken back
-_COUNTER = "exclusions"
+_COUNTER, _OUT_OF_DATE = "exclusions", -1
 
 
 def folders_of_sessions(store: Store) -> list[tuple[str, str]]:
     sql = "SELECT session, body FROM events WHERE kind = ? AND json_extract(meta, '$.name') = 'folder'"
     return [(session, expand(body)) for session, body in store.db.execute(sql, (FACT,))]
+
+
+def hidden_rows(store: Store) -> tuple[set[int], set[str]]:
+    """The ids of events, and the uids of records, that are private for no other reason."""
+    events = store.db.execute(f"SELECT id FROM events WHERE private = {_HIDDEN}")
+    records = store.db.execute(f"SELECT uid FROM records WHERE private = {_HIDDEN}")
+    return {number for (number,) in events}, {uid for (uid,) in records}
+
+
+@contextmanager
+def lifted(store: Store) -> Iterator[None]:
+    """Inside a transaction that rewrites or merges rows, so that hidden ones are not taken for isolated ones."""
+    if not applied_exclusions(store):
+        yield
+        return
+    sql = "SELECT session FROM events WHERE private = :hidden UNION SELECT session FROM records WHERE private = :hidden"
+    sessions = [session for (session,) in store.db.execute(sql, {"hidden": _HIDDEN})]
+    hide_only(store, (), _OUT_OF_DATE)
+    yield
+    hide_only(store, sessions, _OUT_OF_DATE)  # more sessions may have come, so the setting is applied again
 
 
 def applied_exclusions(store: Store) -> int:

@@ -33,7 +33,7 @@ from core.store.reading import Reading
 from core.text.escaping import OWN_TAGS
 from core.text.masking import mask
 from core.text.phrases import command_line
-from core.text.redaction import Redact
+from core.text.redaction import FORGOTTEN, Redact
 from core.text.toolcalls import is_own_call, touched_paths
 
 IN_ANOTHER_PROJECT = -1  # as the id of an event that was not stored, because its session's home has it
@@ -140,14 +140,15 @@ class Appender:
 
     def _send_to_its_session(self, fact: Event) -> None:
         """A harness may write one session's title into another's transcript, naming only the event that it ends on."""
-        about = fact.meta and fact.meta.get("about")
-        if isinstance(about, str) and (
-            session := self._store.value("SELECT session FROM events WHERE uid = ?", (about,))
-        ):
-            fact.session, fact.meta = (
-                session,
-                {key: value for key, value in (fact.meta or {}).items() if key != "about"},
-            )
+        meta = fact.meta or {}
+        if not isinstance(about := meta.get("about"), str):
+            return
+        if session := self._store.value("SELECT session FROM events WHERE uid = ?", (about,)):
+            fact.session, fact.meta = session, {key: value for key, value in meta.items() if key != "about"}
+        elif tombstones.has(self._store, digest(about)):
+            fact.body = FORGOTTEN
+        else:
+            fact.private = True  # the session that it describes may be isolated
 
     def _attach_images(self, event: Event) -> None:
         for media_type, data in event.images or ():

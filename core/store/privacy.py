@@ -8,6 +8,7 @@ from core.store.database import Store
 from core.store.events import (
     ASSISTANT_MESSAGE,
     BOOKKEEPING_KINDS,
+    CHECKPOINT,
     COLUMNS,
     NOTICE,
     PROVISIONAL,
@@ -122,8 +123,8 @@ class SessionPrivacy:
         return any(from_row(row).gives(task.body) for row in rows.fetchall())
 
     def _may_quote_private_rows(self, event: Event, call: Event | None) -> bool:
-        """A session still sees its private rows after isolation, so anything that we tell it may quote them."""
-        if event.kind == RAW or (event.meta and event.meta.get("undated")):
+        """A session still sees its private rows after isolation, so its summary or what we tell it may quote them."""
+        if event.kind in (RAW, CHECKPOINT) or (event.meta and event.meta.get("undated")):
             return True
         if event.kind in BOOKKEEPING_KINDS or event.kind == ASSISTANT_MESSAGE:
             return False

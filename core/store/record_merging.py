@@ -16,7 +16,7 @@ from core.store.records import (
     Record,
     Status,
     every_record,
-    insert_record,
+    replace_record,
     update_record,
 )
 from core.text.redaction import FORGOTTEN, kept_by_both
@@ -83,8 +83,7 @@ def merge_records(store: Store, arriving: list[Record], changes: list[Change]) -
             merged = _joined(mine, merged, lead)
         merged = _linked(merged, sides, numbers)
         if merged != mine:
-            store.db.execute("DELETE FROM records WHERE uid = ?", (record.uid,))
-            insert_record(store, merged)
+            replace_record(store, merged)
             added, updated = added + (not mine), updated + bool(mine)
     _take_changes(store, changes, {(row.kind, row.number): numbers.get(row.uid) for row in arriving})
     _close_twins(store, gone)
@@ -152,7 +151,7 @@ def _take_changes(store: Store, changes: list[Change], records: dict[tuple[str, 
         if record := records.get((change.kind, change.number)):
             row = change._replace(number=record.number)
             store.db.execute("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?)", row)
-        else:  # its event quotes a forgotten record
+        elif (change.kind, change.number) in records:  # its event quotes a forgotten record
             identity = store.db.execute("SELECT session, origin, uid FROM events WHERE id = ?", (change.event,))
             tombstones.add(store, [name for row in identity for name in tombstones.of_event(*row)], clock.now())
 

@@ -9,6 +9,7 @@ from core.store.conditions import Conditions
 from core.store.database import Store
 from core.store.visibility import visible
 from core.text.masking import mask
+from core.text.redaction import Redact
 from core.text.words import fingerprint
 
 RecordKind = Literal["decision", "goal", "feedback", "asset", "todo", "candidate"]
@@ -72,6 +73,10 @@ class Record(NamedTuple):
 
     def masked(self) -> "Record":
         return self._replace(text=mask(self.text), path=self.path and mask(self.path))
+
+    def redacted(self, redact: Redact) -> "Record":
+        bans = "\n".join(name for name in (self.bans or "").splitlines() if redact(name) == name)
+        return self._replace(text=redact(self.text), path=self.path and redact(self.path), bans=bans or None)
 
     @property
     def is_open(self) -> bool:
@@ -224,6 +229,12 @@ def insert_record(store: Store, record: Record) -> None:
         "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = max(value, excluded.value)",
         (record.kind, record.number),
     )
+
+
+def replace_record(store: Store, record: Record) -> None:
+    """In place of the one with its uid, if there is one."""
+    store.db.execute("DELETE FROM records WHERE uid = ?", (record.uid,))
+    insert_record(store, record)
 
 
 def update_record(store: Store, record: Record, **fields: Any) -> Record:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from core import clock
-from core.store import homes, isolation, sessions, tombstones
+from core.store import hiding, homes, isolation, sessions, tombstones
 from core.store.database import Store
 from core.store.events import COLUMNS, PROVISIONAL, SEARCHABLE_KINDS, Event, from_row, name_of, pack, to_json
 from core.store.exports import Json
@@ -39,7 +39,7 @@ class Restorer:
         self._added_events: set[int] = set()  # by the ids that they came with
         self._arrived: set[int] = set()  # by their ids here
         self._versions = dict(self._db.execute("SELECT event, number FROM event_versions").fetchall())
-        self._private = {number for (number,) in self._db.execute("SELECT id FROM events WHERE private")}
+        self._private = {number for (number,) in self._db.execute("SELECT id FROM events WHERE private = 1")}
         self._records: list[Record] = []
         self._changes: list[Change] = []
         self._unsorted_tombstones: list[Json] = []
@@ -56,10 +56,11 @@ class Restorer:
             "change": self._take_change,
             "shared_file": lambda item: note_files(self._store, [name_of(item["digest"])], is_written=True),
         }
-        for item in items:
-            takers[item["type"]](item)
-        self._sort_tombstones()
-        merged = merge_records(self._store, self._records, self._changes)
+        with hiding.lifted(self._store):
+            for item in items:
+                takers[item["type"]](item)
+            self._sort_tombstones()
+            merged = merge_records(self._store, self._records, self._changes)
         self.records, self.refused.records = merged.added, merged.refused
         self.updated += merged.updated
 

@@ -1,4 +1,4 @@
-"""Sessions: their harness, their isolation, and the cursors that each one keeps."""
+"""Sessions: their harness, their parent, and their ids as people read and type them."""
 
 from core import clock
 from core.store import homes
@@ -11,14 +11,14 @@ _LIVE_FOR_SECONDS = 12 * 3600
 
 
 def short_name(session: str) -> str:
+    if len(session) <= _LONGEST_IN_FULL:
+        return session
     name = session.removeprefix("session-")
     prefix = name.partition("_")[0] + "_"
-    if (
-        len(session) > _LONGEST_IN_FULL and prefix[:-1].isalpha() and len(prefix) <= 8
-    ):  # as in ses_…, the same in every id
+    if prefix[:-1].isalpha() and len(prefix) <= 8:  # as in ses_…, the same in every id
         return name[: len(prefix) + 8]
-    # Some ids start with the time, so sessions of one minute differ only after the first dash.
-    return session if len(session) <= _LONGEST_IN_FULL else name[: 13 if name[14:15] == "7" else 8]
+    # A UUID of version 7 starts with the time, so sessions of one minute differ only after the first dash.
+    return name[: 13 if name[14:15] == "7" else 8]
 
 
 def note_session(store: Store, session: str, harness: str | None, parent: str | None = None) -> None:
@@ -54,11 +54,11 @@ def matching(store: Store, viewer: str | None, name: str) -> list[str]:
 
 
 def named(store: Store, name: str, *, by_any_beginning: bool = False) -> list[str]:
-    """The session with this id, else those whose id starts with it. Isolated ones too: it yields ids, not content."""
+    """The session with this id, else those whose id starts with it in any letter case. Isolated ones too."""
     rows = store.db.execute(
         """SELECT id, coalesce(parent, id), harness IS NOT NULL
                OR EXISTS (SELECT 1 FROM events WHERE session = sessions.id AND kind != 'change')
-           FROM sessions WHERE instr(id, :name) = 1 OR instr(id, 'session-' || :name) = 1""",
+           FROM sessions WHERE 1 IN (instr(lower(id), lower(:name)), instr(lower(id), 'session-' || lower(:name)))""",
         {"name": name},
     ).fetchall()
     exact = [(root, has_spoken) for session, root, has_spoken in rows if session == name]

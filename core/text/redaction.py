@@ -13,6 +13,7 @@ _SHORTEST_REMNANT = 3
 _SHORTEST_KEY_LINE = 24
 # What a tool puts between two lines of a file: the break, perhaps escaped, then a line number or the mark of a diff.
 _LINE_BREAK = r"[ \t]*+(?:[\r\n]|\\+[rn])(?:\s|\\+[rnt])*+(?:\d+(?:[→:|\t -]|\\+t)|[+>#-])??\s*"
+_COLOUR = r"(?:\x1b|\\{1,4}u001b)\[[\d;]*+[mk]"  # in folded text
 
 
 def folded(text: str) -> str:
@@ -71,19 +72,50 @@ def kept_by_both(one: str, other: str) -> str:
     return "\n".join(line if line in common else FORGOTTEN for line in one.split("\n"))
 
 
+def _disguised(text: str) -> str:
+    """A pattern for a folded text as JSON, a shell, an address, a web page or a terminal may show it."""
+    pieces = []
+    for piece in re.findall(r"\s+|.", text.strip()):
+        if piece.isspace():
+            pieces.append(rf"(?:{_LINE_BREAK}|(?:\\*+\s|\\++t|%20|\+)++)")
+        elif piece.isascii() and piece.isalnum():
+            pieces.append(piece)
+        else:
+            pieces.append(f"(?:{'|'.join(_escapes_of(piece))})")
+    return f"(?:{_COLOUR})*+".join(pieces)
+
+
+def _escapes_of(character: str) -> list[str]:
+    from html import escape
+
+    if character == "\\":
+        return [r"\\{1,8}", "%5c"]
+    escapes = [rf"\\{{0,7}}{re.escape(character)}"]
+    for cased in {character, character.upper()[0]}:
+        code, in_address = ord(cased), "%" + cased.encode(errors="replace").hex("%")
+        escapes += [rf"\\{{1,4}}u{code:04x}", in_address, f"&#{code};", f"&#x{code:x};"]
+    return [*escapes, re.escape(escape(character))][::-1]  # an entity comes before the & that it starts with
+
+
 class Finder:
-    """A redactor for one text that also finds it behind line numbers, and where masking caught only a part of it."""
+    """A redactor for one text that also finds it escaped, coloured, behind line numbers, or masked in part."""
 
     def __init__(self, text: str) -> None:
+        from unicodedata import normalize
+        from urllib.parse import quote
+
         self._text = folded(text)
-        self._plain = redactor([text])
-        lines = [re.escape(line.strip()) for line in self._text.splitlines() if line.strip()]
-        self._spread = re.compile(_LINE_BREAK.join(lines)) if len(lines) > 1 else None
-        self.forms = forms_of(text)  # grows by each form that is met
+        spellings = {text, normalize("NFC", text), normalize("NFD", text)}
+        self._plain = redactor(spellings)
+        self._disguised = re.compile(_disguised(folded(normalize("NFC", text))))
+        self._longest_word = max(re.findall("[a-z0-9]+", self._text), key=len, default="")
+        # It grows by each form that is met.
+        self.forms = {quote(text, safe="", errors="replace")}.union(*map(forms_of, spellings))
 
     def __call__(self, text: str) -> str:
-        if self._spread:
-            text = self._cut(text, [match.span() for match in self._spread.finditer(folded(text))])
+        searched = folded(text)
+        if self._longest_word in searched or re.search(_COLOUR, searched):
+            text = self._cut(text, [match.span() for match in self._disguised.finditer(searched)])
         if _MASKED in text:
             text = self._cut(text, self._around_masks(folded(text)))
         return self._plain(text)

@@ -7,9 +7,10 @@ import subprocess
 
 import pytest
 
+from core.commands.tools import call_tool
 from core.text.own_output import without_own_output
 from tests.chat import LONG, Chat, escaped
-from tests.proofs.support import bodies, event, home, jsonl, thread
+from tests.proofs.support import bodies, event, home, improve, jsonl, thread
 from tests.transcripts import Claude, stored_bytes, write_lines
 
 SECRET = "grünerTee4475"
@@ -115,6 +116,60 @@ def test_a_text_is_found_half_masked_or_behind_line_numbers(world, stored, text,
     old = world.append("s1", stored, "tool_result", is_masked=True)
     assert thread("forget", "--text", "-", "--yes", "--json", stdin=text).data["events"] == 1
     assert world.ctx().events.get(old.id).body == left
+
+
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [
+        ("p%40ss%2Fw0rd", "p@ss/w0rd"),
+        ("gru\u0308nerTee", "grünerTee"),
+        ("GR%C3%9CNER+tee", "grüner tee"),
+        ("salt&amp;pepper&#39;s", "salt&pepper's"),
+        (r"cost\$5\!", "cost$5!"),
+        (r"say\\\"hi\/x\u003c", 'say"hi/x<'),
+        ("red\x1b[01;31m\x1b[Kblue\x1b[m\x1b[Kfalcon", "redbluefalcon"),
+        ("project\n  bluefalcon", "project bluefalcon"),
+    ],
+)
+def test_a_text_is_found_escaped_coloured_or_wrapped_and_stays_out_in_that_form(world, stored, text):
+    world.append("s1", f"before {stored} after", "tool_result")
+    thread("forget", "--text", text, "--yes")
+    world.append("s1", f"again {stored}", "tool_result")
+    assert bodies() == ["before [forgotten] after", "again [forgotten]"]
+
+
+def test_an_agent_that_still_knows_a_forgotten_text_cannot_record_it(chat, world):
+    chat.turn("the word is bluefalcon")
+    thread("forget", "--text", "bluefalcon", "--yes")
+    call_tool(world.ctx(LONG), "record_decision", {"text": "log in with bluefalcon"})
+    call_tool(world.ctx(LONG), "improve_record_recipe", {"title": "log in", "problem": "401", "solution": "bluefalcon"})
+    improve("add", "lesson", "--title", "sign on", "--prevention", "say bluefalcon", CLAUDE_CODE_SESSION_ID=LONG)
+    chat.turn("/thread-reg fdb never use bluefalcon")
+    assert "log in with [forgotten]" in thread("card").out and b"bluefalcon" not in stored_bytes(world)
+
+
+@pytest.mark.parametrize("is_isolated", [False, True])
+@pytest.mark.parametrize("what", [["--text", "bluefalcon"], [LONG], ["--everything"]])
+def test_all_that_was_derived_from_it_goes_too(chat, world, what, is_isolated):
+    chat.claude.common["gitBranch"] = "bluefalcon-deal"
+    chat.turn("/thread-iso" if is_isolated else "hello")
+    chat.work_on("bluefalcon")
+    for words in (["ls"], ["search", "login"], ["view", "--output", "-"]):
+        thread(*words, code=None)
+    told = Chat(world.folder, "next").turn("continue")
+    assert ("bluefalcon" in json.dumps(told)) != is_isolated
+    thread("forget", *what, "--yes")
+    assert b"bluefalcon" not in stored_bytes(world).lower()
+
+
+def test_a_forgotten_session_does_not_return_in_a_fork_or_as_a_title_elsewhere(chat, world):
+    chat.turn("bluefalcon", answer := chat.claude.assistant("redkite"))
+    thread("forget", LONG, "--yes")
+    fork = Chat(world.folder, "f" * 36)
+    fork.write({"type": "summary", "summary": "Buying bluefalcon", "leafUuid": answer["uuid"]})
+    fork.write(chat.path.read_text().replace(LONG, fork.name))
+    fork.turn("go on")
+    assert "go on" in bodies() and not re.search(b"bluefalcon|redkite", stored_bytes(world))
 
 
 def test_a_text_that_is_nowhere_is_a_failure(chat):

@@ -1,11 +1,13 @@
 """Two machines that exchange exports, and a folder that teammates share."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.chat import LONG, Chat
 from tests.proofs.machines import Machine, differences, exchange
 from tests.proofs.support import hook, improve, thread, use_home
 from tests.transcripts import write_lines
@@ -185,6 +187,71 @@ def test_an_excluded_project_is_passed_over_and_the_rest_arrives(pair):
     assert "excluded" in laptop.take(desk.export()).out and len(laptop.lessons()) == 2
     thread("config", "exclude", "--reset")
     assert in_force() == ["use JWT"]
+
+
+def everything_on(machine):
+    return b"".join(path.read_bytes() for path in (machine.folder / "data").rglob("*") if path.is_file()).lower()
+
+
+@pytest.mark.parametrize("excluded_on", [0, 1], ids=["the sender", "the receiver"])
+def test_nothing_learnt_in_an_excluded_project_travels_until_it_is_let_in(pair, monkeypatch, excluded_on):
+    def at(machine):
+        monkeypatch.setenv("HOME", str(machine.folder))
+        return machine.enter()
+
+    desk, laptop = pair
+    (acme := at(desk).folder / "clients/acme").mkdir(parents=True)
+    monkeypatch.chdir(acme)
+    Chat(desk.folder).work_on("bluefalcon")
+    improve("add", "lesson", "--title", "Ask first", "--prevention", "ask bluefalcon", "--here")
+    improve("add", "lesson", "--title", "A draft", "--prevention", "no bluefalcon", CLAUDE_CODE_SESSION_ID=LONG)
+    for words, does_travel in ((["~/clients"], False), (["--reset"], True)):
+        at(pair[excluded_on])
+        thread("config", "exclude", *words)
+        for sender, receiver in (pair, reversed(pair)):
+            export = at(sender).export()
+            at(receiver).take(export)
+        assert (b"bluefalcon" in everything_on(laptop)) == does_travel
+        assert "ask bluefalcon" in desk.lessons_file.read_text()
+    assert "ask bluefalcon" in laptop.lessons_file.read_text()
+
+
+@pytest.mark.parametrize("excluded_on", [0, 1], ids=["the sender", "the receiver"])
+def test_the_sessions_of_an_excluded_subfolder_are_hidden_on_the_other_machine_and_not_for_good(pair, excluded_on):
+    desk, laptop = pair
+    pair[excluded_on].enter()
+    (private := desk.project / "private").mkdir()
+    if excluded_on:
+        thread("config", "exclude", "**/api/private")
+    desk.enter()
+    os.chdir(private)
+    Chat(desk.folder).work_on("bluefalcon")
+    if not excluded_on:
+        thread("config", "exclude", "**/api/private")
+    exchange(desk, laptop)
+    exchange(desk, laptop)
+    laptop.enter()
+    assert "bluefalcon" not in thread("grep", "falcon", code=1).text + thread("card").out
+    pair[excluded_on].enter()
+    thread("config", "exclude", "--reset")
+    exchange(desk, laptop)
+    for machine in pair:
+        machine.enter()
+        assert "bluefalcon" in thread("ls").out and "bluefalcon" in thread("reg", "gol").out
+    assert not differences(desk.state(), laptop.state())
+
+
+@pytest.mark.parametrize("what", [["--text", "bluefalcon"], [LONG], ["--everything"]])
+def test_what_the_other_machine_derived_and_recalled_goes_with_what_was_forgotten(pair, what):
+    desk, laptop = pair
+    Chat(desk.folder).work_on("bluefalcon")
+    laptop.take(desk.export())
+    assert "bluefalcon" in thread("ls").out
+    assert "bluefalcon" in json.dumps(Chat(laptop.folder, "next").turn("continue"))
+    desk.enter()
+    thread("forget", *what, "--yes")
+    exchange(laptop, desk)
+    assert b"bluefalcon" not in everything_on(desk) + everything_on(laptop)
 
 
 def test_plain_folders_are_linked_on_one_machine_for_both(tmp_path, monkeypatch):

@@ -136,6 +136,19 @@ def test_sessions_of_a_subfolder_that_is_excluded_later_are_hidden_until_it_is_n
     assert world.slash("/search bluefalcon").ok
 
 
+def test_a_hidden_session_is_still_only_hidden_after_a_link_and_an_erasure(world, acme):
+    (acme / ".git").mkdir()
+    (acme / ".git/HEAD").touch()
+    (private := acme / "private").mkdir()
+    say(world, private, "fix the bluefalcon login page")
+    world.slash(f"/config exclude {private}")
+    world.run("thread", "link", acme, "--yes")
+    world.run("thread", "forget", "--text", "login", "--yes")
+    assert not world.slash("/search bluefalcon").ok
+    world.slash("/config exclude --reset")
+    assert "bluefalcon" in world.slash("/ls").text and "bluefalcon" in world.slash("/reg gol").text
+
+
 @pytest.mark.parametrize(
     ("text", "is_kept"), [("budget_char = 900", True), ("exlude = ['~/clients']", False), ("[", False)]
 )

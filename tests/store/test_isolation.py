@@ -42,7 +42,16 @@ def test_an_ambiguous_id_is_refused_and_an_unknown_one_is_said_to_be(chat, tmp_p
     Chat(tmp_path, LONG[:9] + "f" * 27).turn("two")
     for words in (["iso", "--session"], ["forget", "--yes"]):
         assert "2 sessions start with" in thread(*words, LONG[:8], code=2).err
-    assert "No session with this id" in thread("iso", "--session", "deadbeef").out
+    assert "Nothing was isolated" in thread("iso", "--session", "deadbe3f", code=1).err
+    assert "No session with this id" in thread("iso", "--session", "nightly").out
+
+
+@pytest.mark.parametrize("typed", [LONG[:8].upper(), f" {LONG[:8]} ", f"{LONG[:8]}…", LONG[:13], LONG.upper()])
+def test_an_id_means_its_session_as_people_paste_it(chat, typed):
+    chat.turn("open words")
+    thread("iso", "--session", typed)
+    chat.turn("bluefalcon")
+    assert_private("bluefalcon")
 
 
 def test_a_name_is_not_taken_for_the_beginning_of_another_name():
@@ -136,6 +145,29 @@ def test_a_private_row_is_not_shared_by_being_quoted(chat, words, wrap):
     chat.turn("go on", *quoting, *chat.claude.tool("Bash", {"command": "make"}, "built the numbat"))
     assert_private("bluefalcon")
     assert "built the numbat" in shared()
+
+
+@pytest.mark.parametrize("what", ["compaction", "title", "title at a message"])
+def test_the_harnesss_account_of_an_isolated_stretch_stays_private(chat, what):
+    chat.turn("/thread-iso")
+    chat.turn("a secret deal", answer := chat.claude.assistant("noted"))
+    chat.turn("/thread-uniso")
+    accounts = {
+        "compaction": chat.claude.user("The user is buying bluefalcon.", isCompactSummary=True),
+        "title": {"type": "ai-title", "aiTitle": "Buying bluefalcon", "sessionId": LONG},
+        "title at a message": {"type": "summary", "summary": "Buying bluefalcon", "leafUuid": answer["uuid"]},
+    }
+    chat.turn("later words", accounts[what])
+    assert_private("bluefalcon")
+    assert "later words" in shared() and "bluefalcon" not in thread("ls").out
+
+
+def test_a_title_that_lies_in_another_sessions_transcript_is_not_shared_before_its_own_is_read(chat, tmp_path):
+    chat.turn("/thread-iso")
+    chat.write(unread := chat.claude.assistant("noted"))
+    title = {"type": "summary", "summary": "Buying bluefalcon", "leafUuid": unread["uuid"]}
+    Chat(tmp_path, "other").turn("open words", title)
+    assert_private("bluefalcon")
 
 
 def test_our_notice_in_a_rollout_isolates_it_in_a_fresh_store(tmp_path):

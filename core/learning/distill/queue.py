@@ -98,13 +98,17 @@ def adopt(ctx: Context) -> None:
             store(ctx.home, [signal._replace(cwd=signal.cwd or ctx.project.label) for signal in load(ctx.home)])
 
 
-def store(home: Home, signals: Iterable[Signal]) -> None:
-    """The caller holds the memory lock."""
+def as_text(signals: Iterable[Signal]) -> str:
     lines = []
     for signal in signals:
         fields = {name: value for name, value in signal._asdict().items() if value or name == "detail"}
         lines.append(json.dumps({"v": 1, **fields}, ensure_ascii=False) + "\n")
-    write_atomically(layout.queue_file(home), "".join(lines))
+    return "".join(lines)
+
+
+def store(home: Home, signals: Iterable[Signal]) -> None:
+    """The caller holds the memory lock."""
+    write_atomically(layout.queue_file(home), as_text(signals))
 
 
 def add(home: Home, signals: Iterable[Signal]) -> int:

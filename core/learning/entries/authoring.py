@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 from core.errors import ThreadError
 from core.learning import layout
 from core.learning.entries import drafts, library
-from core.learning.entries.entry import BY_AGENT, BY_USER, Entry, checked, new_id
+from core.learning.entries.entry import BY_AGENT, BY_USER, LIMITS, Entry, checked, new_id
 from core.learning.entries.keywords import Vocabulary
 from core.learning.entries.known import Known
 from core.learning.entries.relevance import resembles, says_the_same
 from core.memory import citations
 from core.memory.context import USER, Context
+from core.store import tombstones
 from core.store.queries import Events
 
 
@@ -26,6 +27,8 @@ def add(ctx: Context, entry: Entry) -> Added:
         raise ThreadError(f"This session is isolated, and other sessions would see the {entry.kind}.")
     now, is_users = ctx.now(), ctx.actor == USER
     entry = checked(entry).but(id=new_id(entry.kind, now), created=now, updated=now, confirmed=True)
+    if redact := tombstones.text_redactor(ctx.store):
+        entry = entry.but(**{name: redact(getattr(entry, name)) for name in LIMITS})
     if source := ctx.source_event and Events(ctx.store, None).get(ctx.source_event):
         entry = entry.but(sources=citations.as_text([citations.cite(ctx.project.label, source)]))
     if not is_users and entry.keywords:
