@@ -19,7 +19,8 @@ from core.live.replay import replay
 from core.memory import digests
 from core.memory.context import Context
 from core.project import find_project
-from tests.benchmarks.retrieval import DATA, Project
+from tests.benchmarks.retrieval import Project
+from tests.data import DATA
 
 HISTORIES = ("entire-cli", "chkit")  # recall is tuned on the first alone
 # Model-labelled verdicts on what recall said, where the data's own labels are silent. They hold ids only.

@@ -1,6 +1,6 @@
 """Retrieval quality of the installed commands, beside plain FTS5 BM25.
 
-python -m tests.benchmarks.retrieval [--data FOLDER] [--reranker NAME] [SET ...]
+python -m tests.benchmarks.retrieval [--program THREAD] [--reranker NAME] [SET ...]
 """
 
 import argparse
@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from tests.data import DATA
+from tests.data import needed
 
 Json = dict[str, Any]
 
@@ -48,7 +48,8 @@ SETS = {
 class Project:
     """One project under a scratch home."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, program: str = "thread") -> None:
+        self.program = program
         self.folder = folder / "project"
         self.folder.mkdir(parents=True)
         self.environment = {
@@ -61,7 +62,7 @@ class Project:
 
     def thread(self, *words: str, stdin: str = "") -> list[str]:
         done = subprocess.run(
-            ["thread", *words], input=stdin.encode(), cwd=self.folder, env=self.environment, capture_output=True
+            [self.program, *words], input=stdin.encode(), cwd=self.folder, env=self.environment, capture_output=True
         )
         if done.returncode not in (0, 1) or b"Error" in done.stderr:
             sys.exit(f"thread {' '.join(words)} failed: {done.stderr.decode()}")
@@ -120,25 +121,25 @@ def score(metric: Metric, question: Json, hits: list[Json], events: list[Json]) 
     return len(found) / len(origins) if metric.is_recall else bool(found)
 
 
-def projects_of(name: str, data: Path, scratch: Path) -> Iterator[tuple[Project, list[Json], list[Json]]]:
+def projects_of(name: str, scratch: Path, program: str) -> Iterator[tuple[Project, list[Json], list[Json]]]:
     """Each project once it is imported, with its events and its questions."""
     if name == "code":
-        project = Project(scratch / name)
-        project.thread("import", str(data / "transcripts"), "--project", str(project.folder))
+        project = Project(scratch / name, program)
+        project.thread("import", str(needed("transcripts")), "--project", str(project.folder))
         events = [json.loads(line) for line in project.thread("export", "--events")]
         events = [event for event in events if event["kind"] not in ("raw", "change") and event.get("searchable", True)]
         yield project, events, [json.loads(line) for line in CODE_QUESTIONS.read_bytes().splitlines()]
         return
-    with gzip.open(data / "retrieval" / f"{name}.jsonl.gz") as file:
+    with gzip.open(needed(f"retrieval/{name}.jsonl.gz")) as file:
         for number, case in enumerate(map(json.loads, file)):
-            project = Project(scratch / f"{name}-{number}")
+            project = Project(scratch / f"{name}-{number}", program)
             project.thread("import", "-", stdin="".join(json.dumps(event) + "\n" for event in case["events"]))
             yield project, case["events"], case["questions"]
 
 
-def measure(name: str, data: Path, scratch: Path, reranker: str | None) -> dict[Metric, dict[str, list[float]]]:
+def measure(name: str, scratch: Path, program: str, reranker: str | None) -> dict[Metric, dict[str, list[float]]]:
     scores: dict[Metric, dict[str, list[float]]] = {metric: defaultdict(list) for metric in SETS[name]}
-    for project, events, questions in projects_of(name, data, scratch):
+    for project, events, questions in projects_of(name, scratch, program):
         queries = [question["query"] for question in questions]
         for system in ("thread", "plain BM25", *([reranker] if reranker else [])):
             if system == reranker:
@@ -156,18 +157,16 @@ def measure(name: str, data: Path, scratch: Path, reranker: str | None) -> dict[
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.retrieval", description=__doc__.splitlines()[0])
     parser.add_argument("sets", nargs="*", metavar="SET", help=f"{', '.join(SETS)}; all by default")
-    parser.add_argument("--data", type=Path, default=DATA, help="the folder that holds retrieval/ and transcripts/")
+    parser.add_argument("--program", metavar="THREAD", default="thread", help="another version's, by its full path")
     parser.add_argument("--reranker", metavar="NAME", help="also score this installed reranker")
     options = parser.parse_args(argv)
     if unknown := set(options.sets) - set(SETS):
         parser.error(f"there is no set {unknown.pop()}")
-    if not options.data.is_dir():
-        parser.error(f"there is no folder {options.data}; name the data with --data")
     systems = ["thread", "plain BM25", *([options.reranker] if options.reranker else [])]
     print(f"{'':38}{'questions':>10}{'target':>8}" + "".join(f"{system:>12}" for system in systems))
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.sets or SETS:
-            for metric, scores in measure(name, options.data.resolve(), Path(scratch), options.reranker).items():
+            for metric, scores in measure(name, Path(scratch), options.program, options.reranker).items():
                 figures = "".join(f"{fmean(scores[system]):12.3f}" for system in systems)
                 print(
                     f"{name + ', ' + metric.name:38}{len(scores['thread']):10}{metric.target or '':>8}{figures}",

@@ -1,6 +1,6 @@
 """Search on real work: a returning maintainer's questions about two projects' histories.
 
-python -m tests.benchmarks.work [--data FOLDER] [HISTORY ...]
+python -m tests.benchmarks.work [--program THREAD] [HISTORY ...]
 """
 
 import argparse
@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.benchmarks.retrieval import DATA, Json, Project
+from tests.benchmarks.retrieval import Json, Project
+from tests.data import needed
 
 QUESTIONS = Path(__file__).with_name("work_questions.jsonl")
 HISTORIES = ("entire-cli", "chkit")  # the ranking is tuned on the first alone
@@ -35,10 +36,10 @@ def questions_about(history: str) -> list[Question]:
     return [question for question in questions if question.history == history]
 
 
-def measure(history: str, data: Path, scratch: Path) -> tuple[int, int, int, int]:
+def measure(history: str, scratch: Path, program: str) -> tuple[int, int, int, int]:
     """The number of questions; of those whose session is first; is on the page; and whose answer is on the page."""
-    project = Project(scratch / history)
-    project.thread("import", str(data / "histories" / history), "--project", str(project.folder))
+    project = Project(scratch / history, program)
+    project.thread("import", str(needed(f"histories/{history}")), "--project", str(project.folder))
     questions = questions_about(history)
     pages = project.search([question.query for question in questions], SHOWN, by_session=False)
     asked = list(zip(questions, pages, strict=True))
@@ -53,18 +54,16 @@ def measure(history: str, data: Path, scratch: Path) -> tuple[int, int, int, int
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.work", description=__doc__.splitlines()[0])
     parser.add_argument("histories", nargs="*", metavar="HISTORY", help=f"{', '.join(HISTORIES)}; both by default")
-    parser.add_argument("--data", type=Path, default=DATA, help="the folder that holds histories/")
+    parser.add_argument("--program", metavar="THREAD", default="thread", help="another version's, by its full path")
     options = parser.parse_args()
     if unknown := set(options.histories) - set(HISTORIES):
         parser.error(f"there is no history {unknown.pop()}")
-    if not options.data.is_dir():
-        parser.error(f"there is no folder {options.data}; name the data with --data")
     print(
         f"{'':12}" + "".join(f"{name:>16}" for name in ("questions", "session hit@1", "session hit@5", "answer hit@5"))
     )
     with tempfile.TemporaryDirectory() as scratch:
         for history in options.histories or HISTORIES:
-            counts = measure(history, options.data.resolve(), Path(scratch))
+            counts = measure(history, Path(scratch), options.program)
             print(f"{history:12}" + "".join(f"{count:16}" for count in counts), flush=True)
 
 

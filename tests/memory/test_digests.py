@@ -153,7 +153,10 @@ def test_the_latest_sessions_include_one_that_is_still_running(world):
     ("prompt", "title"),
     [
         ("Cache slow lookups, e.g. prices. They repeat.", "Cache slow lookups, e.g. prices"),
-        ("❯ shop enable --all\n✓ Enabled every plugin\n\nList each step separately", "List each step separately"),
+        (
+            "❯ shop enable --all\n✓ Enabled every plugin\n\nList enabled plugins separately",
+            "List enabled plugins separately",
+        ),
         ("Claude, could you port /home/me/code/shop/docs/TASK.md to Rust?", "Port TASK.md to Rust"),
         (
             "カートの合計が一円ずれます。丸め処理を直してください。",
@@ -175,7 +178,7 @@ def test_a_title_is_what_the_user_typed_and_not_what_they_pasted(world, prompt, 
         ("have a look at ticket SHOP-12", "Round basket totals half up"),
         ("schau dir das an", "Round basket totals half up"),
         ("fix rounding of basket totals", "Fix rounding of basket totals"),
-        ("why do customers get charged one cent extra?", "Why do customers get charged one cent extra?"),
+        ("why are returning customers charged one cent extra?", "Why are returning customers charged one cent extra?"),
     ],
 )
 def test_a_thin_request_yields_the_title_to_the_commit_that_came_of_it(world, prompt, title):
