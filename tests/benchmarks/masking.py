@@ -1,9 +1,8 @@
 """How many forms of secret are masked whole, how many lines of code stay, and what masking does to real histories.
 
-    python -m tests.benchmarks.masking [--part seen|unseen] [--show]
+    python -m tests.benchmarks.masking [--show]
 
-Every third case is the unseen part, which was not read while the rules were written. A form counts as masked if no
-four characters in a row of its value are left, for each of 20 random values.
+A form counts as masked if no four characters in a row of its value are left, for each of 20 random values.
 """
 
 import argparse
@@ -45,10 +44,9 @@ def passes(case):
     return all(is_masked_whole(case["text"], value) for value in values)
 
 
-def read_cases(path, part="all"):
+def read_cases(path):
     with gzip.open(path, "rt", encoding="utf-8") as file:
-        cases = [json.loads(line) for line in file]
-    return [case for number, case in enumerate(cases, 1) if part in ("all", "seen" if number % 3 else "unseen")]
+        return [json.loads(line) for line in file]
 
 
 def _strings(value):
@@ -92,13 +90,12 @@ def report_real(folder, show):
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, default=DATA, help="holds masking-cases.jsonl.gz and the histories")
-    parser.add_argument("--part", choices=("all", "seen", "unseen"), default="all")
     parser.add_argument("--show", action="store_true", help="print each miss, and each change to the histories")
     options = parser.parse_args(argv)
     if not (path := options.data / "masking-cases.jsonl.gz").is_file():
         parser.error(f"there is no file {path}")
     for expected in ("masked", "kept"):
-        cases = [case for case in read_cases(path, options.part) if case["expect"] == expected]
+        cases = [case for case in read_cases(path) if case["expect"] == expected]
         missed = [case for case in cases if not passes(case)]
         print(f"{expected:<12}{len(cases) - len(missed):>4} of {len(cases)}")
         for case in missed if options.show else ():

@@ -9,6 +9,7 @@ from core.text.secrets.values import (
     BRACKETS,
     is_devised,
     is_expression,
+    is_generated,
     is_hex,
     is_place,
     is_placeholder,
@@ -36,6 +37,8 @@ _BARE_VALUE = (
 _VERB = r"(?:[-–→]|is|was|to|be|ist|lautet|est|es|é|è|är|to jest|là|это|на)"
 _SENTENCE = rf"(?:[^\s.,;:=]{{1,24}}+ ){{0,6}}?(?:{_VERB}:? (?:now |still )?|[^\s.,;:=]{{1,24}}+ ?: )"
 _FOREIGN_SENTENCE = r"(?:[^!-~\n。，；]|[ :=*]|[A-Za-z]{1,12}+(?= ?[是为為：:は])){0,24}+"
+# All that a clause says: one long Latin word, or words in the sentence's own script that end in a number.
+_STATED_PASSWORD = r" ?[:=：＝是为為は] ?([a-z]{10,32}+|[^\W\x00-\x7f]{2,12}+\d{4,12}+)(?=$|[\r\n，。；,]| ?です)"
 
 
 def named_value(text: str, word_end: int) -> Iterator[Span]:
@@ -106,10 +109,14 @@ def _is_assigned(assignment: _Assignment, text: str, start: int, end: int, is_qu
     value, role = text[start:end], assignment.role
     if value.startswith(MASK):  # earlier rules stopped short of the value's end
         return value[len(MASK) :][:1].isalpha() or (value[len(MASK) :][:1] in "&;,?" and is_devised(value[len(MASK) :]))
-    if is_placeholder(value) or is_place(value) or (not is_quoted and is_expression(value)):
+    is_call_left_open = re.fullmatch(r"\w+\(\w+", value) and text[end : end + 1] in ("", "\r", "\n")
+    is_code = not is_quoted and is_expression(value) and not (is_call_left_open and assignment.is_setting)
+    if is_placeholder(value) or is_place(value) or is_code:
         return False
     if role == "hint" or (role == "key" and not ends_in_its_role(assignment.words)):
         return _is_long_and_random(value) and (len(assignment.words) > 1 or not is_hex(value))
+    if is_generated(value):
+        return True
     if is_quoted and " " in value:
         return assignment.takes_any_word and _is_passphrase(value, assignment.words)
     if is_random(value) and value.isalnum():
@@ -195,7 +202,7 @@ def _evident(text: str, place: int, *, is_password: bool, takes_hex: bool = True
         is_secret = not re.fullmatch(r"[A-Za-z]+(?:_[A-Za-z]+)+\d?|[A-Z]+-\d+|#\d+|[a-z]+=\d+", value)
     else:
         is_secret = (
-            value.isalnum()
+            (value.isalnum() or bool(re.fullmatch(r"[A-Za-z\d+/]{32,}=*", value)))
             and is_random(value)
             and (takes_hex and len(value) >= 14 if is_hex(value) else len(value) >= 12)
         )
@@ -215,3 +222,5 @@ def _after_foreign_word(text: str, end: int) -> Iterator[Span]:
         yield from _evident(text, signed.end(), is_password=True)
     if between := re.compile(_FOREIGN_SENTENCE).match(text, end):
         yield from _evident(text, between.end(), is_password=True)
+    if (stated := re.compile(_STATED_PASSWORD).match(text, end)) and not is_placeholder(stated[1]):
+        yield stated.span(1)

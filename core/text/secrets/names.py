@@ -43,7 +43,8 @@ _HARMLESS_KINDS = {
         unique site host gpg project issue"""
     ),
     "token": _words(
-        "public page next forward backward sequence continuation cancellation cursor sync lock idempotency eos bos pad"
+        """public page next forward backward sequence continuation cancellation cursor sync lock idempotency eos bos pad
+        max min"""
     ),
     "password": _words("hashed"),
     "secret": _words("existing"),

@@ -25,6 +25,7 @@ _PLACEHOLDER = (
     r"|op://|arn:|.{0,12}?(?<![a-z])(?:your|placeholder|redacted|replace)(?!(?-i:[a-z]))|.*(?:\.\.\.|…|\*\*\*|[-_]x{4,}|[-_]here)$)"
     r"|\$(?:\d|[A-Z_][A-Z_\d]*|[a-z_]+(?:[A-Z][a-z]+)*\d?)(?:$|[-:/.\[])|:[a-z_]+$"
 )
+_MADE_OF_CODE = r"[&*!$]?[\w.]+(?:(?:[.,:()\[\]]|\?\.|->|\|\||&&|=>|=)++\w*+)++[;}]*"
 _NOT_A_VALUE = frozenset(
     """none null nil undefined true false yes no on off required optional empty unset missing invalid default auto
     string str text varchar char bytes bool boolean int integer number object any unknown hidden secret password
@@ -53,10 +54,23 @@ def _share_in_words(value: str) -> float:
     return sum(word[at : at + 2] in _COMMON_PAIRS for word in map(str.lower, words) for at in range(len(word))) / pairs
 
 
+def is_generated(value: str) -> bool:
+    """As a password manager makes them: capitals, small letters and symbols in no order, whatever it looks like."""
+    if not 12 <= len(value) <= 128 or not value.isascii() or re.search(r"[\s\\]|\$[{(]|\{\{|a-z|A-Z|0-9", value):
+        return False
+    if re.fullmatch(_MADE_OF_CODE, value) or re.search(r"[)}][,;}]", value):
+        return False
+    runs = re.findall(r"[A-Z]+|[a-z]+|\d+|[^A-Za-z\d]+", value)
+    has_every_sort = all(re.search(sort, value) for sort in ("[A-Z]", "[a-z]", r"[^\w./-]"))
+    return has_every_sort and len(runs) * 2 >= len(value) and not re.search("[a-z]{5}|[A-Z]{5}", value)
+
+
 def is_placeholder(value: str) -> bool:
     """Stands where a secret would: a variable, a template's field, a type, a blank to fill in."""
     if re.fullmatch(r"0x[0-9a-fA-F]{40}", value):  # a blockchain's address, which is public
         return True
+    if is_generated(value):
+        return False
     if value.lower() in _NOT_A_VALUE or not any(map(str.isalnum, value)):
         return True
     return bool(re.match(_PLACEHOLDER, value)) and not (value[0] in "$<[{" and _is_symbol_and_noise(value))
@@ -81,7 +95,7 @@ def is_place(value: str) -> bool:
 
 def is_expression(value: str) -> bool:
     """Unquoted code: a call, an index, an attribute or a type."""
-    if any(closer in value and opener not in value for opener, closer in BRACKETS[:3]):
+    if is_generated(value) or any(closer in value and opener not in value for opener, closer in BRACKETS[:3]):
         return False
     found = re.match(r"[&*!@$(]{0,2}([A-Za-z_]\w*+)(?:[(\[<{]|(?:\??\.|->|::)[A-Za-z_]\w*+(?:$|[^\w@#$%^]))", value)
     if not found or (len(found[0]) > 9 and is_random(found[0])):

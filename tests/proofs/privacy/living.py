@@ -58,6 +58,7 @@ class Living(Working):
     @rule(seat=seats)
     def move_the_project_and_link_it(self, seat):
         """Until it is linked, the new folder is another project, in which the session is resumed."""
+        self.register(seat, "terminal", "dec")
         old, transcript = self.places[seat.project], str(self.folder / f"{seat.id}.jsonl")
         self.places[seat.project] = old.rename(self.folder / uuid4().hex)
         self.sit(seat)
