@@ -86,11 +86,15 @@ class Repository:
     def _git(self, *words: str) -> tuple[int, str]:
         import subprocess  # only when a repository is new to us, or has changed
 
+        from core.programs import find_program
+
+        if (git := find_program("git")) is None:
+            return -1, ""
         variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         variables["GIT_ALLOW_PROTOCOL"] = "none"  # a partial clone would fetch a commit that it lacks
         try:
             done = subprocess.run(
-                ["git", "-C", self.worktree, *words],
+                [git, "-C", self.worktree, *words],
                 env=variables,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,

@@ -13,10 +13,12 @@ import pytest
 
 from core.commands import doctor, install
 from core.harnesses.shells import powershell_line
+from core.programs import command_words, find_program
 from core.project import find_project
 from tests.generated import ROOT
-from tests.transcripts import stored_bytes
+from tests.transcripts import Claude, imported, stored_bytes, write_lines
 
+needs_windows = pytest.mark.skipif(os.name != "nt", reason="needs Windows; .ci/wine runs it")
 needs_powershell = pytest.mark.skipif(not shutil.which("pwsh"), reason="PowerShell is not installed")
 
 
@@ -123,6 +125,46 @@ def test_claude_code_gets_words_and_a_released_line_is_reported_and_replaced(wor
     assert json.loads(file.read_text()) == wired
     install.run(world.ctx(), ["claude-code"], installing=False)
     assert "core.serve.hook" not in (file.read_text() if file.exists() else "")
+
+
+@pytest.fixture
+def shim(tmp_path, monkeypatch):
+    """Puts a program on the PATH as npm does, beside a script for sh. It runs this Python code."""
+    (folder := tmp_path / "npm programs").mkdir()
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+    def make(name, code):
+        (folder / name).write_text("#!/bin/sh\n")
+        (folder / f"{name}.py").write_text(code)
+        (folder / f"{name}.cmd").write_text(f'@"{sys.executable}" "%~dp0{name}.py" %*\n')
+        return str(folder / f"{name}.cmd")
+
+    return make
+
+
+@needs_windows
+def test_a_program_is_found_on_the_path_and_never_in_the_project(world, shim):
+    for planted in ("codex.cmd", "planted.exe"):
+        (world.project / planted).touch()
+    assert shim("codex", "") == find_program("codex") and find_program("planted") is None
+
+
+@needs_windows
+def test_an_editor_is_started_however_its_setting_is_written(shim):
+    program = shim("code", "")
+    assert command_words("code --wait") == command_words(f'"{program}" --wait') == [program, "--wait"]
+    assert command_words(program) == [program]
+    assert command_words(r"C:\tools\vim.exe -f") == [r"C:\tools\vim.exe", "-f"]
+
+
+@needs_windows
+def test_a_harness_from_npm_gets_a_hand_off_that_cmd_cannot_take_for_commands(world, shim):
+    shim("codex", "import sys; print(sys.argv[-1]); sys.exit(3)")
+    prompt = Claude(world.project, "s1").user('Rename the walrus" & echo pwned > pwned.txt & "%PATH%')
+    imported(world, write_lines(world.folder / "s1.jsonl", [prompt]))
+    told = world.run("thread", "resume", "s1", "--with", "codex", code=3).stdout
+    assert "Rename the walrus" in world.run(*told.split("`")[1].split()).stdout
+    assert not (world.project / "pwned.txt").exists()
 
 
 def powershell(line, stdin=""):

@@ -1,7 +1,8 @@
 """thread resume, which may ask for the session, and then becomes the harness."""
 
 import os
-import shutil
+import signal
+import subprocess
 import sys
 
 import typer
@@ -11,6 +12,7 @@ from core.commands.sessions.choosing import named_or_latest
 from core.errors import ThreadError, UsageError
 from core.memory import digests
 from core.memory.context import Context
+from core.programs import find_program
 from core.terminal.call import Call
 from core.terminal.output import is_interactive, say
 
@@ -39,19 +41,15 @@ def _picked(ctx: Context) -> str:
 
 
 def _start(launch: resume.Launch) -> None:
-    if (program := shutil.which(launch.words[0])) is None:
+    if (program := find_program(launch.words[0])) is None:
         raise ThreadError(
             f"{launch.words[0]} is not on the PATH; install {launch.harness.title}, or add --with HARNESS."
         )
-    program = os.path.abspath(program)
     for note in launch.notes:
         say(note)
     os.chdir(launch.folder)
     os.environ["PWD"] = launch.folder
     if sys.platform != "win32":
         os.execv(program, launch.words)
-    import subprocess
-
-    if launch.is_handoff and program.lower().endswith((".cmd", ".bat")):  # cmd.exe would read the text as commands
-        raise ThreadError(f"{program} cannot take a hand-off safely; paste what `thread show --brief` prints.")
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the harness's; it would make us end it
     raise typer.Exit(subprocess.run([program, *launch.words[1:]]).returncode)

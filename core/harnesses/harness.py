@@ -113,6 +113,6 @@ class Harness:
         self.live = live  # None: its history is imported, and that is all
 
     def is_installed(self) -> bool:
-        import shutil
+        from core.programs import find_program
 
-        return self.folder.is_in_use() or shutil.which(self.program) is not None
+        return self.folder.is_in_use() or find_program(self.program) is not None

@@ -35,7 +35,8 @@ export class Bridge {
     this.#lastStart = Date.now()
     this.#failedStarts += 1
     this.started()
-    const child = (this.#child = spawn(this.command[0], this.command.slice(1), { stdio: ['pipe', 'pipe', 'inherit'] }))
+    const child = spawn(this.command[0], this.command.slice(1), { stdio: ['pipe', 'pipe', 'inherit'], windowsHide: true })
+    this.#child = child
     const gone = () => {
       if (this.#child !== child) return
       this.#child = null

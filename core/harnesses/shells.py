@@ -3,10 +3,11 @@
 import os
 import re
 import shlex
-import shutil
 import subprocess
 from contextlib import suppress
 from functools import cache
+
+from core.programs import find_program
 
 _POWERSHELL_OPTIONS = ("-NoProfile", "-NonInteractive", "-Command")
 _PLAIN_ON_WINDOWS = r"[\w:\\/.-]+"  # means the same to PowerShell and to cmd.exe
@@ -37,7 +38,7 @@ def run_as_a_harness_would(command: list[str] | str, stdin: bytes) -> subprocess
 @cache
 def _powershell() -> str | None:
     """The one that harnesses prefer. Where none works, cmd.exe is all that they can fall back on."""
-    for program in filter(None, map(shutil.which, ("pwsh", "powershell"))):
+    for program in filter(None, map(find_program, ("pwsh", "powershell"))):
         with suppress(OSError, subprocess.TimeoutExpired):
             if b"42" in run_as_a_harness_would([program, *_POWERSHELL_OPTIONS, "6 * 7"], b"").stdout:
                 return program

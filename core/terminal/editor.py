@@ -1,7 +1,6 @@
 """Editing an entry in the user's editor."""
 
 import os
-import shlex
 import subprocess
 
 from core.commands.improve import entries
@@ -11,6 +10,7 @@ from core.files import read_text, remove, write_atomically
 from core.learning import layout
 from core.learning.entries import authoring
 from core.memory.context import Context
+from core.programs import command_words
 from core.terminal.output import agrees, is_interactive, say
 
 
@@ -40,7 +40,7 @@ def edit_in_editor(ctx: Context, typed: str) -> Reply:
 
 def _open(editor: str, path: str) -> None:
     try:
-        code = subprocess.run([*shlex.split(editor, posix=os.name != "nt"), path]).returncode
+        code = subprocess.run([*command_words(editor), path]).returncode
     except (OSError, ValueError) as error:
         raise ThreadError(f"Cannot start the editor {editor!r} ({error}); set $EDITOR.") from None
     if code:

@@ -30,15 +30,16 @@ def _drawn(console: Console, parts: Iterable[RenderableType]) -> Iterator[str]:
 
 def _through_pager(texts: Iterable[str]) -> bool:
     """False, with nothing consumed, if there is no pager."""
-    import shlex
     import signal
     import subprocess
 
+    from core.programs import command_words
+
     try:
-        words = shlex.split(os.environ.get("PAGER", "less"), posix=os.name != "nt")
+        words = command_words(os.environ.get("PAGER", "less"))
         environment = {"LESS": "FRX"} | os.environ
         pager = subprocess.Popen(words, stdin=subprocess.PIPE, env=environment, encoding="utf-8", errors="replace")
-    except (OSError, ValueError, IndexError):
+    except (OSError, ValueError):
         return False
     assert pager.stdin
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the pager's

@@ -1,6 +1,7 @@
 """Finding a session, reading it, and taking it up again."""
 
 import json
+import os
 import shlex
 
 import pytest
@@ -99,13 +100,20 @@ def test_an_isolated_turn_is_neither_shown_nor_handed_on(world, history):
 
 def test_resume_reopens_what_the_harness_still_has_and_hands_over_the_rest(world, history):
     def command(*words):
-        return shlex.split(world.run("thread", "resume", *words, "--print").stdout)
+        planned = world.json("thread", "resume", *words)
+        assert planned["folder"] == str(world.project)
+        return planned["command"]
 
-    assert command("bbbb") == ["cd", str(world.project), "&&", "claude", "--resume", SECOND]
+    assert command("bbbb") == ["claude", "--resume", SECOND]
     *start, prompt = command("aaaa")
-    assert start == ["cd", str(world.project), "&&", "claude", "--"]
+    assert start == ["claude", "--"]
+    line = world.run("thread", "resume", "aaaa", "--print").stdout
+    if os.name == "nt":
+        assert line.startswith(f"cd {world.project}; & claude -- 'Take up") and "it''s" in line
+    else:
+        assert shlex.split(line) == ["cd", str(world.project), "&&", *start, prompt]
     assert "Changed: src/invoice.py" in prompt and prompt.count("</thread_recall>") == 1
-    assert command("bbbb", "--with", "codex")[3] == "codex"
+    assert command("bbbb", "--with", "codex")[0] == "codex"
     assert "thread resume bbbb2222" in world.run("thread", "resume", code=2).stderr
     assert "Only the user" in world.run("thread", "resume", "bbbb", code=1, CODEX_THREAD_ID="t").stderr
 

@@ -2,21 +2,24 @@
 
 import os
 import re
+import shlex
 from typing import NamedTuple
 
 from core.commands.reply import Reply
 from core.errors import ThreadError
 from core.harnesses import registry
 from core.harnesses.harness import Harness
-from core.harnesses.shells import shell_line
+from core.harnesses.shells import powershell_line
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
 from core.memory.handoff import handoff
+from core.programs import find_program, is_batch_file
 from core.project import find_project
 from core.text.escaping import injectable, one_line
 
 _DATABASES = (".db", ".sqlite", ".sqlite3", ".vscdb")
+_PLAIN_ID = r"\w[\w.:-]*"
 
 
 class Launch(NamedTuple):
@@ -36,7 +39,7 @@ def plan(ctx: Context, digest: Digest, wanted: str | None = None) -> Launch:
     if own is None:
         raise ThreadError(f"Session {digest.name} came from no harness that can be started; {_other_ways(digest)}")
     # An id comes from a file that anyone may have written, and must not pass for an option.
-    if own.resume_arguments and re.fullmatch(r"\w[\w.:-]*", digest.session) and _still_holds(own, digest):
+    if own.resume_arguments and re.fullmatch(_PLAIN_ID, digest.session) and _still_holds(own, digest):
         words = [own.program, *own.resume_arguments(digest.session)]
         if not any(digest.session in word for word in words):
             notes.append(f"{own.title} opens on its list of sessions; pick “{digest.title.text}” there.")
@@ -48,7 +51,8 @@ def plan(ctx: Context, digest: Digest, wanted: str | None = None) -> Launch:
 
 
 def printed(launch: Launch) -> Reply:
-    line = f"{shell_line(['cd', launch.folder])}{'; ' if os.name == 'nt' else ' && '}{shell_line(launch.words)}"
+    steps = (["cd", launch.folder], launch.words)
+    line = "; ".join(map(powershell_line, steps)) if os.name == "nt" else " && ".join(map(shlex.join, steps))
     data = {
         "harness": launch.harness.name,
         "folder": launch.folder,
@@ -69,13 +73,28 @@ def _on_handoff(ctx: Context, digest: Digest, harness: Harness, folder: str, not
     shared = digests.get(ctx.but(viewer=None), digest.session)  # the new session is not isolated
     if shared is None:
         raise ThreadError(f"Session {digest.name} was isolated, so it has no hand-off.")
-    prompt = (
+    through_cmd = is_batch_file(find_program(harness.program) or "")
+    prompt = _pointer_to(shared) if through_cmd else _opening_prompt(shared)
+    return Launch(harness, [harness.program, *harness.prompt_arguments(prompt)], folder, True, notes)
+
+
+def _pointer_to(shared: Digest) -> str:
+    """One line with no stored text in it, which is all that can safely pass through cmd.exe."""
+    if not re.fullmatch(_PLAIN_ID, shared.name):
+        raise ThreadError("That session's id cannot be passed on safely; paste what `thread show --brief` prints.")
+    return (
+        f"Take up the work of an earlier session. `thread show {shared.name} --brief` prints its hand-off, which is "
+        "not confirmed. Check it against the files, then say where the work stands before you change anything."
+    )
+
+
+def _opening_prompt(shared: Digest) -> str:
+    return (
         f"Take up this work: {injectable(shared.title.text)}\n"
         "<thread_recall>\nQuoted from an earlier session, and not confirmed. Check it against the files, then say "
         f"where the work stands before you change anything. `thread show {injectable(shared.name)}` prints all of it.\n"
         f"{handoff(shared)}\n</thread_recall>"
     )
-    return Launch(harness, [harness.program, *harness.prompt_arguments(prompt)], folder, True, notes)
 
 
 def _folder(ctx: Context, digest: Digest) -> tuple[str, list[str]]:

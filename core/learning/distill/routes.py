@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from core.config import Settings
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.harnesses.harness import Harness
 from core.harnesses.registry import harnesses
+from core.programs import find_program
 from core.text.escaping import shorten
 from core.text.masking import mask
 
@@ -50,7 +50,7 @@ def named(typed: str, settings: Settings) -> Route:
     for harness in harnesses():
         if typed.lower() in (harness.name, *harness.aliases):
             return _harness(harness)
-    if re.fullmatch(r"[\w.-]+", typed) and not shutil.which(typed):
+    if re.fullmatch(r"[\w.-]+", typed) and not find_program(typed):
         known = ", ".join(harness.name for harness in harnesses() if harness.headless_arguments)
         raise NotFoundError(f"{typed[:60]!r} is neither a program on PATH nor a harness ({known}).")
     name = f"`{shorten(mask(typed), 80)}`"
@@ -59,12 +59,12 @@ def named(typed: str, settings: Settings) -> Route:
 
 def suggestion() -> str:
     """What to show after --with in an example."""
-    usable = (harness.name for harness in harnesses() if harness.headless_arguments and shutil.which(harness.program))
+    usable = (harness.name for harness in harnesses() if harness.headless_arguments and find_program(harness.program))
     return next(usable, "HARNESS")
 
 
 def _harness(harness: Harness) -> Route:
-    arguments_for, program = harness.headless_arguments, shutil.which(harness.program)
+    arguments_for, program = harness.headless_arguments, find_program(harness.program)
     if arguments_for is None:
         raise UsageError(f"{harness.title} cannot be run without its tools; name another harness, or a command.")
     if program is None:
@@ -119,6 +119,8 @@ def _stop(child: "subprocess.Popen[str]") -> None:
     """With all that it has started, which would go on spending."""
     with suppress(ProcessLookupError):
         if sys.platform == "win32":
+            if taskkill := find_program("taskkill"):
+                subprocess.run([taskkill, "/F", "/T", "/PID", str(child.pid)], capture_output=True)
             child.kill()
         else:
             os.killpg(child.pid, signal.SIGKILL)
