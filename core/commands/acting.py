@@ -35,8 +35,20 @@ def _agents_session(ctx: Context, harness: Harness) -> str:
     if not SessionState(ctx.store, session).heard_at and (
         noted := find_caller(ctx.home, shell_key(harness.name, ctx.project.key))
     ):
+        _require_no_doubt(ctx, harness)
         return sessions.root_of(ctx.store, noted[0])
     return session
+
+
+def _require_no_doubt(ctx: Context, harness: Harness) -> None:
+    """Another session's hook may have run since, as while this call waited for approval."""
+    live = sessions.live_sessions(ctx.store, ctx.now())
+    possible = [one for one in live if SessionState(ctx.store, one).harness == harness.name]
+    if len(possible) > 1 and any(isolation.is_isolated(ctx.store, one) for one in possible):
+        raise ThreadError(
+            f"Several {harness.title} sessions are open here, one of them isolated, and this shell is not told which "
+            "it serves. Use the memory tools."
+        )
 
 
 def _find_home(harness: Harness | None) -> Home:

@@ -78,3 +78,13 @@ def test_a_shell_that_is_told_no_session_acts_for_the_one_whose_hook_ran_last(wo
     ctx = shell_context()
     assert (ctx.actor, ctx.session) == ("agent", "s2")
     ctx.close()
+
+
+def test_such_a_shell_is_refused_while_it_could_be_mistaken_for_an_isolated_sessions(world, monkeypatch):
+    hook(world, "BeforeAgent", "private", "gemini-cli", prompt="/thread-iso")
+    hook(world, "BeforeAgent", "open", "gemini-cli", prompt="hello")
+    for session in ("private", "open"):
+        hook(world, "BeforeTool", session, "gemini-cli", tool_name="run_shell_command", tool_input={"command": "ls"})
+    assert "Use the memory tools" in world.run("thread-reg", "dec", "ship bluefalcon", code=1, GEMINI_CLI=1).stderr
+    hook(world, "SessionEnd", "private", "gemini-cli")
+    assert "Recorded" in world.run("thread-reg", "dec", "use SQLite", GEMINI_CLI=1).stdout
