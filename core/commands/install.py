@@ -32,8 +32,7 @@ class InstallReply(TypedDict):
 
 
 def harness_named(name: str) -> str:
-    found = next((one for one in registry.harnesses() if name.lower() in (one.name, *one.aliases)), None)
-    if found is None:
+    if (found := registry.find(name)) is None:
         guess = f" Did you mean {close}?" if (close := closest(name.lower(), list(registry.live_harnesses()))) else ""
         raise UsageError(f"{name[:40]!r} is not a harness; use {harness_choices()}.{guess}")
     if found.live is None:

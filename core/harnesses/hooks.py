@@ -3,6 +3,7 @@
 import os
 
 from core.errors import UsageError
+from core.files import names_in
 from core.harnesses import moment as moments
 from core.harnesses.harness import Harness
 from core.harnesses.moment import Answer, Moment
@@ -60,6 +61,7 @@ class Hooks:
         )
         transcripts = [os.path.abspath(os.path.expanduser(path)) for path in map(path_of, paths) if path]
         made = Moment(kind, self.harness.name, session, now, (), transcripts, agent, reason)
+        made.cwd = path_of(payload.get("cwd"))
         made.keeps_events = payload.get("transcript_path", "") is not None  # the harness saves nothing either
         if kind == moments.PROMPT:
             made.events = _message(made, USER_MESSAGE, self.typed_prompt(payload), payload)
@@ -93,6 +95,10 @@ class Hooks:
             specific = {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
         output: Json = {"hookSpecificOutput": {"hookEventName": self.event_name(event), **specific}} if specific else {}
         return output | ({"systemMessage": answer.message} if answer.message else {})
+
+
+def transcripts_in(*folder: str) -> list[str]:
+    return [os.path.join(*folder, name) for name in names_in(os.path.join(*folder)) if name.endswith(".jsonl")]
 
 
 def _message(moment: Moment, kind: EventKind, text: object, payload: Json) -> list[Event]:

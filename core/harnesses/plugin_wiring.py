@@ -35,6 +35,3 @@ class PluginWiring(wiring.Wiring):
             return [str(word) for word in json.loads(found[1])]
         except ValueError:
             raise ThreadError(f"{self.loader_file()} was changed, and names no command.") from None
-
-    def check(self, command: wiring.Command) -> str | None:
-        return wiring.try_bridge(command)

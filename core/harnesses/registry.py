@@ -38,11 +38,14 @@ def harnesses() -> Iterator[Harness]:
     return map(harness, NAMES)
 
 
+def find(typed: str) -> Harness | None:
+    return next((one for one in harnesses() if typed.strip().lower() in (one.name, *one.aliases)), None)
+
+
 def named(typed: str) -> Harness:
-    for one in harnesses():
-        if typed.strip().lower() in (one.name, *one.aliases):
-            return one
-    raise UsageError(f"{typed[:40]!r} is not a harness; use one of {', '.join(NAMES)}.")
+    if (found := find(typed)) is None:
+        raise UsageError(f"{typed[:40]!r} is not a harness; use one of {', '.join(NAMES)}.")
+    return found
 
 
 def live_harnesses() -> dict[str, Live]:

@@ -38,7 +38,6 @@ class Relay:
     def answer(self, request: Json, respond: Respond) -> Json | None:
         payload = self.completed(request["payload"])
         moment = Hooks(self.harness).moment_of(payload, clock.now())
-        moment.cwd = path_of(payload.get("cwd"))
         moment.host, moment.parent = payload.get("host"), payload.get("parent_session")
         moment.has_lost, moment.takes_context = payload.get("has_lost"), payload.get("takes_context", True)
         return vars(respond(moment, moment.cwd))

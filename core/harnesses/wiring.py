@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from core.config import Home
 from core.errors import ThreadError
 from core.files import read_text, remove, write_atomically
+from core.harnesses.commented_json import changed_to, without_comments
 from core.harnesses.harness import Harness
 from core.harnesses.hooks import CHECK_EVENT
 from core.harnesses.shells import run_as_a_harness_would, shell_line
@@ -60,9 +61,9 @@ class Wiring(ABC):
     def wired_command(self) -> Command | None:
         """What its settings tell it to start now."""
 
-    @abstractmethod
     def check(self, command: Command) -> str | None:
-        """What is wrong with the command, if anything."""
+        """What is wrong with the command, if anything. A plugin's is the bridge."""
+        return try_command(command, {"type": "hello", "id": "check"}, '"tools"')
 
     def apply(self, home: Home, *, installing: bool) -> dict[Edit, str | None]:
         """Write the plan, made afresh whenever a running harness has rewritten a file. Gives each edit's backup."""
@@ -94,6 +95,7 @@ class HookWiring(Wiring):
 
     timeouts: Mapping[str, int]  # the events to listen to
     hook_fields: Mapping[str, str] = {}  # what each hook says beside its command
+    takes_comments = False  # in the file that holds its hooks and its servers
     takes_words = False  # it starts `command` with `args` itself, so that no shell has to be quoted for
 
     @abstractmethod
@@ -128,7 +130,7 @@ class HookWiring(Wiring):
             set_server(settings, server_entry(home, self.harness.name) if installing else None)
             self.change_other_settings(settings, installing=installing)
 
-        return edit_json(self.hooks_file(), change, "hooks and MCP server `thread`")
+        return edit_json(self.hooks_file(), change, "hooks and MCP server `thread`", takes_comments=self.takes_comments)
 
     def change_other_settings(self, settings: Json, *, installing: bool) -> None:
         """Whatever else that file needs."""
@@ -139,17 +141,20 @@ def python_command(module: str, home: Home, *arguments: str) -> list[str]:
     return [sys.executable, "-I", "-m", module, *arguments, *home]
 
 
-def edit_json(path: str, change: Callable[[Json], None], summary: str) -> Edit:
+def edit_json(path: str, change: Callable[[Json], None], summary: str, *, takes_comments: bool = False) -> Edit:
     before = read_text(path)
-    settings = _parse_json(path, before)
+    plain = without_comments(before) if before and takes_comments else before
+    settings = _parse_json(path, plain)
     try:
         change(settings)
     except (AttributeError, TypeError):
         raise ThreadError(
             f"{path} does not have the shape that the harness documents, so it was left alone; mend it first."
         ) from None
-    if settings == _parse_json(path, before):
+    if settings == _parse_json(path, plain):
         return Edit(path, before, before, summary)
+    if before and plain != before:
+        return Edit(path, before, like(before, changed_to(before, settings)), summary)
     backup = read_text(path + BACKUP_SUFFIX)
     with suppress(ThreadError):
         if backup is not None and _pruned(settings) == _pruned(_parse_json(path, backup)):
@@ -176,7 +181,7 @@ def like(original: str | None, text: str) -> str:
 
 
 def read_json(path: str) -> Json:
-    return _parse_json(path, read_text(path))
+    return _parse_json(path, without_comments(read_text(path) or ""))
 
 
 def _parse_json(path: str, text: str | None) -> Json:
@@ -268,7 +273,7 @@ def hooks_switched_off(paths: list[str], setting: str, off: bool) -> tuple[str, 
     """An obstacle, if the first of these files that has the setting has it at that value."""
     for path in paths:
         value: Any = None
-        with suppress(ThreadError):  # a file with comments, say, which only the harness can read
+        with suppress(ThreadError):
             value = read_json(path)
         for name in setting.split("."):
             value = value.get(name) if isinstance(value, dict) else None
@@ -308,10 +313,6 @@ def _remove_empty_folders(folder: str) -> None:
         while "skills" in os.path.dirname(folder).split(os.sep)[-2:]:
             os.rmdir(folder)
             folder = os.path.dirname(folder)
-
-
-def try_bridge(command: Command) -> str | None:
-    return try_command(command, {"type": "hello", "id": "check"}, '"tools"')
 
 
 def try_command(command: Command, request: Json, expected: str) -> str | None:

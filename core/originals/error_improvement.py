@@ -10,6 +10,7 @@ from typing import Any
 from core import clock
 from core.errors import NotFoundError, ThreadError
 from core.files import names_in
+from core.harnesses.dsh.declaration import folder as dsh_folder
 from core.hashing import digest
 from core.learning import layout, state
 from core.learning.distill import queue
@@ -31,7 +32,7 @@ _SETTINGS_FILES = ("settings.yaml", "settings.yaml.imported")
 
 def original_folder() -> str | None:
     """The original's data in dsh's home, if there is any."""
-    home = os.path.expanduser(os.environ.get("DSH_HOME", "").strip() or "~/.dsh")
+    home = dsh_folder()
     if os.path.isdir(folder := os.path.join(home, _NAME)):
         return folder
     for name in _SETTINGS_FILES:

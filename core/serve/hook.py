@@ -45,7 +45,6 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
         if is_switched_off():
             return {}
         moment = hooks.moment_of(payload, clock.now())
-        moment.cwd = path_of(payload.get("cwd"))
         # The payload's `cwd` follows the agent's `cd`; a session belongs where it started.
         started_in = os.environ.get(live.folder_variable or "") or moment.cwd
         folder = os.environ.get("THREAD_CWD") or path_of(started_in) or os.getcwd()

@@ -101,18 +101,21 @@ def test_a_declaration_loads_nothing_heavy(world):
 
 
 def test_outside_its_folder_a_harness_is_named_only_in_the_registry_and_in_help_text():
-    help_text = {"core/commands/table.py", "core/config.py", "improve_cli/table.py", "core/harnesses/registry.py"}
+    help_text = {"core/commands/table.py", "core/config.py", "improve_cli/table.py"}
+    # The two originals are plugins of one harness, and their formats bear its name.
+    exempt = {"core/harnesses/registry.py", "core/originals/thread.py", "core/originals/error_improvement.py"}
     words = {word for harness in registry.harnesses() for word in (harness.program, harness.name, *harness.aliases)}
     words -= {"cursor", "agent"}  # which are ordinary words here
     name = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(map(re.escape, words))})(?![a-z])")
     found = []
     for path in (path for package in ("core", "thread_cli", "improve_cli") for path in (ROOT / package).rglob("*")):
         relative = path.relative_to(ROOT).as_posix()
-        is_exempt = relative in help_text or path.parent in map(folder_of, registry.NAMES)
-        # The two originals are plugins of one harness, and their formats bear its name.
-        if path.suffix in (".py", ".mjs") and not is_exempt and not relative.startswith("core/originals/"):
-            lines = path.read_text(encoding="utf-8").replace("dsh-error-improvement", "").splitlines()
-            found += [f"{relative}: {line.strip()}" for line in lines if name.search(line)]
+        is_exempt = relative in exempt or path.parent in map(folder_of, registry.NAMES)
+        if path.suffix in (".py", ".mjs") and not is_exempt:
+            text = path.read_text(encoding="utf-8").replace("dsh-error-improvement", "")
+            if relative in help_text:
+                text = re.sub(r'"[^"\n]*"', lambda string: "" if " " in string[0] else string[0], text)
+            found += [f"{relative}: {line.strip()}" for line in text.splitlines() if name.search(line)]
     assert found == []
 
 

@@ -5,9 +5,9 @@ import os
 from typing import Any
 
 from core.errors import ThreadError
-from core.files import names_in, read_text
+from core.files import read_text
 from core.harnesses import moment as moments
-from core.harnesses.hooks import Hooks, tool_events
+from core.harnesses.hooks import Hooks, tool_events, transcripts_in
 from core.harnesses.moment import Moment
 from core.history.reader import Json, text_of
 
@@ -55,9 +55,7 @@ def _side_files(moment: Moment, transcript: str) -> list[str]:
     if moment.kind in (moments.TURN_END, moments.SESSION_END):
         from core.harnesses.claude_code.spills import spills_of
 
-        return [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".jsonl")] + spills_of(
-            transcript
-        )
+        return transcripts_in(folder) + spills_of(transcript)
     return [os.path.join(folder, f"agent-{os.path.basename(moment.agent)}.jsonl")] if moment.agent else []
 
 

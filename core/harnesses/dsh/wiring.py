@@ -45,9 +45,6 @@ class DshWiring(wiring.Wiring):
         rows = _our_rows(_parse(read_text(_patch_file()) or ""))
         return [str(word) for word in (rows[0][1].get("config") or {}).get("command", [""])] if rows else None
 
-    def check(self, command: wiring.Command) -> str | None:
-        return wiring.try_bridge(command)
-
     def obstacle(self, project: str) -> tuple[str, str] | None:
         patches = _parse(read_text(_patch_file()) or "") or ()
         if any(isinstance(patch, dict) and patch.get("id") == _ROW_ID and patch.get("disabled") for patch in patches):

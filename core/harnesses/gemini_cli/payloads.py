@@ -3,9 +3,8 @@
 import os
 import re
 
-from core.files import names_in
 from core.harnesses import moment as moments
-from core.harnesses.hooks import Hooks
+from core.harnesses.hooks import Hooks, transcripts_in
 from core.harnesses.moment import Answer, Moment
 from core.history.reader import Json, text_of
 
@@ -28,8 +27,8 @@ class GeminiCliHooks(Hooks):
         if moment.kind == moments.SESSION_START:
             moment.takes_context = False  # it would be put in front of the prompt, and a resume would drop them both
         elif moment.kind == moments.TURN_END and moment.transcripts:
-            folder = os.path.join(os.path.dirname(moment.transcripts[0]), os.path.basename(moment.session))
-            moment.transcripts += [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".jsonl")]
+            chats = os.path.dirname(moment.transcripts[0])
+            moment.transcripts += transcripts_in(chats, os.path.basename(moment.session))
         return moment
 
     def outcome(self, payload: Json) -> tuple[str, bool]:

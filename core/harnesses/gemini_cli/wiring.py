@@ -11,6 +11,7 @@ from core.text.phrases import SLASH_COMMANDS
 
 class GeminiCliWiring(wiring.HookWiring):
     advice = ("Start a new Gemini CLI session, in a folder that it trusts.",)
+    takes_comments = True
     timeouts = (  # in milliseconds
         dict.fromkeys(("SessionStart", "BeforeAgent", "SessionEnd"), 15_000)
         | dict.fromkeys(("BeforeTool", "AfterTool"), 10_000)

@@ -2,9 +2,8 @@
 
 import os
 
-from core.files import names_in
 from core.harnesses import moment as moments
-from core.harnesses.hooks import Hooks
+from core.harnesses.hooks import Hooks, transcripts_in
 from core.harnesses.moment import Moment
 from core.history.reader import Json
 
@@ -22,8 +21,7 @@ class QwenCodeHooks(Hooks):
             moment.has_lost = "card"
         elif moment.kind == moments.TURN_END and moment.transcripts:
             project = os.path.dirname(os.path.dirname(moment.transcripts[0]))
-            folder = os.path.join(project, "subagents", os.path.basename(moment.session))
-            moment.transcripts += [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".jsonl")]
+            moment.transcripts += transcripts_in(project, "subagents", os.path.basename(moment.session))
         return moment
 
     def event_name(self, event: str) -> str:

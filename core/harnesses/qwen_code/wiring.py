@@ -11,6 +11,7 @@ class QwenCodeWiring(wiring.HookWiring):
     advice = ("Start a new Qwen Code session.",)
     shares_stubs = True
     hook_fields = {"shell": "powershell"} if os.name == "nt" else {}  # or the environment would choose
+    takes_comments = True
     timeouts = (
         dict.fromkeys(("SessionStart", "UserPromptSubmit", "SubagentStart", "SessionEnd"), 15)
         | dict.fromkeys(("PreToolUse", "PostToolUseFailure"), 10)
