@@ -63,6 +63,8 @@ def _navigate(ctx: Context, question: Question, filters: Filters) -> Answer:
         return Answer(node, links.has_more, links=links.hits)
     if isinstance(thing, Session):
         return _show(ctx, question, filters)
+    if isinstance(thing, File) and not thing.assets and not question.nav:
+        return _list(ctx, question, filters)
     if is_narrowed:
         raise UsageError("nav=cat reads this whole, so kind, since, until and order do not apply; use nav=ls or cd.")
     read = cast(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from core.commands.query_tool import Question
 from core.commands.reply import Reply
+from core.commands.sessions.rows import purpose_of
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.handoff import handoff
@@ -17,7 +18,7 @@ from core.search.items import text_of
 from core.search.passages import without_colours
 from core.store.sessions import short_name
 from core.text.budget import estimate_tokens
-from core.text.escaping import one_line
+from core.text.escaping import one_line, plural
 
 Row = dict[str, Any]  # a hit, with only the fields that tell a model something
 
@@ -77,10 +78,9 @@ def _rows(ctx: Context, hits: list[Hit], *, widen: bool) -> list[Row]:
     for hit in hits:
         session = hit["session"] and short_name(hit["session"])
         row: Row = {"id": session if hit["kind"] == SESSION else hit["id"], "kind": hit["kind"], "session": session}
-        if "score" not in hit and (
-            hit["kind"] == SESSION or (rows and hit["session"] == hits[len(rows) - 1]["session"])
-        ):
-            del row["session"]  # in a listing it stands where it changes
+        continues_a_listing = "score" not in hit and rows and hit["session"] == hits[len(rows) - 1]["session"]
+        if hit["kind"] == SESSION or continues_a_listing:
+            del row["session"]
         if hit["ts"]:
             row["ts"] = hit["ts"][: len("2026-01-01T00:00")] + "Z"
         row |= {name: value for name in _WHERE_THEY_APPLY if (value := hit.get(name))}
@@ -102,8 +102,8 @@ def _rows(ctx: Context, hits: list[Hit], *, widen: bool) -> list[Row]:
 def _excerpt(ctx: Context, hit: Hit) -> Row:
     if hit["kind"] == SESSION and not hit.get("marks") and (digest := digests.get(ctx, hit["id"])):
         return {"body": handoff(digest, _EXCERPT_CHARS)}
-    if "next_commit" in hit:
-        return {"body": f"{hit['body']}; then committed {hit['next_commit']}"}
+    if "edits" in hit:
+        return {"body": _change_told(ctx, hit)}
     reference = parse_reference(hit["id"])
     tells_more = "calls" in hit or hit.get("matches", 1) > 1  # a file's story, or several matching lines
     if tells_more or not reference or reference.kind != EVENT or not (event := ctx.events.get(reference.number)):
@@ -114,6 +114,13 @@ def _excerpt(ctx: Context, hit: Hit) -> Row:
     end = start + _EXCERPT_CHARS
     body = ("…" if start else "") + one_line(text[start:end]) + ("…" if end < len(text) else "")
     return {"body": body, "offset": start} if start > _EXCERPT_CHARS else {"body": body}
+
+
+def _change_told(ctx: Context, hit: Hit) -> str:
+    told = f"{hit['path']}: {plural(hit['edits'], 'edit')} in “{hit['title']}”"
+    if purpose := purpose_of(ctx, hit, _EXCERPT_CHARS // 2):
+        told += f", for: {purpose}"
+    return f"{told}; then committed {hit['next_commit']}" if "next_commit" in hit else told
 
 
 def _shortened(data: dict[str, Any], answer: Answer, question: Question) -> dict[str, Any]:

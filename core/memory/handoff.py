@@ -1,22 +1,16 @@
 """A digest as a note for whoever takes the work up. It holds no tool output, and nothing in it can open a tag."""
 
-import re
 from functools import partial
 from typing import NamedTuple
 
 from core import clock
 from core.memory.digest import Digest, Quote
-from core.memory.digesting.wording import ending_of, without_listings
+from core.memory.digesting.wording import ending_of, flattened
 from core.text.escaping import injectable
 
 HANDOFF_CHARS = 2000
 _SHORTEST_PART = 120  # a shorter fragment says nothing
 _FOLLOW_UPS, _FOLLOW_UP_CHARS = 3, 140
-# Markdown that only lays text out, and words that only announce it.
-_FILLER = (
-    r"(?m)^#+ Summary$|^ *```\w*$|^[-|: ]{3,}$|\*\*|\A(?:Perfect|Excellent|Great)[.!]"
-    r"|(?:Here's|Here is|Let me \w+) (?:a|the|you with a) (?:\w+ )?summary[^:\n]{0,40}:"
-)
 
 
 class _Part(NamedTuple):
@@ -83,10 +77,8 @@ def _parts(digest: Digest, *, with_folders: bool) -> list[_Part]:
 
 
 def _quoting(title: str, share: int, label: str, quote: Quote | None) -> _Part:
-    """Without a heading that the session's title was taken from."""
-    lines = quote.text.split("\n") if quote else []
-    text = "\n".join(line for line in lines if not (line.startswith("#") and line.replace("`", "").endswith(title)))
-    return _Part(share, label, _flat(text), _flat(ending_of(text)))
+    text = quote.text if quote else ""
+    return _Part(share, label, flattened(text, title), flattened(ending_of(text)))
 
 
 def _later_prompts(digest: Digest) -> _Part:
@@ -94,14 +86,14 @@ def _later_prompts(digest: Digest) -> _Part:
     shown = {quote.event for quote in (digest.outcome_of, digest.unanswered) if quote}
     later = [quote.text for quote in reversed(digest.follow_ups) if quote.event not in shown][:_FOLLOW_UPS]
     label = "Later asked, latest first" if len(later) > 1 else "Later asked"
-    return _Part(2, label, " | ".join(_cut(_flat(text), _FOLLOW_UP_CHARS) for text in later))
+    return _Part(2, label, " | ".join(_cut(flattened(text), _FOLLOW_UP_CHARS) for text in later))
 
 
 def _unanswered(digest: Digest) -> str:
     if not digest.unanswered:
         return ""
     is_request = digest.request and digest.request.event == digest.unanswered.event
-    return "the request" if is_request else _flat(digest.unanswered.text)
+    return "the request" if is_request else flattened(digest.unanswered.text)
 
 
 def _counted(label: str, count: int) -> str:
@@ -118,13 +110,6 @@ def _by_folder(paths: list[str]) -> str:
         f"{folder}{{{', '.join(names)}}}" if folder and len(names) > 1 else folder + ", ".join(names)
         for folder, names in folders.items()
     )
-
-
-def _flat(text: str) -> str:
-    """On one line, where a heading needs a colon to stand apart."""
-    text = re.sub(_FILLER, "", without_listings(text))
-    text = re.sub(r"(?m)^#{1,6} (.*)$", lambda heading: heading[1].rstrip(": ") + ":", text)
-    return " ".join(text.split())
 
 
 def _cut(text: str, limit: int) -> str:

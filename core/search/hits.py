@@ -58,6 +58,7 @@ class Details(TypedDict, total=False):
     branch: str | None
     work: list[str]
     edits: int
+    asked_in: str
     purpose: str
     next_commit: str
 
@@ -175,7 +176,7 @@ def qualified(hit: Hit, ctx: Context) -> Hit:
         return hit | {"project": None}
     tag = f"@{ctx.project.tag}"
     hit = hit | {"project": ctx.project.root}
-    for field in ("id", "source", "current", "via"):
+    for field in ("id", "source", "current", "via", "asked_in"):
         if hit.get(field):
             hit[field] = f"{hit[field]}{tag}"
     if "similar" in hit:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
+from core.memory.digesting.wording import flattened
 from core.search.bm25 import rarity
 from core.search.filters import SESSION, Filters
 from core.search.items import Item
@@ -99,5 +100,5 @@ def session_item(digest: Digest) -> Item:
 
 def _whole(digest: Digest) -> str:
     quotes = (digest.request, digest.outcome, *digest.follow_ups, *digest.open_tasks)
-    said = [quote.text for quote in quotes if quote]
-    return "\n".join([digest.headline, *said, *(file.path for file in digest.files)])
+    said = [flattened(quote.text, digest.title.text) for quote in quotes if quote]
+    return " · ".join([*said[:2], digest.headline, *said[2:], *(file.path for file in digest.files)])

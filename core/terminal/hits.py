@@ -40,8 +40,9 @@ def _show(console: Console, hit: Hit) -> None:
     facts += [plural(hit["matches"], "time")] if hit.get("matches", 1) > 1 else []
     name = short_name(hit["id"]) if hit["id"] == hit["session"] else hit["id"]
     console.print(Text.assemble((one_line(name), "bold cyan"), "  ", (one_line(" · ".join(facts)), "dim")))
-    if "title" in hit and hit["kind"] != "session":
-        console.print(Text(f"  in: {one_line(hit['title'])}", "green"), no_wrap=True, overflow="ellipsis")
+    if "title" in hit:
+        title = one_line(hit["title"]) if hit["kind"] == "session" else f"in: {one_line(hit['title'])}"
+        console.print(Text(f"  {title}", "green"), no_wrap=True, overflow="ellipsis")
     body = Text(printable(hit["body"]))
     for start, end in hit.get("marks", ()):
         body.stylize("bold yellow", start, end)

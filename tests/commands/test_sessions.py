@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from core import clock
+from core.commands import query_tool
 from core.commands.sessions import ls, projects, resume, show
 from core.errors import NotFoundError, ThreadError
 from core.memory import digests
@@ -158,3 +159,8 @@ def test_a_teammates_folder_is_noticed_until_it_is_taken_in(world):
     assert "thread import .thread-memory" in world.run("thread", **teammate).stdout
     world.run("thread", "import", ".thread-memory", **teammate)
     assert "import .thread-memory" not in world.run("thread", **teammate).stdout
+
+
+def test_the_model_gets_a_files_story_for_its_bare_path(world, history):
+    answer = json.loads(query_tool.run(world.ctx(), {"target": "src/invoice.py"}).text)
+    assert answer["results"][0]["body"].endswith("half up”, for: make invoices use the same rounding rule")

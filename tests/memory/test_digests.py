@@ -214,3 +214,15 @@ def test_a_hand_off_does_not_repeat_the_heading_of_a_plan(world):
     heading, asked, _ = handoff(imported(world, Claude(ELSEWHERE).user(plan))).split("\n")
     assert heading.endswith(": Round basket totals")
     assert asked == "Asked: Implement the following plan: Context: They are off by a cent."
+
+
+def test_a_hand_off_drops_bold_and_keeps_the_stars_of_code(world):
+    prompt = "**Never** pass **kwargs or **options in src/**/*.py and lib/**/*.py"
+    note = handoff(imported(world, Claude(ELSEWHERE).user(prompt)))
+    assert note.count("Never pass **kwargs or **options in src/**/*.py and lib/**/*.py") == 2
+
+
+def test_a_look_at_version_control_that_fails_is_not_the_sessions_failure(world):
+    claude = Claude(ELSEWHERE)
+    failed = [bash(claude, command, "Exit code 1", error=True) for command in ("git push", "gh pr diff 3", "git log x")]
+    assert imported(world, claude.user("ship it"), *failed).failure.command == "git push"

@@ -8,6 +8,7 @@ from core.errors import UsageError
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest, FileChange
+from core.memory.digesting.wording import flattened, typed_words
 from core.search.browse import file_contents, links_of, record_row, session_contents
 from core.search.filters import Filters
 from core.search.hits import Hit
@@ -151,11 +152,17 @@ def _change_row(ctx: Context, digest: Digest, change: FileChange, calls: int) ->
         branch=digest.branch,
         body=f"{change.path}: {plural(change.edits, 'edit')} in “{digest.title.text}”",
     )
-    if change.purpose != digest.title.event and (prompt := ctx.events.get(change.purpose)):
-        from core.memory.digesting.wording import typed_words
-
-        row["purpose"] = shorten(typed_words(prompt.body), _LINE_CHARS)
+    if change.purpose:
+        row["asked_in"] = f"event-{change.purpose}"
+    if change.purpose != digest.title.event and (purpose := purpose_of(ctx, row, _LINE_CHARS)):
+        row["purpose"] = purpose
         row["body"] += f", for: {row['purpose']}"
     if commit := next((commit for commit in digest.commits if commit.event > change.event), None):
         row["next_commit"] = f"{commit.hash} {commit.subject}".strip()
     return row
+
+
+def purpose_of(ctx: Context, change: Hit, chars: int) -> str:
+    """What the user had asked for when a row of a file's story was changed."""
+    prompt = ctx.events.get(int(change.get("asked_in", "0").removeprefix("event-")))
+    return shorten(flattened(typed_words(prompt.body)[: chars * 8], change["title"]), chars) if prompt else ""

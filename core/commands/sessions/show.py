@@ -10,6 +10,7 @@ from core.commands.views import SessionInFull
 from core.memory.context import AGENT, Context
 from core.memory.conversation import Entry, conversation
 from core.memory.digest import Digest, Quote
+from core.memory.digesting.wording import flattened
 from core.memory.handoff import handoff
 from core.text.escaping import one_line, plural, shorten, tag_safe
 
@@ -67,16 +68,16 @@ def parts_of(digest: Digest) -> list[Part]:
     parts = [
         Part("Branch", [" → ".join(digest.branches)]),
         Part("Folder", [digest.folder or ""]),
-        Part("Asked", _short(digest.request)),
+        Part("Asked", _short(digest, digest.request)),
         Part("Changed", files),
         Part("Commits", [f"{commit.hash} {commit.subject}" for commit in digest.commits]),
         Part("PRs", [address.text for address in digest.pull_requests]),
         Part("Open tasks", [task.text for task in digest.open_tasks]),
         Part("Last failure", [failure.command, failure.output, _FAILURE_STATES[failure.is_open]] if failure else []),
-        Part("Worked on", _short(digest.outcome_of)),
+        Part("Worked on", _short(digest, digest.outcome_of)),
         Part("Concluded", [digest.outcome.text if digest.outcome else ""], is_markdown=True),
-        Part("Last answer", _short(digest.closing)),
-        Part("Unanswered", _short(digest.unanswered)),
+        Part("Last answer", _short(digest, digest.closing)),
+        Part("Unanswered", _short(digest, digest.unanswered)),
     ]
     return [
         part if part.is_markdown else part._replace(lines=list(map(one_line, part.lines)))
@@ -85,8 +86,8 @@ def parts_of(digest: Digest) -> list[Part]:
     ]
 
 
-def _short(quote: Quote | None) -> list[str]:
-    return [shorten(quote.text, _ASKED_CHARS)] if quote else []
+def _short(digest: Digest, quote: Quote | None) -> list[str]:
+    return [shorten(flattened(quote.text, digest.title.text), _ASKED_CHARS)] if quote else []
 
 
 def digest_text(digest: Digest) -> str:

@@ -104,7 +104,7 @@ class Progress:
         self._end_turn()
         if not words:
             return
-        self.prompt = Quote(shorten(words, _LINE_CHARS), event.id)
+        self.prompt = Quote(shorten(wording.flattened(words[:_REQUEST_CHARS]), _LINE_CHARS), event.id)
         is_first = not self.files and (not self.request or wording.is_greeting(self.request.text))
         if is_first:
             self.request = Quote(wording.abridged(words, _REQUEST_CHARS), event.id)

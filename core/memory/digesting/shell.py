@@ -23,6 +23,9 @@ _LOOKING = frozenset(
     """cd ls cat head tail grep rg find which echo wc sort sed awk tee test [ true sleep diff pwd xargs jq for done
     fi""".split()  # noqa: SIM905
 )
+_READING = frozenset(
+    {"api", "blame", "diff", "grep", "list", "log", "show", "status", "view"}
+)  # after git, gh and such
 
 
 def without_bulk(command: str) -> str:
@@ -75,8 +78,12 @@ def programs_in(command: str) -> list[str]:
     return [
         " ".join([words[0], *(word for word in words[1:3] if re.fullmatch(r"[A-Za-z][\w:-]*", word))])
         for words in simple_commands(command)
-        if words[0] not in _LOOKING
+        if not _only_looks(words)
     ]
+
+
+def _only_looks(words: list[str]) -> bool:
+    return words[0] in _LOOKING or (is_version_control(words[0]) and not _READING.isdisjoint(words[1:3]))
 
 
 def is_version_control(program: str) -> bool:

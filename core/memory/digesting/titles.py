@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from core.memory.digest import Commit, FileChange, Quote
-from core.memory.digesting.wording import clipped, without_listings
+from core.memory.digesting.wording import clipped, without_bold, without_listings
 from core.text.escaping import one_line, plural, shorten
 from core.text.words import ENGLISH_STOP_WORDS, UNSPACED, content_terms
 
@@ -49,7 +49,7 @@ def _weight(text: str) -> float:
 def _plain(line: str) -> str:
     """Without Markdown, and with addresses and long paths cut to the part that names something."""
     line = re.sub(r"https?://[^\s/]+/(?:\S*/)?((?:pull|issues?|merge_requests)/[\w-]+)\S*", r"\1", one_line(line))
-    line = re.sub(r"\*\*|`|^[#>*\s-]+|[\s\\]+$", "", line)
+    line = re.sub(r"`|^[#>*\s-]+|[\s\\]+$", "", without_bold(line))
     return re.sub(r"(?<![^\s(\"'])@?(?:[A-Z]:)?(?:[\w.~-]*[/\\]){3,}(?=[\w.])", "", line)
 
 
@@ -82,8 +82,12 @@ def _as_title(sentence: str) -> str:
     return clipped(text[0].upper() + text[1:] if opens_with_word else text, _TITLE_CHARS)
 
 
+def _is_authored(commit: Commit) -> bool:
+    return bool(commit.subject) and not commit.subject.startswith("Merge ")
+
+
 def _sums_up(commit: Commit) -> bool:
-    return not commit.subject.startswith("Merge ") and _weight(commit.subject) >= _TELLING_WORDS
+    return _is_authored(commit) and _weight(commit.subject) >= _TELLING_WORDS
 
 
 def _names_the_work(line: str, summaries: list[str]) -> bool:
@@ -106,7 +110,8 @@ def title(
     if follow_up and request and _own_words(request.text) and _weight(follow_up.text) <= _TELLING_WORDS:
         follow_up = None
     given = (named.get("user"), named.get("harness"), named.get("heading"))
-    if found := next(filter(None, (*given, summary, line, named.get("answer"), follow_up)), None):
+    any_commit = next((Quote(commit.subject, commit.event) for commit in commits if _is_authored(commit)), None)
+    if found := next(filter(None, (*given, summary, line, named.get("answer"), follow_up, any_commit)), None):
         return Quote(clipped(found.text, _TITLE_CHARS), found.event)
     return _from_files(request, files)
 

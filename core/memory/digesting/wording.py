@@ -3,7 +3,7 @@
 import re
 
 from core.text.envelopes import unwrap
-from core.text.escaping import printable
+from core.text.escaping import one_line, printable
 
 _NARRATION_CHARS = 300
 _ANNOUNCING = r"(?i)[:：]\Z|\b(?:let me|let's|now i'll|now i need to) (?!know\b)[^\n?]{0,150}\Z"
@@ -11,6 +11,12 @@ _GREETING = r"(?i)(?:hi|hey|hello|yo|test|ping|你好)\W*"
 _CODE_BLOCK = r"(?ms)^ *```[^\n`]*\n(.*?)(?:^ *``` *$|\Z)"
 _SHORT_CODE_CHARS = 120  # a command to run, rather than a listing
 _ENDING_CHARS = 240
+_BOLD = r"(?<![A-Za-z0-9/*])\*\*(?=[^\s/])([^\n*]{1,300})(?<=[^\s/])\*\*"  # not src/**/*.py, or **kwargs
+# Markdown that only lays text out, and words that only announce it.
+_FILLER = (
+    r"(?m)^#+ Summary$|^ *```\w*$|^[-|: ]{3,}$|\A(?:Perfect|Excellent|Great)[.!]"
+    r"|(?:Here's|Here is|Let me \w+) (?:a|the|you with a) (?:\w+ )?summary[^:\n]{0,40}:"
+)
 
 
 def typed_words(message: str) -> str:
@@ -42,11 +48,26 @@ def without_listings(message: str) -> str:
     return re.sub(_CODE_BLOCK, lambda block: block[0] if len(block[1]) <= _SHORT_CODE_CHARS else "[…]", message)
 
 
+def without_bold(text: str) -> str:
+    return re.sub(_BOLD, r"\1", text)
+
+
 def ending_of(message: str) -> str:
     """The last of several paragraphs, if it is a short line of prose."""
     _, gap, last = message.rstrip().rpartition("\n\n")
     is_prose = "\n" not in last and last.lstrip("*`")[:1].isalpha() and not last.endswith("…")
     return last if gap and is_prose and len(last) <= _ENDING_CHARS else ""
+
+
+def flattened(message: str, title: str = "") -> str:
+    """On one line, where a heading needs a colon to stand apart. One that only repeats the title is left out."""
+
+    def heading(found: re.Match[str]) -> str:
+        words = found[1].rstrip(": ")
+        return "" if title and words.replace("`", "").endswith(title) else f"{words}:"
+
+    text = re.sub(_FILLER, "", without_bold(without_listings(message)))
+    return one_line(re.sub(r"(?m)^#{1,6} (.*)$", heading, text))
 
 
 def is_greeting(text: str) -> bool:
