@@ -33,6 +33,7 @@ _EXCEPTION = (
     r"|(?:is|it['’]s|are) (?:fine|ok|okay|allowed))\b|除非|除了|除外|但|不过"
 )
 _SETTING_FIRST = r"(?i)(?:in|on|for|during|inside|before|after) (?!this (?:project|repo))|在(?!这个项目|本项目)"
+_PYTHON_MODULE = r"py(?:thon[\d.]*)? -m (\w+)"
 DENIAL_OPENING = "Stopped by Thread:"
 _NOT_NAMES = frozenset({"it", "that", "this", "them", "those", "these"})
 
@@ -66,8 +67,11 @@ def ban_reason(ctx: Context, tool: str, arguments: Any) -> str:
     if not rows or tool.endswith(OWN_TOOLS):
         return ""
     used = {_plain(tool), _plain(tool.rpartition("__")[2])}
-    programs = {words[0].lower() for words in simple_commands(shell_command(tool, arguments) or "")}
+    commands = list(simple_commands(shell_command(tool, arguments) or ""))
+    modules = {found[1] for words in commands if (found := re.fullmatch(_PYTHON_MODULE, " ".join(words[:3])))}
     for row in rows:
+        # "Don't use pip, use python -m pip" asks for the module.
+        programs = {words[0].lower() for words in commands} | (set() if " -m" in row.text else modules)
         for name in (row.bans or "").splitlines():
             if _plain(name) in used or program_name(name).lower() in programs:
                 said = row.short_id if row.private else injectable(f"{row.short_id}: {row.text}")  # a denial is logged

@@ -18,9 +18,11 @@ OWN_PROGRAMS = frozenset(
 
 _WRAPPERS = frozenset(
     {"sudo", "env", "time", "nohup", "exec", "command", "xargs", "timeout", "nice", "doas"}
+    | {"setsid", "stdbuf", "ionice", "watch", "caffeinate", "corepack"}
     | {"call", "start", "start-process", "wsl"}
 )
-_WRAPPER_OPTIONS_WITH_VALUE = frozenset({"-u", "-g", "-n", "-I", "-P", "-s", "-k"})
+_WRAPPER_OPTIONS_WITH_VALUE = frozenset({"-u", "-g", "-n", "-I", "-P", "-s", "-k", "-d"})
+_NOT_A_PROGRAM = r"(?i)-|\d|$|/(?:b|wait|min|max)$"  # an option, a duration, or what Windows' `start` takes
 _FILTER_OPERANDS = dict.fromkeys(("head", "tail", "wc", "sort", "uniq", "cut"), 0) | dict.fromkeys(("grep", "jq"), 1)
 _ASKING_IN_CODE = "|".join(OWN_TOOLS) + r"""|["'`;&|] *(?:thread|improve)(?:-[a-z]+)? +[a-z-]"""
 _KEYWORDS = frozenset({"if", "then", "else", "elif", "do", "while", "until", "!", "{"})
@@ -28,7 +30,8 @@ _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
 _WINDOWS_SHELLS = frozenset({"cmd", "powershell", "pwsh"})
 _WINDOWS_RUN_OPTIONS = frozenset({"/c", "//c", "/k", "//k", "-c", "-command"})
 _WINDOWS_ENDINGS = (".exe", ".cmd", ".bat", ".com", ".ps1")
-_HEREDOC = r"""(?ms)<<-?[ \t]*(['"]?)(\w+)\1([^\n]*+)\n.*?(?:^[ \t]*\2$|\Z)"""
+_HEREDOC = r"""(?ms)<<-?[ \t]*(['"]?)(\w+)\1([^\n]*+)\n(.*?)(?:^[ \t]*\2$|\Z)"""
+_SHELL_READING_INPUT = r"(?:^|[;&|\n]|sudo) *(?:ba|z|da)?sh(?: -\w+)* *$"
 _SHELL_TOKEN = r"""(?s)#[^\n]*+|\d?[<>]+&?|[;&|()`\n]|(?:[^\s;&|()`<>'"\\]++|\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++"""
 
 
@@ -56,7 +59,7 @@ def shell_command(tool: str, arguments: Any) -> str | None:
 def simple_commands(line: str, depth: int = 0) -> Iterator[list[str]]:
     """The words of each program that a shell line runs. Quoted text and here-documents are data, not programs."""
     if "<<" in line:
-        line = re.sub(_HEREDOC, r"\3", line)
+        line = re.sub(_HEREDOC, _without_data, line)
     words: list[str] = []
     redirected = False
     for token in (*re.findall(_SHELL_TOKEN, line.replace("\\\n", " ")), ";"):
@@ -72,6 +75,12 @@ def simple_commands(line: str, depth: int = 0) -> Iterator[list[str]]:
                     yield from simple_commands(inner, depth + 1)
 
 
+def _without_data(heredoc: re.Match[str]) -> str:
+    """The rest of its first line, and its text too if a shell runs that."""
+    before = heredoc.string[max(0, heredoc.start() - 40) : heredoc.start()]
+    return f"{heredoc[3]}\n{heredoc[4]}" if re.search(_SHELL_READING_INPUT, before) else heredoc[3]
+
+
 def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
     """A wrapper such as sudo is a program, and so is what it runs."""
     wrapped, skip = False, False
@@ -79,7 +88,7 @@ def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
         program = program_name(word)
         if skip or word in _KEYWORDS or ("=" in word and word.partition("=")[0].isidentifier()):
             skip = False
-        elif wrapped and (word.startswith("-") or word[:1].isdigit()):
+        elif wrapped and re.match(_NOT_A_PROGRAM, word):
             if word in ("-v", "-V") and words[position - 1] == "command":
                 return
             skip = word in _WRAPPER_OPTIONS_WITH_VALUE
@@ -108,10 +117,12 @@ def _inner_line(program: str, arguments: list[str]) -> str:
         rest = arguments[position + 1 :]
         if program in _SHELLS and word[:1] == "-" and word[1:].isalpha() and "c" in word:
             return rest[0] if rest else ""
+        if program == "find" and word in ("-exec", "-execdir"):
+            return " ".join(rest)
         if program in _WINDOWS_SHELLS and word.lower() in _WINDOWS_RUN_OPTIONS:
             is_quoted_path = bool(rest) and rest[0][1:3] == ":\\" and rest[0].lower().endswith(_WINDOWS_ENDINGS)
             return " ".join([program_name(rest[0]), *rest[1:]] if is_quoted_path else rest)
-    return ""
+    return " ".join(arguments) if program == "powershell" and not "".join(arguments).startswith("-") else ""
 
 
 def is_own_call(tool: str, arguments: Any) -> bool:

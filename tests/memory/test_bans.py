@@ -70,6 +70,14 @@ def test_a_ban_stops_that_tool_or_program_and_nothing_else(world):
         ("exec_command", ["powershell.exe", "-NoProfile", "-Command", "npm ci"], True),
         ("Bash", "bash -euc 'npm ci'", True),
         ("Bash", "eval 'npm ci'", True),
+        ("Bash", "powershell npm ci", True),
+        ("Bash", 'cmd /c start "" /b npm ci', True),
+        ("Bash", "wsl -d Ubuntu npm ci", True),
+        ("Bash", "setsid stdbuf -oL corepack npm ci", True),
+        ("Bash", r"find . -name package.json -execdir npm ci \;", True),
+        ("Bash", "bash -e <<'END'\nnpm ci\nEND", True),
+        ("Bash", "cat > setup.sh <<'END'\nnpm ci\nEND", False),
+        ("Bash", "find . -name npm", False),
         ("Monitor", "npm run watch", True),
         ("Bash", "cmd /c pnpm.cmd install", False),
         ("Bash", r"type C:\nodejs\npm.cmd", False),
@@ -79,3 +87,10 @@ def test_a_ban_stops_that_tool_or_program_and_nothing_else(world):
 def test_a_ban_holds_however_the_program_is_started(world, tool, command, is_stopped):
     world.slash("/reg fdb never use npm")
     assert bool(ban_reason(world.ctx("other"), tool, {"command": command})) == is_stopped
+
+
+@pytest.mark.parametrize(("instead", "is_stopped"), [("uv", True), ("python -m pip", False)])
+def test_a_ban_holds_for_a_python_module_unless_it_asks_for_that(world, instead, is_stopped):
+    world.slash(f"/reg fdb never use pip, use {instead}")
+    assert bool(ban_reason(world.ctx(), "Bash", {"command": "python3 -m pip install rich"})) == is_stopped
+    assert not ban_reason(world.ctx(), "Bash", {"command": "uv pip install rich"})
