@@ -11,7 +11,7 @@ from core.files import names_in, real_path, remove_file_or_folder
 from core.history.event_lines import parse_event
 from core.memory.context import Context
 from core.memory.hiding import follow_exclusions
-from core.memory.kinship import identity_of, link_advice
+from core.memory.kinship import identity_of, is_clone, link_advice
 from core.project import (
     DESCRIPTION_FILE,
     Project,
@@ -58,8 +58,8 @@ def _require_evident(ctx: Context, olds: list[Project], path: str) -> None:
     if len(olds) > 1:
         names = shorten(", ".join(os.path.basename(old.root) for old in olds), 300)
         facts = f"{len(olds)} folders in {path} are gone and have memory: {names}."
-    elif _is_in_use(ctx, olds[0]) and not identity_of(olds[0]).is_shared_with(identity_of(ctx.project)):
-        facts = f"{olds[0].root} is still there, and shares no history or remote with {ctx.project.root}."
+    elif _is_in_use(ctx, olds[0]) and not is_clone(identity_of(olds[0]), identity_of(ctx.project)):
+        facts = f"{olds[0].root} is still there, and is not a clone of the same repository as {ctx.project.root}."
     else:
         return
     raise ConsentError(f"{facts} Linking cannot be undone.", "Go on?")

@@ -184,6 +184,16 @@ def test_linking_a_living_unrelated_project_needs_consent(world, make):
     assert decisions(world, world.project) == decisions(world, other) == ["use SQLite"]
 
 
+def test_so_does_linking_one_that_only_began_from_the_same_template(world):
+    template = repository(world.folder / "template")
+    for name in ("shop", "blog"):
+        git(world.folder, "clone", template, name)
+        git(world.folder / name, "remote", "set-url", "origin", f"git@example.org:us/{name}.git")
+    decide(world, world.folder / "blog")
+    with pytest.raises(ConsentError):
+        link.run(world.ctx(project=world.folder / "shop"), str(world.folder / "blog"))
+
+
 def test_a_project_from_another_machine_is_matched_by_what_it_is(world):
     decide(world, shop := repository(world.folder / "shop", "git@example.org:us/shop.git"))
     here = find_project(world.home, str(shop))
