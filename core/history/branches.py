@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from core.hashing import digest
+
 Stretch = tuple[str, str]  # the times of the first and the last message that were taken back
 
 _REMEMBERED = 100
@@ -51,4 +53,4 @@ class Branches:
 
 
 def _short(identity: object) -> str:
-    return str(identity)[-12:]
+    return digest(str(identity))[:12]

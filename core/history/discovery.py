@@ -2,6 +2,7 @@
 
 import glob
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -16,7 +17,6 @@ Readers = Sequence[type[Reader]]
 Found = Literal["nothing", "an export", "something else"]
 
 EXPORT_MARK = "thread_export"
-UTF16_ADVICE = "UTF-16 text; save it as UTF-8"
 _LINES_TO_RECOGNISE, _BLANK_LINES = 50, 500
 
 
@@ -67,8 +67,13 @@ def _with_event_lines(readers: Readers) -> Readers:
     return [*readers, EventLineReader]
 
 
-def is_utf16(first_line: bytes) -> bool:
-    return first_line.startswith((b"\xff\xfe", b"\xfe\xff"))
+def advice_on(first_line: bytes) -> str | None:
+    """For a file that may hold history, but was not saved as JSON lines."""
+    if first_line.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "UTF-16 text; save it as UTF-8"
+    if first_line.removeprefix(BOM_UTF8).strip() in (b"{", b"["):
+        return "not a transcript: its JSON is spread over several lines; write one event on each, as `jq -c` does"
+    return None
 
 
 def discover(path: str, readers: Readers) -> list[Source]:
@@ -88,8 +93,7 @@ def _reader_of_lines(path: str, readers: Readers) -> type[Reader]:
             try:
                 records = parse_line(line)
             except ThreadError as error:
-                flaw = UTF16_ADVICE if line and is_utf16(line) else f"not a transcript: line {number} is {error}"
-                reason = reason or flaw
+                reason = reason or advice_on(line or b"") or f"not a transcript: line {number} is {error}"
                 continue
             for record in records:
                 if EXPORT_MARK in record:

@@ -8,12 +8,13 @@ from typing import IO, Any, cast
 from core import clock
 from core.errors import UsageError
 from core.hashing import digest
-from core.history.lines import decode_document
+from core.history.lines import decode_document, open_lines
 from core.history.reader import Json, Reader, name_of, path_of, text_of
-from core.history.record_source import DocumentSource, load_document, opening_of
+from core.history.record_source import DocumentSource, load_document
 from core.history.source import Source
 from core.store.events import EVENT_KINDS, RAW, TOOL_CALL, Event, EventKind
 
+_OPENING_BYTES = 4096
 _FIELDS = frozenset(
     {"session", "origin", "ts", "kind", "body", "call", "tool", "input", "error", "cwd"}
     | {"id", "uid", "agent", "isolated", "searchable", "meta", "images"}
@@ -31,7 +32,8 @@ class EventLineReader(Reader):
     @classmethod
     def sources_in(cls, path: str, session: str | None = None) -> list[Source] | None:
         """Event lines that were saved as one JSON array."""
-        return [DocumentSource(cls, path, _records_in)] if is_array(opening_of(path)) else None
+        with open_lines(path, only_its_start=True) as stream:
+            return [DocumentSource(cls, path, _records_in)] if is_array(stream.read(_OPENING_BYTES)) else None
 
     def read(self, record: Json, line: int) -> list[Event]:
         event = parse_event(record)
@@ -45,7 +47,8 @@ class EventLineReader(Reader):
 
 
 def is_array(opening: bytes) -> bool:
-    return re.match(rb'(?is)(?:\xef\xbb\xbf)?\s*\[\s*\{.*" ?(?:session|kind) ?"', opening[:4096]) is not None
+    start = rb'(?is)(?:\xef\xbb\xbf)?\s*\[\s*\{.*" ?(?:session|kind) ?"'
+    return re.match(start, opening[:_OPENING_BYTES]) is not None
 
 
 def as_lines(array: bytes) -> IO[bytes]:

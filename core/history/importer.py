@@ -9,15 +9,7 @@ from typing import IO, Any, Literal, NamedTuple
 
 from core.errors import BusyError, StoreError, ThreadError
 from core.exclusion import is_excluded, is_project_excluded, keep_out, why_excluded
-from core.history.discovery import (
-    EXPORT_MARK,
-    UTF16_ADVICE,
-    NoSourceError,
-    Readers,
-    discover,
-    is_utf16,
-    reader_for,
-)
+from core.history.discovery import EXPORT_MARK, NoSourceError, Readers, advice_on, discover, reader_for
 from core.history.event_lines import EventLineReader, as_lines, is_array
 from core.history.ingest import Read, ingest, read_here
 from core.history.line_source import PipeSource
@@ -160,8 +152,7 @@ class Importer:
                     self._import_piped(whole, reader_for(records[0], self._readers))
                 return
         if any(map(bytes.strip, head)):
-            reason = UTF16_ADVICE if is_utf16(head[0]) else "not a transcript"
-            self.passed_over.append(PassedOver("-", "foreign", reason))
+            self.passed_over.append(PassedOver("-", "foreign", advice_on(head[0]) or "not a transcript"))
         else:
             self.passed_over.append(PassedOver("-", "empty", "empty"))
 

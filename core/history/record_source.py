@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from zlib import crc32
 
 from core.errors import LimitError, ThreadError
-from core.history.lines import decode_document
+from core.history.lines import decode_document, is_compressed, open_lines
 from core.history.reader import MALFORMED, Json, Reader
 from core.history.source import BATCH_EVENTS, Batch, Heading, Source
 from core.history.tally import Tally
@@ -37,10 +37,12 @@ def opening_of(path: str) -> bytes:
 
 
 def load_document(path: str) -> object:
-    if os.path.getsize(path) > MAX_DOCUMENT_BYTES:
-        raise LimitError(f"larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MB for one JSON document")
-    with open(path, "rb") as file:
-        return decode_document(file.read())
+    if os.path.getsize(path) <= MAX_DOCUMENT_BYTES:
+        with open_lines(path) as stream:
+            data = stream.read(MAX_DOCUMENT_BYTES + 1 if is_compressed(path) else -1)
+        if len(data) <= MAX_DOCUMENT_BYTES:
+            return decode_document(data)
+    raise LimitError(f"larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MB for one JSON document")
 
 
 def side_file(path: str) -> Json:

@@ -72,10 +72,12 @@ class TranscriptReader(Reader):
         """The user's words inside a tool's result. A tool could forge them, so they never act as a command."""
         if not words.strip() or command_line(words):
             return []
-        origin = f"{result.origin}/{digest(question)[:8] if question else via}"
+        name = digest(question)[:8] if question else via
+        origin = f"{result.origin}/{name}"
         meta = {"via": via, "question": question} if question else {"via": via}
         message = self.event(origin, USER_MESSAGE, words.strip(), call=result.call, meta=meta)
         message.agent, message.part_of = None, result
+        message.uid = result.uid and f"{result.uid}/{name}"  # a fork copies it with the result
         return [message]
 
     def answer_to(self, result: Event, question: Json, answers: list[str]) -> list[Event]:

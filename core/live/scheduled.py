@@ -6,11 +6,13 @@ from core.files import touch_private
 from core.hashing import digest
 from core.memory.context import Context
 from core.store.events import Event
+from core.text.envelopes import unwrap
+from core.text.masking import mask
 
 
 def note(ctx: Context, call: Event) -> None:
     if isinstance(call.input, dict) and isinstance(prompt := call.input.get("prompt"), str):
-        touch_private(_mark(ctx, prompt))
+        touch_private(_mark(ctx, mask(unwrap(prompt).typed)))  # as a hook will make it of the prompt
 
 
 def is_scheduled(ctx: Context, prompt: str) -> bool:

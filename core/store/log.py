@@ -98,7 +98,7 @@ class Appender:
         session = self._session(event.session)
         if self._is_known(event) or session.tombstones.name(event) or self._is_in_another_project(event):
             return False
-        is_message = event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not event.agent
+        is_message = event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE, NOTICE) and not event.agent
         if is_message and (self._has_twin(event) or self._was_forgotten_unread(event)):
             return False
         if session.place.is_in_forgotten_part and not self._follows_from_stored_event(event):
@@ -253,7 +253,8 @@ class Appender:
         if not self._has_provisional[event.session]:
             return 0
         prefix = provisional_origin(mask(event.body), "")
-        return self._store.value(f"{sql} AND +kind = ?", (event.session, prefix, prefix, event.kind)) or 0
+        kind = USER_MESSAGE if event.kind == NOTICE else event.kind  # a hook takes every prompt for the user's
+        return self._store.value(f"{sql} AND +kind = ?", (event.session, prefix, prefix, kind)) or 0
 
     def _transcript_copy(self, event: Event) -> int:
         """The same words as the session's last message, or as one written since the hook ran or still queued."""
@@ -267,7 +268,8 @@ class Appender:
             {"session": event.session, "kind": event.kind, "ts": clock.shifted(event.ts, -1)},
         )
         said = (self._redactor(event.body) if self._redactor else event.body).strip()
-        return next((number for number, body in rows.fetchall() if expand(body).strip() == said), 0)
+        found = [(number, expand(body).strip()) for number, body in rows.fetchall()]
+        return next((number for number, body in found if body == said), 0) or _last_of_joined(found, said)
 
     @cached_property
     def _redactor(self) -> Redact | None:
@@ -297,6 +299,15 @@ class Appender:
             (result.call, result.session, _RECENT_EVENTS),
         ).fetchone()
         return from_row(row) if row else None
+
+
+def _last_of_joined(messages: list[tuple[int, str]], said: str) -> int:
+    """Prompts that waited together reach a hook as one text."""
+    last = 0
+    for number, body in messages:
+        if body and said.startswith(body):
+            last, said = number, said.removeprefix(body).lstrip()
+    return 0 if said else last
 
 
 def _is_all_ours(event: Event, call: Event | None) -> bool:

@@ -4,16 +4,17 @@ import re
 
 # Only tags that open or close a message count, so a tag that the user mentions in a sentence stays theirs.
 _STANDING = (  # the same in every session, and so not worth finding
-    r"\w+[-_](?:context|instructions?|reminder|details|plugins|info|mode|aborted)|INSTRUCTIONS|skill|rules|timestamp"
+    r"\w+[-_](?:context|instructions?|reminder|details|plugins|info|mode|aborted|notice)|INSTRUCTIONS|skill|rules"
     r"|local-command-caveat|hook_prompt|user_action|agent_skills|project_layout|git_status|current_datetime|reminder"
-    r"|thread_(?:memory|recall)|SYSTEM_NOTICE|mode_notice"
+    r"|thread_(?:memory|recall)|SYSTEM_NOTICE|timestamp|side_conversation"
 )
 _TELLING = (
     r"ide_\w+|local-command-\w+|bash-(?:input|stdout|stderr)|user_shell_command|user-prompt-submit-hook"
     r"|(?:teammate|agent|cross-session)-message|attached_\w+|(?:image|open_and_recently_viewed)_files"
-    r"|additional_data|code_selection|file_content|system"
+    r"|additional_data|code_selection|file_content|system|heartbeat|scheduled-task|\w+_delegation"
 )
-_REPORT = r"\w+[-_]notification"  # the whole message is the harness's, with whatever follows the tag
+# The whole message is the harness's, with whatever follows the tag.
+_REPORT = r"\w+[-_]notification|\w+_question_reply"
 _OUTPUT = r"[\w-]+-std(?:out|err)"  # which may have been cut short
 _TYPED_TAGS = ("user_query", "user_input", "user_message", "user-memory-input")
 _MOST_BLOCKS = 50
@@ -21,9 +22,11 @@ _OPENING = r"\s*<([A-Za-z][\w-]*)(?:\s[^<>]*)?>"
 _LEADING_PROSE = (
     r"(?s)\s*(?:(?P<standing>\[Request interrupted by user[^\]\n]*\]"
     r"|# AGENTS\.md instructions(?:.*?</INSTRUCTIONS>|.*))"
-    r"|# (?:Context from my IDE setup|Files mentioned by the user|[\w ]{1,40}):\n.*?## My request(?: for \w+)?:)"
+    r"|# (?:Context from my IDE setup|Files mentioned by the user|[\w ]{1,40}):\n.*?## My request(?: for \w+)?:"
+    r"|Another \w+ session sent a message[^\n]*:\n<.*)"
 )
 _PLAN_TRAILER = "\nIf you need specific details from before exiting plan mode"
+_ATTACHED_FILES = "\n--- Content from referenced files ---"
 
 
 class Unwrapped:
@@ -63,7 +66,7 @@ def _inside_own_tag(text: str, found: Unwrapped) -> str:
 
 def _without_opening(text: str, found: Unwrapped) -> str | None:
     first = text[:200].lstrip()[:1]
-    if first in ("#", "[") and (prose := re.match(_LEADING_PROSE, text)):
+    if first in ("#", "[", "A") and (prose := re.match(_LEADING_PROSE, text)):
         found.add(prose[0], is_telling=not prose["standing"])
         return text[prose.end() :]
     if first != "<" or not (tag := re.match(_OPENING, text)):
@@ -80,6 +83,9 @@ def _without_opening(text: str, found: Unwrapped) -> str | None:
 
 
 def _without_ending(text: str, found: Unwrapped) -> str | None:
+    if (start := text.find(_ATTACHED_FILES)) >= 0:
+        found.add(text[start:], is_telling=True)
+        return text[:start]
     if (start := text.rfind(_PLAN_TRAILER)) > 0:
         trailer, _, after = text[start + 1 :].partition("\n")
         found.add(trailer, is_telling=False)

@@ -35,8 +35,13 @@ class ClaudeCodeRig(Rig):
     def _prompt(self, session: Session, prompt: str) -> str:
         if session.id not in self._processes:
             self._processes[session.id] = self._launch(*_STREAMING, "--resume", session.id)
-        self._processes[session.id].send({"type": "user", "message": {"role": "user", "content": prompt}})
+        self.type_ahead(session, prompt)
         return self.wait_for_turn(session)
+
+    def type_ahead(self, session: Session, prompt: str) -> None:
+        """Send a prompt without waiting for the agent."""
+        self.model.expect_prompt(prompt)
+        self._processes[session.id].send({"type": "user", "message": {"role": "user", "content": prompt}})
 
     def wait_for_turn(self, session: Session) -> str:
         process = self._processes[session.id]

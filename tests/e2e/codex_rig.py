@@ -75,7 +75,8 @@ class CodexRig(Rig):
         """Call the app-server, starting it if need be."""
         if self._process is None:
             self._process = self._launch("app-server")
-            self.request("initialize", clientInfo={"name": "thread-tests", "version": "1"})
+            client = {"name": "thread-tests", "version": "1"}
+            self.request("initialize", clientInfo=client, capabilities={"experimentalApi": True})
             self._process.send({"method": "initialized"})
         self._process.send({"id": method, "method": method, "params": params})
         while (message := self._receive()).get("id") != method:
@@ -145,6 +146,10 @@ class CodexRig(Rig):
 
     def _open(self) -> str:
         return self._load("thread/start")
+
+    def open_with_history(self, mode: str) -> Session:
+        """The fork of a `legacy` session repeats its records; that of a `paginated` one refers to them."""
+        return Session(self._load("thread/start", historyMode=mode))
 
     def _prompt(self, session: Session, prompt: str) -> str:
         return self._run_turn(session, "turn/start", input=[{"type": "text", "text": prompt}])

@@ -102,6 +102,10 @@ class DshRig(Rig):
     def _open(self) -> str:
         return self.request("session/create", request={"cwd": str(self.machine.project)})["sessionId"]
 
+    def open_with_preset(self, preset: str) -> Session:
+        request = {"cwd": str(self.machine.project), "agentPreset": preset}
+        return Session(self.request("session/create", request=request)["sessionId"])
+
     def _prompt(self, session: Session, prompt: str) -> str:
         request_id = str(uuid.uuid4())
         content = [{"type": "text", "text": prompt}]

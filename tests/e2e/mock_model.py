@@ -83,6 +83,8 @@ class MockModel:
         self.requests: list[Request] = []
         self.summary = "Earlier work was summarised."
         self.seconds_per_answer = 0.0
+        self.may_answer = threading.Event()  # clear it to keep the harness waiting
+        self.may_answer.set()
         self._scripts: list[tuple[str, Sequence[Step]]] = []
         self._side_calls: list[tuple[str, str | Callable[[Request], str]]] = []
         self._prompts: set[str] = set()
@@ -116,6 +118,7 @@ class MockModel:
         request = self._read(dialect, body)
         self.requests.append(request)
         time.sleep(self.seconds_per_answer)
+        self.may_answer.wait()
         step, bookmark = self._choose(request)
         return dialect.reply(step, f"{bookmark}{uuid.uuid4().hex[:12]}", body.get("model", "mock"))
 

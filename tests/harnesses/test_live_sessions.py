@@ -28,6 +28,13 @@ def test_a_prompt_that_the_agent_scheduled_is_never_the_users_act(world, tool):
     assert "Recorded" in hook(world, "UserPromptSubmit", prompt=BAN + " again")["reason"]
 
 
+@pytest.mark.parametrize("prompt", [f"<system-reminder>a</system-reminder>\n{BAN}", f"{BAN}; DB_PASSWORD=hunter2x9Q"])
+def test_nor_is_one_that_arrives_unwrapped_or_masked(world, prompt):
+    hook(world, "PreToolUse", tool_name="CronCreate", tool_use_id="c1", tool_input={"prompt": prompt})
+    hook(world, "UserPromptSubmit", prompt=prompt)
+    assert feedback(world) == []
+
+
 def test_nor_is_one_from_the_projects_file_of_tasks(world):
     (world.project / ".claude").mkdir()
     (world.project / ".claude/scheduled_tasks.json").write_text(json.dumps({"tasks": [{"id": "a", "prompt": BAN}]}))

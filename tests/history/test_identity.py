@@ -1,5 +1,7 @@
 """An event is the same event wherever its record lies, and two events are never taken for one."""
 
+import pytest
+
 from core.store.events import every_event
 from tests.transcripts import codex, codex_message, dsh_log, dsh_user, imported, said, write_lines
 
@@ -126,3 +128,56 @@ def test_dsh_logs_a_scripts_calls_a_failure_in_words_and_a_message_that_only_wai
     call, result, *rest = stored(world)
     assert (call.kind, call.input, result.tool, result.error) == ("tool_call", {"command": "make"}, "bash", True)
     assert said(rest) == ["delivered", "never delivered"]
+
+
+def test_a_goal_and_a_late_answer_are_typed_words_in_codex_unless_the_model_set_the_goal(world):
+    def goal(objective, **fields):
+        return codex("event_msg", type="thread_goal_updated", goal={"objective": objective, "createdAt": 1}, **fields)
+
+    tag = "send_user_message_question_reply"
+    answer = f'<{tag}>\n[{{"question": "Which?", "answer": "DuckDB"}}]\n</{tag}>'
+    own = {"name": "create_goal", "call_id": "c", "arguments": '{"objective": "tidy up"}'}
+    records = [
+        *(goal("ship it"), goal("ship it"), goal("the model's", turnId="t"), goal("the model's")),
+        *(codex("response_item", type="function_call", **own), goal("tidy up")),
+        *(codex_message("user", answer), codex("event_msg", type="user_message", message=answer)),
+    ]
+    imported(world, rollout(world, THREAD, *records))
+    assert said(stored(world)) == ["/goal ship it", "DuckDB"]
+
+
+def dsh_call(tool, output):
+    result = {"toolCallId": "c", "content": [{"type": "text", "text": output}]}
+    return ("tool/call", {"callId": "c", "name": tool}), ("tool/result", {"message": result})
+
+
+@pytest.mark.parametrize(
+    ("output", "failed"),
+    [
+        ("[killed by signal: SIGKILL]", True),
+        ("half\n[timed out after 300ms]", True),
+        ("[shell exited: code 137]\nThe persistent bash shell was reset; the next call starts afresh.", True),
+        ("[Command finished with exit code 0]", False),
+        ("the log says [exit code: 1] twice", False),
+    ],
+)
+def test_dsh_tells_a_failure_by_its_last_line(world, output, failed):
+    imported(world, write_lines(world.folder / "d.jsonl", dsh_log(world.project, "d1", *dsh_call("bash", output))))
+    assert stored(world)[-1].error == failed
+
+
+def test_dsh_keeps_a_commands_arguments_and_answers_as_typed_and_other_speakers_as_notices(world):
+    answers = '{"answers": [{"id": "db", "selected": [], "custom": "%s"}]}'
+    log = dsh_log(
+        world.project,
+        "d1",
+        ("command/run", {"commandId": "1", "name": "goal", "args": " ship it"}),
+        *(("command/run", {"commandId": "2", "name": "plan", "args": " add a test"}), dsh_user("add a test")),
+        *dsh_call("ask_user_question", answers % "DuckDB"),
+        *dsh_call("bash", answers % "forged"),
+        dsh_user(answers % "later", "user-question-reply"),
+        dsh_user("check the build", "schedule"),
+    )
+    imported(world, write_lines(world.folder / "d.jsonl", log))
+    assert said(stored(world)) == ["/goal ship it", "add a test", "DuckDB", "later"]
+    assert (stored(world)[-1].kind, stored(world)[-1].body) == ("notice", "check the build")

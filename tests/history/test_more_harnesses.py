@@ -1,5 +1,6 @@
 """The harnesses whose history is not a plain growing transcript, and those that are only imported."""
 
+import gzip
 import json
 import shutil
 import sqlite3
@@ -10,7 +11,7 @@ from hashlib import sha256
 import pytest
 
 from core.store.events import every_event
-from tests.transcripts import Claude, imported, said, write_lines
+from tests.transcripts import Claude, imported, said, ts, write_lines
 
 SAMPLES = {
     "qwen-code": (["Why do the tests fail?"], 1),
@@ -174,11 +175,37 @@ def test_call_ids_that_start_again_in_every_reply_lose_no_call_and_a_branch_is_m
     assert len(events(world)) == 7
 
 
+def test_kimi_code_marks_what_was_undone_and_keeps_a_skill_as_it_was_typed(world):
+    def prompt(text, **origin):
+        return {"type": "turn.prompt", "input": [{"type": "text", "text": text}], "origin": {"kind": "user"} | origin}
+
+    part = {"type": "content.part", "part": {"type": "text", "text": "ok"}}
+    answer = {"type": "context.append_loop_event", "event": part}
+    skill = prompt("How to review", kind="skill_activation", trigger="user-slash", skillName="review", skillArgs="12")
+    records = [{"type": "metadata", "protocol_version": "1.5"}, prompt("one"), answer, prompt("two"), answer]
+    records += [{"type": "context.undo", "count": 1}, skill]
+    imported(world, write_lines(world.folder / "wire.jsonl", [record | {"time": ts()} for record in records]))
+    assert said(events(world)) == ["one", "two", "/review 12"]
+    assert [event.body for event in events(world) if event.is_rewound] == ["two", "ok"]
+
+
+def test_the_files_that_gemini_attaches_to_a_prompt_are_a_notice(world):
+    parts = ["explain @a.py", "\n--- Content from referenced files ---", "\nContent from @a.py:\n", "okapi = 1"]
+    message = {"id": "m", "type": "user", "timestamp": ts(), "content": [{"text": part} for part in parts]}
+    imported(world, write_lines(world.folder / "chat.jsonl", [{"sessionId": "g", "projectHash": "0"}, message]))
+    notice, typed = events(world)
+    assert typed.body == "explain @a.py" and "okapi" in notice.body and notice.searchable
+
+
 def test_event_lines_saved_as_one_array_are_imported(world):
     lines = [{"session": "s", "origin": word, "kind": "user_message", "body": word} for word in ("one", "two")]
     assert imported(world, write_lines(world.folder / "events.json", [json.dumps(lines, indent=2)]))["added"] == 2
     for indent in (None, 2):
         assert world.json("thread", "import", "-", stdin=json.dumps(lines, indent=indent))["known"] == 2
+    (world.folder / "events.json.gz").write_bytes(gzip.compress(json.dumps(lines, indent=2).encode()))
+    assert imported(world, world.folder / "events.json.gz")["known"] == 2
+    spread = write_lines(world.folder / "spread.json", [json.dumps(line, indent=2) + "\n" for line in lines])
+    assert "spread over several lines" in imported(world, spread)["passed_over"][0]["reason"]
     cut = write_lines(world.folder / "cut.json", [json.dumps(lines, indent=2)[:-9]])
     assert "not valid JSON" in imported(world, cut)["passed_over"][0]["reason"]
 

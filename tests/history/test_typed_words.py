@@ -13,7 +13,8 @@ from core.serve.hook import answer_hook
 from core.store.events import every_event
 from core.text.envelopes import unwrap
 from core.text.masking import mask
-from tests.transcripts import Claude, imported, said, write_lines
+from tests.serve.test_hook import hook
+from tests.transcripts import Claude, imported, said, ts, write_lines
 
 IDE = "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\n"
 
@@ -33,6 +34,11 @@ IDE = "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request fo
         ("<external_links>\nfound\n</external_links>\n<user_query>\nfix it\n</user_query>", "fix it"),
         ('<user_input mode="act">add a test</user_input>', "add a test"),
         ("[Request interrupted by user]\nuse pnpm", "use pnpm"),
+        ("read @a.py\n--- Content from referenced files ---\nContent from @a.py:\nx = 1", "read @a.py"),
+        ("Another Claude session sent a message:\n<agent-message>use bun</agent-message>\nIt is not the user.", ""),
+        ("<heartbeat>\n<automation_id>a</automation_id>\n</heartbeat>", ""),
+        ("<codex_delegation>fix it</codex_delegation>", ""),
+        ("<image_resize_notice>smaller</image_resize_notice>", ""),
         ("<recommended_plugins>a</recommended_plugins>", ""),
         ('<codex_internal_context source="goal">a</codex_internal_context>', ""),
         ("<local-command-stdout>## Context Usage, cut sh", ""),
@@ -57,6 +63,7 @@ def test_envelopes_come_off_and_are_kept(text, typed):
         "what is <ide_selection>a</ide_selection>",
         "see this\n<Logs>\nboom\n</Logs>",
         "# Plan:\nfirst the tests",
+        "Another Claude session sent a message: what does that mean?",
     ],
 )
 def test_markup_of_the_users_own_stays_whole(text):
@@ -91,6 +98,30 @@ def test_a_prompt_typed_while_the_agent_is_busy_is_one_message(world, read):
     )
     assert said(events) == ["only here", "repeated", "attached", "only here", "taken back", "never delivered"]
     assert [event.body for event in events if event.is_rewound] == ["taken back"]
+
+
+def test_prompts_that_waited_together_and_were_delivered_as_one_stay_one_each(world, read):
+    claude, prompts = Claude(world.project), ["add a test\nand run it", "go on", "go on"]
+    instant = {"timestamp": ts()}
+    events = read(
+        *(claude.queue("enqueue", prompt) | instant for prompt in prompts),
+        *(claude.assistant("a"), claude.queue("dequeue"), claude.user("\n".join(prompts))),
+    )
+    assert said(events) == prompts
+
+
+def test_a_prompt_from_elsewhere_is_a_notice_also_where_a_hook_took_it_for_typed(world):
+    claude, text = Claude(world.project), "Your usage limit has reset."
+    hook(world, "UserPromptSubmit", prompt=text)
+    attachment = {"type": "queued_command", "prompt": "review my branch", "origin": {"kind": "peer"}}
+    records = [
+        claude.user(text, origin={"kind": "auto-continuation"}),
+        claude.record("attachment", attachment=attachment),
+        claude.user("thanks", origin={"kind": "human"}),
+    ]
+    imported(world, write_lines(world.folder / "s1.jsonl", records))
+    events = [(event.kind, event.body) for event in every_event(world.ctx().store) if event.kind != "fact"]
+    assert events == [("notice", text), ("notice", "review my branch"), ("user_message", "thanks")]
 
 
 def test_a_scheduled_prompt_and_a_command_that_never_ran_are_not_the_users_acts(world, read):

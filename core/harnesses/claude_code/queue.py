@@ -1,6 +1,9 @@
 """Prompts typed while the agent is busy. Some come again as a `user` record; for the rest, this is the only copy."""
 
+from core.hashing import digest
 from core.history.reader import Json
+from core.store.events import QUEUED
+from core.text.envelopes import unwrap
 
 _REMEMBERED = 32
 
@@ -16,9 +19,15 @@ class Queue:
     def is_waiting(self) -> bool:
         return any(entry["stage"] in ("waiting", "handed over") for entry in self._entries)
 
-    def add(self, mark: str, origin: str, ts: str) -> None:
+    def origin_for(self, texts: list[str], ts: str) -> str:
+        """A front end may hand over several prompts in one instant."""
+        earlier = sum(entry["ts"] == ts for entry in self._entries)
+        return f"{QUEUED}{ts}/{_mark(texts)[:2]}{earlier or ''}"
+
+    def add(self, texts: list[str], origin: str, ts: str) -> None:
+        mark, size = _mark(texts), len("\n".join(texts))
         self._entries[:] = [one for one in self._entries if (one["mark"], one["stage"]) != (mark, "withdrawn")]
-        self._entries.append({"mark": mark, "origin": origin, "ts": ts, "stage": "waiting"})
+        self._entries.append({"mark": mark, "size": size, "origin": origin, "ts": ts, "stage": "waiting"})
         del self._entries[:-_REMEMBERED]
 
     def note(self, operation: str) -> None:
@@ -37,19 +46,35 @@ class Queue:
             if entry["stage"] == stage:
                 entry["stage"] = next_stage
 
-    def withdraw(self, mark: str) -> str | None:
+    def withdraw(self, texts: list[str]) -> str | None:
         """The user took a prompt back to edit it. Returns when it was typed."""
+        mark = _mark(texts)
         for entry in reversed(self._entries):
             if entry["mark"] == mark:
                 entry["stage"] = "withdrawn"
                 return str(entry["ts"])
         return None
 
-    def take(self, mark: str) -> str | None:
+    def parted(self, texts: list[str]) -> list[list[str]]:
+        """The prompts in a record. Those that waited together are delivered as one, with line breaks between them."""
+        rest, prompts = "\n".join(texts), []
+        for entry in self._entries:
+            if entry["stage"] == "waiting" and _mark(first := [rest[: entry["size"]]]) == entry["mark"]:
+                prompts.append(first)
+                rest = rest[entry["size"] :].removeprefix("\n")
+        return prompts if len(prompts) > 1 and not rest else [texts]
+
+    def take(self, texts: list[str]) -> str | None:
         """The origin of the prompt that a later record repeats. One that was answered may have been typed again."""
+        mark = _mark(texts)
         alike = [entry for entry in self._entries if entry["mark"] == mark]
         open_ = [entry for entry in alike if entry["stage"] != "answered"]
         if not (found := open_ or (alike[-1:] if self._state.get("dequeued") else [])):
             return None
         self._entries.remove(found[0])
         return str(found[0]["origin"])
+
+
+def _mark(texts: list[str]) -> str:
+    """Enough to tell the prompts of a queue apart, and too little to give away a secret in one."""
+    return digest(" ".join(" ".join(unwrap(text).typed or text for text in texts).split()))[:5]

@@ -6,7 +6,6 @@ from typing import Any
 
 from core.harnesses.claude_code.queue import Queue
 from core.harnesses.claude_code.spills import Spill, is_spill
-from core.hashing import digest
 from core.history.branches import Branches
 from core.history.reader import Images, Json, name_of, text_of
 from core.history.source import Source
@@ -15,7 +14,6 @@ from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
     NOTICE,
-    QUEUED,
     REASONING,
     TOOL_CALL,
     TOOL_RESULT,
@@ -167,17 +165,20 @@ class ClaudeCodeReader(TranscriptReader):
                     texts.append(_typed_command(text) or text)
         if not texts and not images:
             return events, parts
-        said = self._said(record, origin, texts, images)
-        if self.state.get("queue") and record.get("type") != "queue-operation":
-            said[-1].formerly = Queue(self.state).take(_mark(texts))
-        if len(said) > 1 and all(unwrap(text).typed for text in texts):
+        queue = Queue(self.state) if self.state.get("queue") and record["type"] != "queue-operation" else None
+        first, *joined = queue.parted(texts) if queue else [texts]
+        said = self._said(record, origin, first, images)
+        said[-1].formerly = queue.take(first) if queue else None
+        if len(said) > 1 and all(unwrap(text).typed for text in first):
             parts.append(said.pop(0))
+        for position, prompt in enumerate(joined, 1):
+            parts += self._said(record, f"{origin}/joined/{position}", prompt, [])
+            parts[-1].formerly, parts[-1].part_of = Queue(self.state).take(prompt), said[-1]
         return events + said, parts
 
     def _said(self, record: Json, origin: str, texts: list[str], images: Images) -> list[Event]:
         first = texts[0].lstrip() if texts else ""
-        is_inserted = record.get("isMeta") or record.get("promptSource") == "system" or texts == ["Warmup"]
-        if is_inserted or first.startswith(_NOT_TYPED):
+        if _is_inserted(record) or texts == ["Warmup"] or first.startswith(_NOT_TYPED):
             searchable = not first.startswith((*_BOILERPLATE, "Warmup", "{"))
             return [self.event(origin, NOTICE, "\n".join(texts), searchable=searchable, images=images)]
         said = self.prompt(origin, texts, images)
@@ -224,8 +225,7 @@ class ClaudeCodeReader(TranscriptReader):
         queue, operation, content = Queue(self.state), record.get("operation"), record.get("content")
         blocks = content if isinstance(content, list) else [content]
         texts = [text for block in blocks if (text := text_of(block, []))]
-        mark = _mark(texts)
-        if operation == "popAll" and (typed_at := queue.withdraw(mark)):
+        if operation == "popAll" and (typed_at := queue.withdraw(texts)):
             return self.rewound((typed_at, typed_at))
         if operation not in ("enqueue", "popAll") or not texts:
             queue.note(str(operation))
@@ -233,10 +233,10 @@ class ClaudeCodeReader(TranscriptReader):
         if command_line(texts[0]) or re.fullmatch(r"/[\w:-]+\s*", texts[0]):  # it counts only once it has run
             return self.raw(record, "queue-operation")
         ts = self.state.get("ts", "")
-        origin = f"{QUEUED}{ts}/{mark[:2]}"
+        origin = queue.origin_for(texts, ts)
         events, parts = self._user(record, blocks, origin)
         if events:
-            queue.add(mark, origin, ts)
+            queue.add(texts, origin, ts)
         return parts + events
 
     def _other(self, record: Json, kind: str) -> list[Event]:
@@ -246,21 +246,23 @@ class ClaudeCodeReader(TranscriptReader):
             kind = f"attachment/{attachment.get('type')}"
             if kind == "attachment/queued_command" and uuid and attachment.get("commandMode", "prompt") == "prompt":
                 prompt = attachment["prompt"]
-                marked = record | {"isMeta": record.get("isMeta") or attachment.get("isMeta")}
+                marked = record | {"isMeta": _is_inserted(record) or _is_inserted(attachment)}
                 events, parts = self._user(marked, prompt if isinstance(prompt, list) else [prompt], uuid)
                 for position, event in enumerate(events + parts):
                     event.uid = f"{uuid}/{position}"
                 return events + parts
         elif kind == "system" and uuid and not self.state["agent"] and (typed := _typed_in(str(record.get("content")))):
             message = self.event(uuid, USER_MESSAGE, typed, uid=uuid)
-            message.formerly = Queue(self.state).take(_mark([typed]))
+            message.formerly = Queue(self.state).take([typed])
             return [message]
         return self.raw(record, kind[:60], uuid, is_injected=kind == "attachment/hook_additional_context")
 
 
-def _mark(texts: list[str]) -> str:
-    """Enough to tell the prompts of a queue apart, and too little to give away a secret in one."""
-    return digest(" ".join(" ".join(unwrap(text).typed or text for text in texts).split()))[:5]
+def _is_inserted(record: Json) -> bool:
+    """Whether its fields say that a prompt came from the harness, a schedule or another session."""
+    origin = record.get("origin")
+    is_from_elsewhere = isinstance(origin, dict) and origin.get("kind", "human") != "human"
+    return bool(is_from_elsewhere or record.get("isMeta") or record.get("promptSource") == "system")
 
 
 def _typed_command(text: str) -> str | None:

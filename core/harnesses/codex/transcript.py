@@ -1,13 +1,16 @@
 """Codex rollouts. Most content is logged twice; whichever copy comes first is kept."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Any, Literal
 from zlib import crc32
 
 from core import clock
 from core.harnesses.codex import lineage
+from core.hashing import digest
 from core.history.branches import Branches
-from core.history.reader import Images, Json, arguments_of, name_of, path_of, text_of
+from core.history.reader import MALFORMED, Images, Json, arguments_of, name_of, path_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -36,6 +39,7 @@ _FOLDER = r"(?s)<environment_context>.*?(?:<cwd>|Current working directory: )([^
 _IMAGE_MARKUP = r"</?image\b[^>]*>|\{\"type\": \"(local_?)?[iI]mage.*"
 _BARE_HEADER_FIELDS = frozenset({"id", "timestamp", "git", "cwd", "originator", "cli_version"})
 _OWN_WORDS = "user_note: "
+_LATE_ANSWERS = r"(?s)\s*<send_user_message_question_reply>(.*?)(?:</send_user_message_question_reply>)?\s*"
 _FAILURE = (
     r"(?m)^(?:Exit code:|Process exited with code|.{0,40}exited with code) -?[1-9]"
     r"|\A(?:Script failed|Command blocked by"
@@ -84,6 +88,8 @@ class CodexReader(TranscriptReader):
             return self.raw(record, kind) + self.fact("folder", path_of(payload.get("cwd")))
         if kind == "response_item":
             return self._response(payload)
+        if kind == "event_msg" and payload["type"] == "thread_goal_updated":
+            return self._goal(payload, record)
         if kind == "event_msg":
             return self._notification(payload["item"] if payload["type"] == "item_completed" else payload)
         if kind == "compacted":
@@ -140,6 +146,8 @@ class CodexReader(TranscriptReader):
                 return [nameless]
             if tool == "request_user_input":
                 self.state["asking"] = item["call_id"]
+            elif tool == "create_goal" and isinstance(arguments, dict):
+                self._is_new_goal(str(arguments.get("objective")))
             return self._call(item["call_id"], tool, arguments, "model") or self.drop("second copy")
         if kind in ("function_call_output", "custom_tool_call_output"):
             results = self._output(item["call_id"], item.get("output"))
@@ -158,6 +166,29 @@ class CodexReader(TranscriptReader):
             words = "\n".join(text.removeprefix(_OWN_WORDS) for text in chosen["answers"])
             replies += self.reply(result, words, via, question)
         return replies
+
+    def _late_answers(self, notice: Event) -> list[Event]:
+        """A question that did not hold up the turn is answered by a message."""
+        if self.state.get("agent") or not (wrapped := re.fullmatch(_LATE_ANSWERS, notice.body)):
+            return []
+        with suppress(*MALFORMED):
+            given = json.loads(wrapped[1])
+            return [reply for one in given for reply in self.reply(notice, one["answer"], "answer", one["question"])]
+        return []
+
+    def _goal(self, update: Json, record: Json) -> list[Event] | None:
+        """What was typed after /goal is in no message. A goal that the model sets has a turn."""
+        objective = update["goal"]["objective"]
+        if not self._is_new_goal(objective) or update.get("turnId") or self.state.get("agent"):
+            return None
+        origin = f"goal/{update['goal']['createdAt']}/{self.state['goal']}"
+        message = self.event(origin, USER_MESSAGE, f"/goal {objective}")
+        message.part_of = self.as_raw(record)  # as which format 1 kept it, and may have forgotten it
+        return [message]
+
+    def _is_new_goal(self, objective: str) -> bool:
+        before, self.state["goal"] = self.state.get("goal"), digest(objective.strip())[:5]
+        return bool(before != self.state["goal"])
 
     def _notification(self, item: Json) -> list[Event] | None:
         kind = item["type"]
@@ -205,6 +236,7 @@ class CodexReader(TranscriptReader):
             if _is_the_harness_speaking(item) and events[-1].kind == USER_MESSAGE:
                 events = [self.event(events[-1].origin, NOTICE, text, images=images, searchable=False)]
             self._named(events[-1], item.get("id"))
+            events += self._late_answers(events[-1])
         if not self.state.get("cwd") and role == "user" and (folder := re.search(_FOLDER, text)):
             self.locate(cwd=folder[1].strip())
             events += self.fact("folder", self.state.get("cwd"))

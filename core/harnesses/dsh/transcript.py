@@ -3,8 +3,7 @@
 import os
 import re
 
-from core import clock
-from core.history.reader import Images, Json, arguments_of, name_of, path_of, text_of
+from core.history.reader import Images, Json, arguments_of, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -21,10 +20,16 @@ from core.text.phrases import command_line
 
 # Ticks, and the pieces of a message that is then logged whole.
 _DROPPED = frozenset({"assistant/chunk", "step/start", "step/end", "session-log-deepseek/delivery-accepted"})
+_INTERPRETED = frozenset(
+    {"user/message", "assistant/message", "tool/call", "tool/result", "compaction/summary", "command/run"}
+    | {"session/title", "tool/ptc-dispatch-start", "tool/ptc-dispatch"}
+)
 _FAILED = (
     r"\[(?:(?:exit code:|Command finished with exit code|shell exited: code) -?[1-9]\d*"
-    r"|Command timed out[^\]]*|shell killed by signal[^\]]*)\]\s*$"
+    r"|(?:(?:Command )?timed out|(?:shell )?killed by signal|stopped:)[^\]]*)\]"
+    r"(?:\nThe persistent \w+ shell was reset.*)?\s*$"
 )
+_OTHER_SPEAKERS = ("subagent-settled", "agent-message", "team-message", "schedule", "webhook", "user-question-reply")
 
 
 class DshReader(TranscriptReader):
@@ -38,8 +43,7 @@ class DshReader(TranscriptReader):
     def read(self, record: Json, line: int) -> list[Event]:
         kind = str(record.get("type"))
         self.state.setdefault("session", os.path.basename(os.path.dirname(self.path)) or "dsh")
-        if time := record.get("time", record.get("createdAt")):
-            self.state["ts"] = clock.parse_time(time)
+        self.locate(time=record.get("time", record.get("createdAt")))
         if kind in _DROPPED:
             return self.drop(kind)
         if kind in ("turn/start", "turn/end"):
@@ -53,9 +57,7 @@ class DshReader(TranscriptReader):
 
     def _introduce(self, header: Json) -> None:
         state = self.state
-        state["session"] = name_of(header["id"])
-        if path_of(header.get("cwd")):
-            state["cwd"] = header["cwd"]
+        self.locate(session=name_of(header["id"]), cwd=header.get("cwd"))
         if parent := header.get("parentSession"):
             if header.get("origin") == "subagent" or header.get("delegationDepth"):
                 state |= {
@@ -75,20 +77,12 @@ class DshReader(TranscriptReader):
         if kind == "assistant/message":
             return self._assistant(data["message"])
         if kind == "tool/call":
-            call = name_of(data["callId"])
-            fields = {"tool": name_of(data["name"]), "call": call, "input": arguments_of(data.get("arguments"))}
-            return [
-                self.event(
-                    self._placed_origin(call, record, "call"),
-                    TOOL_CALL,
-                    uid=f"{record['time']}/{record['seq']}/{call}",
-                    **fields,
-                )
-            ]
+            return [self._call(record)]
         if kind.startswith("tool/ptc-dispatch"):
             return self._inner_call(kind, record)
         if kind == "tool/result":
-            return [self._result(record)]
+            result = self._result(record)
+            return [result, *self._answers(result)] if result.call == self.state.get("asking") else [result]
         if kind == "session/title":
             source = data["source"]["kind"]  # a fallback is the first prompt, cut short
             named = (
@@ -98,11 +92,39 @@ class DshReader(TranscriptReader):
         if kind == "compaction/summary":
             identity = name_of(data["compactionId"])
             return [self.event(identity, CHECKPOINT, text_of(data["summary"], []), uid=_uuid(identity))]
-        line = command_line(f"/{data['name']}{data.get('args') or ''}")
-        if line and not self.state.get("agent") and (data.get("source") or {}).get("kind", "user") == "user":
-            identity = name_of(data["commandId"])
-            return [self.event(f"command/{identity}", USER_MESSAGE, line, uid=f"{record['time']}/{identity}")]
-        return self.raw(record, kind)
+        return self._command(record) or self.raw(record, kind)
+
+    def _command(self, record: Json) -> list[Event]:
+        """One of ours, or another with arguments. Those of /plan are logged again as a message."""
+        data = record["data"]
+        line = f"/{data['name']}{data.get('args') or ''}".strip()
+        ours, has_words = command_line(line), len(line.split()) > 1 and data["name"] != "plan"
+        is_typed = not self.state.get("agent") and (data.get("source") or {}).get("kind", "user") == "user"
+        if not is_typed or not (ours or has_words):
+            return []
+        identity = name_of(data["commandId"])
+        message = self.event(f"command/{identity}", USER_MESSAGE, ours or line, uid=f"{record['time']}/{identity}")
+        if not ours:
+            message.part_of = self.as_raw(record)  # as which format 1 kept it, and may have forgotten it
+        return [message]
+
+    def _call(self, record: Json) -> Event:
+        data = record["data"]
+        call, tool = name_of(data["callId"]), name_of(data["name"])
+        if tool == "ask_user_question":
+            self.state["asking"] = call
+        elif call == self.state.get("asking"):  # its id is used again
+            del self.state["asking"]
+        origin, uid = self._placed_origin(call, record, "call"), f"{record['time']}/{record['seq']}/{call}"
+        return self.event(origin, TOOL_CALL, uid=uid, tool=tool, call=call, input=arguments_of(data.get("arguments")))
+
+    def _answers(self, holder: Event) -> list[Event]:
+        given = arguments_of(holder.body)
+        replies = []
+        for answer in given.get("answers") or () if isinstance(given, dict) else ():
+            words = text_of([answer.get("selected"), answer.get("custom")], [])
+            replies += self.reply(holder, words, "answer" if answer.get("custom") else "choice", answer["id"])
+        return replies
 
     def _placed_origin(self, call: str, record: Json, part: str) -> str:
         # Some providers number calls from zero in every reply, so the call's place in the log is part of its identity.
@@ -114,8 +136,9 @@ class DshReader(TranscriptReader):
         source, identity = str(data["source"]["kind"]), name_of(data["id"])
         if source == "user":
             return self._typed(data)
-        if source == "subagent-settled":
-            return [self.event(identity, NOTICE, text_of(data["content"], []), uid=_uuid(identity))]
+        if source in _OTHER_SPEAKERS:
+            notice = self.event(identity, NOTICE, text_of(data["content"], []), uid=_uuid(identity))
+            return [notice, *self._answers(notice)] if source == "user-question-reply" else [notice]
         return self.raw(record, f"user/message/{source}"[:60], _uuid(identity), is_injected=source.startswith("plugin"))
 
     def _typed(self, message: Json) -> list[Event]:
@@ -171,14 +194,8 @@ class DshReader(TranscriptReader):
     def _outcome(self, origin: str, call: str, result: Json) -> Event:
         images: Images = []
         text = text_of(result.get("content"), images)
-        failed = bool(result.get("isError") or re.search(_FAILED, text[-80:]))
+        failed = bool(result.get("isError") or re.search(_FAILED, text[-300:]))
         return self.event(origin, TOOL_RESULT, text, call=call, error=failed, images=images)
-
-
-_INTERPRETED = frozenset(
-    {"user/message", "assistant/message", "tool/call", "tool/result", "compaction/summary", "command/run"}
-    | {"session/title", "tool/ptc-dispatch-start", "tool/ptc-dispatch"}
-)
 
 
 def _uuid(identity: object) -> str | None:

@@ -89,7 +89,8 @@ class GeminiCliReader(TranscriptReader):
             self.state["copies_until"] = clock.shifted(self.state["ts"], 1)
             return [self.event(origin, CHECKPOINT, "\n".join(texts))]
         if texts or images:
-            events += self.prompt(origin, texts, images, shown=text_of(message.get("displayContent"), []))
+            shown = text_of(message.get("displayContent"), [])
+            events += self.prompt(origin, ["\n".join(texts)], images, shown)  # attached files take several parts
         return events + self.injected("\n".join(contexts))
 
     def _model(self, origin: str, message: Json) -> list[Event]:

@@ -3,6 +3,7 @@
 import os
 
 from core.hashing import digest
+from core.history.branches import Branches
 from core.history.reader import Json, arguments_of, name_of, text_of
 from core.history.record_source import side_file
 from core.history.transcript import TranscriptReader
@@ -30,7 +31,11 @@ class KimiCodeReader(TranscriptReader):
         content = record["event"] if record["type"] == "context.append_loop_event" else record
         kind = str(content["type"])
         events = self.drop(kind) if kind in _DROPPED else self._content(kind, content)
-        return facts + (self.raw(record, kind[:60]) if events is None else events)
+        if events is None:
+            return facts + self.raw(record, kind[:60])
+        if events and kind != "context.undo":
+            self.follow_branch(events[0].origin, None, events)
+        return facts + events
 
     def _read_state(self) -> list[Event]:
         self._has_read_state = True
@@ -57,14 +62,19 @@ class KimiCodeReader(TranscriptReader):
             return [self._call(record["toolCallId"], record["name"], record.get("args"))]
         if kind == "tool.result":
             return [self._result(record["toolCallId"], record["result"].get("output"), record["result"].get("isError"))]
+        if kind == "context.undo":
+            return self.rewound(Branches(self.state).back_by(int(record["count"]))) or None
         if kind == "context.apply_compaction":
             return [self.event(self.origin_by_time(kind), CHECKPOINT, text_of(record["summary"], []))]
         return None
 
     def _user(self, content: object, source: Json | None) -> list[Event]:
         origin = self.origin_by_time("user")
-        if (source or {}).get("kind", "user") == "user":
+        if not source or source.get("kind", "user") == "user":
             return self.prompt_of(origin, content)
+        if source.get("trigger") == "user-slash" and source.get("skillName"):
+            line = f"/{source['skillName']} {source.get('skillArgs') or ''}"
+            return self.prompt(origin, [text_of(content, [])], [], shown=line)
         return [self.event(origin, NOTICE, text_of(content, []))]
 
     def _appended(self, message: Json) -> list[Event] | None:

@@ -50,7 +50,7 @@ class QwenCodeReader(TranscriptReader):
         payload = record.get("systemPayload") or {}
         context = payload.get("hookContext")
         texts = [text for text in texts if not (context and context in text and text.startswith("<"))]
-        return self.prompt(uuid, texts, images, shown=payload.get("displayText")) + self.injected(context)
+        return self.prompt(uuid, ["\n".join(texts)], images, payload.get("displayText")) + self.injected(context)
 
     def _system(self, record: Json, uuid: str) -> list[Event]:
         subtype, payload = record.get("subtype"), record.get("systemPayload") or {}
