@@ -16,6 +16,7 @@ from core.files import as_spelt_on_disk, is_within, names_in, read_text, real_pa
 from core.git import Repository, bare_repository_at, repository_around, repository_at
 from core.hashing import digest
 
+MEMORY_FILE = "memory.db"
 DESCRIPTION_FILE = "project.json"
 _WORKTREES_KEPT = 500
 
@@ -262,3 +263,10 @@ def descriptions(home: Home) -> Iterator[tuple[Project, Description]]:
 def known_projects(home: Home) -> list[Project]:
     """Every project that has memory, excluded or not."""
     return [project for project, facts in descriptions(home) if "linked_to" not in facts]
+
+
+def nameless_projects(home: Home) -> list[Project]:
+    """Those that have a store, but have lost the description which says whose it is."""
+    folders = (home.path("projects", name) for name in names_in(home.path("projects")))
+    lost = (one for one in folders if os.path.exists(os.path.join(one, MEMORY_FILE)) and not _description_in(one))
+    return [Project(folder, folder, folder, folder) for folder in lost]

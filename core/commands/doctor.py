@@ -23,7 +23,7 @@ from core.live import derived, spool
 from core.memory.context import Context
 from core.memory.kinship import link_advice
 from core.originals.advice import originals_advice
-from core.project import known_projects
+from core.project import known_projects, remember
 from core.search.indexing import backlog, index_path
 from core.store import health
 from core.store.database import Store, connect_read_only
@@ -215,6 +215,7 @@ def _repair(ctx: Context) -> Iterator[str]:
         os.chmod(store.path, 0o600)
         scrub_files(store)
     if ctx.store.exists:
+        remember(ctx.home, ctx.project)
         for name in names_in(ctx.project.folder):
             if name.startswith("index"):
                 remove_file_or_folder(os.path.join(ctx.project.folder, name))

@@ -8,11 +8,10 @@ from core.files import names_in, remove_file_or_folder
 from core.learning import layout
 from core.learning.erasure import erase
 from core.memory.context import Context
-from core.project import address_of, known_projects
+from core.project import DESCRIPTION_FILE, known_projects
 from core.store import erasure, tombstones
 from core.store.database import MEMORY_FILE, UNREADABLE, Store
 from core.store.quotations import Forgetting, events_quoting
-from core.text.escaping import shell_word
 from core.text.redaction import Finder, Redact
 
 
@@ -97,7 +96,7 @@ def _erase_text_in(store: Store, redact: Redact) -> None:
 
 def remove_traces(store: Store, *, has_changed: bool = True) -> None:
     """The index, the page, the REPL's history, files set aside as damaged and old pages may each hold a copy."""
-    kept = {"project.json", "spool", MEMORY_FILE, f"{MEMORY_FILE}-wal", f"{MEMORY_FILE}-shm"}
+    kept = {DESCRIPTION_FILE, "spool", MEMORY_FILE, f"{MEMORY_FILE}-wal", f"{MEMORY_FILE}-shm"}
     kept |= set() if has_changed else {name for name in names_in(store.folder) if name.startswith("index")}
     spool = os.path.join(store.folder, "spool")
     paths = [os.path.join(store.folder, name) for name in set(names_in(store.folder)) - kept]
@@ -106,8 +105,3 @@ def remove_traces(store: Store, *, has_changed: bool = True) -> None:
     if has_changed or (os.path.exists(store.path + "-wal") and os.path.getsize(store.path + "-wal")):
         erasure.scrub_files(store)
     store.close()
-
-
-def damage_notice(ctx: Context) -> str:
-    repair = f"thread doctor --repair --project {shell_word(address_of(ctx.home, ctx.project))}"
-    return f"The store of {ctx.project.root} cannot be read and was left out. Run `{repair}`, then this command again."

@@ -1,19 +1,23 @@
 """thread export: the log as event lines, everything as one lossless stream, or the decisions as Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from core.commands.catch_up import catch_up
-from core.commands.erasing import damage_notice
-from core.errors import ThreadError
+from core.commands.pointers import damage_notice, nameless_notice
+from core.errors import StoreError, ThreadError
 from core.exclusion import is_project_excluded
 from core.history.discovery import EXPORT_MARK
 from core.history.reader import Json
-from core.learning.syncing import export_files, labels_in, without_projects
+from core.learning.layout import rests_on_excluded_session
+from core.learning.syncing import export_files, labels_in, without
+from core.memory.citations import Citation
 from core.memory.context import Context
 from core.memory.counterparts import portraits
 from core.memory.hiding import excluded_sessions
-from core.project import Project, known_projects, project_labelled
+from core.project import Project, known_projects, nameless_projects, project_labelled
+from core.store.database import Store
 from core.store.exports import event_line, store_items
 from core.store.records import DECISION, FEEDBACK, GOAL, Record, Records
 from core.store.salvage import damage_in
@@ -30,34 +34,53 @@ def everything(ctx: Context, *, all_projects: bool) -> Iterator[Json]:
     """A backup, so it holds isolated rows too, marked as such."""
     ctx.require_user("thread export --all" if all_projects else "thread export")
     yield {EXPORT_MARK: FORMAT, "all": all_projects}
-    left_out, files = [], export_files(ctx) if all_projects else {}
-    if all_projects and ctx.global_store.exists:  # first, for the texts that were forgotten in every project
+    if all_projects:
+        yield from _all_projects(ctx)
+        return
+    catch_up(ctx)
+    yield {"type": "project", **portraits(ctx.home, [ctx.project], ())[0]}
+    yield from store_items(ctx.store) if ctx.store.exists else ()
+    yield {"type": "end"}
+
+
+def _all_projects(ctx: Context) -> Iterator[Json]:
+    """Without what the `exclude` setting hides. A store that cannot be read is named after all the rest."""
+    left_out = [nameless_notice(project) for project in nameless_projects(ctx.home)]
+    files = export_files(ctx)
+    if ctx.global_store.exists and not _is_readable(ctx.global_store):
+        left_out.append("The store of global feedback cannot be read and was left out. Run `thread doctor --repair`.")
+    elif ctx.global_store.exists:  # first, for the texts that were forgotten in every project
         yield {"type": "global"}
         yield from store_items(ctx.global_store)
     labels = labels_in(files)
-    projects = _every_project(ctx, labels) if all_projects else [ctx.project]
+    projects = _every_project(ctx, labels)
     for project, portrait in zip(projects, portraits(ctx.home, projects, labels), strict=True):
         inside = ctx.in_project(project)
-        if all_projects and damage_in(inside.store):
+        if not _is_readable(inside.store):
             left_out.append(damage_notice(inside))
             continue
         catch_up(inside)
         yield {"type": "project", **portrait}
         if inside.store.exists:
-            yield from store_items(inside.store, excluded_sessions(inside) if all_projects else ())
+            yield from store_items(inside.store, excluded_sessions(inside))
         inside.store.close()
-    if all_projects:
-        yield {
-            "type": "improve",
-            "files": without_projects(files, {label for label in labels if _is_excluded(ctx, label)}),
-        }
+    yield {"type": "improve", "files": without(files, partial(_is_excluded, ctx))}
     yield {"type": "end"}
     if left_out:
         raise ThreadError(" ".join(left_out))
 
 
-def _is_excluded(ctx: Context, label: str) -> bool:
-    return is_project_excluded(ctx.settings, project_labelled(ctx.home, label))
+def _is_readable(store: Store) -> bool:
+    try:
+        return damage_in(store) is None
+    except StoreError:  # a newer format
+        return False
+
+
+def _is_excluded(ctx: Context, label: str, sources: Sequence[Citation]) -> bool:
+    if label and ctx.settings.exclude and is_project_excluded(ctx.settings, project_labelled(ctx.home, label)):
+        return True
+    return rests_on_excluded_session(ctx, sources)
 
 
 def _every_project(ctx: Context, labels: set[str]) -> list[Project]:

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from core.commands import erasing, old_secrets
 from core.commands.catch_up import catch_up, read_transcripts_of
+from core.commands.pointers import damage_notice
 from core.commands.reply import PROSE, Reply
 from core.errors import NotFoundError, UsageError
 from core.learning.erasure import entries_quoting, erase
@@ -12,7 +13,7 @@ from core.memory.context import Context
 from core.memory.ids import EVENT, Reference, context_for, find_record, parse_reference
 from core.memory.lifecycle import basis_of
 from core.memory.session_names import contexts_holding, find_session
-from core.project import known_projects
+from core.project import known_projects, nameless_projects
 from core.store import erasure, tombstones
 from core.store.changes import changes_in
 from core.store.database import UNREADABLE, Store
@@ -124,7 +125,7 @@ def _plan_session(ctx: Context, session: str) -> Plan:
         except UNREADABLE:
             if len(places) == 1:
                 raise
-            made.problems.append(erasing.damage_notice(inside))
+            made.problems.append(damage_notice(inside))
     if session != TERMINAL and (in_global := _whole_session(ctx.global_store, session)).records:
         made.add_rows(ctx, ctx.global_store, in_global)
     return made
@@ -151,7 +152,8 @@ def _plan_text(ctx: Context, text: str, this_project_only: bool) -> Plan:
     made.may_hide_rows = True
     made.is_found = erasure.holds(ctx.global_store, finder) or erasing.improve_files_hold(ctx, finder)
     rows, holders = ctx.global_records.where(), []
-    for inside in [ctx] if this_project_only else map(ctx.in_project, known_projects(ctx.home)):
+    everywhere = [*known_projects(ctx.home), *nameless_projects(ctx.home)]
+    for inside in [ctx] if this_project_only else map(ctx.in_project, everywhere):
         try:
             catch_up(inside)
             found = [event for event in inside.events if event.redact(finder)]
@@ -161,7 +163,7 @@ def _plan_text(ctx: Context, text: str, this_project_only: bool) -> Plan:
             made.text.projects.append(inside)
             holders += [inside.project.root] if found else []
         except UNREADABLE:
-            made.problems.append(erasing.damage_notice(inside))
+            made.problems.append(damage_notice(inside))
         inside.store.close()
     made.event_count = len(made.events)
     made.records = [row for row in rows if finder(whole := f"{row.text} {row.path or ''}") != whole]
@@ -205,14 +207,14 @@ def _add_row_everywhere(made: Plan, going: Forgetting) -> None:
         holding = {one.project.folder: one for session in sessions for one in contexts_holding(ctx, session)}
         others = [inside for inside in holding.values() if inside is not ctx]
     names = {name for one in made.events for name in tombstones.of_event(one.session, one.origin, one.uid)}
-    names |= {tombstones.of_record(row.uid) for row in made.records}
+    names |= {tombstones.of_uid(row.uid) for row in made.records}
     for inside in others:
         try:
             there = going if is_global else erasure.rows_named_by(inside.store, names)
             if events_quoting(inside.store, there) if is_global else there.events or there.records:
                 made.add_rows(inside, inside.store, there)
         except UNREADABLE:
-            made.problems.append(erasing.damage_notice(inside))
+            made.problems.append(damage_notice(inside))
 
 
 def describe(made: Plan, *, done: bool) -> Reply:

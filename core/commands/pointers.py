@@ -6,6 +6,7 @@ from core.harnesses import registry
 from core.memory.context import Context
 from core.memory.hiding import shown_projects
 from core.memory.kinship import link_advice
+from core.project import DESCRIPTION_FILE, Project, address_of
 from core.store.database import MEMORY_FILE
 from core.text.escaping import plural, shell_word
 
@@ -54,3 +55,15 @@ def elsewhere(ctx: Context) -> list[str]:
 def nothing_here(ctx: Context) -> list[str]:
     advice = sentences(teammate_steps(ctx) + steps_to_memory(ctx))
     return [*filter(None, [link_advice(ctx)]), *advice]
+
+
+def damage_notice(ctx: Context) -> str:
+    repair = f"thread doctor --repair --project {shell_word(address_of(ctx.home, ctx.project))}"
+    return f"The store of {ctx.project.root} cannot be read and was left out. Run `{repair}`, then this command again."
+
+
+def nameless_notice(project: Project) -> str:
+    return (
+        f"{project.folder} was left out, because its {DESCRIPTION_FILE} is lost or damaged. "
+        f"Run `thread doctor --repair` in the folder that it is named after, then this command again."
+    )

@@ -1,7 +1,7 @@
 """Taking in an export or the original's store. Each project arrives whole or not at all."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -9,6 +9,7 @@ from typing import IO
 
 from core.commands.erasing import apply_tombstones, remove_traces
 from core.commands.export import FORMAT
+from core.commands.pointers import damage_notice
 from core.errors import ThreadError
 from core.exclusion import is_excluded
 from core.history.discovery import EXPORT_MARK
@@ -16,7 +17,7 @@ from core.history.event_lines import parse_event
 from core.history.importer import Importer
 from core.history.lines import parse_line, read_lines
 from core.history.reader import Json
-from core.learning.syncing import restore_files, without_projects
+from core.learning.syncing import restore_files, without
 from core.memory.context import Context
 from core.memory.counterparts import counterpart, labels_of, paths_of
 from core.memory.hiding import follow_exclusions
@@ -25,6 +26,7 @@ from core.project import known_projects
 from core.store.database import UNREADABLE
 from core.store.quotations import Forgetting
 from core.store.restoring import Restorer
+from core.store.salvage import damage_in
 
 _SECTIONS = ("project", "global", "improve", "end")
 _MAX_LINE_BYTES = 512 * 1024 * 1024  # above the longest event that a hook takes, with every character escaped
@@ -77,6 +79,8 @@ class ExportReader:
         self._items = self._read(stream)
         self._section: Json = {}
         self._labels: dict[str, str] = {}  # entries that are limited to a project follow it
+        self._is_one_of_all = False
+        self._left_out: list[str] = []
         self._excluded_labels: set[str] = set()
         self._restored: list[tuple[Context | None, Forgetting]] = []
 
@@ -86,26 +90,28 @@ class ExportReader:
             header = next(self._items)
             if header[EXPORT_MARK] > FORMAT:
                 raise ThreadError("was exported by a newer version; upgrade thread-memory")
-            self._section = next(self._items)
+            self._is_one_of_all, self._section = header["all"], next(self._items)
             while (kind := self._section["type"]) != "end":
                 if kind == "improve":
-                    files = without_projects(self._section["files"], self._excluded_labels)
+                    files = without(self._section["files"], lambda label, _: label in self._excluded_labels)
                     self._importer.tally.entries += restore_files(self._ctx, files, self._labels)
                     self._section = next(self._items)
                 elif kind == "global":
                     self._restore_section(None)
                 else:
-                    self._restore_project(is_one_of_all=header["all"])
+                    self._restore_project()
         except _MALFORMED:
             raise ThreadError(f"line {self._line} is not what an export holds; its project was not restored") from None
         finally:
             self._erase_what_was_forgotten()
+        if self._left_out:
+            raise ThreadError(f"was taken in, but not all of it. {' '.join(self._left_out)}".rstrip("."))
 
-    def _restore_project(self, *, is_one_of_all: bool) -> None:
+    def _restore_project(self) -> None:
         """One project goes to this one, wherever it was. Of several, each goes to its counterpart here."""
         portrait, ctx = self._section, self._ctx
         if not is_excluded(ctx.settings, *paths_of(portrait)):
-            if is_one_of_all and not self._importer.into_this_project:
+            if self._is_one_of_all and not self._importer.into_this_project:
                 ctx = ctx.in_project(counterpart(ctx.home, portrait, ctx.project))
             else:
                 ctx = self._importer.required_context(None)
@@ -118,7 +124,12 @@ class ExportReader:
 
     def _restore_section(self, ctx: Context | None) -> None:
         items = self._until_next_section()
-        if first := next(items, None):
+        if not (first := next(items, None)):
+            return
+        if ctx and self._is_one_of_all and damage_in(ctx.store):
+            self._left_out.append(damage_notice(ctx))
+            deque(items, maxlen=0)
+        else:
             self._restored.append((ctx, _restore(self._importer, ctx, chain([first], items)).refused))
 
     def _erase_what_was_forgotten(self) -> None:

@@ -1,11 +1,13 @@
 """Where the files of `improve` live, and the lock that guards the Markdown and the queue."""
 
 import os
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Final, Literal
 
 from core.config import Home
 from core.files import locked
+from core.memory.citations import Citation
 from core.memory.context import Context
 from core.project import project_labelled
 
@@ -65,6 +67,13 @@ def is_shown(ctx: Context, project: str) -> bool:
     from core.exclusion import is_project_excluded
 
     return not is_project_excluded(ctx.settings, project_labelled(ctx.home, project))
+
+
+def rests_on_excluded_session(ctx: Context, sources: Iterable[Citation]) -> bool:
+    """What the user has not approved is hidden with the session that it came from."""
+    from core.exclusion import kept_out_by
+
+    return any(kept_out_by(ctx.home, ctx.settings, session) for _, session, _, _ in sources)
 
 
 def applies_here(ctx: Context, project: str) -> bool:

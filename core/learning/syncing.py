@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +19,7 @@ from core.learning.layout import ENTRY_KINDS, REJECTION
 from core.learning.transfer import relocated
 from core.learning.versions import Versions
 from core.memory import citations
+from core.memory.citations import Citation
 from core.memory.context import Context
 
 _QUEUE, _STATE, _VERSIONS, _DRAFTS = "memory/candidates.jsonl", "state.json", "versions.json", "memory/drafts/"
@@ -114,22 +115,32 @@ def export_files(ctx: Context) -> dict[str, str]:
 def labels_in(files: Mapping[str, str]) -> set[str]:
     """The projects that the files speak of."""
     copy = _Copy(files)
-    labels = {one["project"] for one in (*copy.rules.values(), *copy.saved["errors"].values())}
-    labels |= {one.cwd for one in copy.signals.values()}
+    labels = {rule["project"] for rule in copy.rules.values()} | {one.cwd for one in copy.signals.values()}
     for entry in copy.entries.values():
         labels |= {entry.project, *(source[0] for source in citations.from_text(entry.sources))}
     return labels - {""}
 
 
-def without_projects(files: Mapping[str, str], labels: Collection[str]) -> dict[str, str]:
-    """The files as if these projects' items had never been in them, so that nothing counts as removed."""
-    kept = dict(files)
-    if not labels:
+def without(files: Mapping[str, str], is_left_out: Callable[[str, Sequence[Citation]], bool]) -> dict[str, str]:
+    """The files as if some items had never been in them, so that nothing counts as removed.
+
+    An item is judged by its project's label and, unless the user has approved it, by its sources.
+    """
+    kept, copy = dict(files), _Copy(files)
+
+    def is_streak_left_out(streak: state.Streak) -> bool:
+        return is_left_out(streak["project"], citations.valid(streak.get("sources")))
+
+    going = {
+        name
+        for name, entry in copy.entries.items()
+        if is_left_out(entry.project, citations.from_text(entry.sources) if name in copy.drafts else ())
+    }
+    going |= {name for name, rule in copy.rules.items() if is_streak_left_out(rule)}
+    going |= {name for name, signal in copy.signals.items() if is_left_out(signal.cwd, signal.sources)}
+    errors = {key: streak for key, streak in copy.saved["errors"].items() if not is_streak_left_out(streak)}
+    if not going and errors == copy.saved["errors"]:
         return kept
-    copy = _Copy(files)
-    going = {name for name, entry in copy.entries.items() if entry.project in labels}
-    going |= {name for name, rule in copy.rules.items() if rule["project"] in labels}
-    going |= {name for name, signal in copy.signals.items() if signal.cwd in labels}
     for name in going & set(copy.versions.items):
         copy.versions.drop(name)
     for name in going & copy.drafts.keys():
@@ -139,7 +150,7 @@ def without_projects(files: Mapping[str, str], labels: Collection[str]) -> dict[
         document.drop(*(going & document.entries.keys()))
         kept[name] = document.text
     copy.saved["promotions"] = [rule for name, rule in copy.rules.items() if name not in going]
-    copy.saved["errors"] = {key: one for key, one in copy.saved["errors"].items() if one["project"] not in labels}
+    copy.saved["errors"] = errors
     signals = (signal for name, signal in copy.signals.items() if name not in going)
     rewritten = {_STATE: json.dumps(copy.saved), _QUEUE: queue.as_text(signals), _VERSIONS: copy.versions.text}
     return kept | {name: text for name, text in rewritten.items() if name in files}

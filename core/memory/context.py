@@ -7,15 +7,15 @@ from core import clock
 from core.config import Home, Settings
 from core.errors import ThreadError
 from core.project import Project, remember
-from core.store import isolation, sessions
+from core.store import isolation
 from core.store.database import Patience, Store
+from core.store.homes import TERMINAL, UNKNOWN
 from core.store.queries import Events
 from core.store.records import Actor, Records
 from core.store.session_state import SessionState
 
 USER: Final = "user"
 AGENT: Final = "agent"
-UNKNOWN_SESSION = "unknown"
 _OPEN_STORES = 16
 
 
@@ -27,7 +27,7 @@ class Context:
         home: Home,
         settings: Settings,
         project: Project,
-        viewer: str | None = sessions.TERMINAL,
+        viewer: str | None = TERMINAL,
         actor: Actor = USER,
         now: Callable[[], str] = clock.now,
         patience: Patience | None = None,
@@ -54,12 +54,12 @@ class Context:
         if project.folder == self.project.folder:
             return self
         # Each project has a terminal session of its own, and an agent was only checked in its own project.
-        viewer = None if self.viewer == sessions.TERMINAL or self.actor == AGENT else self.viewer
+        viewer = None if self.viewer == TERMINAL or self.actor == AGENT else self.viewer
         return self.but(project=project, cwd=project.worktree, viewer=viewer)
 
     @property
     def session(self) -> str:
-        return self.viewer or UNKNOWN_SESSION
+        return self.viewer or UNKNOWN
 
     @property
     def store(self) -> Store:
@@ -106,7 +106,7 @@ class Context:
 
     def as_stored(self) -> "Context":
         """For a command that shows or erases whole texts. Only the user, in a terminal, gets them so."""
-        return self.but(reads_as_stored=True) if self.actor == USER and self.viewer == sessions.TERMINAL else self
+        return self.but(reads_as_stored=True) if self.actor == USER and self.viewer == TERMINAL else self
 
     def require_user(self, line: str) -> None:
         """Refuse the agent anything that binds, shares or erases."""

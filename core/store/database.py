@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from core.errors import BusyError, DamageError, StoreError, ThreadError
 from core.files import is_busy, touch_private
+from core.project import MEMORY_FILE as MEMORY_FILE
 from core.store import migrations
 
-MEMORY_FILE = "memory.db"
 UNREADABLE = (StoreError, sqlite3.DatabaseError)  # what reading a damaged store raises
 
 
@@ -96,10 +96,14 @@ class Store:
         return self._neighbours.get(folder, self)
 
     @property
-    def global_neighbour(self) -> "Store | None":
+    def data_folder(self) -> str | None:
+        """The user's, if this is a project's store."""
         projects = os.path.dirname(self.folder)
-        is_of_project = os.path.basename(projects) == "projects"
-        return self.neighbour(os.path.join(os.path.dirname(projects), "global")) if is_of_project else None
+        return os.path.dirname(projects) if os.path.basename(projects) == "projects" else None
+
+    @property
+    def global_neighbour(self) -> "Store | None":
+        return self.neighbour(os.path.join(self.data_folder, "global")) if self.data_folder else None
 
     @property
     def exists(self) -> bool:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from core.errors import BusyError
 from core.store import hiding, old_secrets, tables, tombstones
 from core.store.database import Store, explain
-from core.store.events import COLUMNS, Event, every_event, from_row, pack, to_json
+from core.store.events import every_event, rewrite_event, stored_event
 from core.store.quotations import Forgetting, events_quoting
 from core.store.records import DECISION, Record, every_record, replace_record
 from core.text.redaction import Redact
@@ -28,10 +28,9 @@ def rows_named_by(store: Store, names: set[str]) -> Forgetting:
     if not names:
         return Forgetting()
     identities = store.db.execute(f"SELECT id, {_IDENTITIES}").fetchall()
-    numbers = [(number,) for number, *identity in identities if not names.isdisjoint(tombstones.of_event(*identity))]
-    sql = f"SELECT {COLUMNS} FROM events WHERE id = ?"
-    events = [from_row(store.db.execute(sql, number).fetchone()) for number in numbers]
-    return Forgetting(events, [row for row in every_record(store) if tombstones.of_record(row.uid) in names])
+    numbers = [number for number, *identity in identities if not names.isdisjoint(tombstones.of_event(*identity))]
+    events = filter(None, (stored_event(store, "id = ?", number) for number in numbers))
+    return Forgetting(events, [row for row in every_record(store) if tombstones.of_uid(row.uid) in names])
 
 
 def sessions_in(store: Store) -> list[str]:
@@ -51,7 +50,7 @@ def erase_rows(store: Store, going: Forgetting, now: str) -> None:
     """Delete them for good, with our quotations of them. A session's isolation stays, since it may still be running."""
     with _erasing(store):
         for event in events_quoting(store, going):
-            _rewrite(store, event)
+            rewrite_event(store, event)
         for event in going.every_event(store):
             _delete_events(store, now, "id = ?", event.id)
         tombstones.add(store, map(tombstones.of_session, going.sessions), now)
@@ -65,7 +64,7 @@ def erase_text(store: Store, redact: Redact) -> None:
     with _erasing(store):
         for event in every_event(store):
             if event.redact(redact):
-                _rewrite(store, event)
+                rewrite_event(store, event)
         for record in every_record(store):
             if (redacted := record.redacted(redact)) != record:
                 replace_record(store, redacted)
@@ -77,15 +76,10 @@ def erase_text(store: Store, redact: Redact) -> None:
 def erase_old_secrets(store: Store) -> None:
     with _erasing(store):
         for event in old_secrets.events_with_secrets(store):
-            _rewrite(store, event)
+            rewrite_event(store, event)
         for record in old_secrets.records_with_secrets(store):
             replace_record(store, record)
         old_secrets.note_none_left(store)
-
-
-def _rewrite(store: Store, event: Event) -> None:
-    meta = to_json(event.meta) if event.meta else None
-    store.db.execute("UPDATE events SET body = ?, meta = ? WHERE id = ?", (pack(event), meta, event.id))
 
 
 def _delete_events(store: Store, now: str, where: str, *values: object) -> None:
@@ -103,7 +97,7 @@ def _delete_record(store: Store, record: Record, now: str) -> None:
             db.execute(f"UPDATE records SET {column} = ? WHERE {column} = ?", (neighbour, record.number))
     db.execute("UPDATE records SET basis = NULL WHERE basis = ?", (record.typed_id,))
     db.execute("DELETE FROM records WHERE kind = ? AND number = ?", key)
-    tombstones.add(store, [tombstones.of_record(record.uid)], now)
+    tombstones.add(store, [tombstones.of_uid(record.uid)], now)
 
 
 def _drop_orphans(store: Store) -> None:

@@ -217,6 +217,24 @@ def name_of(value: Any) -> str:
     return value
 
 
+def stored_event(store: Store, where: str, *values: object) -> Event | None:
+    """The first that meets an SQL test, isolated or not: only for code that writes the log."""
+    row = store.db.execute(f"SELECT {COLUMNS} FROM events WHERE {where}", values).fetchone()
+    return from_row(row) if row else None
+
+
+def content_of(event: Event) -> tuple[Any, ...]:
+    """The columns that may change once it is stored."""
+    meta = to_json(event.meta) if event.meta else None
+    return event.kind, event.tool, event.call, event.error, event.searchable, meta, pack(event)
+
+
+def rewrite_event(store: Store, event: Event) -> None:
+    sql = "UPDATE events SET (kind, tool, call, error, searchable, meta, body) = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
+    store.db.execute(sql, (*content_of(event), event.id))
+    store.new_epoch()
+
+
 def every_event(store: Store, session: str | None = None) -> Iterator[Event]:
     """Isolated events too: only for code that copies or erases the log. Rows may be changed meanwhile."""
     test = "session = :session" if session else "1"

@@ -63,7 +63,7 @@ def _rows(store: Store, without_sessions: Collection[str]) -> Iterator[Json]:
     hidden_events, hidden_records = hidden_rows(store)
     versions = {event: version for event, *version in db.execute("SELECT * FROM event_versions")}
     for event in every_event(store):
-        if event.session in without_sessions:
+        if event.session in without_sessions or (without_sessions and event.id in hidden_events):
             left_out.add(event.id)
             continue
         event.private = event.private and event.id not in hidden_events

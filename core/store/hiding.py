@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from core.store.database import Store
 from core.store.events import FACT, expand
+from core.store.sessions import short_name
 
 _HIDDEN = 2  # as `private` it keeps a row to its session, and unlike 1 it can be taken back
 _COUNTER, _OUT_OF_DATE = "exclusions", -1
@@ -28,7 +29,8 @@ def lifted(store: Store) -> Iterator[None]:
     if not applied_exclusions(store):
         yield
         return
-    sql = "SELECT session FROM events WHERE private = :hidden UNION SELECT session FROM records WHERE private = :hidden"
+    sql = """SELECT session FROM events WHERE private = :hidden AND kind != 'raw'
+             UNION SELECT session FROM records WHERE private = :hidden"""
     sessions = [session for (session,) in store.db.execute(sql, {"hidden": _HIDDEN})]
     hide_only(store, (), _OUT_OF_DATE)
     yield
@@ -52,6 +54,18 @@ def hide_only(store: Store, sessions: Collection[str], mark: int) -> None:
                 f"UPDATE {table} SET private = {_HIDDEN} WHERE session = ? AND NOT private AND {which}",
                 [(session,) for session in sessions],
             )
+        db.executemany(f"UPDATE events SET private = {_HIDDEN} WHERE id = ?", _tellings_of(store, sessions))
         if db.total_changes > before:
             store.new_epoch()
         db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (_COUNTER, mark))
+
+
+def _tellings_of(store: Store, sessions: Collection[str]) -> list[tuple[int]]:
+    """The cards and recalls that told other sessions of these, as we or their harnesses logged them."""
+    if not sessions:
+        return []
+    names = [short_name(session) for session in sessions]
+    sql = """SELECT id, meta, body FROM events WHERE kind = 'raw' AND NOT private
+             AND (json_extract(meta, '$.injected') OR json_extract(meta, '$.type') = 'recall')"""
+    told = ((number, meta + expand(body)) for number, meta, body in store.db.execute(sql))
+    return [(number,) for number, text in told if any(name in text for name in names)]

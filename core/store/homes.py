@@ -13,13 +13,12 @@ from core.store.database import MEMORY_FILE, UNREADABLE, Store, connect_read_onl
 
 TERMINAL = "terminal"
 UNKNOWN = "unknown"  # the host did not say who is acting
-_ONE_IN_EACH_PROJECT = (TERMINAL, UNKNOWN)
+ONE_IN_EACH_PROJECT = (TERMINAL, UNKNOWN)
 _COMPLETE = "complete"
 
 
 def _register_of(store: Store) -> str | None:
-    projects = os.path.dirname(store.folder)
-    return os.path.join(os.path.dirname(projects), "sessions") if os.path.basename(projects) == "projects" else None
+    return store.data_folder and os.path.join(store.data_folder, "sessions")
 
 
 def _keys_in(register: str, session: str) -> list[str]:
@@ -31,7 +30,7 @@ def _keys_in(register: str, session: str) -> list[str]:
 
 
 def _enter(register: str, session: str, key: str) -> None:
-    if session not in _ONE_IN_EACH_PROJECT and key not in _keys_in(register, session):
+    if session not in ONE_IN_EACH_PROJECT and key not in _keys_in(register, session):
         touch_private(path := os.path.join(register, digest(session)))
         with open(path, "a", encoding="utf-8") as file:
             file.write(f"\n{key}")
@@ -44,7 +43,7 @@ def note_holder(store: Store, session: str) -> None:
 
 def holders(store: Store, session: str) -> list[Store]:
     """The stores that hold the session, its home first. `store` says only whose data folder is meant."""
-    if session in _ONE_IN_EACH_PROJECT or (register := _register_of(store)) is None:
+    if session in ONE_IN_EACH_PROJECT or (register := _register_of(store)) is None:
         return []
     projects = os.path.dirname(store.folder)
     if not os.path.exists(os.path.join(register, _COMPLETE)) and os.path.isdir(projects):

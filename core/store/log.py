@@ -12,7 +12,6 @@ from core.store.database import UNREADABLE, Store
 from core.store.events import (
     ASSISTANT_MESSAGE,
     BOOKKEEPING_KINDS,
-    COLUMNS,
     FACT,
     MAX_NAME_CHARS,
     NOTICE,
@@ -23,8 +22,8 @@ from core.store.events import (
     USER_MESSAGE,
     Event,
     expand,
-    from_row,
     pack,
+    stored_event,
     to_json,
 )
 from core.store.privacy import SessionPrivacy
@@ -145,7 +144,7 @@ class Appender:
             return
         if session := self._store.value("SELECT session FROM events WHERE uid = ?", (about,)):
             fact.session, fact.meta = session, {key: value for key, value in meta.items() if key != "about"}
-        elif tombstones.has(self._store, digest(about)):
+        elif tombstones.has(self._store, tombstones.of_uid(about)):
             fact.body = FORGOTTEN
         else:
             fact.private = True  # the session that it describes may be isolated
@@ -293,12 +292,9 @@ class Appender:
     def _call_of(self, result: Event) -> Event | None:
         if cached := self._calls.get((result.session, result.call)):
             return cached
-        row = self._db.execute(
-            f"""SELECT {COLUMNS} FROM events WHERE kind = 'tool_call' AND call = ?
-                AND id IN (SELECT id FROM events WHERE session = ? ORDER BY id DESC LIMIT ?) ORDER BY id DESC""",
-            (result.call, result.session, _RECENT_EVENTS),
-        ).fetchone()
-        return from_row(row) if row else None
+        where = """kind = 'tool_call' AND call = ?
+                   AND id IN (SELECT id FROM events WHERE session = ? ORDER BY id DESC LIMIT ?) ORDER BY id DESC"""
+        return stored_event(self._store, where, result.call, result.session, _RECENT_EVENTS)
 
 
 def _last_of_joined(messages: list[tuple[int, str]], said: str) -> int:

@@ -154,8 +154,7 @@ CREATE TRIGGER event_deleted AFTER DELETE ON events BEGIN
     DELETE FROM digests WHERE session = old.session; INSERT OR IGNORE INTO stale_digests VALUES (old.session); END;
 CREATE TRIGGER event_rewritten
 AFTER UPDATE OF session, ts, kind, agent, tool, call, error, private, searchable, meta, body ON events BEGIN
-    DELETE FROM digests
-    WHERE session IN (old.session, new.session); INSERT OR IGNORE INTO stale_digests
+    DELETE FROM digests WHERE session IN (old.session, new.session); INSERT OR IGNORE INTO stale_digests
     VALUES (old.session), (new.session); END;
 """
 

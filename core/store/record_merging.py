@@ -94,12 +94,12 @@ def merge_records(store: Store, arriving: list[Record], changes: list[Change]) -
 def _forgotten(store: Store, sides: tuple[_Side, _Side]) -> set[str]:
     """A record that was made from a forgotten one and says the same goes with it, as it would have on one machine."""
     deleted = tombstones.deleted(store)
-    gone = {uid for side in sides for uid in side.by_uid if tombstones.of_record(uid) in deleted}
+    gone = {uid for side in sides for uid in side.by_uid if tombstones.of_uid(uid) in deleted}
     for side in sides:
         for record in side.by_uid.values():
             if (basis := side.basis(record)) and basis.text == record.text and {basis.uid, record.uid} & gone:
                 gone |= {basis.uid, record.uid}
-    tombstones.add(store, map(tombstones.of_record, gone), clock.now())
+    tombstones.add(store, map(tombstones.of_uid, gone), clock.now())
     return gone
 
 

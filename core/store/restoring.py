@@ -6,7 +6,15 @@ from functools import cached_property
 from core import clock
 from core.store import hiding, homes, isolation, sessions, tombstones
 from core.store.database import Store
-from core.store.events import COLUMNS, PROVISIONAL, SEARCHABLE_KINDS, Event, from_row, name_of, pack, to_json
+from core.store.events import (
+    PROVISIONAL,
+    SEARCHABLE_KINDS,
+    Event,
+    name_of,
+    rewrite_event,
+    stored_event,
+    to_json,
+)
 from core.store.exports import Json
 from core.store.log import Appender
 from core.store.quotations import Forgetting
@@ -86,7 +94,7 @@ class Restorer:
     def _take_session(self, item: Json) -> None:
         session = name_of(item["id"])
         sessions.note_session(self._store, session, item.get("harness"), item.get("parent"))
-        if self._is_from_this_machine or session not in (homes.TERMINAL, homes.UNKNOWN):
+        if self._is_from_this_machine or session not in homes.ONE_IN_EACH_PROJECT:
             for since, until, from_message in item["isolation"]:
                 span = isolation.Span(clock.parse_time(since), until and clock.parse_time(until), bool(from_message))
                 isolation.merge_span(self._store, session, span)
@@ -158,7 +166,8 @@ class Restorer:
         self._note_version(theirs.id, max(their_version, our_version), first_origin)
 
     def _rewrite(self, theirs: Event, their_version: int, our_version: int) -> None:
-        ours = from_row(self._db.execute(f"SELECT {COLUMNS} FROM events WHERE id = ?", (theirs.id,)).fetchone())
+        ours = stored_event(self._store, "id = ?", theirs.id)
+        assert ours is not None
         theirs.searchable = theirs.searchable and theirs.kind in SEARCHABLE_KINDS
         if _content(ours) == _content(theirs):
             return
@@ -169,11 +178,7 @@ class Restorer:
         before = _content(ours)
         merged = _merged_event((our_version, ours), (their_version, theirs))
         if _content(merged) != before:
-            sql = """UPDATE events SET (kind, tool, call, error, searchable, meta, body) = (?, ?, ?, ?, ?, ?, ?)
-                     WHERE id = ?"""
-            facts = (merged.kind, merged.tool, merged.call, merged.error, merged.searchable)
-            self._db.execute(sql, (*facts, to_json(merged.meta) if merged.meta else None, pack(merged), ours.id))
-            self._store.new_epoch()
+            rewrite_event(self._store, merged)
             self.updated += 1
             self.has_cut |= FORGOTTEN in _content(merged)
 

@@ -8,7 +8,6 @@ from core.store import sessions, tombstones
 from core.store.database import Store
 from core.store.events import (
     BOOKKEEPING_KINDS,
-    COLUMNS,
     NOTICE,
     SEARCHABLE_KINDS,
     TOOL_CALL,
@@ -17,9 +16,9 @@ from core.store.events import (
     Event,
     EventKind,
     Replay,
-    from_row,
-    pack,
-    to_json,
+    content_of,
+    rewrite_event,
+    stored_event,
 )
 from core.store.log import Appender
 from core.store.queries import Events
@@ -57,12 +56,8 @@ class Reviser:
             return "added"
         if not event.id:
             return "forgotten"
-        stored = None if event.kind in BOOKKEEPING_KINDS else self._stored("id = ?", event.id)
+        stored = None if event.kind in BOOKKEEPING_KINDS else stored_event(self._store, "id = ?", event.id)
         return "corrected" if stored and stored.session == event.session and self._correct(stored, event) else "known"
-
-    def _stored(self, where: str, *values: object) -> Event | None:
-        row = self._store.db.execute(f"SELECT {COLUMNS} FROM events WHERE {where}", values).fetchone()
-        return from_row(row) if row else None
 
     def _take_former_name(self, event: Event) -> None:
         """A row keeps its origin for good, since exports and tombstones know it by that."""
@@ -70,7 +65,7 @@ class Reviser:
         if not former:
             return
         session = sessions.root_of(self._store, event.session)
-        stored = self._stored("session = ? AND origin = ?", session, former)
+        stored = stored_event(self._store, "session = ? AND origin = ?", session, former)
         # A line's number stood for another event in another file of the session, whose uid its row may have taken.
         is_same = stored and _is_same(stored, event)
         if stored and (is_same or stored.uid == event.uid) and (uid := event.uid if is_same else None) != stored.uid:
@@ -118,22 +113,11 @@ class Reviser:
             return False
         event.mask()
         self._appender.classify(event)
-        meta = ((stored.meta if stored.kind == event.kind else None) or {}) | (event.meta or {})
-        facts = (event.kind, event.tool or stored.tool, event.call, event.error, event.searchable)
-        row = (*facts, to_json(meta) if meta else None, pack(event))
-        if row == (
-            stored.kind,
-            stored.tool,
-            stored.call,
-            stored.error,
-            stored.searchable,
-            stored.meta and to_json(stored.meta),
-            pack(stored),
-        ):
+        event.meta = ((stored.meta if stored.kind == event.kind else None) or {}) | (event.meta or {})
+        event.id, event.tool = stored.id, event.tool or stored.tool
+        if content_of(event) == content_of(stored):
             return False
-        sql = "UPDATE events SET (kind, tool, call, error, searchable, meta, body) = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
-        self._store.db.execute(sql, (*row, stored.id))
-        self._store.new_epoch()
+        rewrite_event(self._store, event)
         return True
 
     def _reveal(self, stored: Event, event: Event, *, is_blanked: bool) -> bool:

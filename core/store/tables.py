@@ -13,11 +13,8 @@ OF_THIS_MACHINE = ("counters", "cursors", "readings", "sent")
 WITH_TEXT = ("events", "records", "images")  # rows are deleted or rewritten one by one
 # A row goes with the event in its `event` column.
 OF_EVENTS = ("touches", "applied", "changes", "event_images", "event_versions")
-WITH_PATHS = {
-    "touches": "path",
-    "cursors": "source || position",
-    "readings": "source || path",
-}  # a row goes if it holds the text
+# A row goes if these columns hold the text.
+WITH_PATHS = {"touches": "path", "cursors": "source || position", "readings": "source || path"}
 WITHOUT_TEXT = ("sessions", "isolation", "counters", "sent", "shared_files", "forgotten", "forgotten_texts")
 
 # Neither: triggers drop these rows when their events change, and they are made again from the log.

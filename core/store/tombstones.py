@@ -21,7 +21,7 @@ _TextMark = tuple[str, int, str, str]  # digest, length, first and last characte
 
 def of_event(session: str, origin: str, uid: str | None, first_origin: str | None = None) -> list[str]:
     """Another machine may still know a message by the origin that a hook first gave it."""
-    names = [digest(f"{session}\n{origin}"), *([digest(uid)] if uid else [])]
+    names = [digest(f"{session}\n{origin}"), *([of_uid(uid)] if uid else [])]
     return [*names, digest(f"{session}\n{first_origin}")] if first_origin else names
 
 
@@ -40,7 +40,7 @@ def of_session(session: str) -> str:
     return digest(f"{session}\n")
 
 
-def of_record(uid: str) -> str:
+def of_uid(uid: str) -> str:
     return digest(uid)
 
 

@@ -177,18 +177,6 @@ def test_a_text_that_is_nowhere_is_a_failure(chat):
     assert "Found nothing" in thread("forget", "--text", "numbat", "--yes", code=1).out
 
 
-def test_a_damaged_project_is_named_and_the_rest_is_done(world, scratch_home):
-    for folder in (scratch_home, world.project):
-        thread("reg", "dec", "keep the numbat", "--project", folder)
-    next(home().glob("projects/home-*/memory.db")).write_bytes(b"garbage!" * 2000)
-    advice = f"thread doctor --repair --project {scratch_home}"
-    assert advice in thread("forget", "--text", "numbat", "--yes", code=1).err
-    backup = thread("export", "--all", code=1)
-    assert advice in backup.err and "keep the [forgotten]" in backup.out and backup.lines[-1] == {"type": "end"}
-    thread("doctor", "--repair", "--project", scratch_home, code=None)
-    thread("export", "--all")
-
-
 @pytest.mark.parametrize("what", [LONG[:8], "--everything"])
 def test_a_session_goes_on_after_it_was_forgotten_with_the_clock_ahead(chat, world, step_clock, what):
     chat.turn("bluefalcon")

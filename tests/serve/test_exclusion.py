@@ -10,6 +10,9 @@ from core.commands.tools import call_tool
 from core.config import Settings
 from core.errors import ThreadError
 from core.exclusion import is_excluded
+from core.learning.distill import distillation
+from tests.chat import LONG, Chat
+from tests.proofs.support import improve, thread
 from tests.serve.test_hook import hook
 from tests.transcripts import Claude, codex, codex_message, imported, stored_bytes, write_lines
 
@@ -70,6 +73,8 @@ def test_an_excluded_session_stays_out_when_it_is_resumed_elsewhere(world, acme,
     hook(world, "PostToolUse", **NPM, tool_response="bluefalcon four")
     with pytest.raises(ThreadError, match="exclude"):
         call_tool(world.ctx("s1"), "record_decision", {"text": "bluefalcon five"})
+    for words in ("thread reg dec bluefalcon", "improve add lesson --title bluefalcon --prevention six"):
+        assert "exclude" in world.run(*words.split(), code=1, CLAUDE_CODE_SESSION_ID="s1").stderr
     hook(world, "Stop")
     imported(world, world.folder / "s1.jsonl", into_this_project=True)
     assert b"bluefalcon" not in stored_bytes(world)
@@ -134,6 +139,28 @@ def test_sessions_of_a_subfolder_that_is_excluded_later_are_hidden_until_it_is_n
     assert "bluefalcon" not in world.slash("/ls").text + world.slash("/reg gol").text
     world.slash("/config exclude --reset")
     assert world.slash("/search bluefalcon").ok
+
+
+def test_what_was_recalled_or_waits_to_be_learnt_from_a_hidden_session_is_hidden_with_it(world, monkeypatch):
+    def shown():
+        sent, ctx = [], world.ctx("open")
+        distillation.Run(ctx, lambda _, text: sent.append(text) or "{}").distil(distillation.plan(ctx).batches)
+        for words in ("", "export --all", "view --output -", "cfm", "recall --in open"):
+            sent.append(thread(*words.split(), code=None).out)
+        return "".join([*sent, improve("drafts", code=None).out])
+
+    (world.project / ".git").mkdir()
+    (world.project / ".git/HEAD").touch()
+    (private := world.project / "private").mkdir()
+    monkeypatch.chdir(private)
+    Chat(world.folder).work_on("bluefalcon")
+    improve("add", "lesson", "--title", "Ask bluefalcon", "--prevention", "ask first", CLAUDE_CODE_SESSION_ID=LONG)
+    monkeypatch.chdir(world.project)
+    Chat(world.folder, "open").work_on("okapi")
+    thread("config", "exclude", private)
+    assert "okapi" in (text := shown()) and "bluefalcon" not in text
+    thread("config", "exclude", "--reset")
+    assert "Ask bluefalcon" in shown()
 
 
 def test_a_hidden_session_is_still_only_hidden_after_a_link_and_an_erasure(world, acme):

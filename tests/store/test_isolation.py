@@ -147,6 +147,24 @@ def test_a_private_row_is_not_shared_by_being_quoted(chat, words, wrap):
     assert "built the numbat" in shared()
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("exec", {"input": 'text((await tools.exec_command({cmd: "thread cat event-4"})).output)'}),
+        ("run_code", {"code": 'print((await tools.query_session_memory({nav: "cat", target: "event-4"})).body)'}),
+        ("Bash", {"command": "bash -lc 'uv run thread cat event-4' | head"}),
+    ],
+    ids=["Codex's code mode", "dsh's ptc", "a shell in a shell"],
+)
+def test_private_output_that_a_script_fetches_and_prints_bare_stays_private(chat, tool, arguments):
+    chat.turn("/thread-iso")
+    chat.turn("go", *chat.claude.tool("Bash", {"command": "ls"}, "bluefalcon.md"))
+    chat.turn("/thread-uniso")
+    chat.turn("later words", *chat.claude.tool(tool, arguments, "bluefalcon.md"))
+    assert_private("bluefalcon")
+    assert "later words" in shared()
+
+
 @pytest.mark.parametrize("what", ["compaction", "title", "title at a message"])
 def test_the_harnesss_account_of_an_isolated_stretch_stays_private(chat, what):
     chat.turn("/thread-iso")

@@ -7,7 +7,6 @@ from core.commands.register import describe_registered
 from core.commands.reply import Reply
 from core.commands.views import DraftTable
 from core.errors import ThreadError, UsageError
-from core.learning import layout
 from core.learning.entries import approval, drafts, library
 from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import BY_USER, Entry
@@ -65,7 +64,7 @@ def offer(ctx: Context, typed: str) -> Data:
 def waiting_drafts(ctx: Context, *, all_projects: bool = False) -> list[Draft]:
     approval.finish_interrupted(ctx)
     if all_projects and ctx.actor == USER:
-        return [draft for draft in drafts.pending(ctx.home) if layout.is_shown(ctx, draft.entry.project)]
+        return drafts.shown(ctx)
     return drafts.pending_here(ctx)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NotRequired, TypedDict
 
 from core.commands.listing import checked_limit, checked_offset, row_line, seen_from, shared_memory
-from core.commands.pointers import nothing_here, other_projects
+from core.commands.pointers import damage_notice, nothing_here, other_projects
 from core.commands.reply import Reply
 from core.commands.sessions.rows import Wanted, changes_to, contents, record_rows, session_rows
 from core.commands.views import FileStory, HitTable, SessionList
@@ -14,6 +14,7 @@ from core.memory.context import Context
 from core.search.filters import Filters
 from core.search.hits import Hit, qualified
 from core.search.targets import File, resolve
+from core.store.database import UNREADABLE
 from core.text.escaping import plural
 
 LS_LIMIT = 50
@@ -44,16 +45,16 @@ def run(
     page = slice(start, start + checked_limit(limit, LS_LIMIT))
     made_by = None if harness is None else registry.named(harness).name
     wanted = Wanted(Filters.of(kind, since, until), branch, made_by, oldest_first)
+    notes: list[str] = []
     if not (target := target.strip()):
         homes = [ctx, *other_projects(ctx)] if all_projects else [ctx]
-        rows, total = _sessions(homes, wanted, page, all_projects)
+        rows, total = _sessions(homes, wanted, page, all_projects, notes)
     elif all_projects:
         raise UsageError("--all-projects lists sessions, and takes no target; name a project with --project.")
     else:
         rows, total = _contents(ctx, target, wanted, page)
 
     data: Listing = {"status": "found" if rows else "not-found", "results": rows, "total": total}
-    notes = []
     if (end := start + len(rows)) < total:
         data["next_offset"] = end
         notes.append(f"{total - end:,} more; go on with --offset {end}, or raise --limit.")
@@ -65,11 +66,19 @@ def run(
     return Reply(data, "\n".join(map(row_line, rows)), bool(rows), tuple(notes), drawing(rows) if rows else None)
 
 
-def _sessions(homes: list[Context], wanted: Wanted, page: slice, qualify: bool) -> tuple[list[Hit], int]:
+def _sessions(
+    homes: list[Context], wanted: Wanted, page: slice, qualify: bool, notes: list[str]
+) -> tuple[list[Hit], int]:
     rows: list[Hit] = []
     total = 0
     for home in homes:
-        found, count = session_rows(home, wanted, None if wanted.oldest_first else page.stop)
+        try:
+            found, count = session_rows(home, wanted, None if wanted.oldest_first else page.stop)
+        except UNREADABLE:
+            if len(homes) == 1:
+                raise
+            notes.append(damage_notice(home))
+            continue
         rows += [qualified(row, home) for row in found] if qualify else found
         total += count
     rows.sort(key=lambda row: row["ts"], reverse=not wanted.oldest_first)

@@ -11,6 +11,7 @@ from core.errors import ThreadError
 from core.memory import digests
 from core.memory.context import Context
 from core.project import address_of
+from core.store.database import UNREADABLE
 from core.text.escaping import one_line, plural
 
 
@@ -29,7 +30,7 @@ def run(ctx: Context) -> Reply:
     for inside in [ctx] * ctx.store.exists + other_projects(ctx):
         try:
             rows.append(_row(inside, is_current=inside is ctx))
-        except ThreadError as error:  # one damaged store must not hide the others
+        except (ThreadError, *UNREADABLE) as error:  # one damaged store must not hide the others
             notes.append(f"Left out {inside.project.root}: {error}")
     rows.sort(key=lambda row: row["last"] or "", reverse=True)
     if not rows:

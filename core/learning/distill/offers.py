@@ -49,9 +49,11 @@ class Offers:
 
     def remembered(self) -> tuple[list[Remembered], list[Remembered], list[Remembered]]:
         """What is in force in this project, what waits, and what was rejected."""
+        shown = {draft.id for draft in drafts.pending_here(self.ctx)}
+        drafted = [entry for entry in self._entries.waiting if entry.id in shown]
         known, waiting, rejected = (
             [_remembered(entry, with_reason=listed is self._entries.rejected) for entry in self._own(listed)]
-            for listed in (self._entries.entries, self._entries.waiting, self._entries.rejected)
+            for listed in (self._entries.entries, drafted, self._entries.rejected)
         )
         for record in self._records:
             one = Remembered(record.typed_id, record.text)

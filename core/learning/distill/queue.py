@@ -88,7 +88,9 @@ def here(ctx: Context) -> list[Signal]:
     """The signals of this project. One that names no project belongs to none."""
     signals = load(ctx.home)
     own = {root for root in {signal.cwd for signal in signals} if root and layout.applies_here(ctx, root)}
-    return [signal for signal in signals if signal.cwd in own]
+    return [
+        signal for signal in signals if signal.cwd in own and not layout.rests_on_excluded_session(ctx, signal.sources)
+    ]
 
 
 def adopt(ctx: Context) -> None:

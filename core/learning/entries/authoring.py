@@ -11,7 +11,9 @@ from core.learning.entries.known import Known
 from core.learning.entries.relevance import resembles, says_the_same
 from core.memory import citations
 from core.memory.context import USER, Context
+from core.memory.hiding import require_open_to_agent
 from core.store import tombstones
+from core.store.events import USER_MESSAGE, Event
 from core.store.queries import Events
 
 
@@ -26,10 +28,12 @@ def add(ctx: Context, entry: Entry) -> Added:
     if ctx.isolated:
         raise ThreadError(f"This session is isolated, and other sessions would see the {entry.kind}.")
     now, is_users = ctx.now(), ctx.actor == USER
+    if not is_users:
+        require_open_to_agent(ctx, to_record=True)
     entry = checked(entry).but(id=new_id(entry.kind, now), created=now, updated=now, confirmed=True)
     if redact := tombstones.text_redactor(ctx.store):
         entry = entry.but(**{name: redact(getattr(entry, name)) for name in LIMITS})
-    if source := ctx.source_event and Events(ctx.store, None).get(ctx.source_event):
+    if source := _source(ctx):
         entry = entry.but(sources=citations.as_text([citations.cite(ctx.project.label, source)]))
     if not is_users and entry.keywords:
         keywords = entry.keywords.replace(",", " ").split()
@@ -39,6 +43,14 @@ def add(ctx: Context, entry: Entry) -> Added:
         if is_users:
             return _add_for_user(ctx, entry.but(attributed_to=BY_USER), known)
         return _add_for_agent(ctx, entry.but(project=ctx.project.label, supersedes=""), known)
+
+
+def _source(ctx: Context) -> Event | None:
+    """An agent's shell names no call, so its entry rests on the last prompt, and is hidden or forgotten with that."""
+    shared = Events(ctx.store, None)
+    if ctx.source_event:
+        return shared.get(ctx.source_event)
+    return None if ctx.actor == USER else shared.where(session=ctx.session, kinds=[USER_MESSAGE]).last()
 
 
 def _add_for_user(ctx: Context, entry: Entry, known: Known) -> Added:

@@ -16,6 +16,7 @@ from core.learning.entries import library
 from core.learning.entries.entry import Entry
 from core.learning.entries.markdown import Document, header, render
 from core.learning.layout import ENTRY_KINDS, LESSON, RECIPE, REJECTION
+from core.memory import citations
 from core.memory.context import Context
 
 GRADUATION, RETIREMENT = "graduation", "retirement"
@@ -90,8 +91,18 @@ def pending(home: Home) -> list[Draft]:
     return split(home)[0]
 
 
+def shown(ctx: Context) -> list[Draft]:
+    """Those of every project that the `exclude` setting does not hide."""
+    return [
+        draft
+        for draft in pending(ctx.home)
+        if layout.is_shown(ctx, draft.entry.project)
+        and not layout.rests_on_excluded_session(ctx, citations.from_text(draft.entry.sources))
+    ]
+
+
 def pending_here(ctx: Context) -> list[Draft]:
-    return [draft for draft in pending(ctx.home) if layout.applies_here(ctx, draft.entry.project)]
+    return [draft for draft in shown(ctx) if layout.applies_here(ctx, draft.entry.project)]
 
 
 def lookup(ctx: Context, typed: str) -> Draft | None:
