@@ -226,3 +226,17 @@ def test_a_look_at_version_control_that_fails_is_not_the_sessions_failure(world)
     claude = Claude(ELSEWHERE)
     failed = [bash(claude, command, "Exit code 1", error=True) for command in ("git push", "gh pr diff 3", "git log x")]
     assert imported(world, claude.user("ship it"), *failed).failure.command == "git push"
+
+
+@pytest.mark.parametrize(("prompt", "asked"), [("migrate to Decimal", "migrate to Decimal"), ("yes, go ahead", None)])
+def test_a_conclusion_belongs_to_the_last_prompt_that_named_a_task(world, prompt, asked):
+    claude = Claude(ELSEWHERE)
+    opening = [claude.user("why are basket totals off by a cent?"), claude.assistant("They are floats.")]
+    digest = imported(world, opening, claude.user(prompt), edit(claude, "a.py"), claude.assistant(CONCLUSION))
+    assert (digest.outcome_of and digest.outcome_of.text) == asked
+
+
+def test_a_hand_off_keeps_a_listing_that_is_the_whole_answer(world):
+    claude = Claude(ELSEWHERE)
+    answer = claude.assistant("Use this:\n\n```toml\n" + 'rounding = "half-up"\n' * 8 + "```")
+    assert handoff(imported(world, claude.user("which setting?"), answer)).count("half-up") == 8

@@ -9,14 +9,17 @@ from core.learning.entries.drafts import pending_here
 from core.learning.entries.entry import BODY_FIELDS, Entry
 from core.learning.entries.library import searchable_entries
 from core.memory.context import Context
+from core.memory.digesting.wording import without_bold
+from core.memory.evidence import quotation
 from core.memory.lineage import record_tree
-from core.store.events import CHANGE, TOOL_CALL, USER_MESSAGE, Event
+from core.store.events import ASSISTANT_MESSAGE, CHANGE, TOOL_CALL, USER_MESSAGE, Event
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record
 from core.store.sessions import short_name
 from core.text.escaping import plural
 from core.text.phrases import command_line
 
 _QUOTED_CHARS = 400
+_SPEAKERS = {USER_MESSAGE: "You", ASSISTANT_MESSAGE: "The agent"}
 
 
 def waiting(ctx: Context) -> Section:
@@ -60,7 +63,8 @@ def _decision(ctx: Context, row: Record) -> str:
     recorded = f"{clock.local(row.created)[:10]}, recorded by the {text(row.author)}"
     head = f"{stored(row.typed_id, tag='code')} {badge(row.status)} <small>{recorded}</small>"
     quotes = "".join(
-        f"<blockquote>{stored(event.text, _QUOTED_CHARS)}<small>{'You' if event.kind == USER_MESSAGE else 'From'}, "
+        f"<blockquote>{stored(without_bold(quotation(event, row.text, _QUOTED_CHARS)))}"
+        f"<small>{_SPEAKERS.get(event.kind, 'The log')}, "
         f'{event.typed_id} in <a href="#{session_anchor(event.session)}">{text(short_name(event.session))}</a>'
         "</small></blockquote>"
         for event in _words_behind(ctx, row)

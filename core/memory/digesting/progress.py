@@ -114,7 +114,7 @@ class Progress:
             if not (self.request and self.request.text.startswith(words[:_LINE_CHARS])) and not is_first:
                 others = [earlier for earlier in self.follow_ups if earlier.text != self.prompt.text]
                 self.follow_ups = [*others, self.prompt][-_FOLLOW_UPS:]
-        if line or is_first:
+        if is_first or titles.names_a_task(words):
             self.purpose = self.prompt
 
     def _take_answer(self, event: Event) -> None:

@@ -12,7 +12,7 @@ TitleSource = Literal["user", "harness", "heading", "request", "plan", "answer",
 
 _TITLE_CHARS = 90
 _TELLING_WORDS = 3
-_RICH_WORDS = 5
+_TASK_WORDS, _RICH_WORDS = 2, 5
 _SHARED_WORDS = 2
 _LEAD_IN = (
     r"(?i)^(?:(?:ok(?:ay)?|hey|hi|oh|so|now|also|and|yes|great|please|pls|help me|let'?s|(?:claude|codex|gemini)(?=,)"
@@ -74,6 +74,11 @@ def telling_line(prompt: str) -> str | None:
     return None
 
 
+def names_a_task(prompt: str) -> bool:
+    """Unlike "yes, go ahead" or "commit this", which carry on with what was asked before."""
+    return _weight(prompt[:2000]) >= _TASK_WORDS
+
+
 def _as_title(sentence: str) -> str:
     text = re.sub(_LEAD_IN, "", sentence)
     is_polite_order = re.search(r"(?i)can|could|would", sentence.removesuffix(text))
@@ -107,7 +112,8 @@ def title(
     if line and summary and _names_the_work(line.text, [summary.text, *(commit.subject for commit in commits)]):
         summary = None
     # A later prompt leans on what came before it, so it takes more to beat a request that says anything at all.
-    if follow_up and request and _own_words(request.text) and _weight(follow_up.text) <= _TELLING_WORDS:
+    says_anything = request and not request.text.startswith("/") and _own_words(request.text)
+    if follow_up and says_anything and _weight(follow_up.text) <= _TELLING_WORDS:
         follow_up = None
     given = (named.get("user"), named.get("harness"), named.get("heading"))
     any_commit = next((Quote(commit.subject, commit.event) for commit in commits if _is_authored(commit)), None)

@@ -11,6 +11,7 @@ _GREETING = r"(?i)(?:hi|hey|hello|yo|test|ping|你好)\W*"
 _CODE_BLOCK = r"(?ms)^ *```[^\n`]*\n(.*?)(?:^ *``` *$|\Z)"
 _SHORT_CODE_CHARS = 120  # a command to run, rather than a listing
 _ENDING_CHARS = 240
+_LEAD_IN_CHARS, _SHORT_MESSAGE_CHARS = 200, 1000
 _BOLD = r"(?<![A-Za-z0-9/*])\*\*(?=[^\s/])([^\n*]{1,300})(?<=[^\s/])\*\*"  # not src/**/*.py, or **kwargs
 # Markdown that only lays text out, and words that only announce it.
 _FILLER = (
@@ -66,7 +67,9 @@ def flattened(message: str, title: str = "") -> str:
         words = found[1].rstrip(": ")
         return "" if title and words.replace("`", "").endswith(title) else f"{words}:"
 
-    text = re.sub(_FILLER, "", without_bold(without_listings(message)))
+    prose = without_listings(message)
+    is_the_point = len(prose) < _LEAD_IN_CHARS and len(message) < _SHORT_MESSAGE_CHARS  # "Here is the config:"
+    text = re.sub(_FILLER, "", without_bold(message if is_the_point else prose))
     return one_line(re.sub(r"(?m)^#{1,6} (.*)$", heading, text))
 
 
