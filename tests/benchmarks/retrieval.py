@@ -128,7 +128,11 @@ def projects_of(name: str, scratch: Path, program: str) -> Iterator[tuple[Projec
         project.thread("import", str(needed("transcripts")), "--project", str(project.folder))
         events = [json.loads(line) for line in project.thread("export", "--events")]
         events = [event for event in events if event["kind"] not in ("raw", "change") and event.get("searchable", True)]
-        yield project, events, [json.loads(line) for line in CODE_QUESTIONS.read_bytes().splitlines()]
+        questions = [json.loads(line) for line in CODE_QUESTIONS.read_bytes().splitlines()]
+        labelled = {origin for question in questions for origin in question["origins"]}
+        if lost := labelled.difference(*map(names_of, events)):
+            sys.exit(f"{len(lost)} labels name no searchable event, such as {min(lost)}; have origins changed?")
+        yield project, events, questions
         return
     with gzip.open(needed(f"retrieval/{name}.jsonl.gz")) as file:
         for number, case in enumerate(map(json.loads, file)):
