@@ -6,6 +6,7 @@ import re
 from itertools import cycle, islice
 
 from core import clock
+from tests.data import needed
 
 _EVENTS_PER_SESSION = 200
 _BODY_CHARS = 2000
@@ -16,11 +17,11 @@ _IDS = re.compile(
 _PICTURE = re.compile(rb'("data": ?"|;base64,)([A-Za-z0-9+/]{200})[A-Za-z0-9+/]{4}')
 
 
-def copy_transcripts(data, folder, megabytes):
+def copy_transcripts(folder, megabytes):
     """The real transcripts again and again. Ids and images differ in each copy, so that nothing is a duplicate."""
     sources = [
-        (path.relative_to(data / "transcripts"), path.read_bytes())
-        for path in sorted((data / "transcripts").rglob("*.jsonl"))
+        (path.relative_to(needed("transcripts")), path.read_bytes())
+        for path in sorted(needed("transcripts").rglob("*.jsonl"))
     ]
     written = copy = 0
     while written < megabytes * 1e6:
@@ -32,17 +33,21 @@ def copy_transcripts(data, folder, megabytes):
     return written
 
 
-def retrieval_set(data, name):
-    with gzip.open(data / "retrieval" / f"{name}.jsonl.gz") as lines:
+def retrieval_set(name):
+    with gzip.open(needed(f"retrieval/{name}.jsonl.gz")) as lines:
         return [json.loads(line) for line in lines]
 
 
-def write_events(data, code_events, path, count):
+def questions(name):
+    return [question["query"] for project in retrieval_set(name) for question in project["questions"]]
+
+
+def write_events(code_events, path, count):
     """Code work, English chat and Chinese text in turn, in sessions of equal length."""
     chat = [
         event
         for name in ("longmemeval", "locomo", "cmrc")
-        for project in retrieval_set(data, name)
+        for project in retrieval_set(name)
         for event in project["events"]
     ]
     with path.open("w", encoding="utf-8") as file:
@@ -67,3 +72,22 @@ def lessons_file(count):
         for number in range(count)
     )
     return "# memory: lessons\n\n" + "\n".join(entries)
+
+
+def trouble(number):
+    return (
+        f"The job ledger{number}sync fails with E{7000 + number} and returns the wrong value when the file is updated"
+    )
+
+
+def sessions_to_recall(count):
+    """The other events repeat, so that none of them stands out for a prompt."""
+    lines = [
+        {"session": f"trouble{number}", "origin": kind, "kind": kind, "ts": "2025-01-01T00:00:00Z", "body": body}
+        for number in range(count)
+        for kind, body in (
+            ("user_message", trouble(number)),
+            ("assistant_message", f"ledger{number}sync read the row before its lock was held. " * 8),
+        )
+    ]
+    return "".join(json.dumps(line) + "\n" for line in lines)
