@@ -253,7 +253,7 @@ _MOVING = (
     Command(
         "export",
         "Print a project's memory as one stream that import restores.",
-        ("thread export > memory.jsonl", "thread export --markdown > DECISIONS.md"),
+        ("thread export --all | ssh laptop thread import -", "thread export --markdown > DECISIONS.md"),
         options=(
             Option("--events", "Only the log that this session can see, as event lines."),
             Option("--markdown", "A readable decision log."),
