@@ -185,7 +185,11 @@ def _predecessor(ctx: Context, moment: Moment) -> str | None:
 
 def _cleared_session(ctx: Context, moment: Moment) -> str | None:
     """Nothing links a session to the one before /clear but the harness's process, or else the time."""
-    earlier = [one for one in heard_sessions(ctx.store) if one.id != ctx.session and one.harness == moment.harness]
+    earlier = [
+        one
+        for one in heard_sessions(ctx.store)
+        if one.id != ctx.session and (one.harness == moment.harness or (one.was_cleared and one.host == moment.host))
+    ]
     if not earlier:
         return None
     cleared = max(earlier, key=lambda one: (bool(moment.host) and one.host == moment.host, one.was_cleared))

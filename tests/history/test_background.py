@@ -107,6 +107,25 @@ def test_it_leaves_out_what_is_excluded_or_unplaced_and_names_what_is_broken(wor
     assert typed(world, world.folder / "client") == ["bluefalcon"]
 
 
+def test_it_brings_back_nothing_forgotten_and_shares_nothing_isolated(world, scratch_home):
+    def write(session, *lines):
+        records = [Claude(world.project, session).user(line) for line in lines]
+        return write_lines(scratch_home / f".claude/projects/p/{session}.jsonl", records, "a")
+
+    world.run("thread", "import", write("gone", "a redkite"))
+    write("gone", "an unread redkite")
+    write("told", "open words about bluefalcon", "/thread-iso", "an okapi")
+    write("switched", "another okapi")
+    for words in ("forget gone --yes", "forget --text bluefalcon --yes", "iso --session switched"):
+        world.run("thread", *words.split(), code=None)
+    upkeep.one_round(world.ctx(), float("inf"))
+    assert said(world.ctx().events) == ["open words about [forgotten]"]
+    assert {"an okapi", "another okapi"} <= set(typed(world)) and b"redkite" not in stored_bytes(world)
+    assert "okapi" not in hook(world, "SessionStart", source="startup") + hook(
+        world, "UserPromptSubmit", prompt="go on"
+    )
+
+
 def test_a_second_process_leaves_at_once_and_a_later_one_opens_only_what_changed(world, scratch_home, monkeypatch):
     paths = [scratch_home / f".claude/projects/p/{name}.jsonl" for name in "ab"]
     for path in paths:

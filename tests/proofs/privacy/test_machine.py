@@ -26,10 +26,11 @@ def test_no_isolated_or_foreign_row_is_ever_shown():
     assert TALLY["canaries rightly shown"] > 50, "the machine must see something, or it proves nothing"
 
 
+@pytest.mark.parametrize("first_met_in", ["claude-code", "dsh"])
 @pytest.mark.parametrize("how", WAYS_TO_GO_ON)
-def test_what_follows_an_isolated_session_is_isolated(how):
+def test_what_follows_an_isolated_session_is_isolated(how, first_met_in):
     machine = Privacy()
-    machine.begin_with_something_to_hide("dsh" if "dsh" in how else "claude-code")
+    machine.begin_with_something_to_hide(first_met_in)
     machine.go_on_elsewhere(SEATS[0], how)
     assert "canary2x" in thread("export").out, "it must be stored, or hiding it proves nothing"
     machine.teardown()
