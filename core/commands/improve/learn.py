@@ -162,7 +162,7 @@ def _announcement(ctx: Context, route: routes.Route, planned: Plan, size: int) -
     return (
         f"This sends {plural(planned.signals, 'message')} that you typed in {ctx.project.root}, each with the end of "
         f"the reply before it, to {route.name}: {plural(len(planned.batches), 'call')} and {size:,} characters, then "
-        f"about {plural(1 + len(planned.batches) // 15, 'call')} to word what it keeps. "
+        f"about {plural(1 + len(planned.batches) // 20, 'call')} to word what it keeps. "
         "Secrets are masked, and isolated sessions are left out."
     )
 

@@ -29,6 +29,7 @@ Progress = Callable[[str, int, int], None]  # what is being done, the number of 
 ORIGIN = "distillation"
 _KEPT = ("preference", "decision", "new", "update")
 _MOST_BAD_REPLIES_IN_A_ROW = 3
+_WRITER_BATCH_FACTOR = 3
 _ROW_CHARS, _GIST_CHARS = 1000, 400
 
 
@@ -49,7 +50,8 @@ def plan(ctx: Context, sessions: Iterable[str] | None = None) -> Plan:
     unread = messages.unread(ctx, sessions)
     typed = {(signal.origin, signal.seed) for signal in unread}
     noticed = [signal for signal in queued if not signal.verdict and (signal.origin, signal.seed) not in typed]
-    batches = _batches(ctx, queue.grouped(noticed) + [[signal] for signal in unread], prompts.curator_line)
+    groups = queue.grouped(noticed) + [[signal] for signal in unread]
+    batches = _batches(groups, prompts.curator_line, ctx.settings.capture_max_candidate_chars)
     flagged = {(signal.origin, signal.seed) for signal in queued}
     for batch in batches:  # a model attends best to the start
         batch.sort(key=lambda group: (group[0].origin, group[0].seed) not in flagged)
@@ -62,17 +64,28 @@ def characters(ctx: Context, planned: Plan) -> int:
     return sum(len(prompts.CURATOR) + len(prompts.curator_input(batch, lists)) for batch in planned.batches)
 
 
-def _batches(ctx: Context, groups: list[Group], line: Callable[[int, Group], str]) -> list[Batch]:
+def _batches(groups: list[Group], line: Callable[[int, Group], str], chars: int) -> list[Batch]:
     batches: list[Batch] = []
     room = 0
     for group in groups:
         size = len(line(len(groups), group)) + 1
         if size > room:
             batches.append([])
-            room = ctx.settings.capture_max_candidate_chars
+            room = chars
         batches[-1].append(group)
         room -= size
     return batches
+
+
+def _writer_batches(ctx: Context) -> list[Batch]:
+    """Only what shares a call can be merged and ranked, so these are large, and a split leaves like with like."""
+    chars = _WRITER_BATCH_FACTOR * ctx.settings.capture_max_candidate_chars
+    groups = queue.grouped(signal for signal in queue.here(ctx) if signal.verdict)
+    if len(whole := _batches(groups, prompts.writer_line, chars)) <= 1:
+        return whole
+    ways_of_working = [group for group in groups if group[0].verdict in ("preference", "new")]
+    choices = [group for group in groups if group[0].verdict not in ("preference", "new")]
+    return [batch for part in (ways_of_working, choices) for batch in _batches(part, prompts.writer_line, chars)]
 
 
 def _is_still_shared(ctx: Context, signal: Signal) -> bool:
@@ -177,11 +190,7 @@ class Run:
                     session.distilled_to = max(session.distilled_to, signal.sources[0][3])
 
     def _write_kept(self, most_calls: int | None = None) -> None:
-        """Those of one verdict go together, since only what shares a call can be merged."""
-        kept = [signal for signal in queue.here(self.ctx) if signal.verdict]
-        kept.sort(key=lambda signal: signal.verdict != "preference" and signal.verdict != "new")
-        batches = _batches(self.ctx, queue.grouped(kept), prompts.writer_line)
-        self._each("Wording", batches[:most_calls], self._write)
+        self._each("Wording", _writer_batches(self.ctx)[:most_calls], self._write)
 
     @property
     def _room(self) -> int:
