@@ -80,6 +80,10 @@ def test_questions_remarks_pasted_text_and_silenced_checks_are_not(user, message
             ("don't add docstrings", "please stop adding docstrings", "No, do not write docstrings for helpers"),
             "docstrings",
         ),
+        (
+            ("remove the worktree when merged", "once merged, remove the worktree", "remove worktrees when merged"),
+            "worktree",
+        ),
         (("用 pnpm 安装依赖", "不对，用 pnpm", "请使用 pnpm 来装"), "pnpm"),
         (("先写测试再改代码", "这次也先写测试", "记得先写测试"), "先写测试"),
     ],

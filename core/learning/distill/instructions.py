@@ -14,7 +14,7 @@ _LONGEST_MESSAGE, _LONGEST_SENTENCE = 700, 220
 _LEAD = (
     r"(?:[\W\d_]*(?:(?:no+|nope|yes|yeah|yep|ok|okay|hm+|uh+|ah|oh|hey|wait|actually|and|but|also|so|then|now|just"
     r"|please|maybe|sorry|again|definitely|wrong|remember(?: that| to)?|let's|let us|go ahead and|can (?:you|we)"
-    r"|could (?:you|we)|i(?:'d like| want| need| told)(?: you)? to|(?:you|we) (?:should|must|need to|have to)"
+    r"|feel free to|great|could (?:you|we)|i(?:'d like| want| need| told)(?: you)? to|(?:you|we) (?:should|must|need to|have to)"
     r"|(?:make|be) sure (?:to|(?:that )?you)(?= always| never)|(?:important|note|rule|reminder)(?=:))\b"
     r"|不对|错了|好的|记住|记得|另外|还有|然后|麻烦你?|请你?|帮我|不[，,]))*[\s,.:;!，。：！-]*"
 )
@@ -23,6 +23,7 @@ _VERBS = (
     "|generate|give|include|install|keep|leave|link|lint|log|make|mention|merge|name|open|prefer|prefix|push|put|raise"
     "|rebase|reference|release|reply|report|respond|return|run|save|send|sign|sort|squash|start|stick|store|tag|talk"
     "|tell|test|track|update|use|verify|wait|wrap|write|ensure|only"
+    "|attach|clean|close|delete|explain|label|list|move|pin|post|pull|read|remove|rename|restart|set|split|summarize"
 )
 _PROHIBITION = r"(?:don't|dont|do not|never|avoid|stop \w+ing|no more)\b|不要|不许|不准|禁止|别(?![的人名处])"
 _COMMANDING = (
@@ -39,7 +40,7 @@ _REMARK = (
 _FROM_NOW_ON = r"from now on|going forward|in (?:the )?future|next time|以后|今后|从现在[起开]始?|下次"
 _HERE = r"(?:in|for) this (?:repo|repository|project|codebase)"
 _SCOPE = rf"(?:{_FROM_NOW_ON}|as a (?:general )?rule|in general)[,:， ]*"
-_CONDITION = r"(?:when|whenever|if|before|after|for|in|while) [^,]+, (?:please |(?:you|we) (?:should |must )?)?"
+_CONDITION = r"(?:when|whenever|if|once|before|after|for|in|while) [^,]+, (?:please |(?:you|we) (?:should |must )?)?"
 # A rule about a place or a kind of work takes one of these. Any other verb there gives a task.
 _CONVENTION = rf"(?:we )?(?:only )?(?:use|prefer|stick|follow|{_PROHIBITION})"
 _STANDING = (
@@ -72,8 +73,8 @@ _NOT_CHECKING = (
 )
 # What follows one of these says how, where or when, and so may hold for another task too.
 _MANNER = (
-    r"(?:\b(?:in|into|with|without|via|using|use|before|after|under|as|instead of|rather than|not|only|keep|prefer)\b"
-    r"|[-(,](?=\s*\w+ ?:)|使用|用|先|通过|按照?|不要|别)(?=([^,;()，；]*))|(\w{2,6})(?:之前|之后|以前)"
+    r"(?:\b(?:in|into|with|without|via|using|use|before|after|when|once|if|under|as|instead of|rather than|not|only"
+    r"|keep|prefer)\b|[-(,](?=\s*\w+ ?:)|使用|用|先|通过|按照?|不要|别)(?=([^,;()，；]*))|(\w{2,6})(?:之前|之后|以前)"
 )
 _INSTRUMENT = r"\b(?:use|using|with|via|prefer) (?!(?:the|a|an|our|your|my|some|all) )|用"
 _ADVERB = r"first|\w{3,}(?<!rep)(?<!app)(?<!supp)ly"
@@ -99,7 +100,7 @@ def instructions_in(message: str) -> list[Instruction]:
 def as_a_rule(instruction: Instruction) -> str:
     """On every card, "File an issue in Backlog" would read as an order to file one now."""
     text = instruction.text
-    if instruction.is_standing or re.match(rf"{_CONVENTION}|keep |用|使用", text.lower()):
+    if instruction.is_standing or re.match(rf"{_CONVENTION}|{_CONDITION}|.* when |keep |用|使用", text.lower()):
         return text
     return f"When it comes up, {text[0].lower()}{text[1:]}" if text[0].isascii() else f"需要时，{text}"
 
@@ -124,7 +125,7 @@ def _instruction(sentence: str) -> Instruction | None:
     asks = is_question(sentence)
     if (asks and not re.search(_ASKING_FOR, lead[0].lower())) or re.search(_REMARK, lower) or silences_a_check(lower):
         return None
-    commands = bool(re.match(_COMMANDING, lower) or (not lower.isascii() and re.search(_CHINESE_COMMANDING, lower)))
+    commands = _commands(lower)
     is_standing = _is_standing(lower, commands) or _is_announced_as_a_rule(lead[0].lower(), lower, commands)
     if not (commands or is_standing):
         return None
@@ -134,6 +135,12 @@ def _instruction(sentence: str) -> Instruction | None:
     text = re.sub("^be using ", "use ", text)
     wording = text[0].upper() + text[1:]
     return Instruction(wording, frozenset(terms(text)), manner, _action(lower, manner), is_standing, stands_alone)
+
+
+def _commands(sentence: str) -> bool:
+    if re.match(f"(?:{_CONDITION})?(?:{_COMMANDING})", sentence):
+        return True
+    return not sentence.isascii() and bool(re.search(_CHINESE_COMMANDING, sentence))
 
 
 def _subject(sentence: str) -> set[str]:
