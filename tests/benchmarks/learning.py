@@ -33,7 +33,7 @@ from tests.data import DATA
 HISTORIES = DATA / "histories"
 VERDICTS = Path(__file__).with_name("learning_verdicts.jsonl")  # model-labelled, by the digest of what was judged
 LASTING = {"preference", "decision", "reusable_correction"}
-TOP, LATER_PROMPTS, NEAREST = 15, 200, 5
+TOP, NEAREST = 15, 5
 CRITERIA = {
     "offer": """A developer is asked whether their coding agent should keep this for later sessions in this project.
 Feedback and decisions are then shown in every session; a lesson or a recipe only when its subject or error comes up.
@@ -134,9 +134,10 @@ def replay(ctx, since):
                 yield entry, prompts[event.session], cause
 
 
-def report_injections(ctx, offers, verdicts, judge):
+def report_injections(ctx, offers, verdicts, judge, later):
     """Only what was learnt before the last prompts is approved."""
-    since = sorted(message.ts for message in messages.typed(messages.shared_events(ctx)))[-LATER_PROMPTS]
+    times = sorted(message.ts for message in messages.typed(messages.shared_events(ctx)))[-later:]
+    since = times[0]
     approved = 0
     for offer, verdict in zip(offers, verdicts, strict=True):
         if verdict == "good" and any(event and event.ts < since for event in offered_events(ctx, offer)):
@@ -148,7 +149,7 @@ def report_injections(ctx, offers, verdicts, judge):
         for entry, prompt, cause in sent
     ]
     reached = len({prompt.id for _, prompt, _ in sent})
-    print(f"  with {approved} entries approved, {reached} of the last {LATER_PROMPTS} prompts get one")
+    print(f"  with {approved} entries approved, {reached} of the last {len(times)} prompts get one")
     print(f"  injections: {tally(relevance)}")
 
 
@@ -166,7 +167,7 @@ def measure(ctx, name, options, judge):
         print(f"    {verdict:<9}{offer['sessions']:>3}  {offer['title'][:100]}")
     if name == "entire-cli" and options.model:
         report_labelled(ctx, offers, options.histories / "labels" / "prompts.jsonl", judge)
-    report_injections(ctx, offers, verdicts, judge)
+    report_injections(ctx, offers, verdicts, judge, options.later)
 
 
 def main(argv=None):
@@ -174,6 +175,7 @@ def main(argv=None):
     parser.add_argument("projects", nargs="*", default=["entire-cli", "chkit"])
     parser.add_argument("--histories", type=Path, default=HISTORIES)
     parser.add_argument("--with", dest="model", help="as in `improve mine --with`")
+    parser.add_argument("--later", type=int, default=200, help="how many of the last prompts to replay")
     parser.add_argument("--judged", type=Path, action="append", default=[], help="more verdicts")
     parser.add_argument("--unjudged", type=Path, help="where to write what has no verdict")
     parser.add_argument("--stores", type=Path, help="keep the stores here, and use those that are here")

@@ -66,6 +66,24 @@ def test_a_generated_keyword_must_be_rare_here_and_the_users_own_need_not(user, 
     assert "Spare the main context" in user.session("s2").prompt("check origin/main again")
 
 
+def test_parts_of_different_keywords_do_not_add_up(user):
+    user.add("Take care", keywords="package.json docker-compose")
+    assert user.session().prompt("compose a json reply") == ""
+    assert "Take care" in user.session("s2").prompt("bump it in package.json")
+
+
+def test_a_models_file_pattern_waits_for_a_change_and_its_file_name_for_a_read(user, model):
+    session = user.session()
+    session.correct("No, number the fields", "No, tabs", "No, spaces")
+    entry = {"candidates": [1], "title": "Numbers", "prevention": "Never reuse.", "when_using": ["*.proto", "buf.yaml"]}
+    replies = {"actions": [{"candidate": 1, "verdict": "new"}]}, {"entries": [entry]}
+    live.distil_in_background(session.ctx, model(*replies))
+    review.approve(user.ctx, drafts.pending(user.ctx.home)[0].id)
+    assert after_using(session, {"file_path": "/srv/user.proto"}, "Read") == ""
+    assert "Numbers" in after_using(session, {"file_path": "/srv/user.proto"}, "Edit")
+    assert "Numbers" in after_using(user.session("s2"), {"file_path": "/srv/buf.yaml"}, "Read")
+
+
 def test_an_overlapping_decision_supersedes_only_when_the_user_says_so(user):
     for text in ("Store sessions in Redis", "Use tabs"):
         user.world.slash(f"/thread-reg dec {text}")

@@ -8,11 +8,11 @@ from core.errors import ThreadError
 from core.files import write_atomically
 from core.learning import layout
 from core.learning.entries.entry import BUILTIN, Entry
-from core.learning.entries.relevance import KEYWORD, RELEVANT, telling_terms, terms, weights
+from core.learning.entries.relevance import KEYWORD, RELEVANT, phrases, telling_terms, terms, weights
 from core.memory.context import Context
 from core.store.events import Event
 
-_FORMAT = 4
+_FORMAT = 5
 _PROMPT_HEAD, _PROMPT_TAIL = 4000, 2000
 _TERMS_FOR_A_CHANCE_MATCH = 25
 _SAME_ERROR, _MOST = 100.0, 0.6
@@ -32,6 +32,7 @@ class _Cache(TypedDict):
     builtin: list[int]
     # For each term, `number:weight` pairs as text, which JSON reads far faster than nested lists.
     weights: dict[str, str]
+    phrases: dict[str, str]  # as `weights`, for terms that count only together
     symptoms: dict[str, str]
     causes: dict[str, str]
 
@@ -57,10 +58,12 @@ class Index:
 
     def _weights(self, words: set[str], table: Table = "weights") -> dict[int, list[float]]:
         found: dict[int, list[float]] = {}
-        for term in words:
-            for posting in self._data[table].get(term, "").split():
-                number, _, weight = posting.partition(":")
-                found.setdefault(int(number), []).append(float(weight))
+        postings = [self._data[table].get(term, "") for term in words]
+        if table == "weights":
+            postings += [own for phrase, own in self._data["phrases"].items() if words.issuperset(phrase.split())]
+        for posting in " ".join(postings).split():
+            number, _, weight = posting.partition(":")
+            found.setdefault(int(number), []).append(float(weight))
         return found
 
     def for_prompt(self, prompt: str, *, strict: bool = False) -> list[tuple[Entry, bool]]:
@@ -134,6 +137,7 @@ def _build(ctx: Context) -> _Cache:
         errors=[error_signature(entry.error) for entry in entries],
         builtin=[number for number, entry in enumerate(entries) if entry.attributed_to == BUILTIN],
         weights={},
+        phrases={},
         symptoms={},
         causes={},
     )
@@ -141,6 +145,7 @@ def _build(ctx: Context) -> _Cache:
         cause = telling_terms(entry.cause)
         symptoms = cause | telling_terms(f"{entry.title}\n{entry.error}\n{entry.keywords}")
         _post(data["weights"], number, weights(entry))
+        _post(data["phrases"], number, phrases(entry))
         _post(data["symptoms"], number, dict.fromkeys(symptoms, 1.0))
         _post(data["causes"], number, {term: 1 / len(cause) for term in cause})
     # Under the lock, so that what `forget` has just erased is not written back.

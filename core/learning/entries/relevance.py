@@ -1,6 +1,6 @@
 """How much each word of an entry says about when it applies, and how alike two entries are."""
 
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from functools import cache, lru_cache
 from unicodedata import normalize
 
@@ -52,15 +52,22 @@ def weights(entry: Entry) -> dict[str, float]:
         words = terms(text)
         weigh(words, max(_COMMON, RELEVANT / len(words)) if words else 0)  # the whole of it always matches
         weigh(words - common_terms(), weight)
+    for parts, is_phrase in _keywords(entry):
+        if not is_phrase:  # the lesson that we ship should not answer to every "error"
+            weigh(parts, _PART if entry.attributed_to == BUILTIN else KEYWORD)
+    return found
+
+
+def phrases(entry: Entry) -> dict[str, float]:
+    """The keywords that count only with all their parts: package.json does not answer to "json"."""
+    weight = RELEVANT if entry.is_distilled else KEYWORD
+    return {" ".join(sorted(parts)): weight for parts, is_phrase in _keywords(entry) if is_phrase}
+
+
+def _keywords(entry: Entry) -> Iterator[tuple[set[str], bool]]:
     for keyword in entry.keywords.replace(",", " ").replace(";", " ").split():
         parts = terms(keyword)
-        # package.json should not answer to "json" alone, nor the lesson that we ship to every "error".
-        is_part = (len(parts) > 1 and keyword.isascii()) or entry.attributed_to == BUILTIN
-        if entry.is_distilled and len(parts) > 1:
-            weigh(parts, RELEVANT / len(parts))
-        else:
-            weigh(parts, _PART if is_part else KEYWORD)
-    return found
+        yield parts, len(parts) > 1 and (keyword.isascii() or entry.is_distilled)
 
 
 def overlap(first: Set[str], second: Set[str]) -> float:

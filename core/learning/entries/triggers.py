@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # Every session runs these for every purpose.
 _EVERYDAY = "git cd ls cat grep rg find sed awk echo head tail test file which sh bash time"
+_ON_CHANGE = ">"  # before a stored pattern that reading a file does not match
 
 
 def listed(when_using: str) -> list[str]:
@@ -42,6 +43,8 @@ def store(home: Home, entries: "list[Entry]") -> None:
 
 def _triggers_of(entry: "Entry") -> list[str]:
     """Without `when_using`, a keyword of the user's serves if it turns out to name a program, a tool or a file."""
+    if entry.is_distilled:  # an agent that explores reads many of the files that a model's pattern fits
+        return [_ON_CHANGE + trigger if "*" in trigger else trigger for trigger in listed(entry.when_using)]
     if entry.when_using or entry.attributed_to not in ("", "user"):
         return listed(entry.when_using)
     return list(filter(is_specific, entry.keywords.lower().replace(",", " ").replace(";", " ").split()))
@@ -66,6 +69,8 @@ class _Use:
         self._text = " ".join([self._tool, *self._paths, *(word for words in self._commands for word in words)])
 
     def matches(self, trigger: str) -> bool:
+        if trigger.startswith(_ON_CHANGE):
+            return action_of(self._tool) == "write" and self._touches(trigger[1:])
         if "*" not in trigger and trigger.partition(" ")[0].removeprefix("./") not in self._text:
             return False
         if " " in trigger:
