@@ -21,7 +21,7 @@ from core.terminal import improve_views
 from core.terminal.editor import edit_in_editor
 from core.terminal.output import agrees, ask, console
 from core.text.budget import Budget
-from core.text.escaping import one_line, printable
+from core.text.escaping import one_line, plural, printable
 
 _KEYS = {"a": "approve", "g": "approve globally", "e": "edit", "r": "reject", "s": "skip", "q": "quit"}
 
@@ -41,9 +41,13 @@ def review(ctx: Context, *, all_projects: bool = False) -> None:
             break
     left = commands.counted(commands.waiting(ctx, all_projects=all_projects))
     screen.print(f"\n{done['approved']} approved, {done['rejected']} rejected, {left} waiting.")
-    omitted = build_card(ctx, Budget(ctx.settings.budget_chars)).omitted if done["approved"] else {}
+
+
+def _note_a_full_card(ctx: Context, screen: Console) -> None:
+    omitted = build_card(ctx, Budget(ctx.settings.budget_chars), lists_sessions=ctx.settings.recall).omitted
     if count := omitted.get("feedback", 0) + omitted.get("decisions", 0):
-        screen.print(f"The card has no room for {count} of its rows; `thread config budget_chars N` makes it larger.")
+        advice = "`thread config budget_chars N` makes it larger"
+        screen.print(f"The card is full, and leaves out {plural(count, 'row')}; {advice}.", style="yellow")
 
 
 def _show(screen: Console, heading: str, data: Data) -> None:
@@ -88,7 +92,9 @@ def _settle_candidate(ctx: Context, screen: Console, name: str, place: str) -> s
                 return _settled(screen, commands.reject(ctx, name))
             if key != "e":
                 reply = commands.confirm(found, text, everywhere=key == "g", supersedes=_superseded(data))
-                return _settled(screen, reply)
+                outcome = _settled(screen, reply)
+                _note_a_full_card(found.ctx, screen)
+                return outcome
             text = ask("New wording (Enter keeps it):") or text
         except ThreadError as error:
             screen.print(printable(f"Error: {error}"), style="red")

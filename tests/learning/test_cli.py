@@ -58,26 +58,14 @@ def test_an_agent_in_a_shell_makes_drafts_and_binds_nothing(user):
     assert [entry.title for entry in library.searchable_entries(user.ctx)] == ["Mine"]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
-def test_review_answers_to_single_keys_on_a_terminal(user):
-    old = user.add("Old rule", "Use npm always.")
-    for number in range(4):
-        entry = Entry(
-            f"d{number}", f"[red]Rule {number}", prevention="Use yarn always.", supersedes="" if number else old
-        )
-        drafts.write(user.ctx.home, entry, "distillation", user.now())
+def reviewed(*steps):
+    """The screen of `improve review`. Each step is what to wait for, and the keys to press then."""
     keyboard, terminal = os.openpty()
     variables = os.environ | {"EDITOR": editor("yarn", "pnpm"), "TERM": "dumb"}
     process = subprocess.Popen(["improve", "review"], stdin=terminal, stdout=terminal, stderr=terminal, env=variables)
     screen = b""
     try:
-        for awaited, keys in [
-            *((b"quit", key) for key in (b"e", b"a", b"r")),
-            (b"Why?", b"one-off\n"),
-            (b"quit", b"s"),
-            (b"quit", b"q"),
-            (b"waiting.", b""),
-        ]:
+        for awaited, keys in (*steps, (b"waiting.", b"")):
             start = len(screen)
             while awaited not in screen[start:]:
                 assert select.select([keyboard], [], [], 60)[0], screen
@@ -88,6 +76,29 @@ def test_review_answers_to_single_keys_on_a_terminal(user):
         process.kill()
         os.close(keyboard)
         os.close(terminal)
+    return screen
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_review_says_that_the_card_is_full_as_soon_as_it_is(user):
+    for number, rule in enumerate(("Always squash fixup commits", "Never push on Fridays", "Always sign your tags")):
+        user.world.append(f"s{number}", rule)
+    user.world.run("improve", "mine")
+    user.world.run("thread", "config", "feedback_rows", "1")
+    screen = reviewed((b"quit", b"a"), (b"quit", b"a"), (b"quit", b"q"))
+    assert screen.index(b"2 of 3") < screen.index(b"The card is full, and leaves out 1 row") < screen.index(b"3 of 3")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_review_answers_to_single_keys_on_a_terminal(user):
+    old = user.add("Old rule", "Use npm always.")
+    for number in range(4):
+        entry = Entry(
+            f"d{number}", f"[red]Rule {number}", prevention="Use yarn always.", supersedes="" if number else old
+        )
+        drafts.write(user.ctx.home, entry, "distillation", user.now())
+    first = [(b"quit", key) for key in (b"e", b"a", b"r")]
+    screen = reviewed(*first, (b"Why?", b"one-off\n"), (b"quit", b"s"), (b"quit", b"q"))
     assert b"- Use npm always." in screen and b"+ Use pnpm always." in screen and b"[red]Rule 0" in screen
     assert (
         user.entry("d0").prevention == "Use pnpm always." and library.rejections(user.ctx.home)[0].evidence == "one-off"
