@@ -70,7 +70,9 @@ class Judge:
 
     def of_offer(self, offer):
         case = {"offer": worded(offer), "kind": offer.get("label", offer["kind"])}
-        return self.verdict(case, evidence=[event["text"] for event in offer["events"][:3]])
+        return self.verdict(
+            case, evidence=[f"{event['after']}\n{event['text']}".strip() for event in offer["events"][:3]]
+        )
 
 
 def worded(offer):

@@ -4,6 +4,7 @@ import pytest
 
 from core.commands.improve import entries, learn, review, tools
 from core.commands.tools import call_tool
+from core.learning.distill import distillation
 from core.learning.entries import drafts
 from core.learning.erasure import erase
 from core.live import lessons as live
@@ -82,6 +83,18 @@ def test_a_models_file_pattern_waits_for_a_change_and_its_file_name_for_a_read(u
     assert after_using(session, {"file_path": "/srv/user.proto"}, "Read") == ""
     assert "Numbers" in after_using(session, {"file_path": "/srv/user.proto"}, "Edit")
     assert "Numbers" in after_using(user.session("s2"), {"file_path": "/srv/buf.yaml"}, "Read")
+
+
+def test_a_bare_yes_is_shown_with_what_it_answered(user, model):
+    session = user.session()
+    session.reply("Shall every service log as JSON?")
+    session.prompt("yes")
+    decision = {"candidates": [1], "kind": "decision", "text": "Services log as JSON."}
+    run = distillation.Run(
+        user.ctx, model({"actions": [{"candidate": 1, "verdict": "decision"}]}, {"entries": [decision]})
+    )
+    run.distil(distillation.plan(user.ctx).batches)
+    assert "the agent: Shall every service log as JSON?\n  event-2: yes" in review.listing(user.ctx).text
 
 
 def test_an_overlapping_decision_supersedes_only_when_the_user_says_so(user):

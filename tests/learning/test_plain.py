@@ -104,7 +104,13 @@ def test_a_task_that_recurs_is_no_preference(user, task):
 
 @pytest.mark.parametrize(
     "task",
-    ["in this project add a README", "use the new helper everywhere", "whenever you are ready, start the server"],
+    [
+        "in this project add a README",
+        "use the new helper everywhere",
+        "whenever you are ready, start the server",
+        "if the file is missing, always exit with code 2",
+        "when the user clicks, never close the dialog",
+    ],
 )
 def test_a_task_is_no_rule_for_naming_a_place_or_a_time(user, task):
     assert offered(user, task) == []
@@ -112,7 +118,7 @@ def test_a_task_is_no_rule_for_naming_a_place_or_a_time(user, task):
 
 def test_a_habit_is_not_worded_as_an_order_for_now(user):
     sayings = ("file an issue in Backlog", "log an issue in Backlog with this stack trace", "open an issue in Backlog")
-    assert offered(user, *sayings) == ["When it comes up, file an issue in Backlog"]
+    assert offered(user, *sayings) == ["When you file an issue, do it in Backlog"]
 
 
 def test_what_a_review_confirmed_first_is_the_last_to_leave_a_full_card(user):
@@ -151,6 +157,18 @@ def test_a_fix_is_offered_once_it_has_held_twice_and_the_most_repeated_comes_fir
     review.reject(user.ctx, first["drafts"][0]["id"])
     learn.mine(user.ctx, 20, all_projects=True)
     assert [offer["title"] for offer in review.waiting(user.ctx)] == ["Always squash fixup commits before merging"]
+
+
+def test_an_error_that_names_its_own_way_out_teaches_nothing(user):
+    for name in ("s1", "s2"):
+        session = user.session(name)
+        session.run("tar --zip a", "unknown flag: --zip\nFlags:\n  --gzip   Compress")
+        session.run("tar --gzip a")
+        session.run("sort --backwards a", "unknown flag: --backwards")
+        session.run("sort --reverse a")
+    assert [finding.wording.solution for finding in plain.in_tool_calls(user.ctx)] == [
+        "Run `sort --reverse a` instead."
+    ]
 
 
 def test_a_rejected_habit_does_not_return_in_other_words(user):

@@ -3,9 +3,11 @@
 from typing import Any
 
 from core.learning import candidates
+from core.learning.distill import messages
 from core.learning.entries import approval, skills
 from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import BODY_FIELDS, Entry
+from core.learning.entries.relevance import terms
 from core.learning.lineage import status_of
 from core.memory import citations
 from core.memory.bans import banned_names
@@ -66,26 +68,29 @@ def _candidate_data(viewer: Context, ctx: Context, candidate: Record) -> Data:
         "project": ctx.project.root,
         "said": len(said),
         "sessions": len({event.session for event in said}),
-        "events": [_event_data(event, candidate.text) for event in said[:_MOST_QUOTED]],
+        "events": [_event_data(ctx, event, candidate.text) for event in said[:_MOST_QUOTED]],
         "supersedes": old.typed_id if old and basis else "",
         "overlaps": as_json(old) if old and old.kind == DECISION else None,
         "warnings": [f"Once confirmed, it stops any tool or shell command named {name}." for name in bans],
     }
 
 
-def _event_data(event: Event, about: str) -> Data:
+def _event_data(ctx: Context, event: Event, about: str) -> Data:
     data = {name: value for name, value in event_node(event).items() if name not in ("children", "relation")}
-    return data | {"text": quotation(event, about, _QUOTE_CHARS)}
+    text = quotation(event, about, _QUOTE_CHARS)
+    # "Yes, do that" shows nothing without what it answers.
+    is_assent = messages.is_typed(event) and len(terms(text) & terms(about)) < min(2, len(terms(about)))
+    return data | {"text": text, "after": messages.signal_of(ctx, event).detail if is_assent else ""}
 
 
 def cited_events(ctx: Context, entry: Entry) -> list[Data]:
     found = []
     for citation in citations.from_text(entry.sources):
-        event = citations.resolve(ctx, citation)
-        if event is None and ctx.actor == USER and entry.project:
-            event = citations.resolve(ctx.in_project(project_labelled(ctx.home, entry.project)), citation)
-        if event:
-            found.append(_event_data(event, entry.error or entry.advice))
+        own = ctx
+        if citations.resolve(ctx, citation) is None and ctx.actor == USER and entry.project:
+            own = ctx.in_project(project_labelled(ctx.home, entry.project))
+        if event := citations.resolve(own, citation):
+            found.append(_event_data(own, event, entry.error or entry.advice))
     return found
 
 
@@ -105,7 +110,8 @@ def facts(data: Data) -> list[tuple[str, str]]:
         found.append(("overlaps", f"decision {old['ref']}: {old['text']}"))
     found += [("skill", data.get("skill", "")), ("evidence", data.get("evidence", ""))]
     found += [("would write", path) for path in data.get("skill_files", ())]
-    found += [(event["id"], event["text"]) for event in data.get("events", ())]
+    for event in data.get("events", ()):
+        found += [("the agent", event["after"]), (event["id"], event["text"])]
     found += [("warning", warning) for warning in data.get("warnings", ())]
     return [(label, one_line(text)) for label, text in found if text]
 

@@ -14,8 +14,9 @@ _LONGEST_MESSAGE, _LONGEST_SENTENCE = 700, 220
 _LEAD = (
     r"(?:[\W\d_]*(?:(?:no+|nope|yes|yeah|yep|ok|okay|hm+|uh+|ah|oh|hey|wait|actually|and|but|also|so|then|now|just"
     r"|please|maybe|sorry|again|definitely|wrong|remember(?: that| to)?|let's|let us|go ahead and|can (?:you|we)"
-    r"|feel free to|great|could (?:you|we)|i(?:'d like| want| need| told)(?: you)? to|(?:you|we) (?:should|must|need to|have to)"
-    r"|(?:make|be) sure (?:to|(?:that )?you)(?= always| never)|(?:important|note|rule|reminder)(?=:))\b"
+    r"|feel free to|great|could (?:you|we)|i(?:'d like| want| need| told)(?: you)? to"
+    r"|(?:you|we) (?:should|must|need to|have to)|(?:make|be) sure (?:to|(?:that )?you)(?= always| never)"
+    r"|(?:important|note|rule|reminder)(?=:))\b"
     r"|不对|错了|好的|记住|记得|另外|还有|然后|麻烦你?|请你?|帮我|不[，,]))*[\s,.:;!，。：！-]*"
 )
 _VERBS = (
@@ -41,10 +42,12 @@ _FROM_NOW_ON = r"from now on|going forward|in (?:the )?future|next time|以后|�
 _HERE = r"(?:in|for) this (?:repo|repository|project|codebase)"
 _SCOPE = rf"(?:{_FROM_NOW_ON}|as a (?:general )?rule|in general)[,:， ]*"
 _CONDITION = r"(?:when|whenever|if|once|before|after|for|in|while) [^,]+, (?:please |(?:you|we) (?:should |must )?)?"
+# "If the file is missing, always exit" describes the program in hand, not a way of working.
+_OCCASION = rf"(?!(?:when|whenever|if|once|while) (?!you|we\b|\w+ing\b)){_CONDITION}"
 # A rule about a place or a kind of work takes one of these. Any other verb there gives a task.
 _CONVENTION = rf"(?:we )?(?:only )?(?:use|prefer|stick|follow|{_PROHIBITION})"
 _STANDING = (
-    rf"(?:{_CONDITION}|we )?(?:always|never) |(?:don't|do not) ever |i (?:always|never) want "
+    rf"(?:{_OCCASION}|we )?(?:always|never) |(?:don't|do not) ever |i (?:always|never) want "
     r"|(?:[\w-]+ ){1,2}\w+s (?:should|must) (?:always|never) |\w+s (?:should|must) (?:always|never) "
     r"|(?:(?:i|we) (?:always |generally )?)?prefer (?!(?:the|an?|option|to) )\S+ \S|our convention is "
     rf"|{_HERE},? {_CONVENTION}|{_CONVENTION} .+ {_HERE}|we use \S+ (?:here|for all|everywhere|not)"
@@ -76,6 +79,7 @@ _MANNER = (
     r"(?:\b(?:in|into|with|without|via|using|use|before|after|when|once|if|under|as|instead of|rather than|not|only"
     r"|keep|prefer)\b|[-(,](?=\s*\w+ ?:)|使用|用|先|通过|按照?|不要|别)(?=([^,;()，；]*))|(\w{2,6})(?:之前|之后|以前)"
 )
+_ACTION_AND_MANNER = r"(\w+ [^,]+?) ((?:in|with|without|via|using|under|as) [^,]+)"
 _INSTRUMENT = r"\b(?:use|using|with|via|prefer) (?!(?:the|a|an|our|your|my|some|all) )|用"
 _ADVERB = r"first|\w{3,}(?<!rep)(?<!app)(?<!supp)ly"
 _PHRASE_END = r" (?:to|for|with|so|and)\b"
@@ -100,9 +104,10 @@ def instructions_in(message: str) -> list[Instruction]:
 def as_a_rule(instruction: Instruction) -> str:
     """On every card, "File an issue in Backlog" would read as an order to file one now."""
     text = instruction.text
-    if instruction.is_standing or re.match(rf"{_CONVENTION}|{_CONDITION}|.* when |keep |用|使用", text.lower()):
+    parts = re.fullmatch(_ACTION_AND_MANNER, text)
+    if not parts or instruction.is_standing or re.match(rf"{_CONVENTION}|{_CONDITION}|keep |make sure ", text.lower()):
         return text
-    return f"When it comes up, {text[0].lower()}{text[1:]}" if text[0].isascii() else f"需要时，{text}"
+    return f"When you {text[0].lower()}{parts[1][1:]}, do it {parts[2]}"
 
 
 def _sentences(message: str) -> Iterator[str]:
@@ -146,6 +151,8 @@ def _commands(sentence: str) -> bool:
 def _subject(sentence: str) -> set[str]:
     """What it is about. "Don't commit" is about whatever had just been done."""
     sentence = re.sub(f"{_FROM_NOW_ON}|{_NOT_POINTING}|永远|一律|每次", " ", sentence).strip(" ,")
+    if re.match(r"(?:if|when|once) its?\b", sentence):
+        return set()
     return telling_terms(re.sub(r"^(?:don't|dont|do not|never) (?:ever )?\w+", " ", sentence))
 
 

@@ -1,5 +1,6 @@
 """Noticing, without a model, what a turn could teach: corrections, repeated errors and fixes."""
 
+import re
 from collections.abc import Iterator
 
 from core.hashing import digest
@@ -38,8 +39,22 @@ def _corrects(message: str) -> bool:
 
 def fixes_in(root: str, steps: list[Step]) -> Iterator[Signal]:
     for place, step in enumerate(steps):
-        if step.result.error and (remedy := for_command(step, steps[place + 1 : place + 1 + CALLS_AHEAD])):
+        remedy = for_command(step, steps[place + 1 : place + 1 + CALLS_AHEAD]) if step.result.error else None
+        if remedy and not _is_in_the_error(remedy):
             yield _from_remedy(root, remedy)
+
+
+def _change(remedy: Remedy) -> list[str]:
+    """The words of the fix that the failed call lacked."""
+    words = words_of(" ; ".join(remedy.right)) - (set() if remedy.retried else words_of(remedy.wrong))
+    return sorted(word for word in words if not word.lstrip("-").isdigit())
+
+
+def _is_in_the_error(remedy: Remedy) -> bool:
+    """An error that names its own way out leaves nothing to learn."""
+    change = _change(remedy)
+    telling = [word for word in change if not word.startswith("-")] or change
+    return bool(telling) and set(telling) <= set(re.findall(r"[\w./-]*\w", remedy.failed.result.body))
 
 
 def _from_remedy(root: str, remedy: Remedy) -> Signal:
@@ -48,8 +63,7 @@ def _from_remedy(root: str, remedy: Remedy) -> Signal:
     error, asked = error_line(result.body), calls.hint(call, _COMMAND_CHARS)
     commands = " and ".join(f"`{calls.plain_command(command)}`" for command in remedy.right)
     advice = f"Run {commands}, then try again." if remedy.retried else f"Run {commands} instead."
-    change = words_of(" ; ".join(remedy.right)) - (set() if remedy.retried else words_of(remedy.wrong))
-    seed = digest(f"{error_signature(error)}\n{sorted(word for word in change if not word.lstrip('-').isdigit())}")[:12]
+    seed = digest(f"{error_signature(error)}\n{_change(remedy)}")[:12]
     sources = [cite(root, result), cite(root, remedy.worked.call)]
     text, detail = f"`{asked}` failed: {error}", f"What worked: {advice}"
     return Signal(FIX, text, detail, root, call.session, result.ts, seed, sources, asked, error, advice)
