@@ -4,6 +4,7 @@ from core.exclusion import excluding_folder, keep_out, kept_out_by
 from core.history.source import Batch
 from core.history.tally import Tally
 from core.memory.context import Context
+from core.store.events import FACT, Event
 
 
 class Gate:
@@ -21,7 +22,7 @@ class Gate:
         batch.events = [
             (line, event)
             for line, event in batch.events
-            if not self._is_out(event.session, event.cwd, batch.forked_from)
+            if not self._is_out(event.session, _folder_of(event), batch.forked_from)
         ]
         if left_out := before - len(batch.events):
             self._tally.dropped["excluded folder"] += left_out
@@ -41,3 +42,8 @@ class Gate:
             keep_out(home, session, cause)
             self._by_session[session] = cause
         return bool(cause)
+
+
+def _folder_of(event: Event) -> str | None:
+    """Some harnesses name the folder in every record, and some only note that it has changed."""
+    return event.body if event.kind == FACT and (event.meta or {}).get("name") == "folder" else event.cwd

@@ -95,6 +95,14 @@ def test_nothing_is_kept_once_a_session_has_entered_an_excluded_folder(world, ac
     assert b"bluefalcon after" in stored_bytes(world)
 
 
+def test_a_codex_session_that_is_resumed_in_an_excluded_folder_is_kept_up_to_there(world, acme):
+    world.slash(f"/config exclude {acme}")
+    records = [codex("session_meta", id="a", cwd=str(world.project)), codex_message("user", "harmless")]
+    records += [codex("turn_context", cwd=str(acme)), codex_message("user", "bluefalcon")]
+    imported(world, write_lines(world.folder / "a.jsonl", records))
+    assert b"harmless" in stored_bytes(world) and b"bluefalcon" not in stored_bytes(world)
+
+
 def test_a_fork_of_an_excluded_session_stays_out(world, acme):
     world.slash(f"/config exclude {acme}")
     for name, meta in (("a", {"cwd": str(acme)}), ("b", {"cwd": str(world.project), "forked_from_id": "a"})):
