@@ -1,6 +1,7 @@
 """What every transcript reader has in common."""
 
 import json
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -101,7 +102,12 @@ class Reader:
     def event(self, origin: str, kind: EventKind, body: str = "", **fields: Any) -> Event:
         state = self.state
         ts = state.get("ts") or self.time_if_unknown()
-        return Event(state["session"], origin, ts, kind, body, agent=state.get("agent"), cwd=state.get("cwd"), **fields)
+        return Event(self.session, origin, ts, kind, body, agent=state.get("agent"), cwd=state.get("cwd"), **fields)
+
+    @property
+    def session(self) -> str:
+        """Until a record names it, the file does."""
+        return self.state.get("session") or os.path.basename(self.path).partition(".json")[0]
 
     def time_if_unknown(self) -> str:
         return clock.now()
@@ -119,10 +125,10 @@ class Reader:
         """A fact about the session, if it has changed. `about` is the uid of the last event that a title sums up."""
         if not isinstance(value, str) or not value.strip() or self.state.get("agent"):
             return []
-        if self._told.get(name) == (told := (self.state["session"], value, about)):
+        if self._told.get(name) == (told := (self.session, value, about)):
             return []
         self._told[name] = told
-        mark, marks = digest(f"{self.state['session']}\n{value}\n{about}"), self.state.setdefault("facts", {})
+        mark, marks = digest(f"{self.session}\n{value}\n{about}"), self.state.setdefault("facts", {})
         if marks.get(name) == mark:
             return []
         marks[name] = mark
@@ -192,6 +198,11 @@ def arguments_of(value: Any) -> Any:
         except ValueError:
             pass
     return value
+
+
+def lasting_id(identity: object) -> str | None:
+    """Only an id long enough to be random holds across sessions; some providers count from call_1."""
+    return name_of(identity) if isinstance(identity, str) and len(identity) >= 28 else None
 
 
 def path_of(value: Any) -> str | None:

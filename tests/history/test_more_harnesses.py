@@ -10,6 +10,8 @@ from hashlib import sha256
 
 import pytest
 
+from core.history import record_source
+from core.store.database import connect_read_only
 from core.store.events import every_event
 from tests.transcripts import Claude, imported, said, ts, write_lines
 
@@ -116,6 +118,32 @@ def test_a_broken_or_newer_history_is_named_and_stops_no_other(world, scratch_ho
         one["file"].replace("\\", "/").rpartition("/")[2] for one in report["passed_over"] + report["problems"]
     )
     assert named == ["1.messages.json", "2.messages.json", "opencode.db", "other.db", "t_p.jsonl"]
+
+
+def test_a_history_without_a_session_id_or_with_bytes_for_text_stops_no_other(world, scratch_home):
+    opencode = OpenCode(scratch_home)
+    opencode.session("o1", world.project)
+    opencode.db.execute("UPDATE session SET title = x'ff'")
+    opencode.db.close()
+    record = {"sessionId": None, "cwd": str(world.project), "type": "user", "message": {"parts": [{"text": "okapi"}]}}
+    write_lines(scratch_home / ".qwen/projects/p/chats/q1.jsonl", [record])
+    write_lines(scratch_home / ".claude/projects/p/s1.jsonl", [Claude(world.project).user("still here")])
+    imported(world)
+    assert {event.session for event in every_event(world.ctx().store)} == {"o1", "q1", "s1"}
+
+
+def test_only_the_conversation_tables_of_a_database_are_read(world, scratch_home, monkeypatch):
+    def watched(path):
+        db = connect_read_only(path)
+        db.set_authorizer(lambda action, table, *_: (action == sqlite3.SQLITE_READ and read.add(table)) or 0)
+        return db
+
+    opencode, read = OpenCode(scratch_home), set()
+    opencode.session("o1", world.project)
+    monkeypatch.setattr(record_source, "connect_read_only", watched)
+    imported(world)
+    opencode.db.close()
+    assert read == {"sqlite_master", "session", "message", "part"}
 
 
 def test_an_older_gemini_chat_finds_its_folder_by_its_hash_and_is_read_as_it_is_rewritten(world, scratch_home):

@@ -10,7 +10,7 @@ from core import clock
 from core.harnesses.codex import lineage
 from core.hashing import digest
 from core.history.branches import Branches
-from core.history.reader import MALFORMED, Images, Json, arguments_of, name_of, path_of, text_of
+from core.history.reader import MALFORMED, Images, Json, arguments_of, lasting_id, name_of, path_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -102,7 +102,7 @@ class CodexReader(TranscriptReader):
     def _named(self, event: Event, identity: Any) -> Event:
         """Format 1 named it by its line. The uid lets a row of that time stand for this event alone."""
         event.formerly = self.own(f"line-{self._line}")
-        event.uid = _uuid(identity) or f"{self.state['session']}/{event.origin}"
+        event.uid = lasting_id(identity) or f"{self.state['session']}/{event.origin}"
         return event
 
     def _introduce(self, meta: Json) -> None:
@@ -289,13 +289,8 @@ class CodexReader(TranscriptReader):
             del calls[next((old for old, reached in calls.items() if reached in _DONE), next(iter(calls)))]
 
 
-def _uuid(identity: Any) -> str | None:
-    """Only an id long enough to be random holds across sessions; some providers count from call_1."""
-    return name_of(identity) if isinstance(identity, str) and len(identity) >= 28 else None
-
-
 def _call_uid(call: str, part: str) -> str | None:
-    return f"{call}/{part}" if _uuid(call) else None
+    return f"{call}/{part}" if lasting_id(call) else None
 
 
 def _is_bare_header(record: Json) -> bool:

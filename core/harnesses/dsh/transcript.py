@@ -3,7 +3,7 @@
 import os
 import re
 
-from core.history.reader import Images, Json, arguments_of, name_of, text_of
+from core.history.reader import Images, Json, arguments_of, lasting_id, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -91,7 +91,7 @@ class DshReader(TranscriptReader):
             return named or self.raw(record, kind)
         if kind == "compaction/summary":
             identity = name_of(data["compactionId"])
-            return [self.event(identity, CHECKPOINT, text_of(data["summary"], []), uid=_uuid(identity))]
+            return [self.event(identity, CHECKPOINT, text_of(data["summary"], []), uid=lasting_id(identity))]
         return self._command(record) or self.raw(record, kind)
 
     def _command(self, record: Json) -> list[Event]:
@@ -137,14 +137,16 @@ class DshReader(TranscriptReader):
         if source == "user":
             return self._typed(data)
         if source in _OTHER_SPEAKERS:
-            notice = self.event(identity, NOTICE, text_of(data["content"], []), uid=_uuid(identity))
+            notice = self.event(identity, NOTICE, text_of(data["content"], []), uid=lasting_id(identity))
             return [notice, *self._answers(notice)] if source == "user-question-reply" else [notice]
-        return self.raw(record, f"user/message/{source}"[:60], _uuid(identity), is_injected=source.startswith("plugin"))
+        return self.raw(
+            record, f"user/message/{source}"[:60], lasting_id(identity), is_injected=source.startswith("plugin")
+        )
 
     def _typed(self, message: Json) -> list[Event]:
         events = self.prompt_of(name_of(message["id"]), message["content"])
         for event in events[-1:]:
-            event.uid = _uuid(event.origin)
+            event.uid = lasting_id(event.origin)
         return events
 
     def _queued(self, messages: list[Json]) -> list[Event]:
@@ -179,7 +181,9 @@ class DshReader(TranscriptReader):
             )
             if text or images:
                 events.append(
-                    self.event(identity + suffix, kind, text, uid=_uuid(identity) and identity + suffix, images=images)
+                    self.event(
+                        identity + suffix, kind, text, uid=lasting_id(identity) and identity + suffix, images=images
+                    )
                 )
         return events
 
@@ -188,7 +192,7 @@ class DshReader(TranscriptReader):
         result = message if "toolCallId" in message else message["content"][0]  # version 3 nests it
         call = name_of(result["toolCallId"])
         event = self._outcome(self._placed_origin(call, record, "result"), call, result)
-        event.uid = _uuid(message.get("id"))
+        event.uid = lasting_id(message.get("id"))
         return event
 
     def _outcome(self, origin: str, call: str, result: Json) -> Event:
@@ -196,7 +200,3 @@ class DshReader(TranscriptReader):
         text = text_of(result.get("content"), images)
         failed = bool(result.get("isError") or re.search(_FAILED, text[-300:]))
         return self.event(origin, TOOL_RESULT, text, call=call, error=failed, images=images)
-
-
-def _uuid(identity: object) -> str | None:
-    return name_of(identity) if isinstance(identity, str) and len(identity) >= 32 else None

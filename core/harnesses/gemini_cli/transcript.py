@@ -36,7 +36,6 @@ class GeminiCliReader(TranscriptReader):
     def read(self, record: Json, line: int) -> list[Event]:
         if self.recognises(record):
             return self._introduce(record)
-        self.state.setdefault("session", os.path.basename(self.path).partition(".json")[0])
         if "id" in record:
             return self._message(record)
         self.state.pop("copies_until", None)

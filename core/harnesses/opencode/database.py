@@ -4,6 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterator
+from typing import Any
 
 from core.errors import ThreadError
 from core.history.reader import Json, Reader
@@ -40,7 +41,12 @@ def _headers(db: sqlite3.Connection, table: str) -> Iterator[Json]:
     columns = {name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")}
     names = ["id", "parent_id", "directory", "title", "time_created", *(columns & {"fork_session_id"})]
     for row in db.execute(f"SELECT {', '.join(names)} FROM {table} ORDER BY time_created"):
-        yield {"type": "session", **dict(zip(names, row, strict=True))}
+        yield {"type": "session", **dict(zip(names, map(_plain, row), strict=True))}
+
+
+def _plain(value: Any) -> Any:
+    """Any column of a SQLite table may hold bytes."""
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
 class _Session(DatabaseSource):
@@ -50,11 +56,13 @@ class _Session(DatabaseSource):
     _columns: str
 
     def versions(self, db: sqlite3.Connection) -> list[object]:
-        return db.execute(f"SELECT own.id, own.time_updated {self._from_rows}", (self.name,)).fetchall()
+        rows = db.execute(f"SELECT own.id, own.time_updated {self._from_rows}", (self.name,))
+        return [[_plain(identity), _plain(updated)] for identity, updated in rows]
 
     def rows(self, db: sqlite3.Connection, start: int) -> Iterator[tuple[Json, bool]]:
         sql = f"SELECT own.id, own.time_created, own.time_updated, own.data, {self._columns} {self._from_rows}"
-        for identity, created, updated, data, more in db.execute(f"{sql} LIMIT -1 OFFSET ?", (self.name, start)):
+        for row in db.execute(f"{sql} LIMIT -1 OFFSET ?", (self.name, start)):
+            identity, created, updated, data, more = map(_plain, row)
             record: Json = {"id": identity, "time": created}
             try:
                 record |= self._record(json.loads(data), more)
