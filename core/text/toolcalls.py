@@ -25,6 +25,7 @@ _WRAPPER_OPTIONS_WITH_VALUE = frozenset({"-u", "-g", "-n", "-I", "-P", "-s", "-k
 _NOT_A_PROGRAM = r"(?i)-|\d|$|/(?:b|wait|min|max)$"  # an option, a duration, or what Windows' `start` takes
 _FILTER_OPERANDS = dict.fromkeys(("head", "tail", "wc", "sort", "uniq", "cut"), 0) | dict.fromkeys(("grep", "jq"), 1)
 _ASKING_IN_CODE = "|".join(OWN_TOOLS) + r"""|["'`;&|] *(?:thread|improve)(?:-[a-z]+)? +[a-z-]"""
+_NAMESAKE = r"(?<![^\s;&|(])(?!\.?venv/)[\w.-]+/(?:[\w.-]+/)*+(?:thread|improve)\b"  # a project's own, as ./thread
 _KEYWORDS = frozenset({"if", "then", "else", "elif", "do", "while", "until", "!", "{"})
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
 _WINDOWS_SHELLS = frozenset({"cmd", "powershell", "pwsh"})
@@ -130,7 +131,9 @@ def is_own_call(tool: str, arguments: Any) -> bool:
     if tool.endswith(OWN_TOOLS):
         return tool in OWN_TOOLS or tool.rpartition("__")[0] == "mcp__thread"
     commands = _commands_if_any_is_ours(tool, arguments)
-    return bool(commands) and all(_is_ours(words) or _prints_nothing_of_its_own(words) for words in commands)
+    if not commands or re.search(_NAMESAKE, shell_command(tool, arguments) or ""):
+        return False
+    return all(_is_ours(words) or _prints_nothing_of_its_own(words) for words in commands)
 
 
 def may_ask_us(tool: str, arguments: Any) -> bool:
@@ -149,7 +152,8 @@ def _commands_if_any_is_ours(tool: str, arguments: Any) -> list[list[str]]:
 
 
 def _is_ours(words: list[str]) -> bool:
-    return words[0] in OWN_PROGRAMS or (words[0] in ("uv", "uvx", "pipx") and not OWN_PROGRAMS.isdisjoint(words[1:3]))
+    is_launched = words[0] == "uvx" or words[:2] in (["uv", "run"], ["pipx", "run"])
+    return not OWN_PROGRAMS.isdisjoint(words[: 3 if is_launched else 1])
 
 
 def _prints_nothing_of_its_own(words: list[str]) -> bool:

@@ -23,7 +23,9 @@ def test_programs_are_told_from_their_arguments(line, programs):
 def test_calls_to_this_product_are_recognised():
     assert is_own_call("mcp__thread__query_session_memory", {})
     assert is_own_call("exec_command", {"cmd": "cd app && thread search x | head"})
-    assert not is_own_call("Bash", {"command": "grep thread src/pool.py"})
+    assert is_own_call("Bash", {"command": "uv run thread ls && .venv/bin/thread ls && ~/.local/bin/thread ls"})
+    for command in ("grep thread src/pool.py", "./thread run", "cd app; bin/improve --all", "uv add thread"):
+        assert not is_own_call("Bash", {"command": command})
 
 
 def test_a_patch_names_its_files():
