@@ -8,6 +8,7 @@ from core.store import sessions, tombstones
 from core.store.database import Store
 from core.store.events import (
     BOOKKEEPING_KINDS,
+    COLUMNS,
     NOTICE,
     SEARCHABLE_KINDS,
     TOOL_CALL,
@@ -17,6 +18,7 @@ from core.store.events import (
     EventKind,
     Replay,
     content_of,
+    from_row,
     rewrite_event,
     stored_event,
 )
@@ -30,6 +32,7 @@ Outcome = Literal["added", "corrected", "known", "forgotten"]
 _Likeness = tuple[EventKind, str]
 
 _TELLING_CHARS = 24
+_EARLY_COPY = "copy-of/"
 _HOOK_SECONDS = 10
 
 
@@ -41,6 +44,7 @@ class Reviser:
         self._appender = appender
         self._follows_rewrites = follows_rewrites
         self._replayed: dict[str, dict[_Likeness, list[Event]]] = {}
+        self._early_copies: dict[str, dict[_Likeness, list[Event]]] = {}
         self._has_left_replay = False
         self.redacted: list[tuple[str, str]] = []  # rows that format 1 took a text out of, each with its original
 
@@ -52,6 +56,7 @@ class Reviser:
         self._take_former_name(event)
         if event.replay and (outcome := self._match_replay(event, event.replay)):
             return outcome
+        self._claim_early_copy(event)
         if self._appender.append(event):
             return "added"
         if not event.id:
@@ -93,7 +98,24 @@ class Reviser:
         self._has_left_replay = self._has_left_replay or event.kind == USER_MESSAGE
         if replay.is_certain and tombstones.any_in(self._store) and any(map(self._is_held, replay.sessions)):
             return "forgotten"
+        if replay.is_certain and event.uid == f"{event.session}/{event.origin}":  # it has no id of its own
+            event.uid = f"{_EARLY_COPY}{replay.sessions[0]}/{event.uid}"
         return None
+
+    def _claim_early_copy(self, event: Event) -> None:
+        """A fork that was read before its parent holds this event already. That row takes its name and its time."""
+        if event.session not in self._early_copies:
+            prefix = f"{_EARLY_COPY}{event.session}/"
+            sql = f"SELECT {COLUMNS} FROM events WHERE uid > ? AND uid < ? || char(127) ORDER BY +id"
+            copies = self._early_copies[event.session] = {}
+            for copy in map(from_row, self._store.db.execute(sql, (prefix, prefix))):
+                copies.setdefault(_likeness(copy, copy.body), []).append(copy)
+        copies = self._early_copies[event.session]
+        if not copies or not event.uid or stored_event(self._store, "uid = ?", event.uid):
+            return
+        if alike := copies.get(_likeness(event, mask(event.body))):
+            sql = "UPDATE events SET uid = ?, ts = ? WHERE id = ?"
+            self._store.db.execute(sql, (event.uid, event.ts, alike.pop(0).id))
 
     def _is_held(self, session: str) -> bool:
         return bool(self._replayed[session]) or tombstones.has(self._store, tombstones.of_session(session))

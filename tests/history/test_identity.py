@@ -1,5 +1,7 @@
 """An event is the same event wherever its record lies, and two events are never taken for one."""
 
+import shutil
+
 import pytest
 
 from core.store.events import every_event
@@ -60,6 +62,16 @@ def test_what_a_fork_replays_is_stored_once_with_its_first_time(world):
     found = stored(world)
     assert [event.ts for event in found[:4]] == [record["timestamp"] for record in history]
     assert [(event.session, event.body) for event in found[4:]] == [(FORK, "continue"), (FORK, "ok")]
+
+
+def test_so_it_is_when_the_fork_is_read_first(world):
+    history = [*turn("one"), *turn("continue")]
+    fork = rollout(world, FORK, *replayed(history), codex("gap"), *turn("own"), forked_from_id=THREAD)
+    imported(world, fork)
+    imported(world, parent := rollout(world, THREAD, *history, *turn("continue")))
+    assert said(stored(world)) == ["one", "continue", "own", "continue"]
+    assert [event.ts for event in stored(world)[:4]] == [record["timestamp"] for record in history]
+    assert imported(world, shutil.copytree(parent.parent, world.folder / "moved"))["added"] == 0
 
 
 def test_a_fork_does_not_bring_back_what_its_parent_forgot_and_stands_alone_without_one(world):
