@@ -296,7 +296,7 @@ def test_the_real_transcripts_import_once_and_are_found(world, shared_data):
     assert not any(name.startswith("unexpected") for name in first["kept_raw"])
     assert any(one["file"].endswith("hooks.jsonl") for one in first["passed_over"])
     found = hits(world, "作为存储", "--all-projects", "--kind", "user_message")
-    assert len({hit["session"] for hit in found}) >= 3
+    assert len(found[0]["similar"]) >= 2  # the same prompt in the other harnesses
     assert "作为存储" in world.run("thread", "cat", found[0]["id"]).stdout
 
 
