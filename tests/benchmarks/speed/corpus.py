@@ -75,19 +75,17 @@ def lessons_file(count):
 
 
 def trouble(number):
-    return (
-        f"The job ledger{number}sync fails with E{7000 + number} and returns the wrong value when the file is updated"
-    )
+    return f"OPS-{number}: sync_ledger{number} in ledger{number}.py returns the wrong value when the cache is stale"
 
 
 def sessions_to_recall(count):
     """The other events repeat, so that none of them stands out for a prompt."""
     lines = [
-        {"session": f"trouble{number}", "origin": kind, "kind": kind, "ts": "2025-01-01T00:00:00Z", "body": body}
-        for number in range(count)
+        {"session": f"trouble{number}", "origin": kind, "kind": kind, "ts": "2026-01-01T00:00:00Z", "body": body}
+        for number in reversed(range(count))
         for kind, body in (
             ("user_message", trouble(number)),
-            ("assistant_message", f"ledger{number}sync read the row before its lock was held. " * 8),
+            ("assistant_message", f"sync_ledger{number} read the row before its lock was held. " * 8),
         )
     ]
     return "".join(json.dumps(line) + "\n" for line in lines)
