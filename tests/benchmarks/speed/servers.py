@@ -33,7 +33,8 @@ def bridge_round_trip(store, count=300):
     seconds = (bridge.cpu() - started) / count / 4
     assert bridge.ask({"type": "before_tool", "id": 1, "header": header, "tool": "yarn", "call": "x"})["denial"]
     bridge.close()
-    assert store.run("thread", "export", "--events").output.count('"session": "dsh-live"') == count * 2
+    listed = store.run("thread", "ls", "dsh-live", "--kind", "tool_call,tool_result", "--json").output
+    assert json.loads(listed)["total"] == count * 2
     return seconds
 
 
