@@ -29,6 +29,8 @@ def offered(user, *sessions):
         ("In tests, never mock the database", "In tests, never mock the database"),
         ("commit messages must always be in English", "Commit messages must always be in English"),
         ("we don't use default exports in this codebase", "We don't use default exports in this codebase"),
+        ("Always use spaces, never tabs", "Always use spaces, never tabs"),
+        ("never embed credentials", "Never embed credentials"),
         ("prefer composition over inheritance", "Prefer composition over inheritance"),
         ("不对，以后提交信息都用中文。", "以后提交信息都用中文"),
         ("永远不要直接推送到主分支", "永远不要直接推送到主分支"),

@@ -7,7 +7,7 @@ from core.learning.distill import messages
 from core.learning.entries import approval, skills
 from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import BODY_FIELDS, Entry
-from core.learning.entries.relevance import terms
+from core.learning.entries.relevance import overlap, terms
 from core.learning.lineage import status_of
 from core.memory import citations
 from core.memory.bans import banned_names
@@ -18,7 +18,7 @@ from core.memory.lifecycle import basis_of
 from core.memory.lineage import event_node
 from core.memory.register import overlapping
 from core.project import project_labelled
-from core.store.events import Event
+from core.store.events import ASSISTANT_MESSAGE, Event
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, Record
 from core.text.escaping import one_line, printable
 
@@ -52,7 +52,8 @@ def draft_data(ctx: Context, draft: Draft, entries: list[Entry]) -> Data:
 
 
 def _candidate_data(viewer: Context, ctx: Context, candidate: Record) -> Data:
-    said = candidates.said(ctx, candidate)
+    said, words = candidates.said(ctx, candidate), terms(candidate.text)
+    said.sort(key=lambda event: -overlap(words, terms(quotation(event, candidate.text, _QUOTE_CHARS))))
     is_here = ctx.project.folder == viewer.project.folder
     basis = basis_of(ctx, candidate)
     old = ctx.records.current(basis) if basis and basis.kind == DECISION else basis
@@ -110,8 +111,9 @@ def facts(data: Data) -> list[tuple[str, str]]:
         found.append(("overlaps", f"decision {old['ref']}: {old['text']}"))
     found += [("skill", data.get("skill", "")), ("evidence", data.get("evidence", ""))]
     found += [("would write", path) for path in data.get("skill_files", ())]
-    for event in data.get("events", ()):
-        found += [("the agent", event["after"]), (event["id"], event["text"])]
+    for event in data.get("events", [])[:_MOST_QUOTED]:
+        speaker = "the agent: " if event["kind"] == ASSISTANT_MESSAGE else ""
+        found += [("the agent", event["after"]), (event["id"], speaker + event["text"])]
     found += [("warning", warning) for warning in data.get("warnings", ())]
     return [(label, one_line(text)) for label, text in found if text]
 

@@ -31,24 +31,25 @@ _COMMANDING = (
     rf"(?:{_VERBS}|always)\b(?! (?:is|are|was|were|has|have|you|we|i|failed|fails)\b)|be using |{_PROHIBITION}"
 )
 _CHINESE_COMMANDING = r"[先把要写跑加按别放]|用(?![户例不到])|必须|务必|记得|运行|提交|回[复答]|保持|检查"
+_CONDITION = r"(?:when|whenever|if|once|before|after|for|in|while) [^,]+, (?:please |(?:you|we) (?:should |must )?)?"
+_FIRST_ALWAYS = rf"^(?:{_CONDITION})?(?:(?!always|never)[^,])*\b(?:always|never) "
 # These look like orders and only report.
 _REMARK = (
-    r"\b(?:always|never) (?:\w+[^e]ed|\w+[^s]s|\w{2,}[^r]ing|mind|been|had|get|got|see|seen|heard|saw|did|ran|thought"
-    r"|the|an?|on|in|show|display|render)\b|^you (?:always|never) "
+    rf"{_FIRST_ALWAYS}(?!embed\b)(?:\w+[^e]ed|\w+[^s]s|\w\w+[^r]ing|mind|been|had|get|got|see|seen|heard|saw|did|ran"
+    r"|thought|the|an?|on|in|show|display|render)\b|^you (?:always|never) "
     r"|^(?:don't|do not) (?:worry|know|bother|mind|think|understand|see|remember)\b"
     r"|报错|失败|很慢|可能|也许|再说|[了过]$"
 )
 _FROM_NOW_ON = r"from now on|going forward|in (?:the )?future|next time|以后|今后|从现在[起开]始?|下次"
 _HERE = r"(?:in|for) this (?:repo|repository|project|codebase)"
 _SCOPE = rf"(?:{_FROM_NOW_ON}|as a (?:general )?rule|in general)[,:， ]*"
-_CONDITION = r"(?:when|whenever|if|once|before|after|for|in|while) [^,]+, (?:please |(?:you|we) (?:should |must )?)?"
 # "If the file is missing, always exit" describes the program in hand, not a way of working.
 _OCCASION = rf"(?!(?:when|whenever|if|once|while) (?!you|we\b|\w+ing\b)){_CONDITION}"
 # A rule about a place or a kind of work takes one of these. Any other verb there gives a task.
 _CONVENTION = rf"(?:we )?(?:only )?(?:use|prefer|stick|follow|{_PROHIBITION})"
 _STANDING = (
     rf"(?:{_OCCASION}|we )?(?:always|never) |(?:don't|do not) ever |i (?:always|never) want "
-    r"|(?:[\w-]+ ){1,2}\w+s (?:should|must) (?:always|never) |\w+s (?:should|must) (?:always|never) "
+    r"|(?:[\w-]+ ){0,2}\w+s (?:should|must) (?:always|never) "
     r"|(?:(?:i|we) (?:always |generally )?)?prefer (?!(?:the|an?|option|to) )\S+ \S|our convention is "
     rf"|{_HERE},? {_CONVENTION}|{_CONVENTION} .+ {_HERE}|we use \S+ (?:here|for all|everywhere|not)"
     r"|永远|一律|始终|总是要|每次|本项目|这个项目[里中]?(?:都|一律|统一|用)|所有.{1,8}都[用要]"
