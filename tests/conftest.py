@@ -13,7 +13,7 @@ from core.memory.context import Context
 from core.project import find_project
 from core.store.events import Event
 from core.store.log import Appender
-from tests.data import DATA, VARIABLE
+from tests.data import DATA, PARTS, VARIABLE
 
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "TMPDIR", "THREAD_TEST_HARNESSES", "THREAD_TEST_LONG", "PYTEST_CURRENT_TEST")
 
@@ -36,8 +36,8 @@ def scratch_home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def shared_data():
-    if not DATA.is_dir():
-        pytest.skip(f"there is no {DATA}; {VARIABLE} names the folder of real transcripts and data sets")
+    if missing := [part for part in PARTS if not (DATA / part).exists()]:
+        pytest.skip(f"there is no {DATA / missing[0]}; {VARIABLE} names the folder of real transcripts and data sets")
     return DATA
 
 

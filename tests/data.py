@@ -6,6 +6,16 @@ from pathlib import Path
 
 VARIABLE = "THREAD_TEST_DATA"
 DATA = Path(os.environ.get(VARIABLE) or Path(__file__).resolve().parents[2] / "shared" / "data").resolve()
+# What the tests read. A folder that was filled for one benchmark lacks some, and then they are skipped.
+PARTS = (
+    "histories",
+    "transcripts",
+    "harness-samples",
+    "more-harness-samples",
+    "original-thread-store",
+    "masking-cases.jsonl.gz",
+    "tool-calls.jsonl.gz",
+)
 
 
 def needed(name: str) -> Path:
