@@ -82,7 +82,7 @@ class Run:
 
     def dump(self, path):
         rows = [
-            {"session": scene.event.session, "event": scene.event.uid, "call": scene.event.call, "group": group}
+            {"session": scene.event.session, "call": scene.event.call, "group": group}
             | {"said": scene.event.text[:3000], **recall._asdict()}
             for group in ("openings", "later", "failures", "compactions")
             for scene in getattr(self, group)
@@ -126,8 +126,8 @@ def report_judged(title, judged):
 def report_rest(run, repeated, verdicts):
     spoken = [scene for scene in run.later if scene.recalls]
     print(f"Later prompts that get a recall: {share(len(spoken), len(run.later))}")
-    firsts = [(scene.event.uid, scene.recalls[0].sessions[:1]) for scene in spoken]
-    report_judged("judged", [verdicts.get(("later", uid, *named)) for uid, named in firsts])
+    firsts = [(scene.event.ts, scene.recalls[0].sessions[:1]) for scene in spoken]
+    report_judged("judged", [verdicts.get(("later", ts, *named)) for ts, named in firsts])
     hinted = [scene.event.call for scene in run.failures if scene.recalls]
     print(f"Failures that get a hint: {share(len(hinted), len(run.failures))}")
     report_judged("judged", [verdicts.get(("failure", call, "")) for call in hinted])
