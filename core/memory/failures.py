@@ -39,7 +39,10 @@ _TELLING = (
         "无法",
     ),
 )
-_SUMMARIES = ("task failed", "command failed", "a complete log", "exit status", "exit code", "0 errors", "elifecycle")
+_SUMMARIES = (
+    *("task failed", "command failed", "a complete log", "0 errors", "elifecycle"),
+    *("exit status", "exit code", "exited with code"),
+)
 _CHATTER = ("===", "___", "--- pass", "ok ", "warn", "npm warn", "info", "✓", "$ ", "> ")
 _READ_CHARS, _LINE_CHARS = 6000, 240
 

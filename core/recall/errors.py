@@ -10,6 +10,8 @@ from core.text.toolcalls import action_of, simple_commands, touched_paths
 
 _MISSING = ("does not exist", "no such file", "file not found", "path not found", "cannot find the", "enoent", "不存在")
 _COMMAND_CHARS = 4000
+_IMPORTER = r"""\bfrom ['"]?(?:/|\w:\\)\S+"""
+_UPPER_FOLDERS = r"(?<![\w:/.])(?:/|\w:\\)\S*[/\\](?=[^/\\\s]+[/\\])"  # all but a path's last two parts
 
 
 def says_missing(error: str) -> bool:
@@ -44,7 +46,9 @@ def path_keys(path: str) -> list[str]:
 
 
 def error_key(error: str) -> str:
-    return digest(f"error {error_signature(error)}")
+    """The same in any checkout, and whichever file came upon what is lacking."""
+    placeless = re.sub(f"{_IMPORTER}|{_UPPER_FOLDERS}", "", error)
+    return digest(f"error {error_signature(placeless)}")
 
 
 def keys_of(call: Event, result: Event) -> list[str]:

@@ -26,7 +26,10 @@ _HARMFUL = (
     r"|\bgit\b.* (?:stash|checkout|restore|reset|clean)\b|\bpush\b.* -f\b|\bcommit\b.* -n\b|\bcurl\b.* -k\b|grep -v"
 )
 _SUPPLYING = ("install", "add", "sync", "ci", "build", "generate", "migrate", "up", "start", "download", "fetch")
-_LACKING = r"(?i)not found|no such|no module|cannot find|missing|not installed|refused|could not resolve|does not exist"
+_LACKING = (
+    r"(?i)not found|no such|no module|missing|not installed|refused|does not exist"
+    r"|(?:cannot|can't|could not|unable to) (?:find|locate|resolve)"
+)
 
 
 class Step(NamedTuple):

@@ -76,3 +76,17 @@ def test_whatever_else_was_done_next_is_no_way_out(past, world, failed, error, t
     assert past.fail("Bash", {"command": failed}, error) == ""
     found = recall.fix(world.ctx(), error)
     assert not found.ok and found.data["seen"] == 1
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "error: Cannot find module '@shop/core' from '/home/dev/{place}/src/{place}.ts'",
+        "Error: cannot find /home/dev/{place}/node_modules/tsc",
+        'Tool error: Could not locate executable `turbo`\nerror: script "{place}" exited with code 126',
+    ],
+)
+def test_an_error_is_the_same_in_another_checkout_and_behind_another_script(past, error):
+    calls = shell("bun run lint", error.format(place="one")), shell("bun install"), shell("bun run lint")
+    past.session("old", ("Get it going", *calls, "It runs."))
+    assert "worked after `bun install`" in past.fail("Bash", {"command": "bun run check"}, error.format(place="two"))
