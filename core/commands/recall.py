@@ -13,7 +13,7 @@ from core.live import derived
 from core.live.replay import Scene, replay
 from core.memory import digests
 from core.memory.context import Context
-from core.recall import prompts, sent
+from core.recall import prompts, sent, start
 from core.recall.block import Occasion, Recall
 from core.store import sessions
 from core.store.records import new_uid
@@ -82,7 +82,7 @@ def _tried(ctx: Context, prompt: str) -> Reply:
     """As a new session in this checkout, which nothing is stored for."""
     derived.for_recall(ctx)
     newcomer, branch = ctx.but(viewer=new_uid()), current_branch(ctx.project.worktree)
-    at_start = prompts.for_branch(newcomer, branch, Budget(_ROOM), held=set())
+    at_start = start.for_branch(newcomer, branch, Budget(_ROOM), held=set())
     held = set(at_start.keys) if at_start else set()
     at_prompt = prompts.for_prompt(newcomer, prompt, branch, Budget(_ROOM), held) if prompt else None
     recalls = [_as_json(recall) for recall in (at_start, at_prompt) if recall]

@@ -4,7 +4,7 @@ from core.git import current_branch
 from core.memory.card import Card, build_card
 from core.memory.conflicts import conflict_lines
 from core.memory.context import Context
-from core.recall.prompts import real_work_on
+from core.recall.start import real_work_on
 from core.text.budget import Budget
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from core.errors import BusyError, StoreError
 from core.git import current_branch
-from core.harnesses.moment import COMPACTION
+from core.harnesses.moment import PROMPT, SESSION_START
 from core.hashing import digest
 from core.live.situation import Situation
 
@@ -18,13 +18,13 @@ _BRANCHES = "branches"  # the topic under which a session notes those that it ha
 
 
 def on_branch(now: Situation) -> Iterator[str]:
-    """At the start, and at the first prompt after the checkout has moved to another branch."""
+    """At the start, or at the first prompt if the checkout has moved by then. Later, the session has its own work."""
     ctx, branch = now.ctx, current_branch(now.ctx.project.worktree)
     if not branch or (key := digest(branch)) in ctx.state.sent(_BRANCHES) or not _reaches_others(now):
         return
-    if now.moment.kind != COMPACTION:  # by then the session has its own account of the branch
-        from core.recall.prompts import for_branch
+    from core.recall.start import for_branch, is_opening
 
+    if now.moment.kind == SESSION_START or (now.moment.kind == PROMPT and is_opening(ctx)):
         yield _sent(now, for_branch(ctx, branch, now.budget(), _held(now)))
     with suppress(BusyError, StoreError), ctx.store.transaction():
         ctx.state.note_sent(_BRANCHES, [key])

@@ -5,7 +5,7 @@ import re
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
-from core.recall.block import Recall, room_inside
+from core.recall.block import LEAST_ROOM, Recall, room_inside
 from core.store.events import CHECKPOINT, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.store.queries import MAIN_AGENT, Events
 from core.store.sessions import short_name
@@ -15,7 +15,7 @@ from core.text.phrases import command_line
 from core.text.toolcalls import action_of
 from core.text.words import content_terms
 
-_BLOCK_CHARS, _LEAST_ROOM = 1500, 300
+_BLOCK_CHARS = 1500
 _REQUEST_CHARS, _MESSAGE_CHARS, _TASKS_CHARS, _SUBJECT_CHARS = 400, 320, 300, 40
 _PROMPTS_READ, _REPORTS = 300, 4
 _LEAST_WORDS = 3
@@ -33,7 +33,7 @@ _DIRECTS = r"(?i)\b(?:should|let'?s|use|keep|leave|want|need|no)\b|应该|请|�
 def for_compaction(ctx: Context, budget: Budget) -> Recall | None:
     room = room_inside("compaction", budget, _BLOCK_CHARS)
     digest = digests.get(ctx, ctx.session)
-    if not digest or room < _LEAST_ROOM:
+    if not digest or room < LEAST_ROOM:
         return None
     own = ctx.events.where(session=ctx.session, agent=MAIN_AGENT, searchable=True)
     opening = [f"Session {short_name(ctx.session)}"]

@@ -1,6 +1,7 @@
-"""Which earlier sessions and decisions a prompt is about, and how sure that is."""
+"""Which earlier sessions and decisions a prompt is about."""
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from math import log
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _SAID_HERE_ALREADY = 0.3  # the weight left to a word that the asking session ha
 _NUMBERED = 2  # a pull request or an issue is one piece of work
 _USUAL_SESSION, _USUAL_TURN = 1000, 170  # in distinct words
 _LENGTH_PENALTY, _AGE_PENALTY = 0.6, 0.27
+_SCORE_DAMPING, _SHARE_DAMPING = 2.0, 0.5  # so that a single rare word does not explain a prompt
 _DECISION_SHARE = 0.5  # of its words, which the prompt must hold
 _DECISIONS_READ = 4
 
@@ -25,7 +27,15 @@ class Match(NamedTuple):
     turn: int  # the prompt of the turn that matches best
     last: str
     score: float
-    terms: list[str]  # the most telling first
+    terms: dict[str, float]  # those that it shares, with their rarity, the most telling first
+    in_prompt: float  # the rarity of all of the prompt's terms together
+
+    @property
+    def in_names(self) -> float:
+        return sum(rarity for term, rarity in self.terms.items() if is_name(term))
+
+    def share_held_by(self, terms: Container[str]) -> float:
+        return sum(rarity for term, rarity in self.terms.items() if term in terms) / (self.in_prompt + _SHARE_DAMPING)
 
 
 def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: int) -> list[Match]:
@@ -36,7 +46,7 @@ def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: i
     """
     others = index.session_count(but=asker)
     holding = index.turns_holding(sorted(terms, key=is_name, reverse=True)[:_MOST_TERMS], _COMMON_FROM_TURNS)
-    whole = 2.0  # so that a single rare word does not explain a prompt
+    rarities: dict[str, float] = {}
     in_sessions: dict[str, list[tuple[str, float, int]]] = defaultdict(list)
     in_turns: dict[Turn, float] = defaultdict(float)
     for term, turns in holding.items():
@@ -44,8 +54,7 @@ def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: i
         is_said_here = counts.pop(asker, 0) > 0 and any(
             turn.session == asker and turn.prompt != prompt for turn in turns
         )
-        weight = _rarity(len(counts), others)
-        whole += weight
+        weight = rarities[term] = _rarity(len(counts), others)
         weight *= _NUMBERED if terms[term].startswith("#") else 1
         weight *= _SAID_HERE_ALREADY if is_said_here else 1
         for session, count in counts.items():
@@ -58,16 +67,17 @@ def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: i
         scored = (weight / (1 + turn.size / _USUAL_TURN) ** 0.5, turn.prompt)
         best_turns[turn.session] = max(best_turns.get(turn.session, scored), scored)
 
-    matches = []
+    matches, whole = [], sum(rarities.values())
     earlier = [row for row in index.sessions_by_time() if row[0] != asker] if in_sessions else []
     for later_sessions, (session, size, last) in enumerate(earlier):
         if session in in_sessions:
             damping = 0.5 + size / _USUAL_SESSION
             parts = sorted((weight * count / (count + damping), term) for term, weight, count in in_sessions[session])
             in_turn, turn_id = best_turns[session]
-            score = (sum(part for part, _ in parts) + in_turn) / whole**_LENGTH_PENALTY
+            score = (sum(part for part, _ in parts) + in_turn) / (whole + _SCORE_DAMPING) ** _LENGTH_PENALTY
             score /= (1 + later_sessions) ** _AGE_PENALTY
-            matches.append(Match(session, turn_id, last, score, [term for _, term in reversed(parts)]))
+            shared = {term: rarities[term] for _, term in reversed(parts)}
+            matches.append(Match(session, turn_id, last, score, shared, whole))
     return sorted(matches, key=lambda match: match.score, reverse=True)
 
 

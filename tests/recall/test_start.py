@@ -44,11 +44,13 @@ def test_a_small_last_session_does_not_stand_for_the_branch(past):
     assert "Changed again since then: part1.py\n" in sent
 
 
-def test_moving_to_a_branch_brings_its_hand_off_with_the_next_prompt(past):
+def test_moving_to_a_branch_brings_its_hand_off_unless_the_session_has_work_of_its_own(past):
     past.session("retry", ("Retry failed webhooks", past.edit("hooks.py"), "They retry thrice."), branch="retries")
-    past.start()
+    past.session("busy", ("Tidy the footer", "It is tidy."))
+    past.start(), past.start("busy")
     past.check_out("retries")
     assert "They retry thrice." in past.prompt("I have switched, look around")
+    assert past.prompt("rebase it", "busy") == ""
 
 
 def test_the_default_branch_is_a_trunk_whatever_its_name(past, world):
