@@ -8,7 +8,7 @@ from core.memory.context import Context
 from core.memory.digest import Digest
 from core.memory.handoff import handoff
 from core.recall.checkout import work_on_branch
-from core.recall.matching import Match
+from core.recall.matching import Match, rarity_of
 from core.recall.names import terms_in
 
 # The score that a session needs. A short history cannot tell which words are rare, so there it takes more.
@@ -18,7 +18,7 @@ _SOME_NAME, _RARE_NAME = 0.15, 0.5  # in the rarity of the names that are shared
 _WORDS_FIRST, _WORDS_LATER = 2, 3
 _ON_THIS_BRANCH, _AT_THAT_TIME, _POINTS_BACK = 1.3, 1.5, 1.4
 _RUNNER_UP_SHARE = 0.85  # of the best score
-_MENTIONS, _ANSWERS = 0.05, 0.6  # the share of the prompt that the quoted text holds
+_MENTIONS, _BEARS_ON, _ANSWERS = 0.05, 0.3, 0.6  # the share of the prompt that the quoted text holds
 _QUOTED_CHARS = 1000
 
 _RESUMING_WORDS = ("continue", "resume", "继续", "接着")
@@ -43,7 +43,6 @@ class Certainty:
         self._words = prompt[:500].lower()
         resumes = is_opening and self._words.startswith(_RESUMING_WORDS)
         self._points_back = resumes or any(phrase in self._words for phrase in _PAST_WORDS)
-        self._is_mid_work = not is_opening and not self._points_back
 
     def sure_of(self, matches: list[Match]) -> list[Match]:
         """The best first, weighed by branch and time."""
@@ -55,12 +54,14 @@ class Certainty:
     def is_borne_out(self, match: Match, quoted: Digest) -> bool:
         """By what would be quoted of the session, or by its being part of the work at hand."""
         share = match.share_held_by(terms_in(handoff(quoted, _QUOTED_CHARS)))
-        if not self._is_mid_work:
+        if self._is_opening:
             return share >= _MENTIONS or match.score >= _BEYOND_DOUBT
-        return share >= _ANSWERS or (match.in_names >= _RARE_NAME and self._is_same_work(quoted))
+        has_unique_name = match.in_names >= rarity_of(1, self._history)
+        is_answered = share >= (_BEARS_ON if self._points_back else _ANSWERS)
+        return is_answered or (has_unique_name and self._is_same_work(quoted))
 
     def _needed(self, match: Match) -> float:
-        if self._is_mid_work:
+        if not self._is_opening and not self._points_back:
             if match.in_names >= _RARE_NAME:
                 return _WITH_A_NAME
             return _BEYOND_DOUBT if len(match.terms) >= _WORDS_LATER else float("inf")

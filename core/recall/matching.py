@@ -54,7 +54,7 @@ def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: i
         is_said_here = counts.pop(asker, 0) > 0 and any(
             turn.session == asker and turn.prompt != prompt for turn in turns
         )
-        weight = rarities[term] = _rarity(len(counts), others)
+        weight = rarities[term] = rarity_of(len(counts), others)
         weight *= _NUMBERED if terms[term].startswith("#") else 1
         weight *= _SAID_HERE_ALREADY if is_said_here else 1
         for session, count in counts.items():
@@ -81,7 +81,7 @@ def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: i
     return sorted(matches, key=lambda match: match.score, reverse=True)
 
 
-def _rarity(holders: int, sessions: int) -> float:
+def rarity_of(holders: int, sessions: int) -> float:
     """1 for a term that no session holds, down to about 0 for one that all of a long history do."""
     total = sessions + _UNSEEN_SESSIONS
     return min(1.0, log(total / (holders + 0.5)) / log(total)) ** 2
