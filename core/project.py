@@ -79,7 +79,9 @@ def find_project(home: Home, folder: str) -> Project:
     if repository is None and not os.path.isdir(path) and (former := _once_holding(home, path)):
         return former
     root = repository.main_worktree() if repository else path
-    return unused_project(home, root)._replace(worktree=worktree)
+    unused = unused_project(home, root)
+    made_meanwhile = _kept_at(home, root, repository)  # by another process, which would else get a project of its own
+    return (_following_links(home, made_meanwhile) if made_meanwhile else unused)._replace(worktree=worktree)
 
 
 def _numbered(home: Home, path: str) -> Project | None:

@@ -11,7 +11,7 @@ from core.errors import ConsentError
 from core.git import remote_name
 from core.learning.entries import library
 from core.memory.kinship import Identity, identity_of, link_advice, project_from_elsewhere
-from core.project import address_of, find_project, project_at
+from core.project import address_of, find_project, project_at, unused_project
 from tests.repositories import delete, git, repository, worktree
 
 
@@ -217,3 +217,14 @@ def test_a_project_from_another_machine_is_matched_by_what_it_is(world):
 )
 def test_a_remote_has_one_name_without_credentials(url, name):
     assert remote_name(url) == name
+
+
+def test_a_project_that_another_process_makes_during_the_look_up_is_the_same_project(world, monkeypatch):
+    def after_the_other_process(home, root):
+        world.run("thread-reg", "dec", "use SQLite")
+        return unused_project(home, root)
+
+    with monkeypatch.context() as patched:
+        patched.setattr("core.project.unused_project", after_the_other_process)
+        found = find_project(world.home, str(world.project))
+    assert found == find_project(world.home, str(world.project))

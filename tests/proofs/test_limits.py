@@ -109,7 +109,7 @@ def test_a_hook_survives_input_past_every_limit(tmp_path):
         [payload(hook_event_name="Stop", transcript_path=str(transcript))],
     ):
         assert capped(*HOOK, chunks=chunks) == (0, "")
-    assert bodies() == ["result", "after"]
+    assert bodies() == [str(tmp_path / "project"), "result", "after"]
 
 
 def test_text_past_its_limit_is_refused_and_never_cut():

@@ -103,7 +103,7 @@ def test_an_odd_folder_id_or_argument_costs_no_event(odd, tmp_path):
     write_lines(
         tmp_path / "in" / "lines.jsonl", [event("c", "", "tool_call", tool="Read", input={"path": "a"}, cwd=odd)]
     )
-    assert thread("import", tmp_path / "in", "--json").data["added"] == 3
+    assert thread("import", tmp_path / "in", "--json").data["added"] == 4  # with the header, and its folder
     assert_usable()
 
 

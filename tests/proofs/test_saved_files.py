@@ -29,7 +29,7 @@ def save(data, *parts):
 def read_config(data):
     save(data, "config.toml")
     ran = thread("config", code=None)
-    return ran._replace(err=ran.err if ran.code else "")  # on success it only names the file
+    return ran._replace(err=re.sub(r"Saved in .*\n", "", ran.err))
 
 
 def read_events(data):
