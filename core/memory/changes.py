@@ -7,7 +7,7 @@ from core.memory.context import Context
 from core.store import sessions, tombstones
 from core.store.changes import note_change
 from core.store.database import Store
-from core.store.events import CHANGE, Event
+from core.store.events import CHANGE, USER_MESSAGE, Event, make_private
 from core.store.log import Appender
 from core.store.records import (
     CANDIDATE,
@@ -23,6 +23,7 @@ from core.store.records import (
 )
 from core.text.escaping import one_line
 from core.text.masking import mask
+from core.text.phrases import command_line
 
 MAX_TEXT_CHARS = 20_000
 
@@ -79,7 +80,16 @@ def create(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Record:
         event = log_change(ctx, record, "recorded", meta)
         record = record._replace(source_event=record.source_event or event)
         insert_record(store, record)
+        if record.private:
+            _hide_line_that_made(ctx)
     return record
+
+
+def _hide_line_that_made(ctx: Context) -> None:
+    """After isolation, what replaces or rewords a private row is private, and the typed line holds the same words."""
+    line = ctx.events.get(ctx.source_event or 0)
+    if line and line.kind == USER_MESSAGE and command_line(line.body):
+        make_private(ctx.store, line.id)
 
 
 def change(ctx: Context, record: Record, action: str, **fields: Any) -> Record:

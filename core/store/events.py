@@ -235,6 +235,11 @@ def rewrite_event(store: Store, event: Event) -> None:
     store.new_epoch()
 
 
+def make_private(store: Store, number: int) -> None:
+    if store.db.execute("UPDATE events SET private = 1 WHERE id = ? AND private != 1", (number,)).rowcount:
+        store.new_epoch()
+
+
 def every_event(store: Store, session: str | None = None) -> Iterator[Event]:
     """Isolated events too: only for code that copies or erases the log. Rows may be changed meanwhile."""
     test = "session = :session" if session else "1"

@@ -18,6 +18,7 @@ from core.store.events import (
     USER_MESSAGE,
     Event,
     from_row,
+    make_private,
     unpack,
 )
 from core.store.queries import MAIN_AGENT, Events
@@ -110,8 +111,7 @@ class SessionPrivacy:
         said = Events(self._store, None).where(session=self._session, agent=MAIN_AGENT)
         last = said.where(kinds=(USER_MESSAGE, ASSISTANT_MESSAGE, TOOL_CALL)).last()
         if last and last.kind == USER_MESSAGE:
-            self._store.db.execute("UPDATE events SET private = 1 WHERE id = ?", (last.id,))
-            self._store.new_epoch()
+            make_private(self._store, last.id)
 
     def _is_task_of_shared_call(self, task: Event) -> bool:
         """A subagent's file names no place in its parent's, but opens with the words that the parent's call gave it."""

@@ -10,6 +10,7 @@ from core.store.events import (
     PROVISIONAL,
     SEARCHABLE_KINDS,
     Event,
+    make_private,
     name_of,
     rewrite_event,
     stored_event,
@@ -157,8 +158,7 @@ class Restorer:
     def _merge_event(self, theirs: Event, their_version: int, first_origin: str | None) -> None:
         """It is private if either copy is."""
         if theirs.private and theirs.id not in self._private:
-            self._db.execute("UPDATE events SET private = 1 WHERE id = ?", (theirs.id,))
-            self._store.new_epoch()
+            make_private(self._store, theirs.id)
             self.updated += 1
         our_version = self._versions.get(theirs.id, 0)
         if their_version or FORGOTTEN in theirs.body:

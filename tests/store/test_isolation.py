@@ -180,6 +180,16 @@ def test_the_harnesss_account_of_an_isolated_stretch_stays_private(chat, what):
     assert "later words" in shared() and "bluefalcon" not in thread("ls").out
 
 
+@pytest.mark.parametrize("line", ["/thread-reg dec buy bluefalcon --supersedes 1", "/thread-cfm do c#1 buy bluefalcon"])
+def test_the_line_that_replaces_a_private_row_is_as_private_as_the_new_row(chat, line):
+    for typed in ("/thread-iso", "/thread-reg dec buy redkite", "/thread-reg dec sell it --propose", "/thread-uniso"):
+        chat.turn(typed)
+    chat.turn(line)
+    chat.turn("/thread-reg dec later words")
+    assert_private("bluefalcon")
+    assert "later words" in shared()
+
+
 def test_a_title_that_lies_in_another_sessions_transcript_is_not_shared_before_its_own_is_read(chat, tmp_path):
     chat.turn("/thread-iso")
     chat.write(unread := chat.claude.assistant("noted"))
