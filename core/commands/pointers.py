@@ -1,6 +1,7 @@
 """Where to send a user whose command found no memory here."""
 
 import os
+from contextlib import suppress
 
 from core.harnesses import registry
 from core.memory.context import Context
@@ -38,8 +39,9 @@ def teammate_steps(ctx: Context) -> list[Step]:
     folder = os.path.join(ctx.project.worktree, DEFAULT_FOLDER)
     if not (count := unread_files(ctx, folder)):
         return []
-
-    command = f"thread import {shell_word(os.path.relpath(folder))}"
+    with suppress(ValueError):  # it is on another drive
+        folder = os.path.relpath(folder)
+    command = f"thread import {shell_word(folder)}"
     return [(command, f"take in {plural(count, 'file')} that teammates shared")]
 
 

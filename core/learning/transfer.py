@@ -1,6 +1,7 @@
 """Entries on their way to a teammate, or from the original plugin."""
 
 import os
+import re
 from collections.abc import Mapping
 
 from core.config import Home
@@ -20,12 +21,20 @@ from core.text.escaping import as_shown
 from core.text.masking import mask
 
 
+def _start_of_path_in(folder: str) -> str:
+    """A pattern. On Windows people and agents write either slash, and either case."""
+    if os.name != "nt":
+        return f"{re.escape(folder)}(?=/)"
+    slash = r"[\\/]"
+    return f"(?i){slash.join(map(re.escape, folder.split(os.sep)))}(?={slash})"
+
+
 def _portable(ctx: Context, entry: Entry) -> Entry:
     """The wording alone, with this machine's folders taken out of it."""
 
     def placeless(text: str) -> str:
         for folder, short in ((ctx.project.worktree, "."), (ctx.project.root, "."), (os.path.expanduser("~"), "~")):
-            text = text.replace(folder + os.sep, short + os.sep) if len(folder) > 1 else text
+            text = re.sub(_start_of_path_in(folder), short, text) if len(folder) > 1 else text
         return mask(as_shown(text))
 
     wording = {name: placeless(getattr(entry, name)) for name in (*LIMITS, "error")}

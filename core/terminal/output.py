@@ -1,5 +1,6 @@
 """Results to stdout, messages to stderr. Rich is loaded only for a terminal."""
 
+import errno
 import io
 import json
 import sys
@@ -10,14 +11,27 @@ from core.commands.views import Prose
 from core.text.escaping import printable
 
 if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
     from rich.console import Console
 
 _BEFORE_A_COMMAND = (" type: ", " run: ", "Try: ")
 _UNBREAKABLE_SPACE = "\0"  # printable text has none
 
 
+class _WindowsPipe(io.FileIO):
+    """Windows reports a reader that has left as an invalid argument."""
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            raise BrokenPipeError if error.errno == errno.EINVAL else error from None
+
+
 def use_utf8() -> None:
-    """And write line breaks as they are, so that a pipe gets the same bytes on Windows."""
+    """And make a pipe behave on Windows as it does elsewhere."""
+    if sys.platform == "win32" and sys.stdout is sys.__stdout__ and not sys.stdout.isatty():
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(_WindowsPipe(sys.stdout.fileno(), "w", closefd=False)))
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict")
     for stream in (sys.stdout, sys.stderr):

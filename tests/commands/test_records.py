@@ -5,6 +5,7 @@ import pytest
 from core import clock
 from core.errors import LimitError, NotFoundError, ThreadError, UsageError
 from core.memory.lifecycle import leave_todos
+from tests.proofs.support import needs_links
 
 
 def rows(world, line, session="terminal", *fields, **context):
@@ -123,6 +124,7 @@ def test_a_large_folder_says_where_it_stopped(world):
     assert len(reply.data["records"]) == 50 and "limit of 50" in reply.text
 
 
+@needs_links
 def test_a_link_put_in_an_assets_place_is_not_read(world, scratch_home):
     (world.project / "a.md").write_text("mine")
     world.slash("/reg ast a.md")

@@ -13,6 +13,7 @@ import pytest
 from core.history import record_source
 from core.store.database import connect_read_only
 from core.store.events import every_event
+from tests.proofs.support import needs_links
 from tests.transcripts import Claude, imported, said, ts, write_lines
 
 SAMPLES = {
@@ -238,6 +239,7 @@ def test_event_lines_saved_as_one_array_are_imported(world):
     assert "not valid JSON" in imported(world, cut)["passed_over"][0]["reason"]
 
 
+@needs_links
 def test_a_history_folder_may_be_a_symbolic_link_even_to_itself(world, scratch_home):
     real = write_lines(world.folder / "disk/s1.jsonl", [Claude(world.project).user("linked")]).parent
     (scratch_home / ".claude/projects").mkdir(parents=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from core.store.events import every_event
+from tests.store.frozen import thaw
 from tests.transcripts import imported, said, stored_bytes
 
 FROZEN, PROJECT = Path(__file__).parent / "format-1", "/frozen/project"
@@ -17,7 +18,7 @@ FROZEN, PROJECT = Path(__file__).parent / "format-1", "/frozen/project"
 
 @pytest.fixture
 def events(world):
-    shutil.copytree(FROZEN / "home", world.home.data)
+    thaw(FROZEN, world.home.data)
     first = imported(world, FROZEN / "transcripts")
     again = imported(world, shutil.copytree(FROZEN / "transcripts", world.folder / "moved"))
     assert first["corrected"] and (again["added"], again["corrected"]) == (0, 0)

@@ -1,7 +1,6 @@
 """`improve mine --with`, through a real program that stands for the model."""
 
 import json
-import shlex
 import sys
 
 import pytest
@@ -11,6 +10,7 @@ from core.errors import ThreadError
 from core.live import lessons
 from core.memory.card import build_card
 from core.text.budget import Budget
+from core.text.escaping import shell_word
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
@@ -37,7 +37,7 @@ else:
 @pytest.fixture
 def program(user):
     (user.world.project / "model.py").write_text(PROGRAM)
-    return f"{shlex.quote(sys.executable)} -S model.py"
+    return f"{shell_word(sys.executable)} -S model.py"
 
 
 def sent(user):
@@ -118,7 +118,7 @@ def test_it_goes_on_where_it_failed_and_then_reads_only_what_is_new(user, progra
 
 def test_a_program_that_only_echoes_has_read_nothing(user):
     user.world.append("s1", "British spelling")
-    echo = f'{shlex.quote(sys.executable)} -S -c "print(open(0).read())"'
+    echo = f'{shell_word(sys.executable)} -S -c "print(open(0).read())"'
     assert [mine(user.ctx, echo).ok for _ in range(2)] == [False, False]
 
 

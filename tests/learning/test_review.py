@@ -43,7 +43,7 @@ def proposal(user, title="Pin node", **wording):
 
 
 def front_matter(path):
-    return YAML(typ="safe").load(path.read_text().split("---\n")[1])
+    return YAML(typ="safe").load(path.read_text(encoding="utf-8").split("---\n")[1])
 
 
 def test_approval_disables_a_predecessor_and_keeps_it(user):

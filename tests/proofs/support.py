@@ -21,6 +21,7 @@ from improve_cli.main import improve as improve_main
 from thread_cli.main import thread as thread_main
 
 IS_LONG = os.environ.get("THREAD_TEST_LONG") == "1"
+needs_links = pytest.mark.skipif(os.name != "posix", reason="Windows lets few users make symbolic links")
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals and a pty")
 
 

@@ -32,7 +32,8 @@ def test_catches_up_in_steps_into_a_private_file_without_the_text(world):
     assert indexing.backlog(ctx) == 2
     indexing.update_index(ctx)
     assert indexing.backlog(ctx) == 0
-    assert stat.S_IMODE(os.stat(indexing.index_path(ctx)).st_mode) == 0o600
+    if os.name == "posix":
+        assert stat.S_IMODE(os.stat(indexing.index_path(ctx)).st_mode) == 0o600
     with open(indexing.index_path(ctx), "rb") as file:
         assert b"whole sentence" not in file.read()
     assert len(search.run(ctx, "sentence").data["results"]) == 3

@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import shutil
 import signal
 import sqlite3
 from contextlib import closing
@@ -14,6 +13,7 @@ import pytest
 from core.store.migrations import STEPS, migrate
 from core.store.shared_files import written_files
 from tests.proofs.support import Child, assert_stores_are_sound, bodies, hook, needs_posix, thread
+from tests.store.frozen import thaw
 
 FROZEN = sorted(Path(__file__).parent.glob("format-*"))
 PROJECT = ("--project", "/frozen/project")
@@ -32,7 +32,7 @@ def holds(now, then):
 
 @pytest.mark.parametrize("frozen", FROZEN, ids=lambda folder: folder.name)
 def test_a_frozen_store_opens_whole_and_takes_writes(world, frozen):
-    shutil.copytree(frozen / "home", world.home.data)
+    thaw(frozen, world.home.data)
     then = [json.loads(line) for line in (frozen / "export.jsonl").read_text(encoding="utf-8").splitlines()[1:]]
     now = [json.loads(line) for line in world.run("thread", "export", *PROJECT).stdout.splitlines()[1:]]
     assert len(then) > 20 and [item for item in then if not any(holds(other, item) for other in now)] == []
@@ -54,7 +54,7 @@ def test_a_frozen_export_restores(world, frozen):
 
 @pytest.mark.parametrize("frozen", FROZEN, ids=lambda folder: folder.name)
 def test_migrating_gives_the_same_tables_as_starting_afresh(world, frozen):
-    shutil.copytree(frozen / "home", world.home.data)
+    thaw(frozen, world.home.data)
     world.slash("/reg dec one")
     old, new = (world.ctx(project=folder).store.db for folder in ("/frozen/project", None))
     sql = "SELECT name, sql FROM sqlite_master ORDER BY name"
@@ -85,7 +85,7 @@ OLD_STATE = {
 
 @pytest.fixture
 def old_store(world):
-    shutil.copytree(FROZEN[0] / "home", world.home.data)
+    thaw(FROZEN[0], world.home.data)
     return Path(world.ctx(project="/frozen/project").store.path)
 
 

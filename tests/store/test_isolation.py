@@ -63,6 +63,7 @@ def test_an_old_line_does_not_end_a_newer_isolation_after_a_rename(chat, world, 
     for line in ("first", "/thread-iso", "redkite", "/thread-uniso"):
         chat.type(line)
     thread("iso", "--session", LONG)
+    monkeypatch.chdir(world.folder)  # Windows will not rename the current folder
     monkeypatch.chdir(world.project.rename(world.folder / "renamed"))
     chat.hook("SessionStart", source="resume")
     chat.turn("bluefalcon")

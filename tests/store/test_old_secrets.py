@@ -1,7 +1,6 @@
 """A secret that format 1 stored in clear stays stored, reaches no model, and can be erased."""
 
 import json
-import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +9,7 @@ import pytest
 
 from core.commands.tools import call_tool
 from tests.proofs.support import home, hook, improve, thread
+from tests.store.frozen import thaw
 
 PROJECT = "/frozen/project"
 SECRET, KEY_LINE = "q7Zp2LmX9vRt4KwB8nYc3HsD", "f4MUFWrlniNQTOZmLtmaeSUHA1U6dHZwvs1O38FfaA6WEi3QrplK1xckSxKM27a4"
@@ -21,7 +21,7 @@ KEY_FILE = "\n".join(
 
 @pytest.fixture(autouse=True)
 def released_store(scratch_home, monkeypatch):
-    shutil.copytree(Path(__file__).parent / "format-1" / "home", home())
+    thaw(Path(__file__).parent / "format-1", home())
     monkeypatch.setenv("THREAD_CWD", PROJECT)
     [path] = home().glob("projects/*/memory.db")
     with closing(sqlite3.connect(path)) as db, db:
