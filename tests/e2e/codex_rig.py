@@ -41,7 +41,6 @@ wire_api = "responses"
 class CodexRig(Rig):
     name = "codex"
     program = INSTALLED / "npm/node_modules/.bin/codex"
-    needs = ("node",)
     lists_skills_by_name = True
 
     def _configure(self) -> None:

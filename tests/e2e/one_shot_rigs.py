@@ -1,13 +1,13 @@
 """Harnesses that are run once for each turn, as a script would run them, resuming the session each time."""
 
 import json
-import os
 import re
 import uuid
 from abc import abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar
 
+from core.harnesses import registry
 from tests.e2e.mock_model import Call, Say
 from tests.e2e.rigs import INSTALLED, Rig, Session, Turn
 
@@ -19,30 +19,27 @@ class OneShotRig(Rig):
     full_context: ClassVar[int] = 197_000  # reported as input tokens, this makes it compact
     has_subagents: ClassVar[bool] = True
     briefs_subagents: ClassVar[bool] = True
-
-    @classmethod
-    def skip_reason(cls) -> str | None:
-        return super().skip_reason() if (INSTALLED / "node/bin/node").exists() else "run .ci/install-harnesses"
+    run_options: ClassVar[tuple[str, ...]] = ("--yolo",)
 
     def _configure(self) -> None:
         self._begun: set[str] = set()
-        self.env["PATH"] = f"{INSTALLED / 'node/bin'}{os.pathsep}{self.env['PATH']}"
         self._set_up()
 
     def _open(self) -> str:
         return str(uuid.uuid4())
 
     def _prompt(self, session: Session, prompt: str) -> str:
-        is_new = session.id not in self._begun
+        naming = self._resuming(session) if session.id in self._begun else ["--session-id", session.id]
         self._begun.add(session.id)
-        return self._run(*self._session_arguments(session, is_new), "-p", prompt)
+        return self._run(*self.run_options, *naming, "-p", prompt)
 
     def _run(self, *arguments: str) -> str:
         done = self.machine.run(self.program, *arguments, check=False)  # some exit 1 when a hook answers
         return done.stdout + done.stderr
 
-    def _session_arguments(self, session: Session, is_new: bool) -> list[str]:
-        return ["--yolo", "--session-id" if is_new else "--resume", session.id]
+    def _resuming(self, session: Session) -> list[str]:
+        """With the words of `thread resume`, so that every later turn tests them."""
+        return registry.harness(self.name).resume_arguments(session.id)
 
     def _compact(self, session: Session) -> str:
         """Automatically, in the middle of a turn."""
@@ -129,6 +126,7 @@ class GeminiCliRig(OneShotRig):
 class CopilotCliRig(OneShotRig):
     name = "copilot-cli"
     program = _PROGRAMS / "copilot"
+    run_options = ("--allow-all-tools", "--allow-all-paths")
 
     def _set_up(self) -> None:
         self.model.seconds_per_answer = 0.5  # its history is written in batches, which no real model outruns
@@ -141,9 +139,7 @@ class CopilotCliRig(OneShotRig):
             COPILOT_PROVIDER_MAX_PROMPT_TOKENS=str(_WINDOW),
             COPILOT_CACHE_HOME=str(INSTALLED / "copilot-cache"),  # it unpacks itself there
         )
-
-    def _session_arguments(self, session: Session, is_new: bool) -> list[str]:
-        return ["--allow-all-tools", "--allow-all-paths", f"--{'session-id' if is_new else 'resume'}={session.id}"]
+        self._write_json(".copilot/config.json", {"trustedFolders": [str(self.machine.project)]})
 
     def shell(self, command: str) -> Call:
         return Call("bash", {"command": command, "description": "Run it"})
@@ -164,6 +160,7 @@ class PiRig(OneShotRig):
     name = "pi"
     program = _PROGRAMS / "pi"
     has_subagents = False
+    run_options = ()
 
     def _set_up(self) -> None:
         self.env["PI_OFFLINE"] = "1"
@@ -172,9 +169,6 @@ class PiRig(OneShotRig):
         self._write_json(".pi/agent/settings.json", settings)
         models = [{"id": "mock", "contextWindow": _WINDOW}]
         self._write_json(".pi/agent/models.json", {"providers": {"mock": provider | {"models": models}}})
-
-    def _session_arguments(self, session: Session, is_new: bool) -> list[str]:
-        return ["--session-id" if is_new else "--session", session.id]
 
     def shell(self, command: str) -> Call:
         return Call("bash", {"command": command})
@@ -192,7 +186,7 @@ class PiRig(OneShotRig):
 class OpenCodeRig(OneShotRig):
     name = "opencode"
     program: ClassVar[Path] = _PROGRAMS / "opencode"
-    run_options: ClassVar[tuple[str, ...]] = ("--auto",)
+    run_options = ("--auto",)
 
     def _set_up(self) -> None:
         for feature in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"):
@@ -210,7 +204,7 @@ class OpenCodeRig(OneShotRig):
         return ""  # it chooses the id with the first prompt
 
     def _prompt(self, session: Session, prompt: str, *options: str) -> str:
-        resuming = ("--session", session.id) if session.id else ()
+        resuming = self._resuming(session) if session.id else []
         # A prompt that is given as one argument would be put in quotes.
         output = self._run("run", *self.run_options, "--format=json", *resuming, *options, *prompt.split(" "))
         if not session.id and (found := re.search(r'"sessionID":"(\w+)"', output)):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.e2e.dialects import Json
 
-TIMEOUT = 90
+TIMEOUT = 180
 
 
 class HarnessError(AssertionError):

@@ -1,4 +1,4 @@
-"""What the three harness rigs have in common: the scratch machine they run on, and their interface.
+"""What the harness rigs have in common: the scratch machine they run on, and their interface.
 
 A rig keeps its harness running between turns, as a user does, so session-start and session-end hooks
 fire once and not on every turn. The harness starts with the first prompt and reads its settings then.
@@ -30,8 +30,10 @@ class Machine:
         temp = root / "tmp"
         for folder in (self.home, self.project, temp):
             folder.mkdir(parents=True)
-        tools = [Path(found).parent for name in ("node", "bwrap", "git") if (found := shutil.which(name))]
-        path = dict.fromkeys(map(str, [Path(sys.executable).parent, *tools, "/usr/bin", "/bin"]))
+        tools = [Path(found).parent for name in ("bwrap", "git") if (found := shutil.which(name))]
+        path = dict.fromkeys(
+            map(str, [Path(sys.executable).parent, INSTALLED / "node/bin", *tools, "/usr/bin", "/bin"])
+        )
         self.env = {
             "HOME": str(self.home),
             "THREAD_HOME": str(self.thread_home),

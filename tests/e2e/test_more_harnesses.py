@@ -2,7 +2,6 @@
 
 import html
 import json
-import os
 import re
 from collections import Counter
 
@@ -14,10 +13,7 @@ from tests.e2e.one_shot_rigs import ONE_SHOT_RIGS
 from tests.e2e.test_memory import ANCHOR, RE_ANCHOR, log, thread, wire
 from tests.e2e.test_recall import CONCLUSION
 from tests.recall.conftest import recalled
-
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("THREAD_TEST_MORE_HARNESSES"), reason="they take minutes; set THREAD_TEST_MORE_HARNESSES=1"
-)
+from tests.transcripts import Claude, write_lines
 
 
 @pytest.fixture(params=ONE_SHOT_RIGS)
@@ -62,6 +58,9 @@ def test_a_session_gets_its_card_its_bans_news_and_its_card_again(rig, machine):
 
     after = sent(rig.compact(session).requests[-1])
     assert after.count(RE_ANCHOR) == 1 and "tokens are JWT" in after.partition(RE_ANCHOR)[2]
+    assert "Implement the login page" in recalled(after).partition('<thread_recall at="compaction">')[2]
+    reopening = thread(machine, "resume", session.id)
+    assert reopening["command"][0] == rig.program.name and not reopening["handoff"]
     assert f"{rig.name}: wired; last successful capture" in machine.run("thread", "doctor").stdout
 
     def content():
@@ -115,8 +114,27 @@ def test_unwired_it_is_not_harmed_by_the_shared_skills_and_its_agent_is_still_no
     assert [row["author"] for row in thread(machine, "reg", "dec")["records"]] == ["agent"]
 
 
-def test_history_reaches_the_model_at_a_prompt(rig, machine):
+def test_history_reaches_the_model_at_a_start_a_prompt_and_a_failure(rig, machine):
     wire(rig)
-    rig.start("Uploads of large videos time out behind the proxy", rig.write("proxy.yaml", "off\n"), Say(CONCLUSION))
-    asked = rig.start("why did video uploads time out behind the proxy?")
-    assert CONCLUSION in recalled(sent(asked.last.requests[0]))
+    machine.run("git", "checkout", "-q", "-b", "uploads")
+    steps = (rig.write("proxy.yaml", "buffering: off\n"), rig.shell("cat proxy.yml"), rig.shell("cat proxy.yaml"))
+    rig.start("Uploads of large videos time out behind the proxy", *steps, Say(CONCLUSION))
+
+    before, after = map(sent, rig.start("hello again", rig.shell("cat proxy.yml"), Say("seen")).last.requests)
+    assert CONCLUSION in recalled(before) and "`proxy.yaml` worked" not in before
+    assert "`proxy.yaml` worked" in recalled(after)
+
+    machine.run("git", "checkout", "-q", "-b", "elsewhere")
+    [asked] = rig.start("why did video uploads time out behind the proxy?").last.requests
+    assert CONCLUSION in recalled(sent(asked))
+
+
+def test_it_starts_in_a_terminal_on_the_hand_off_of_another_harness(rig, machine, model, resuming):
+    earlier = Claude(machine.project, "s1")
+    records = [earlier.user("Rename the walrus module"), earlier.assistant("It is called pinniped now.")]
+    machine.run("thread", "import", write_lines(machine.home / "s1.jsonl", records))
+    machine.env["PATH"] = f"{rig.program.parent}:{machine.env['PATH']}"
+    model.expect_prompt(thread(machine, "resume", "s1", "--with", rig.name)["command"][-1])
+    model.on("It is called pinniped now.", [Say("Taking it up.")])
+    _, shows = resuming("s1", "--with", rig.name)
+    shows("Taking it up.")

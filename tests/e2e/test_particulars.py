@@ -93,7 +93,7 @@ def test_a_claude_code_rewind_is_marked_and_a_wrapped_prompt_is_stored_once(clau
     wire(claude_code)
     session = claude_code.start("<system_instruction>\nBe brief\n</system_instruction>\n\nhello", Say("hi"))
     claude_code.resume(session, "We migrated to MongoDB", Say("noted"))
-    claude_code.rewind_to(session, next(line["uid"] for line in exported(machine) if line.get("body") == "hi"))
+    claude_code.rewind_to(session, next(line["uid"] for line in log(machine) if line.get("body") == "hi"))
     claude_code.resume(session, "add an index", Say("done"))
     assert spoken(machine) == [
         *(("hello", False), ("hi", False), ("We migrated to MongoDB", True), ("noted", True)),
@@ -101,10 +101,6 @@ def test_a_claude_code_rewind_is_marked_and_a_wrapped_prompt_is_stored_once(clau
     ]
 
 
-def exported(machine):
-    return [json.loads(line) for line in machine.run("thread", "export", "--events").stdout.splitlines()]
-
-
 def spoken(machine):
-    lines = [line for line in exported(machine) if line["kind"].endswith("_message")]
+    lines = [line for line in log(machine) if line["kind"].endswith("_message")]
     return [(line["body"], "rewound" in line.get("meta", {})) for line in lines]

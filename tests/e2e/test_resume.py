@@ -1,21 +1,15 @@
 """`thread resume` at a terminal, with each harness's own interactive program."""
 
 import json
-import shutil
-import subprocess
-import time
 
 import pytest
 
 from tests.e2e.mock_model import Say
-from tests.e2e.process import TIMEOUT
 
 
 @pytest.fixture
-def terminal(machine, claude_code, codex, dsh):
-    """Runs a command in tmux from the home folder, for a user who is past the harnesses' first questions."""
-    if not (tmux := shutil.which("tmux")):
-        pytest.skip("tmux is not installed")
+def terminal(machine, resuming, claude_code, codex, dsh):
+    """For a user who is past the harnesses' first questions."""
     codex.use_code_mode()  # for an older model, Codex first offers an upgrade
     settings = {
         "hasCompletedOnboarding": True,
@@ -25,25 +19,8 @@ def terminal(machine, claude_code, codex, dsh):
     (machine.home / ".claude.json").write_text(json.dumps(settings))
     with (machine.home / ".codex/config.toml").open("a") as config:
         config.write(f'\n[projects."{machine.project}"]\ntrust_level = "trusted"\n')
-    environment = machine.env | {"PATH": f"{codex.program.parent}:{machine.env['PATH']}:{dsh.program.parent}"}
-
-    def run(*words):
-        done = subprocess.run([tmux, "-S", "tmux", *words], env=environment, cwd=machine.home, capture_output=True)
-        return done.stdout.decode()
-
-    def shows(text):
-        deadline = time.monotonic() + TIMEOUT
-        while text not in (screen := run("capture-pane", "-p", "-S", "-")):
-            assert time.monotonic() < deadline, screen
-            time.sleep(0.2)
-
-    def start(*arguments):
-        command = ("thread", "resume", *arguments, "--project", machine.project)
-        run("set", "-g", "remain-on-exit", "on", ";", "new-session", "-d", "-x", "120", "-y", "50", *command)
-        return lambda *keys: run("send-keys", *keys), shows
-
-    yield start
-    run("kill-server")
+    machine.env["PATH"] = f"{codex.program.parent}:{machine.env['PATH']}:{dsh.program.parent}"
+    return resuming
 
 
 @pytest.mark.parametrize("name", ["claude_code", "codex"])
