@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Container
 from math import log
+from operator import attrgetter
 from typing import NamedTuple
 
 from core.memory.context import Context
@@ -13,6 +14,7 @@ from core.store.records import DECISION, Record, Records
 _MOST_TERMS = 300
 _COMMON_FROM_TURNS = 400
 _UNSEEN_SESSIONS = 8  # assumed beside the real ones, so that a short history can tell rare words too
+_NEGLIGIBLE = 0.02  # the rarity of a word that about half of all sessions hold
 _SAID_HERE_ALREADY = 0.3  # the weight left to a word that the asking session has used before
 _NUMBERED = 2  # a pull request or an issue is one piece of work
 _USUAL_SESSION, _USUAL_TURN = 1000, 170  # in distinct words
@@ -50,11 +52,13 @@ def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: i
     in_sessions: dict[str, list[tuple[str, float, int]]] = defaultdict(list)
     in_turns: dict[Turn, float] = defaultdict(float)
     for term, turns in holding.items():
-        counts = Counter(turn.session for turn in turns)
+        counts = Counter(map(attrgetter("session"), turns))
         is_said_here = counts.pop(asker, 0) > 0 and any(
             turn.session == asker and turn.prompt != prompt for turn in turns
         )
         weight = rarities[term] = rarity_of(len(counts), others)
+        if weight < _NEGLIGIBLE:
+            continue
         weight *= _NUMBERED if terms[term].startswith("#") else 1
         weight *= _SAID_HERE_ALREADY if is_said_here else 1
         for session, count in counts.items():

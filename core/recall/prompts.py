@@ -20,6 +20,7 @@ from core.text.escaping import injectable
 _HANDOFF_ON_REQUEST_CHARS = 2000
 _PROMPT_CHARS = 6000
 _MOST = 2
+_GOING_ON_TERMS = 10  # a prompt with more has a subject
 
 _SESSION_ID = r"(?<![\w-])[0-9a-f]{8}(?:-[0-9a-f]{4}(?:-[0-9a-f]{4}){2}-[0-9a-f]{12})?\b"
 _GOES_ON = (
@@ -72,7 +73,7 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
 
 
 def _only_asks_to_go_on(prompt: str, terms: dict[str, str]) -> bool:
-    if len(prompt) > 120 or not re.search(_GOES_ON, prompt.lower().replace("’", "'")):
+    if len(prompt) > 120 or len(terms) > _GOING_ON_TERMS or not re.search(_GOES_ON, prompt.lower().replace("’", "'")):
         return False
     subject = terms.keys() - terms_in(_GOING_ON_WORDS).keys()
     return not subject if prompt.isascii() else len(prompt) <= 12 and len(subject) <= 4

@@ -163,7 +163,8 @@ def pack(event: Event, *, in_bulk: bool = False) -> str | bytes:
     text = to_json([event.body, event.input]) if event.kind == TOOL_CALL else event.body
     if len(text) < _COMPRESS_FROM_CHARS:
         return text
-    packed: bytes = _zstd()[0].compress(text.encode()) if in_bulk else zlib.compress(text.encode(), 1)
+    is_said = event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE)  # hooks read these, to recall them
+    packed: bytes = _zstd()[0].compress(text.encode()) if in_bulk and not is_said else zlib.compress(text.encode(), 1)
     return packed
 
 

@@ -75,7 +75,9 @@ def lessons_file(count):
 
 
 def trouble(number):
-    return f"OPS-{number}: sync_ledger{number} in ledger{number}.py returns the wrong value when the cache is stale"
+    return (
+        f"OPS-{number}: sync_ledger{number} in ledger{number}.py returns the wrong balance when a transfer is retried"
+    )
 
 
 def sessions_to_recall(count):
