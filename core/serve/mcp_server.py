@@ -10,7 +10,6 @@ import anyio
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 
 from core.commands.tools import TOOLS, call_tool, question_for_user
 from core.config import APP_NAME, Home
@@ -20,6 +19,7 @@ from core.live.callers import arguments_key, find_caller
 from core.memory.context import Context
 from core.serve.contexts import Contexts
 from core.serve.host import is_switched_off
+from core.serve.mcp_connection import serve_stdio
 from core.store import health, isolation, sessions
 from core.store.database import Patience
 
@@ -99,8 +99,7 @@ class MemoryServer:
             on_call_tool=self.call_tool,
         )
         try:
-            async with stdio_server() as (incoming, outgoing):
-                await server.run(incoming, outgoing, server.create_initialization_options())
+            await serve_stdio(server)
         finally:
             self._contexts.close()
 

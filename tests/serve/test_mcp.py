@@ -127,3 +127,12 @@ def test_a_stateless_client_gets_the_question_and_calls_again_with_the_answer(wo
         answer = {"consent": {"action": "accept", "content": {"yes": True}}}
         client.request("tools/call", **call, inputResponses=answer, requestState=asked["requestState"])
     assert not is_waiting(world, draft)
+
+
+def test_a_client_that_has_probed_may_still_go_on_with_the_older_handshake(world):
+    with server(handshake=False) as client:
+        assert "2026-07-28" in client.request("server/discover", _meta=STATELESS)["supportedVersions"]
+        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        assert client.request("initialize", **hello)["protocolVersion"] == "2025-11-25"
+        client.send(method="notifications/initialized")
+        assert "Recorded" in client.call("record_decision", text="use SQLite")[0]
