@@ -23,6 +23,7 @@ class OneShotRig(Rig):
 
     def _configure(self) -> None:
         self._begun: set[str] = set()
+        self.env["NODE_COMPILE_CACHE"] = str(INSTALLED / "node-cache")  # starting takes most of a test's time
         self._set_up()
 
     def _open(self) -> str:
@@ -70,6 +71,7 @@ class QwenCodeRig(OneShotRig):
 
     def _set_up(self) -> None:
         self.env.update(OPENAI_API_KEY="dummy", OPENAI_BASE_URL=f"{self.model.url}/v1", OPENAI_MODEL="mock")
+        self.env["QWEN_CODE_NO_RELAUNCH"] = "true"  # it would start a second time, with a larger heap
         settings = {
             "security": {"auth": {"selectedType": "openai"}},
             "privacy": {"usageStatisticsEnabled": False},
@@ -102,6 +104,7 @@ class GeminiCliRig(OneShotRig):
         self.env.update(
             GEMINI_API_KEY="dummy", GOOGLE_GEMINI_BASE_URL=self.model.url, GEMINI_CLI_TRUST_WORKSPACE="true"
         )
+        self.env["GEMINI_CLI_NO_RELAUNCH"] = "true"  # it would start a second time, with a larger heap
         settings = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},

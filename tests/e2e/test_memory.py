@@ -11,6 +11,7 @@ import pytest
 
 from core.memory.contract import CONTRACT
 from tests.e2e.mock_model import FULL_CONTEXT, Say
+from tests.e2e.process import TIMEOUT
 
 ANCHOR = '<thread_memory form="first-turn">'
 RE_ANCHOR = '<thread_memory form="after-compaction">'
@@ -188,7 +189,7 @@ def bridges(machine):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + TIMEOUT
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.05)
     return condition()

@@ -35,6 +35,7 @@ def test_a_frozen_store_opens_whole_and_takes_writes(world, frozen):
     thaw(frozen, world.home.data)
     then = [json.loads(line) for line in (frozen / "export.jsonl").read_text(encoding="utf-8").splitlines()[1:]]
     now = [json.loads(line) for line in world.run("thread", "export", *PROJECT).stdout.splitlines()[1:]]
+    then[0]["root"] = os.path.realpath(then[0]["root"])
     assert len(then) > 20 and [item for item in then if not any(holds(other, item) for other in now)] == []
     card = world.run("thread", "card", *PROJECT).stdout
     assert (
