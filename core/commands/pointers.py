@@ -30,7 +30,7 @@ def steps_to_memory(ctx: Context) -> list[Step]:
         return []
     if any(os.path.isdir(folder) for harness in registry.harnesses() for folder in harness.history_folders()):
         return [("thread import", "read your agents' past sessions")]
-    return [("thread import PATH", "read transcripts from elsewhere; your agents keep none here")]
+    return [("thread import PATH", "read transcripts from elsewhere (your agents keep none here)")]
 
 
 def teammate_steps(ctx: Context) -> list[Step]:

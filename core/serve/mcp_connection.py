@@ -4,6 +4,7 @@ A client that tires of waiting for the answer, as on a slow start, goes on with 
 refuse that, and the session would have no memory tools.
 """
 
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import anyio
@@ -19,7 +20,7 @@ async def serve_stdio(server: Server[Any]) -> None:
         tasks.start_soon(server.run, requests, outgoing, server.create_initialization_options())
         async for item in incoming:
             if isinstance(item, SessionMessage) and _is_probe(item):
-                await outgoing.send(await _answer_apart(server, item))
+                await _answer_apart(server, item, outgoing.send)
             else:
                 await passed_on.send(item)
 
@@ -28,11 +29,12 @@ def _is_probe(item: SessionMessage) -> bool:
     return isinstance(item.message, types.JSONRPCRequest) and item.message.method == "server/discover"
 
 
-async def _answer_apart(server: Server[Any], probe: SessionMessage) -> SessionMessage:
+async def _answer_apart(
+    server: Server[Any], probe: SessionMessage, send: Callable[[SessionMessage], Awaitable[None]]
+) -> None:
     asking, requests = anyio.create_memory_object_stream[SessionMessage | Exception](1)
     answering, answers = anyio.create_memory_object_stream[SessionMessage](1)
     async with answers, anyio.create_task_group() as tasks, asking:
         tasks.start_soon(server.run, requests, answering, server.create_initialization_options())
         await asking.send(probe)
-        answer = await answers.receive()
-    return answer
+        await send(await answers.receive())

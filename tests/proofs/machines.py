@@ -2,13 +2,13 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 from core import clock
 from core.learning.entries.markdown import Document
 from tests.chat import datetime_off_by
 from tests.proofs.support import thread, use_home
+from tests.repositories import git
 from tests.transcripts import Claude
 
 
@@ -18,8 +18,8 @@ class Machine:
         self.project = folder / "api"
         self.project.mkdir(parents=True)
         if is_repository:
-            subprocess.run(["git", "init", "-q", self.project], check=True)
-            subprocess.run(["git", "-C", self.project, "remote", "add", "origin", "git@host:us/api.git"], check=True)
+            git(self.project, "init")
+            git(self.project, "remote", "add", "origin", "git@host:us/api.git")
         self._transcripts = {}
 
     def enter(self):

@@ -12,7 +12,7 @@ from core import clock
 from core.commands.acting import shell_context
 from core.learning.distill import distillation
 from tests.chat import datetime_off_by
-from tests.proofs.privacy.users import SEATS, TALLY, Seat, git, seats, user_doors
+from tests.proofs.privacy.users import SEATS, TALLY, Seat, seats, user_doors
 from tests.proofs.privacy.working import Working
 from tests.proofs.support import (
     home,
@@ -20,6 +20,7 @@ from tests.proofs.support import (
     thread,
     use_home,
 )
+from tests.repositories import git
 from tests.transcripts import Claude, write_lines
 
 

@@ -7,7 +7,6 @@ import asyncio
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 import traceback
@@ -33,6 +32,7 @@ from tests.proofs.support import (
     hook,
     thread,
 )
+from tests.repositories import git
 
 PROJECTS, SESSIONS = ("north", "south"), ("ann", "bob")
 
@@ -58,11 +58,6 @@ kinds = st.sampled_from(["dec", "dec", "gol", "fdb", "ast"])
 numbers = st.integers(1, 4)
 TARGETS = [f"{kind}-{n}" for kind in ("dec", "gol", "fdb", "asset", "todo", "cand") for n in (1, 2, 3)]
 TALLY = Counter()
-
-
-def git(folder, *words):
-    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-    subprocess.run(["git", *identity, *map(str, words)], cwd=folder, check=True, capture_output=True)
 
 
 class Users(RuleBasedStateMachine):
