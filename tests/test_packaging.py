@@ -49,6 +49,6 @@ def test_a_clean_install_imports_searches_and_wires_without_a_warning(world, scr
         for words in (["import"], ["search", "短信验证"], ["view"], ["install", "dsh"], ["doctor"])
     ]
     assert "短信验证" in runs[1].stdout and not any("Warning" in run.stderr for run in runs)
-    [plugin] = environment.rglob("dsh/plugin.mjs")
+    [plugin] = environment.rglob("harnesses/dsh/plugin.mjs")
     assert str(plugin) in (scratch_home / ".dsh/cordis.patch.yml").read_text()
     assert len(list(environment.rglob("*.mjs"))) == len(list((ROOT / "core").rglob("*.mjs")))

@@ -101,6 +101,15 @@ def test_a_claude_code_rewind_is_marked_and_a_wrapped_prompt_is_stored_once(clau
     ]
 
 
+def test_dsh_still_loads_the_plugin_from_the_path_that_the_release_wired(dsh, machine):
+    wire(dsh)
+    patches = machine.home / ".dsh/cordis.patch.yml"
+    patches.write_text(patches.read_text().replace("core/harnesses/dsh/", "core/harness/dsh/"))
+    machine.run("thread-reg", "dec", "tokens are JWT")
+    assert "tokens are JWT" in dsh.headless("hello").last.text
+    assert "thread install dsh" in machine.run("thread", "doctor", check=False).stdout
+
+
 def spoken(machine):
     lines = [line for line in log(machine) if line["kind"].endswith("_message")]
     return [(line["body"], "rewound" in line.get("meta", {})) for line in lines]

@@ -104,6 +104,7 @@ def test_outside_its_folder_a_harness_is_named_only_in_the_registry_and_in_help_
     help_text = {"core/commands/table.py", "core/config.py", "improve_cli/table.py"}
     # The two originals are plugins of one harness, and their formats bear its name.
     exempt = {"core/harnesses/registry.py", "core/originals/thread.py", "core/originals/error_improvement.py"}
+    exempt.add("core/harness/dsh/plugin.mjs")  # the path that version 0.1 wrote into settings
     words = {word for harness in registry.harnesses() for word in (harness.program, harness.name, *harness.aliases)}
     words -= {"cursor", "agent"}  # which are ordinary words here
     name = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(map(re.escape, words))})(?![a-z])")
