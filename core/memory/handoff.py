@@ -9,7 +9,7 @@ from core.memory.digesting.wording import ending_of, flattened
 from core.text.escaping import injectable
 
 HANDOFF_CHARS = 2000
-_SHORTEST_PART = 120  # a shorter fragment says nothing
+_SHORTEST_PART, _SHORTEST_ITEM = 120, 25  # a shorter fragment says nothing
 _FOLLOW_UPS, _FOLLOW_UP_CHARS = 3, 140
 
 
@@ -57,13 +57,13 @@ def _parts(digest: Digest, *, with_folders: bool) -> list[_Part]:
     tasks = [task.text for task in digest.open_tasks]
     paths = [file.path for file in digest.files]
     if not with_folders and len(paths) > 3:
-        paths = [path.rpartition("/")[2] for path in paths]
+        paths = list(dict.fromkeys(path.rpartition("/")[2] for path in paths))
     failure = digest.failure.command if digest.failure and digest.failure.is_open else ""
     quoting = partial(_quoting, digest.title.text)
     parts = [
         quoting(8, "Asked", digest.request),
         _later_prompts(digest),
-        _Part(5, _counted("Changed", len(paths)), _by_folder(paths)),
+        _Part(5, _counted("Changed", len(digest.files)), _by_folder(paths)),
         _Part(3, _counted("Commits", len(commits)), "; ".join(commits)),
         _Part(3, "Pull requests", ", ".join(address.text for address in digest.pull_requests)),
         quoting(3, "Worked on", digest.outcome_of),
@@ -71,7 +71,7 @@ def _parts(digest: Digest, *, with_folders: bool) -> list[_Part]:
         quoting(4, "Last answer", digest.closing),
         _Part(6, _counted("Open tasks", len(tasks)), "; ".join(tasks)),
         _Part(2, "Failed, and not seen to pass since", failure),
-        _Part(6, "Stopped before answering", _unanswered(digest)),
+        _Part(6, "Not answered", _unanswered(digest)),
     ]
     return [part._replace(text=injectable(part.text), ending=injectable(part.ending)) for part in parts]
 
@@ -115,5 +115,6 @@ def _by_folder(paths: list[str]) -> str:
 def _cut(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
-    space = text.rfind(" ", limit * 3 // 4, limit)
+    item = text.rfind(" | ", max(0, limit - _SHORTEST_ITEM), limit)
+    space = item if item > 0 else text.rfind(" ", limit * 3 // 4, limit)
     return text[: space if space > 0 else max(limit - 1, 0)] + "…"[:limit]

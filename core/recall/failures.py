@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -113,9 +114,14 @@ def _applies(remedy: Remedy, command: str) -> bool:
 
 def _command_advice(remedy: Remedy) -> str:
     again = command_of(remedy.worked.call) if remedy.retried else None
-    failed = shorten(plain_command(again or remedy.wrong), _COMMAND_CHARS)
-    ran = ", then ".join(f"`{plain_command(command)}`" for command in remedy.right)
+    failed = shorten(_bare(again or remedy.wrong), _COMMAND_CHARS)
+    ran = ", then ".join(f"`{_bare(command)}`" for command in remedy.right)
     return f"`{failed}` worked after {ran}." if remedy.retried else f"`{failed}` failed, and {ran} worked."
+
+
+def _bare(command: str) -> str:
+    """Without the trimming of its output, which is no part of the way out."""
+    return re.sub(r" \| (?:head|tail)(?: -n)? -?\d+$", "", plain_command(command))
 
 
 def _for_path(ctx: Context, met: list[Step], path: str) -> Iterator[WayOut]:

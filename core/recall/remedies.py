@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
 from core.memory import calls
@@ -164,10 +165,15 @@ def _is_variant(before: str, after: str, output: str) -> bool:
         return False
     objected_to = set(re.findall(r"[\w./=@-]*\w", error_line(output)))
     if any(word.partition("=")[0] in objected_to for word in old - new):
-        changes_verb = programs_of(before)[-1][1:2] != programs_of(after)[-1][1:2] and not _is_unknown(output)
+        changes_verb = _verbs(before) != _verbs(after) and not _is_unknown(output)
         return not changes_verb and (bool(old & new) or len(new) == 1)
     hides_exit_code = "|" in after and "|" not in before
     return old < new and not hides_exit_code
+
+
+def _verbs(command: str) -> list[str]:
+    """What the last program is told to do, as in `npm run lint`."""
+    return list(takewhile(lambda word: not word.startswith("-"), programs_of(command)[-1][1:3]))
 
 
 def _is_unknown(output: str) -> bool:

@@ -4,6 +4,7 @@ from core.memory.context import Context
 from core.memory.digest import Digest, Quote
 from core.memory.handoff import handoff
 from core.recall.checkout import changed_since
+from core.recall.names import names_in, terms_in
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, USER_MESSAGE
 from core.store.queries import MAIN_AGENT, Events
 from core.store.records import DECISION, Record, Records
@@ -12,7 +13,8 @@ from core.text.escaping import injectable, shorten
 from core.text.toolcalls import action_of
 
 _FILES_CHECKED, _FILES_NAMED = 12, 4
-_QUOTE_CHARS, _DECISION_CHARS = 1500, 300
+_READ_CHARS, _QUOTE_CHARS, _OPENING_CHARS, _DECISION_CHARS = 8000, 1500, 250, 300
+_TERMS_OF_A_SUBJECT = 2  # "yes" and "create a PR" do not say what the work was
 _EVENTS_READ = 12
 _TURNS_READ = 3
 
@@ -33,13 +35,24 @@ def around_turn(ctx: Context, digest: Digest, turn: int, prompt: str) -> Digest:
         return digest._replace(outcome=None, outcome_of=None, closing=None, unanswered=None)
     is_the_end = digest.outcome is not None and answer.event >= digest.outcome.event
     return digest._replace(
-        request=asked,
-        outcome=answer,
+        request=asked if len(terms_in(asked.text)) >= _TERMS_OF_A_SUBJECT else digest.request,
+        outcome=answer._replace(text=_from_first_mention(answer.text, names_in(prompt[:_QUOTE_CHARS]))),
         follow_ups=[],
         outcome_of=None,
         closing=None,
         unanswered=digest.unanswered if is_the_end else None,
     )
+
+
+def _from_first_mention(answer: str, names: set[str]) -> str:
+    """Only an answer's beginning fits, so it skips ahead to the line that has one of the prompt's names."""
+    lower = answer.lower()
+    place = min((lower.index(name) for name in names if name in lower), default=0)
+    line = answer.rfind("\n", 0, place)
+    if line > _OPENING_CHARS:
+        opening = shorten(answer.splitlines()[0], _OPENING_CHARS // 2)
+        answer = f"{opening} […]{answer[line:]}"
+    return answer[:_QUOTE_CHARS]
 
 
 def _exchange(session: Events, turn: int) -> tuple[Quote | None, Quote | None]:
@@ -62,9 +75,9 @@ def _conclusion(work: Events) -> Quote | None:
         if event.is_rewound:
             continue
         if event.kind == ASSISTANT_MESSAGE:
-            said.append(Quote(event.body[:_QUOTE_CHARS], event.id))
+            said.append(Quote(event.body[:_READ_CHARS], event.id))
         elif action_of(event.tool) == "plan" and isinstance(event.input, dict) and event.input.get("plan"):
-            return Quote(str(event.input["plan"])[:_QUOTE_CHARS], event.id)
+            return Quote(str(event.input["plan"])[:_READ_CHARS], event.id)
         elif action_of(event.tool) != "tasks":
             break
     return max(said, key=lambda quote: len(quote.text), default=None)
@@ -72,9 +85,9 @@ def _conclusion(work: Events) -> Quote | None:
 
 def _files_since(ctx: Context, digest: Digest) -> str:
     changed = changed_since(ctx, digest, [file.path for file in digest.files[:_FILES_CHECKED]])
-    names = [path.rpartition("/")[2] for path in changed[:_FILES_NAMED]]
-    more = " and more" if len(changed) > _FILES_NAMED else ""
-    return injectable(f"Changed again since then: {', '.join(names)}{more}") if changed else ""
+    names = list(dict.fromkeys(path.rpartition("/")[2] for path in changed))
+    more = " and more" if len(names) > _FILES_NAMED else ""
+    return injectable(f"Changed again since then: {', '.join(names[:_FILES_NAMED])}{more}") if names else ""
 
 
 def _decisions_since(ctx: Context, digest: Digest) -> list[str]:

@@ -42,7 +42,7 @@ def test_a_folder_that_is_not_there_is_known_for_any_file_in_it(past, world):
 @pytest.mark.parametrize(
     ("failed", "error", "then", "told"),
     [
-        ("pytest", NO_YAML, ["cat setup.cfg", "pip install pyyaml", "pytest"], "worked after `pip install pyyaml`"),
+        ("pytest", NO_YAML, ["cat setup.cfg", "pip install yaml | tail -3", "pytest"], "after `pip install yaml`"),
         ("pytest -q", NO_YAML, ["uv run pytest -q"], "`uv run pytest -q` worked"),
         ("python app.py", "zsh: command not found: python", ["python3 app.py"], "`python3 app.py` worked"),
         ("gh pr diff 8 --stat", "unknown flag: --stat", ["gh pr diff 8 --name-only"], "--name-only` worked"),
@@ -61,6 +61,7 @@ def test_a_command_gets_the_way_out_that_bore_on_its_error(past, world, failed, 
     [
         ("go test ./...", "--- FAIL: TestSum (0.00s)", ["go test ./... -run TestOther"]),
         ("npm run lint", "src/a.js:3:1: no-unused-vars", ["npm run lint | grep -v unused"]),
+        ("bun run test", "shop:test: ERROR the command finished badly", ["bun run lint"]),
         ("git push", REJECTED, ["git push --force"]),
         ("git commit -m x", "error: the hook refused", ["git commit -m x --no-verify"]),
         ("make", "fatal: cannot open the lock", ["make"]),

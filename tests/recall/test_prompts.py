@@ -60,6 +60,13 @@ def test_the_turn_that_matches_is_quoted_rather_than_the_sessions_end(past):
     assert "adds 365 days" in sent and "French" not in sent
 
 
+def test_a_long_answer_is_quoted_from_where_it_names_the_subject_and_a_bare_yes_is_not_the_request(past):
+    answer = "All done.\n" + "One more caller was tidied.\n" * 80 + "retry_budget is 3, as the gateway allows no more."
+    past.session("long", ("Harden the gateway client", "Shall I?"), ("yes", past.edit("client.py"), answer))
+    sent = past.prompt("why is retry_budget so low?")
+    assert "All done. […] retry_budget is 3" in sent and "Asked: Harden the gateway client" in sent
+
+
 def test_a_session_is_recalled_once_in_a_context_window(busy_past):
     assert "Session uploads" in busy_past.prompt(ABOUT_UPLOADS)
     assert busy_past.prompt(ABOUT_UPLOADS + " Tell me again.") == ""
