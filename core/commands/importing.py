@@ -35,7 +35,7 @@ def run(
         ExportReader(importer, stream, name).restore()
 
     # A cursor commits with its events, so what a power cut loses is read again. Closing a store waits for the disk.
-    ctx = ctx.but(patience=ctx.patience._replace(durable=False))
+    ctx = ctx.but(patience=ctx.patience._replace(durable=False, in_bulk=True))
     importer = Importer(ctx, readers(), restore, into_this_project=into_this_project, needs_folder=not paths)
     offered = Counter[str]()
     if "-" in paths:

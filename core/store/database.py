@@ -13,6 +13,7 @@ from core.project import MEMORY_FILE as MEMORY_FILE
 from core.store import migrations
 
 UNREADABLE = (StoreError, sqlite3.DatabaseError)  # what reading a damaged store raises
+_BULK_LOG_PAGES = 16_000  # of 4 kB
 
 
 class Patience(NamedTuple):
@@ -23,6 +24,7 @@ class Patience(NamedTuple):
     pause: float = 0.1
     durable: bool = True  # wait for the disk; capture need not, since a transcript can be read again
     gives_way: bool = False  # write little at a time and pause between, so that no hook finds the store locked
+    in_bulk: bool = False  # much will be written, so the write-ahead log may grow longer between checkpoints
 
     @property
     def total(self) -> float:
@@ -138,6 +140,8 @@ class Store:
             db = self._prepared(connect_read_only(self.path, has_no_log=True))
         if not self.patience.durable:
             db.execute("PRAGMA synchronous = NORMAL")
+        if self.patience.in_bulk:  # each checkpoint copies the same index pages again, and waits for the disk
+            db.execute(f"PRAGMA wal_autocheckpoint = {_BULK_LOG_PAGES}")
         self._db = db
 
     def _prepared(self, db: sqlite3.Connection) -> sqlite3.Connection:

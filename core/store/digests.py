@@ -84,11 +84,12 @@ def events_after(
 ) -> Iterator[Event]:
     """A session's later events. Most bodies are long and of no use to a digest, so they are left packed and empty."""
     rows = store.db.execute(
-        f"""SELECT id, ts, kind, agent, tool, call, error, {COLUMNS} FROM events
+        f"""SELECT {COLUMNS} FROM events
             WHERE session = :session AND id > :after AND kind != 'raw' AND {visible("events")} ORDER BY id""",
         {"viewer": viewer, "session": session, "after": after},
     )
     last_old = store.last_old_event
-    for number, ts, kind, agent, tool, call, error, *row in rows:
+    for row in rows:
+        number, _, _, _, ts, kind, agent, tool, call, error, _, _, _, _ = row
         bare = Event(session, "", ts, kind, id=number, agent=agent, tool=tool, call=call, error=bool(error))
-        yield masked_if_old(from_row(tuple(row)), last_old) if needs_body(bare) else bare
+        yield masked_if_old(from_row(row), last_old) if needs_body(bare) else bare

@@ -1,6 +1,7 @@
 """Appending to the log: masked, stored once, and private when its session is isolated."""
 
 import os
+import sqlite3
 from contextlib import suppress
 from functools import cached_property
 
@@ -36,7 +37,8 @@ from core.text.redaction import FORGOTTEN, Redact
 from core.text.toolcalls import is_own_call, touched_paths
 
 IN_ANOTHER_PROJECT = -1  # as the id of an event that was not stored, because its session's home has it
-_INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+# A statement that may abort first copies every page that it changes, which is slow.
+_INSERT = "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _IDENTIFIED = """SELECT id, session, private, uid, era, ts FROM events WHERE session = ? AND origin = ?
                  UNION ALL SELECT id, session, private, uid, era, ts FROM events WHERE uid = ?"""
 _RECENT_EVENTS = 500
@@ -127,7 +129,10 @@ class Appender:
         identity = (number, event.session, event.origin, event.uid, event.ts, event.kind, event.agent)
         facts = (event.tool, event.call, int(event.error), int(event.private), int(event.searchable), meta)
         row = (*identity, *facts, pack(event, in_bulk=self._in_bulk), era)
-        event.id = self._db.execute(_INSERT, row).lastrowid or 0
+        written = self._db.execute(_INSERT, row)
+        if not written.rowcount:
+            raise sqlite3.IntegrityError("the event breaks a constraint of the log")
+        event.id = written.lastrowid or 0
         if event.images:
             self._attach_images(event)
         if event.kind == TOOL_CALL and self._project:

@@ -26,7 +26,7 @@ def shell_word(word: str) -> str:
 
 def printable(text: str) -> str:
     """Without escape sequences and control characters; tabs and line breaks stay."""
-    if text.isprintable():
+    if text.replace("\n", " ").replace("\t", " ").isprintable():
         return text
     if "\x1b" in text:
         text = re.sub(_ANSI, "", text)

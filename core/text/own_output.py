@@ -23,19 +23,26 @@ _TAB, _QUOTE = r"(?:\t|\\++t)", r'\\*+"'
 _TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z"
 _ID = r"(?:event|dec|gol|fdb|asset|todo|cand|global)-\d+"
 _ROW = rf"(?:{_KINDS}){_TAB}[^\t\n\\]*+{_TAB}{_TIME}{_TAB}"
-# Each shape has a literal that most texts lack, which spares them the pattern. A match marks its whole line.
-_SHAPES = (
-    ("Z\t", rf"\t{_ROW}"),  # search, grep, ls, cd
-    ("Z\\", rf"\\t{_ROW}"),
-    ("#", rf"#\d+{_TAB}(?:active|pending|superseded|completed|abandoned|done|dropped|confirmed|expired){_TAB}"),
-    ("  [session ", rf"(?:{_KINDS}) [gtc]?#\d+(?=[^\n]{{0,20000}}?  \[session )"),  # receipts
-    ("): ", rf"{_ID} \((?:{_KINDS}|active|pending|superseded|revoked|completed|abandoned)\): "),  # why
-    ("kind", rf"kind{_QUOTE}: ?{_QUOTE}(?:{_KINDS}){_QUOTE}, ?{_QUOTE}(?:session|text|relation){_QUOTE}:"),  # JSON
-    ("results", rf"status{_QUOTE}:{_QUOTE}found{_QUOTE},{_QUOTE}results{_QUOTE}:\[\{{{_QUOTE}id{_QUOTE}:"),  # the tool
-    ("digest", rf"digest{_QUOTE}: \{{{_QUOTE}session{_QUOTE}: "),  # show, as JSON
-    ("tag", rf"tag{_QUOTE}: {_QUOTE}[0-9a-f]{{8}}{_QUOTE}, {_QUOTE}sessions{_QUOTE}: "),  # projects, as JSON
-    ("Z\t", rf" sessions?{_TAB}{_TIME}{_TAB}(?:exists|gone)"),
-)
+# Each shape has a literal that most texts lack, which spares them the pattern. The shapes are grouped by a sign that
+# all of them hold, which spares most texts the literals. A match marks its whole line.
+_SHAPES = {
+    "Z": (
+        ("Z\t", rf"\t{_ROW}"),  # search, grep, ls, cd
+        ("Z\\", rf"\\t{_ROW}"),
+        ("Z\t", rf" sessions?{_TAB}{_TIME}{_TAB}(?:exists|gone)"),
+    ),
+    "#": (
+        ("#", rf"#\d+{_TAB}(?:active|pending|superseded|completed|abandoned|done|dropped|confirmed|expired){_TAB}"),
+        ("  [session ", rf"(?:{_KINDS}) [gtc]?#\d+(?=[^\n]{{0,20000}}?  \[session )"),  # receipts
+    ),
+    ")": (("): ", rf"{_ID} \((?:{_KINDS}|active|pending|superseded|revoked|completed|abandoned)\): "),),  # why
+    '":': (  # JSON: of events, from the tool, of show and of projects
+        ("kind", rf"kind{_QUOTE}: ?{_QUOTE}(?:{_KINDS}){_QUOTE}, ?{_QUOTE}(?:session|text|relation){_QUOTE}:"),
+        ("results", rf"status{_QUOTE}:{_QUOTE}found{_QUOTE},{_QUOTE}results{_QUOTE}:\[\{{{_QUOTE}id{_QUOTE}:"),
+        ("digest", rf"digest{_QUOTE}: \{{{_QUOTE}session{_QUOTE}: "),
+        ("tag", rf"tag{_QUOTE}: {_QUOTE}[0-9a-f]{{8}}{_QUOTE}, {_QUOTE}sessions{_QUOTE}: "),
+    ),
+}
 # A block that was cut short runs on for as long as its lines look like a card's.
 _UNCLOSED = r"(?m)^<\w+(?: [^>\n]*)?>\n.*\n?(?:(?:- |#+ ).*\n?|\n)*+"
 
@@ -79,9 +86,8 @@ def _blocks(text: str) -> Iterator[Span]:
 
 def _lines(text: str) -> Iterator[Span]:
     line_ends: dict[int | None, list[Span]] = {}
-    for literal, shape in _SHAPES:
-        if literal not in text:
-            continue
+    possible = [shape for sign, group in _SHAPES.items() if sign in text for literal, shape in group if literal in text]
+    for shape in possible:
         for match in re.finditer(shape, text):
             depth = _depth_of_escaping(match[0])
             if depth not in line_ends:

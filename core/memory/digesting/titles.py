@@ -1,6 +1,7 @@
 """Picking the words that tell one session from another."""
 
 import re
+from itertools import islice
 from typing import Literal
 
 from core.memory.digest import Commit, FileChange, Quote
@@ -66,8 +67,8 @@ def telling_line(prompt: str) -> str | None:
     if heading := telling_heading(prompt):
         return heading
     lines = without_listings(prompt[:2000]).splitlines()
-    typed = [plain for line in lines if not re.match(_PASTED, line) and (plain := _plain(line))]
-    for line in typed[:4]:
+    typed = (plain for line in lines if not re.match(_PASTED, line) and (plain := _plain(line)))
+    for line in islice(typed, 4):
         for words in (*re.split(_SENTENCE_END, line), line):
             if _weight(words) >= _TELLING_WORDS:
                 return _as_title(words.strip())
