@@ -53,7 +53,8 @@ def run(
         _import_files(importer, _import_stores(importer, found, offered), progress)
         if not paths and not into_this_project:
             survey.note_done(found, importer.unreadable_files())
-    projects = list(importer.tally.projects.values())
+    # An earlier import may have been cut off after its last event, with the digests and indexes still to make.
+    projects = list((importer.destinations | importer.tally.projects).values())
     for inside in projects:
         progress("Indexing", 0, len(projects))
         finish_project(inside, importer)

@@ -72,6 +72,7 @@ class Importer:
         self.ctx = ctx
         self.tally = Tally()
         self.files: set[str] = set()  # those that were read
+        self.destinations: dict[str, Context] = {}  # by folder: the projects of those, even if they gained nothing
         self.passed_over: list[PassedOver] = []
         self.read: Read = read_here
         self._readers = readers
@@ -108,6 +109,7 @@ class Importer:
                     ctx, route = self._context_of(job.folder) or self.ctx, self._route
                 else:
                     ctx, route = self._home_of(job.session, self.required_context(job.folder, job.clues)), None
+                self.destinations.setdefault(ctx.project.folder, ctx)
                 may_copy = self.into_this_project
                 return ingest(
                     ctx,

@@ -6,7 +6,20 @@ import subprocess
 import pytest
 import zstandard
 
-from tests.transcripts import Claude, codex, codex_message, dsh_log, dsh_user, exported, stored_bytes, write_lines
+from core.commands import importing
+from core.search.indexing import backlog
+from core.store import digests
+from tests.transcripts import (
+    Claude,
+    codex,
+    codex_message,
+    dsh_log,
+    dsh_user,
+    exported,
+    imported,
+    stored_bytes,
+    write_lines,
+)
 
 
 def hits(world, query, *options):
@@ -208,6 +221,16 @@ def test_each_session_goes_to_its_own_folders_project_unless_one_is_named(world)
     assert hits(world, "numbat") == [] and len(hits(world, "numbat", "--project", "/gone/app")) == 1
     world.run("thread", "import", path, "--project", world.project)
     assert len(hits(world, "numbat")) == 1
+
+
+def test_an_import_cut_off_after_its_last_event_is_finished_by_the_next(world, monkeypatch):
+    path = write_lines(world.folder / "s.jsonl", [Claude(world.project).user("feed the numbat")])
+    with monkeypatch.context() as cut_off:
+        cut_off.setattr(importing, "finish_project", lambda *_: None)
+        imported(world, path)
+    assert digests.stale(world.ctx().store)
+    assert world.json("thread", "import", path)["added"] == 0
+    assert (digests.stale(world.ctx().store), backlog(world.ctx())) == ([], 0)
 
 
 def test_a_rewritten_file_is_read_again(world):
