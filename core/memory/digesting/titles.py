@@ -4,6 +4,7 @@ import re
 from itertools import islice
 from typing import Literal
 
+from core.harnesses import registry
 from core.memory.digest import Commit, FileChange, Quote
 from core.memory.digesting.wording import clipped, without_bold, without_listings
 from core.text.escaping import one_line, plural, shorten
@@ -15,8 +16,9 @@ _TITLE_CHARS = 90
 _TELLING_WORDS = 3
 _TASK_WORDS, _RICH_WORDS = 2, 5
 _SHARED_WORDS = 2
+_AGENTS = "|".join(re.escape(harness.program) for harness in registry.harnesses())
 _LEAD_IN = (
-    r"(?i)^(?:(?:ok(?:ay)?|hey|hi|oh|so|now|also|and|yes|great|please|pls|help me|let'?s|(?:claude|codex|gemini)(?=,)"
+    rf"(?i)^(?:(?:ok(?:ay)?|hey|hi|oh|so|now|also|and|yes|great|please|pls|help me|let'?s|(?:{_AGENTS})(?=,)"
     r"|i(?:'d| would) like (?:you )?to|i (?:want|need) (?:you )?to|(?:can|could|would) (?:you|we))\b[\s,.!:-]+)+"
 )
 _HEADING_LABEL = r"(?i)^(?:implementation )?(?:plan|summary|task)\s*[:—–-]\s*"
