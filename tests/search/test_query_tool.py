@@ -75,6 +75,12 @@ def test_every_answer_fits_its_budget(world, finder, budget):
     assert "needle" in finder.tool(query="needle", token_budget=budget)["results"][0]["body"]
 
 
+def test_a_session_that_ended_on_a_full_second_keeps_its_place_in_the_list(finder):
+    finder.world.append("earlier", "one", ts="2026-01-01T10:00:00.000Z")
+    finder.world.append("later", "two", ts="2026-01-01T10:00:00.500Z")
+    assert [row["id"] for row in finder.tool(nav="ls")["results"]] == ["later", "earlier"]
+
+
 def test_pages_join_up(finder):
     events = finder.say(*(f"needle {'x' * number} " + f'"连接{"x" * number}\n' * 300 for number in range(45)))
 

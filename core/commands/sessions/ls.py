@@ -81,7 +81,7 @@ def _sessions(
             continue
         rows += [qualified(row, home) for row in found] if qualify else found
         total += count
-    rows.sort(key=lambda row: row["ts"], reverse=not wanted.oldest_first)
+    rows.sort(key=lambda row: row["ts"].removesuffix("Z"), reverse=not wanted.oldest_first)
     records = [] if qualify else record_rows(homes[0], wanted)
     place = max(1, page.stop - page.start - len(records))
     rows[place:place] = records  # on the first page, however many sessions there are

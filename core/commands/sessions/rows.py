@@ -104,7 +104,7 @@ def contents(ctx: Context, thing: Target, wanted: Wanted, page: slice) -> tuple[
     else:
         rows = list(filter(wanted.allows_row, links_of(ctx, thing)))
     if wanted.oldest_first is not None:
-        rows.sort(key=lambda row: row["ts"], reverse=not wanted.oldest_first)
+        rows.sort(key=lambda row: row["ts"].removesuffix("Z"), reverse=not wanted.oldest_first)
     return rows[page], len(rows)
 
 
