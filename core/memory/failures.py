@@ -43,6 +43,7 @@ _SUMMARIES = (
     *("task failed", "command failed", "a complete log", "0 errors", "elifecycle"),
     *("exit status", "exit code", "exited with code"),
 )
+_PASSING = (" passed", "(pass)", " ✓ ")  # a test's name may sound like an error
 _CHATTER = ("===", "___", "--- pass", "ok ", "warn", "npm warn", "info", "✓", "$ ", "> ")
 _READ_CHARS, _LINE_CHARS = 6000, 240
 
@@ -89,9 +90,7 @@ def _cut(line: str) -> str:
 
 def _is_chatter(line: str) -> bool:
     lower = line[:400].lower()
-    return (
-        lower.startswith(_CHATTER) or " passed" in lower or "] $ " in lower or any(word in lower for word in _SUMMARIES)
-    )
+    return lower.startswith(_CHATTER) or any(mark in lower for mark in (*_PASSING, *_SUMMARIES, "] $ "))
 
 
 def _is_labelled_error(line: str) -> bool:
