@@ -160,6 +160,9 @@ def measure(history, options, scratch):
         )
         if labels:
             report_labelled_openings(f"{title}, labelled", run, labels, verdicts)
+        else:
+            firsts = [(session, named[0]) for session, named in run.named.items() if named]
+            report_judged("judged", [verdicts.get(("opening", *first)) for first in firsts])
         if not hides_branches:
             report_files(ctx, run)
             report_rest(run, repeated, verdicts)
