@@ -11,6 +11,7 @@ from core.commands.tools import call_tool
 from core.text.own_output import without_own_output
 from tests.chat import LONG, Chat, escaped
 from tests.proofs.support import bodies, event, home, improve, jsonl, thread
+from tests.repositories import git
 from tests.transcripts import Claude, stored_bytes, write_lines
 
 SECRET = "grünerTee4475"
@@ -194,9 +195,8 @@ def test_a_session_goes_on_after_it_was_forgotten_with_the_clock_ahead(chat, wor
 
 
 def test_a_session_from_a_removed_worktree_has_one_home(world, monkeypatch):
-    git = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com"]
     for words in (["init"], ["commit", "--allow-empty", "-m", "x"], ["worktree", "add", "../elsewhere"]):
-        subprocess.run([*git, *words], check=True, capture_output=True)
+        git(world.project, *words)
     monkeypatch.chdir(world.folder / "elsewhere")
     (chat := Chat(world.folder)).turn("bluefalcon")
     monkeypatch.chdir(world.project)

@@ -12,6 +12,8 @@ from tests.proofs.machines import Machine, differences, exchange
 from tests.proofs.support import hook, improve, thread, use_home
 from tests.transcripts import write_lines
 
+HOME_VARIABLE = "USERPROFILE" if os.name == "nt" else "HOME"
+
 
 @pytest.fixture
 def pair(tmp_path, monkeypatch):
@@ -196,7 +198,7 @@ def everything_on(machine):
 @pytest.mark.parametrize("excluded_on", [0, 1], ids=["the sender", "the receiver"])
 def test_nothing_learnt_in_an_excluded_project_travels_until_it_is_let_in(pair, monkeypatch, excluded_on):
     def at(machine):
-        monkeypatch.setenv("HOME", str(machine.folder))
+        monkeypatch.setenv(HOME_VARIABLE, str(machine.folder))
         return machine.enter()
 
     desk, laptop = pair
@@ -272,10 +274,10 @@ def test_plain_folders_are_linked_on_one_machine_for_both(tmp_path, monkeypatch)
 
 def test_a_checkout_that_has_no_memory_yet_is_found_at_the_same_place_under_home(tmp_path, monkeypatch):
     desk, laptop = (Machine(tmp_path / name, monkeypatch) for name in ("desk", "laptop"))
-    monkeypatch.setenv("HOME", str(desk.enter().folder))
+    monkeypatch.setenv(HOME_VARIABLE, str(desk.enter().folder))
     thread("reg", "dec", "use JWT")
     export = desk.export()
-    monkeypatch.setenv("HOME", str(laptop.enter().folder))
+    monkeypatch.setenv(HOME_VARIABLE, str(laptop.enter().folder))
     shutil.rmtree(desk.folder)
     monkeypatch.chdir(laptop.folder)
     thread("import", "-", stdin=export)
@@ -311,6 +313,7 @@ def test_a_forgotten_decisions_file_goes_after_a_move_and_on_the_other_machine(p
     desk, laptop = pair
     thread("share")
     shutil.copytree(desk.project / ".thread-memory", laptop.project / ".thread-memory")
+    monkeypatch.chdir(desk.folder)  # Windows will not rename the current folder
     moved = desk.project.rename(desk.folder / "moved")
     former, desk.project = desk.project, moved
     desk.enter()
