@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 
 import pytest
 
@@ -201,7 +200,7 @@ def test_a_session_from_a_removed_worktree_has_one_home(world, monkeypatch):
     (chat := Chat(world.folder)).turn("bluefalcon")
     monkeypatch.chdir(world.project)
     shutil.rmtree(world.folder / "elsewhere")
-    subprocess.run([*git, "worktree", "prune"], check=True)
+    git(world.project, "worktree", "prune")
     chat.write(chat.claude.assistant("redkite"))
     thread("import", chat.path)
     assert len(list(home().glob("projects/*/memory.db"))) == 1 and {"bluefalcon", "redkite"} <= set(bodies())
