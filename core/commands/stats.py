@@ -14,7 +14,7 @@ from core.store.statistics import events_by_day, injections_sent, totals_by_harn
 from core.text.escaping import plural
 
 _DAYS_SHOWN_ONE_BY_ONE = 21
-_INJECTIONS = ("cards", "deltas", "lessons")
+_INJECTIONS = ("cards", "deltas", "lessons", "recalls", "briefs", "notices")
 
 
 class HarnessRow(TypedDict):

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from core.live.injections import INJECTIONS
 from tests.serve.test_hook import hook
 
 
@@ -52,6 +53,11 @@ def test_stats_count_by_harness_and_what_injections_cost(world):
     assert stats["harnesses"] == [{"harness": "claude-code", "sessions": 1, "events": 1, "bytes": 5}]
     assert stats["injections"][0] == {"what": "cards", "count": 1, "characters": len(card)}
     assert [row["events"] for row in stats["activity"]] == [1]
+
+
+def test_stats_count_every_kind_of_text_that_a_model_is_sent(world):
+    counted = {row["what"] for row in world.json("thread", "stats")["injections"]}
+    assert counted == {injection.name for injection in INJECTIONS}
 
 
 def test_bare_thread_shows_a_decision_whole_whatever_headings_it_holds(world):
