@@ -7,6 +7,7 @@ import pytest
 from core.config import SETTINGS
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def without_times(text):
@@ -27,12 +28,21 @@ def test_ci_runs_the_readmes_test_command():
     assert command in (ROOT / ".ci/run").read_text().splitlines()
 
 
-def test_links_between_pages_lead_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    links = [
-        (page, link) for page in pages for link in re.findall(r"\]\(([^):#]+)[#)]", page.read_text(encoding="utf-8"))
-    ]
-    assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_page_and_a_heading_that_exist(page):
+    for path, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors_of(target)
+
+
+def test_no_page_ends_inside_a_code_block():
+    assert [page.name for page in PAGES if page.read_text(encoding="utf-8").count("```") % 2] == []
 
 
 def test_every_setting_is_documented():
