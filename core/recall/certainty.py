@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from core import clock
+from core.git import is_trunk
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
@@ -53,6 +54,8 @@ class Certainty:
 
     def is_borne_out(self, match: Match, quoted: Digest) -> bool:
         """By what would be quoted of the session, or by its being part of the work at hand."""
+        if not match.in_names and self._is_routine(quoted):
+            return False
         share = match.share_held_by(terms_in(handoff(quoted, _QUOTED_CHARS)))
         if self._is_opening:
             return share >= _MENTIONS or match.score >= _BEYOND_DOUBT
@@ -77,6 +80,14 @@ class Certainty:
         hour = clock.epoch_ms(match.last) // 3_600_000
         is_from_then = any(first <= hour < end for first, end in self._periods)
         return (_ON_THIS_BRANCH if match.session in self._on_branch else 1) * (_AT_THAT_TIME if is_from_then else 1)
+
+    def _is_routine(self, earlier: Digest) -> bool:
+        """The very same words on another branch, such as "fix the failing checks", are about other work."""
+        if not earlier.request or earlier.request.text.lower().split() != self._words.split():
+            return False
+        worktree = self._ctx.project.worktree
+        is_apart = self._branch and not is_trunk(worktree, self._branch) and self._branch not in earlier.branches
+        return bool(is_apart) and not all(is_trunk(worktree, branch) for branch in earlier.branches)
 
     def _is_same_work(self, earlier: Digest) -> bool:
         own = digests.get(self._ctx, self._ctx.session)

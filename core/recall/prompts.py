@@ -9,7 +9,7 @@ from core.recall import index, telling
 from core.recall.block import BLOCK_CHARS, LEAST_ROOM, Recall, room_inside
 from core.recall.certainty import Certainty
 from core.recall.matching import Match, decisions_matching, sessions_matching
-from core.recall.names import terms_in
+from core.recall.names import is_name, terms_in
 from core.recall.start import is_opening, is_real_work
 from core.store import sessions
 from core.store.events import USER_MESSAGE
@@ -59,7 +59,7 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
             lines.append(line)
             room -= len(line) + 1
             keys += [decision.typed_id, *([current.typed_id] if current else [])]
-            reasons.append(f"{decision.typed_id} shares {_listed(terms, shared)}")
+            reasons.append(f"{decision.typed_id} shares {_listed(prompt, terms, shared)}")
 
     chosen = _sessions_for(ctx, prompt, terms, matches, Certainty(ctx, prompt, branch, history, is_opening=is_first))
     chosen = [one for one in chosen if one[0].session not in held][: min(_MOST - len(lines), room // LEAST_ROOM)]
@@ -109,7 +109,7 @@ def _sessions_for(
     found = [(digest, "is named by its id") for session in named if (digest := quoted(session))]
     for match in certainty.sure_of(matches)[:_MOST]:
         if match.session not in named and (digest := quoted(match.session)) and certainty.is_borne_out(match, digest):
-            found.append((digest, f"shares {_listed(terms, list(match.terms))} (score {match.score:.2f})"))
+            found.append((digest, f"shares {_listed(prompt, terms, list(match.terms))} (score {match.score:.2f})"))
     return found
 
 
@@ -119,5 +119,13 @@ def _named_sessions(ctx: Context, prompt: str) -> list[str]:
     return [found[0] for found in named if len(found) == 1 and found[0] != ctx.session]
 
 
-def _listed(terms: dict[str, str], shared: list[str]) -> str:
-    return injectable(", ".join(terms[term] for term in shared[:5]))
+def _listed(prompt: str, terms: dict[str, str], shared: list[str]) -> str:
+    """In the prompt's own spelling, since a stem such as "proxi" reads as a typing mistake."""
+    words = sorted(set(re.findall(r"[^\W_]+", prompt[:_PROMPT_CHARS].lower())))
+
+    def spelt(term: str) -> str:
+        beginning = term.removesuffix("i")
+        forms = (word for word in words if word.isascii() and word.startswith(beginning) and len(word) >= len(term))
+        return terms[term] if is_name(term) else min(forms, key=len, default=term)
+
+    return injectable(", ".join(map(spelt, shared[:5])))

@@ -66,8 +66,8 @@ def resolve(ctx: Context, typed: str, shared: Shared = NOTHING_SHARED) -> tuple[
     if matching:
         return ctx, Session(matching[0])
     raise NotFoundError(
-        f"Nothing here is called {typed[:200]!r}; give an id such as event-12 or dec-3, a session from `thread ls`, "
-        "or a path that is registered or that a session touched."
+        f"No session touched {typed[:200]!r}, and nothing here has that name; give a path, a session from "
+        "`thread ls`, or an id such as event-12 or dec-3."
     )
 
 

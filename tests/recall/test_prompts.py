@@ -67,6 +67,14 @@ def test_a_long_answer_is_quoted_from_where_it_names_the_subject_and_a_bare_yes_
     assert "All done. […] retry_budget is 3" in sent and "Asked: Harden the gateway client" in sent
 
 
+def test_a_routine_prompt_on_another_branch_is_about_other_work(busy_past):
+    routine = "Mend the failing pipeline. I attached its logs."
+    busy_past.session("ci", (routine, busy_past.edit("ci.yml"), "The pipeline's cache key was stale."), branch="one")
+    assert "cache key" in busy_past.prompt(routine, "on-the-trunk")
+    busy_past.check_out("two")
+    assert busy_past.prompt(routine) == ""
+
+
 def test_a_session_is_recalled_once_in_a_context_window(busy_past):
     assert "Session uploads" in busy_past.prompt(ABOUT_UPLOADS)
     assert busy_past.prompt(ABOUT_UPLOADS + " Tell me again.") == ""
@@ -141,7 +149,7 @@ def test_a_damaged_index_is_made_anew_at_the_next_start(busy_past, world):
 def test_the_user_can_try_a_prompt_and_see_what_a_session_was_sent_and_why(busy_past, world):
     before = world.run("thread", "export").stdout
     (tried,) = world.json("thread", "recall", ABOUT_UPLOADS)["recalls"]
-    assert tried["sessions"] == ["uploads"] and "video" in tried["why"]
+    assert tried["sessions"] == ["uploads"] and all(word in tried["why"] for word in ("uploads,", "proxy"))
     assert "No earlier session" in world.run("thread", "recall", "run the tests", code=1).stderr
     assert world.run("thread", "export").stdout == before
     assert busy_past.prompt(ABOUT_UPLOADS) == tried["text"]
