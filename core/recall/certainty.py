@@ -54,7 +54,8 @@ class Certainty:
 
     def is_borne_out(self, match: Match, quoted: Digest) -> bool:
         """By what would be quoted of the session, or by its being part of the work at hand."""
-        if not match.in_names and self._is_routine(quoted):
+        has_got_nowhere = not (quoted.outcome or quoted.files or quoted.commits)
+        if not match.in_names and (has_got_nowhere or self._is_routine(quoted)):
             return False
         share = match.share_held_by(terms_in(handoff(quoted, _QUOTED_CHARS)))
         if self._is_opening:
