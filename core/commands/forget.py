@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
 from core.commands import erasing, old_secrets
-from core.commands.catch_up import catch_up, read_transcripts_of
+from core.commands.catch_up import catch_up
 from core.commands.pointers import damage_notice
 from core.commands.reply import PROSE, Reply
 from core.errors import NotFoundError, UsageError
 from core.learning.erasure import entries_quoting, erase
+from core.live.capture import read_transcripts_of
 from core.memory.context import Context
 from core.memory.ids import EVENT, Reference, context_for, find_record, parse_reference
 from core.memory.lifecycle import basis_of

@@ -2,10 +2,11 @@
 
 import re
 
-from core.commands.catch_up import catch_up, read_transcripts_of
+from core.commands.catch_up import catch_up
 from core.commands.records import listing, receipt, said
 from core.commands.reply import Reply
 from core.errors import NotFoundError, UsageError
+from core.live.capture import read_transcripts_of
 from core.memory.changes import log_session_change
 from core.memory.context import USER, Context
 from core.memory.ids import SPELLING_OF, find_record, parse_kind, parse_references

@@ -23,11 +23,13 @@ from core.store.events import (
     mark_applied,
 )
 from core.store.log import Appender
+from core.store.reading import transcripts_of
 from core.store.session_state import heard_sessions
 from core.text.phrases import command_line
 from core.text.toolcalls import action_of
 
 _READING_SECONDS = {moments.TURN_END: 8.0, moments.SESSION_START: 4.0}
+_LATEST_SESSIONS, _LAST_WORDS_SECONDS = 2, 0.5
 _DRAINED_AT_ONCE = 200
 _STARTS = (moments.SESSION_OPENED, moments.SESSION_START)
 
@@ -135,6 +137,21 @@ def read_transcripts(ctx: Context, moment: Moment) -> None:
     deadline = time.monotonic() + _READING_SECONDS.get(moment.kind, 1.0)
     for path in moment.transcripts:
         read_transcript(ctx, moment.harness, path, moment.session, deadline)
+
+
+def read_transcripts_of(ctx: Context, session: str | None, seconds: float | None = None) -> None:
+    """Read on in the known transcripts of a session, or of all. What cannot be read now is left for later."""
+    deadline = None if seconds is None else time.monotonic() + seconds
+    for harness, path, owner in transcripts_of(ctx.store, session):
+        with suppress(ThreadError, OSError):
+            read_transcript(ctx, harness, path, owner, deadline)
+
+
+def read_last_words(ctx: Context) -> None:
+    """A harness may write its last answer after its last hook, and the next session's hand-off needs it."""
+    others = [state.id for state in heard_sessions(ctx.store) if state.id != ctx.session]
+    for session in others[:_LATEST_SESSIONS]:
+        read_transcripts_of(ctx, session, _LAST_WORDS_SECONDS)
 
 
 def read_transcript(ctx: Context, harness: str, path: str, session: str, deadline: float | None) -> None:

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from core.errors import BusyError, StoreError
 from core.harnesses.moment import AFTER_TOOL, COMPACTION, PROMPT, SESSION_START, STEP, SUBAGENT_START
-from core.live import lessons, recall
+from core.live import capture, lessons, recall
 from core.live.isolation_notice import isolation_notice
 from core.live.situation import Situation
 from core.store import health
@@ -53,6 +53,8 @@ def _card(now: Situation) -> Iterator[str]:
         if moment.kind == COMPACTION:
             ctx.state.new_window()
     with suppress(StoreError):  # the session before this one may have stopped in the middle of a turn
+        if moment.keeps_events and moment.kind != COMPACTION:
+            capture.read_last_words(ctx)
         derived.for_recall(ctx, _CATCHING_UP_SECONDS)
     reminder = [] if moment.kind == COMPACTION else daily_reminder(ctx)
     now.answer.message = now.answer.message or "".join(reminder)

@@ -79,6 +79,8 @@ def test_the_shell_calls_of_dshs_other_presets_are_stored_with_their_outcome(dsh
         script = Call("run_code", {"code": code, "description": "Run a command"})
         return script if preset == "ptc" else Call("bash", {"command": command})
 
+    if preset == "ptc" and dsh.program.resolve().is_relative_to("/tmp"):
+        pytest.skip("dsh's sandbox hides /tmp, so a dsh that is installed there cannot run code")
     wire(dsh)
     dsh.resume(dsh.open_with_preset(preset), "go", *map(shell, ("(exit 2)", "true", "kill -9 $$")), Say("done"))
     dsh.stop()

@@ -4,6 +4,7 @@ import pytest
 
 from tests.recall.conftest import recalled
 from tests.serve.test_hook import context, hook
+from tests.transcripts import Claude, write_lines
 
 
 def test_on_the_trunk_the_card_counts_the_history_and_lists_the_latest_sessions(busy_past):
@@ -51,6 +52,16 @@ def test_moving_to_a_branch_brings_its_hand_off_unless_the_session_has_work_of_i
     past.check_out("retries")
     assert "They retry thrice." in past.prompt("I have switched, look around")
     assert past.prompt("rebase it", "busy") == ""
+
+
+def test_an_answer_that_reached_the_transcript_after_the_last_hook_is_handed_off(past, world):
+    past.check_out("retries")
+    claude = Claude(world.project, "first", gitBranch="retries")
+    records = [claude.user("Retry failed webhooks"), *claude.tool(*past.edit("hooks.py"))]
+    transcript = write_lines(world.folder / "first.jsonl", records)
+    hook(world, "SessionEnd", "first", transcript_path=str(transcript))
+    write_lines(transcript, [claude.assistant("They retry thrice.")], "a")
+    assert "They retry thrice." in recalled(past.start())
 
 
 def test_the_default_branch_is_a_trunk_whatever_its_name(past, world):
