@@ -1,5 +1,6 @@
 """The `thread` app, and the six short commands. They are declared in core/commands/table.py."""
 
+import os
 import sys
 from functools import partial
 from typing import TYPE_CHECKING
@@ -40,6 +41,14 @@ def thread() -> None:
         run_app(partial(run_command, LOOK_UPS[name], __package__, values))
     else:
         run_app(build_app(name))
+
+
+def program() -> None:
+    """`thread` in a process of its own. A look-up ends at once, since Python's own exit is slow beside it."""
+    thread()
+    if len(sys.argv) > 1 and sys.argv[1] in LOOK_UPS:
+        sys.stderr.flush()
+        os._exit(0)
 
 
 def thread_reg() -> None:

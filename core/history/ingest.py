@@ -8,7 +8,7 @@ from core.errors import LimitError
 from core.history.keeping_out import Gate
 from core.history.source import Batch, Source
 from core.history.tally import Tally
-from core.memory.context import Context
+from core.memory.context import DETECTED, Context
 from core.store.cursors import Cursor, save_cursor, saved_cursor
 from core.store.events import FACT, Event
 from core.store.log import Appender
@@ -119,7 +119,7 @@ def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally, readin
 
 def _take_back(ctx: Context, fact: Event) -> None:
     """The goals that were detected in a rewound branch go with it."""
-    from core.memory.lifecycle import DETECTED, close_goal
+    from core.memory.lifecycle import close_goal
 
     since, _, until = fact.body.partition("/")
     rewound = set(mark_rewound(ctx.store, fact.session, since, until))

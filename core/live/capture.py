@@ -13,7 +13,7 @@ from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
 from core.live import lessons, spool
 from core.live.situation import RunCommand, Situation
-from core.memory.context import USER, Context
+from core.memory.context import DETECTED, USER, Context
 from core.store import health, isolation, sessions, tombstones
 from core.store.events import (
     TOOL_CALL,
@@ -277,7 +277,7 @@ def _detect(ctx: Context, moment: Moment, answer: Answer) -> list[Event]:
     if fresh or not cursor:
         ctx.state.detected_to = own.last_id()
     if moment.kind == moments.SESSION_END and not moment.agent:
-        from core.memory.lifecycle import DETECTED, leave_todos
+        from core.memory.lifecycle import leave_todos
 
         leave_todos(ctx.but(actor=DETECTED), registered_only=True)
     return fresh

@@ -10,7 +10,6 @@ from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
 from core.live import capture, lessons, scheduled
 from core.live.admission import admission_of
-from core.live.injections import INJECTIONS
 from core.live.situation import Host, Situation
 from core.memory.context import Context
 from core.store import health
@@ -161,7 +160,11 @@ def _denial(now: Situation) -> str:
 
 
 def _inject(now: Situation) -> None:
-    for injection in INJECTIONS if now.moment.takes_context else ():
+    if not now.moment.takes_context or now.moment.kind == moments.BEFORE_TOOL:
+        return
+    from core.live.injections import INJECTIONS  # the commonest hook has just returned
+
+    for injection in INJECTIONS:
         if now.moment.kind in injection.at and (injection.reaches_subagents or not now.moment.agent):
             with now.failing_open():
                 for block in filter(None, injection.blocks(now)):

@@ -6,17 +6,15 @@ from typing import NamedTuple
 
 from core import clock
 from core.memory import digests
-from core.memory.context import Context
-from core.memory.contract import CONTRACT
+from core.memory.context import DETECTED, Context
+from core.memory.contract import CLOSING_TAG, CONTRACT
 from core.memory.describe import with_marks
-from core.memory.lifecycle import DETECTED
 from core.store.digests import extent
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, TYPED_PREFIXES, Record
 from core.text.budget import Budget
 from core.text.escaping import injectable, plural
 from core.text.words import fingerprint
 
-CLOSING_TAG = "</thread_memory>"
 _CONTRACT = f"## How to use this memory\n{CONTRACT}"
 LATEST_SESSIONS = "Latest sessions: titles from the log, not confirmed"
 _SESSIONS_LISTED = 4

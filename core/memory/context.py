@@ -16,6 +16,7 @@ from core.store.session_state import SessionState
 
 USER: Final = "user"
 AGENT: Final = "agent"
+DETECTED: Final = "detected"
 _OPEN_STORES = 16
 
 

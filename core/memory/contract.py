@@ -1,5 +1,6 @@
 """What the model is told about its memory, on every card."""
 
+CLOSING_TAG = "</thread_memory>"
 CONTRACT = """\
 - For anything said or done earlier, call query_session_memory; do not guess, or open Thread's databases.
 - Call record_decision when a decision is settled. When the user states a standing preference, or corrects you in a \

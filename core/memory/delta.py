@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from core.memory.card import CLOSING_TAG
-from core.memory.context import USER, Context
+from core.memory.context import DETECTED, USER, Context
+from core.memory.contract import CLOSING_TAG
 from core.memory.describe import as_json
-from core.memory.lifecycle import DETECTED
 from core.store import sessions
 from core.store.changes import changes_in, last_change
 from core.store.queries import Events

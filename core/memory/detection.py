@@ -1,8 +1,7 @@
 """State from conversation: goals, their completion, closing words and written documents."""
 
 from core.memory.changes import create
-from core.memory.context import AGENT, Context
-from core.memory.lifecycle import DETECTED, close_goal, leave_todos
+from core.memory.context import AGENT, DETECTED, Context
 from core.store.events import Event
 from core.store.records import GOAL, Record
 from core.text.intent import agreement, completed_subject, is_goal
@@ -19,8 +18,10 @@ def has_intent(ctx: Context, message: str) -> bool:
 
 def detect_in_message(ctx: Context, message: str) -> list[Record]:
     """Act on something that the user typed. Returns the records that were made or closed."""
-    if command_line(message):
+    if command_line(message) or not has_intent(ctx, message):
         return []
+    from core.memory.lifecycle import close_goal, leave_todos  # most prompt hooks do not get this far
+
     ctx = ctx.but(actor=DETECTED)
     if is_closing(message):
         return leave_todos(ctx)

@@ -1,15 +1,11 @@
 """Closing and publishing records, and the inbox of todos and candidates."""
 
-from typing import Final
-
 from core.errors import ThreadError
 from core.memory.changes import change, close, create
-from core.memory.context import Context
+from core.memory.context import DETECTED, Context
 from core.memory.ids import parse_reference
 from core.memory.register import Registered, register_decision, register_feedback
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record, Records, Status
-
-DETECTED: Final = "detected"
 
 
 def revoke(ctx: Context, record: Record) -> Record:

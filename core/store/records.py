@@ -10,7 +10,6 @@ from core.store.database import Store
 from core.store.visibility import visible
 from core.text.masking import mask
 from core.text.redaction import Redact
-from core.text.words import fingerprint
 
 RecordKind = Literal["decision", "goal", "feedback", "asset", "todo", "candidate"]
 DECISION: Final = "decision"
@@ -208,6 +207,8 @@ class Records:
 
 
 def _fingerprint(kind: str, text: str) -> str:
+    from core.text.words import fingerprint  # a tool hook only reads records
+
     return digest(text if kind == ASSET else fingerprint(text))
 
 

@@ -14,7 +14,7 @@ from core.terminal.output import print_json, say, use_utf8
 
 def run_app(app: Callable[[], object]) -> None:
     # Most commands live for a moment, and would spend a fifth of it looking for cycles among imported modules.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     use_utf8()
     if is_completing():
