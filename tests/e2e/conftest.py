@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -55,6 +57,14 @@ def resuming(machine: Machine):
 
     yield start
     run("kill-server")
+    _end_processes_of(machine)  # OpenCode 2's terminal leaves a service running
+
+
+def _end_processes_of(machine: Machine) -> None:
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            if f"HOME={machine.home}".encode() in environment.read_bytes().split(b"\0"):
+                os.kill(int(environment.parent.name), signal.SIGKILL)
 
 
 def _provide(rig_class: type[Rig], machine: Machine, model: MockModel) -> Iterator[Rig]:
