@@ -4,7 +4,6 @@ from functools import cached_property
 
 from core import clock
 from core.git import is_trunk
-from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
 from core.memory.handoff import handoff
@@ -53,7 +52,7 @@ class Certainty:
         return [match for match in sure if match.score >= sure[0].score * _RUNNER_UP_SHARE]
 
     def is_borne_out(self, match: Match, quoted: Digest) -> bool:
-        """By what would be quoted of the session, or by its being part of the work at hand."""
+        """By what would be quoted of the session, or by a unique name in work on the same branch."""
         has_got_nowhere = not (quoted.outcome or quoted.files or quoted.commits)
         if not match.in_names and (has_got_nowhere or self._is_routine(quoted)):
             return False
@@ -62,7 +61,7 @@ class Certainty:
             return share >= _MENTIONS or match.score >= _BEYOND_DOUBT
         has_unique_name = match.in_names >= rarity_of(1, self._history)
         is_answered = share >= (_BEARS_ON if self._points_back else _ANSWERS)
-        return is_answered or (has_unique_name and self._is_same_work(quoted))
+        return is_answered or (has_unique_name and match.session in self._on_branch)
 
     def _needed(self, match: Match) -> float:
         if not self._is_opening and not self._points_back:
@@ -89,11 +88,6 @@ class Certainty:
         worktree = self._ctx.project.worktree
         is_apart = self._branch and not is_trunk(worktree, self._branch) and self._branch not in earlier.branches
         return bool(is_apart) and not all(is_trunk(worktree, branch) for branch in earlier.branches)
-
-    def _is_same_work(self, earlier: Digest) -> bool:
-        own = digests.get(self._ctx, self._ctx.session)
-        edited = {file.path for file in own.files} if own else set()
-        return earlier.session in self._on_branch or any(file.path in edited for file in earlier.files)
 
     @cached_property
     def _on_branch(self) -> set[str]:

@@ -34,20 +34,23 @@ def test_an_ordinary_prompt_gets_nothing(busy_past, prompt):
 
 
 @pytest.mark.parametrize(
-    ("edited", "prompt", "is_recalled"),
+    ("branch", "prompt", "is_recalled"),
     [
-        ("footer.html", ABOUT_UPLOADS, True),
-        ("footer.html", "what did we find about the proxy and uploads last time?", True),
-        ("footer.html", "proxy_request_buffering belongs in the glossary, beside the keepalive entry", False),
-        ("nginx.conf", "proxy_request_buffering belongs in the glossary, beside the keepalive entry", True),
-        ("nginx.conf", "make the video in the footer large", False),
+        ("footer", "why does the webhook retry thrice?", True),
+        ("footer", "what did we find about the webhook gateway last time?", True),
+        ("footer", "retry_budget belongs in the glossary, beside the keepalive entry", False),
+        ("retries", "retry_budget belongs in the glossary, beside the keepalive entry", True),
+        ("retries", "draw a gateway in the footer", False),
     ],
 )
-def test_in_the_middle_of_work_a_session_must_answer_the_prompt_or_be_the_same_work(
-    busy_past, edited, prompt, is_recalled
+def test_in_the_middle_of_work_a_session_must_answer_the_prompt_or_share_a_name_and_the_branch(
+    busy_past, branch, prompt, is_recalled
 ):
-    busy_past.session("new", ("Tidy this file", busy_past.edit(edited), "It is tidy."))
-    assert ("Session uploads" in busy_past.prompt(prompt)) == is_recalled
+    answer = "Each webhook has a retry_budget: it may retry thrice, as the gateway allows no more."
+    busy_past.session("retry", ("Retry failed webhooks", busy_past.edit("hooks.py"), answer), branch="retries")
+    busy_past.session("new", ("Tidy this file", busy_past.edit("hooks.py"), "It is tidy."), branch=branch)
+    busy_past.check_out(branch)
+    assert ("Session retry" in busy_past.prompt(prompt)) == is_recalled
 
 
 def test_the_turn_that_matches_is_quoted_rather_than_the_sessions_end(past):
