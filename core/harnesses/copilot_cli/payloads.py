@@ -2,6 +2,8 @@
 
 import os
 import re
+import time
+from contextlib import suppress
 
 from core.harnesses.copilot_cli.declaration import EVENT_VARIABLE, folder
 from core.harnesses.hooks import STUB_OPENING, Hooks
@@ -10,6 +12,18 @@ from core.history.reader import Json, arguments_of, text_of
 
 _OUR_STUB = rf"(?s)\n{STUB_OPENING} (/[\w-]+)\.[^\n]*\s*(?:ARGUMENTS: (.*))?</skill-context>\s*\Z"
 _SHELL_FAILURE = r"with exit code -?[1-9]\d*>\s*$"
+_TURN_ENDED = rb'"type":"hook\.start"[^\n]*"hookType":"agentStop"[^\n]*\n\Z'
+_LOOKS, _PAUSE_SECONDS, _TAIL_BYTES = 40, 0.025, 4096
+
+
+def _await_last_answer(transcript: str) -> None:
+    """The log is written in batches. It holds the answer once it ends on the start of this very hook."""
+    with suppress(OSError, TypeError, ValueError), open(transcript, "rb") as log:
+        for _ in range(_LOOKS):
+            log.seek(max(0, os.fstat(log.fileno()).st_size - _TAIL_BYTES))
+            if re.search(_TURN_ENDED, log.read()):
+                return
+            time.sleep(_PAUSE_SECONDS)
 
 
 class CopilotCliHooks(Hooks):
@@ -36,6 +50,8 @@ class CopilotCliHooks(Hooks):
         moment = super().moment_of(payload, now)
         # The start may be reported after the first prompt, and its context is not saved.
         moment.takes_context = payload["hook_event_name"] != "SessionStart"
+        if payload["hook_event_name"] == "Stop":
+            _await_last_answer(payload["transcript_path"])
         return moment
 
     def outcome(self, payload: Json) -> tuple[str, bool]:
