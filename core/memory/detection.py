@@ -18,17 +18,20 @@ def has_intent(ctx: Context, message: str) -> bool:
 
 def detect_in_message(ctx: Context, message: str) -> list[Record]:
     """Act on something that the user typed. Returns the records that were made or closed."""
-    if command_line(message) or not has_intent(ctx, message):
+    if command_line(message):
         return []
-    from core.memory.lifecycle import close_goal, leave_todos  # most prompt hooks do not get this far
-
     ctx = ctx.but(actor=DETECTED)
     if is_closing(message):
+        from core.memory.lifecycle import leave_todos  # few prompt hooks need that module
+
         return leave_todos(ctx)
     if is_goal(message):
         return _set_goal(ctx, message)
-    goal = _completed_goal(ctx, message)
-    return [close_goal(ctx, goal, "completed")] if goal else []
+    if goal := _completed_goal(ctx, message):
+        from core.memory.lifecycle import close_goal
+
+        return [close_goal(ctx, goal, "completed")]
+    return []
 
 
 def detect_in_plan(ctx: Context, plan: str) -> list[Record]:

@@ -11,7 +11,7 @@ from core.memory.digest import Digest
 _LONG_LIVED_SESSIONS, _LONG_LIVED_DAYS = 12, 21
 _SETTLING_SECONDS = 120  # a formatter or a commit hook may write a file just after the session's last event
 _RECENT_SESSIONS, _FILES_TRIED, _LATER_SESSIONS = 8, 24, 50
-_NEVER = float("inf")  # a missing file has changed after any time
+_MISSING = float("inf")  # a missing file has changed after any time
 
 
 def work_on_branch(ctx: Context, branch: str | None) -> list[Digest]:
@@ -36,7 +36,7 @@ def holds_the_work(ctx: Context) -> bool:
 def changed_since(ctx: Context, digest: Digest, paths: list[str]) -> list[str]:
     """Those of a session's files that were written or removed since. Where none is on disk, the log has to tell."""
     written = {path: _written_at(os.path.join(ctx.project.worktree, path)) for path in paths}
-    if not paths or min(written.values()) < _NEVER:
+    if not paths or min(written.values()) < _MISSING:
         settled = clock.epoch_ms(digest.last) / 1000 + _SETTLING_SECONDS
         return [path for path in paths if written[path] > settled]
     later = digests.latest(ctx, _LATER_SESSIONS, but=digest.session)
@@ -48,4 +48,4 @@ def _written_at(path: str) -> float:
     try:
         return os.path.getmtime(path)
     except (OSError, ValueError):
-        return _NEVER
+        return _MISSING

@@ -40,13 +40,12 @@ class Match(NamedTuple):
         return sum(rarity for term, rarity in self.terms.items() if term in terms) / (self.in_prompt + _SHARE_DAMPING)
 
 
-def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: int) -> list[Match]:
+def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: int, others: int) -> list[Match]:
     """The best first. A session scores by the prompt's rare terms, in the whole of it and in its best turn.
 
     The score is the share of the prompt that this explains, less for every session that came after it.
-    `prompt` is its event, which the index may hold by now.
+    `prompt` is its event, which the index may hold by now, and `others` the number of sessions beside the asker.
     """
-    others = index.session_count(but=asker)
     holding = index.turns_holding(sorted(terms, key=is_name, reverse=True)[:_MOST_TERMS], _COMMON_FROM_TURNS)
     rarities: dict[str, float] = {}
     in_sessions: dict[str, list[tuple[str, float, int]]] = defaultdict(list)

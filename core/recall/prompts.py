@@ -47,8 +47,8 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
     asking = ctx.events.where(session=ctx.session, kinds=[USER_MESSAGE]).last_id()
     with index.opened(ctx) as found:
         decisions = decisions_matching(ctx, found, terms) if found else []
-        matches = sessions_matching(found, terms, ctx.session, asking) if found else []
         history = found.session_count(but=ctx.session) if found else 0
+        matches = sessions_matching(found, terms, ctx.session, asking, history) if found else []
 
     lines: list[str] = []
     keys, quoted, reasons = [], [], []
@@ -61,8 +61,8 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
             keys += [decision.typed_id, *([current.typed_id] if current else [])]
             reasons.append(f"{decision.typed_id} shares {_listed(prompt, terms, shared)}")
 
-    chosen = _sessions_for(ctx, prompt, terms, matches, Certainty(ctx, prompt, branch, history, is_opening=is_first))
-    chosen = [one for one in chosen if one[0].session not in held][: min(_MOST - len(lines), room // LEAST_ROOM)]
+    certainty = Certainty(ctx, prompt, branch, history, is_opening=is_first)
+    chosen = _sessions_for(ctx, prompt, terms, matches, certainty, held)[: min(_MOST - len(lines), room // LEAST_ROOM)]
     for position, (digest, reason) in enumerate(chosen):
         told = telling.of_session(ctx, digest, room * 3 // 5 if position + 1 < len(chosen) else room)
         room -= sum(len(line) + 1 for line in told)
@@ -94,13 +94,13 @@ def _is_worth_going_on(digest: Digest) -> bool:
 
 
 def _sessions_for(
-    ctx: Context, prompt: str, terms: dict[str, str], matches: list[Match], certainty: Certainty
+    ctx: Context, prompt: str, terms: dict[str, str], matches: list[Match], certainty: Certainty, held: set[str]
 ) -> list[tuple[Digest, str]]:
     """Each with the reason: first those that the prompt names by id, then those that its words are sure of."""
     turns = {match.session: match.turn for match in matches}
 
     def quoted(session: str) -> Digest | None:
-        digest = digests.get(ctx, session)
+        digest = None if session in held else digests.get(ctx, session)
         if not digest or digest.is_silent:
             return None
         return telling.around_turn(ctx, digest, turns[session], prompt) if session in turns else digest
