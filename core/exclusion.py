@@ -7,7 +7,7 @@ from contextlib import suppress
 from core.config import Home, Settings
 from core.files import read_text, real_path, write_atomically
 from core.git import repository_at
-from core.hashing import digest
+from core.hashing import hash_of
 from core.project import Project, find_project
 
 _ANY_DEPTH = "**"
@@ -136,7 +136,7 @@ def kept_out_by(home: Home, settings: Settings, session: str) -> str | None:
 
 
 def _mark_of(home: Home, session: str) -> str:
-    return home.path("excluded", digest(session))
+    return home.path("excluded", hash_of(session))
 
 
 def _folders_in(mark: str) -> list[str]:

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypedDict, cast
 from core.config import Home
 from core.files import as_spelt_on_disk, is_within, names_in, read_text, real_path, write_atomically
 from core.git import Repository, bare_repository_at, repository_around, repository_at
-from core.hashing import digest
+from core.hashing import hash_of
 
 MEMORY_FILE = "memory.db"
 DESCRIPTION_FILE = "project.json"
@@ -114,7 +114,7 @@ def _possible_roots(repository: Repository) -> list[str]:
 
 def project_at(home: Home, label: str) -> Project:
     name = "".join(letter if letter.isalnum() else "_" for letter in os.path.basename(label)[:32]) or "root"
-    return Project(label, label, home.path("projects", f"{name}-{digest(os.path.normcase(label))}"), label)
+    return Project(label, label, home.path("projects", f"{name}-{hash_of(os.path.normcase(label))}"), label)
 
 
 def project_labelled(home: Home, label: str) -> Project:

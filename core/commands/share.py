@@ -6,7 +6,7 @@ import re
 from core.commands.reply import PROSE, Reply
 from core.errors import LimitError, ThreadError
 from core.files import read_text, remove, write_atomically
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning.entries.library import searchable_entries
 from core.learning.transfer import belongs_here, offer_shared, shared_entries
 from core.memory.context import Context
@@ -30,7 +30,7 @@ _MAX_FILE_BYTES = 256 * 1024
 
 def _name(text: str) -> str:
     """From the text alone, so that two people who share one decision write one file."""
-    return digest(fingerprint(text))[:16]
+    return hash_of(fingerprint(text))[:16]
 
 
 def _file_of(record: Record) -> str:
@@ -51,8 +51,8 @@ def run(ctx: Context, folder: str = "") -> Reply:
         old = records.get(DECISION, row.replaces) if row.replaces else None
         files[_file_of(row)] = (f"<!-- supersedes: {_name(old.text)} -->\n" if old else "") + f"{row.text}\n"
     # A teammate's files stay. Ours go once their rows are closed or forgotten.
-    ours = written_files(ctx.store) | {digest(_file_of(row)) for row in rows}
-    stale = [name for name in _files_in(target) if digest(name) in ours and name not in files]
+    ours = written_files(ctx.store) | {hash_of(_file_of(row)) for row in rows}
+    stale = [name for name in _files_in(target) if hash_of(name) in ours and name not in files]
     base = os.path.realpath(target) if folder else target
     for name in (*files, *stale):
         if os.path.realpath(path := os.path.join(base, *name.split("/"))) != path:
@@ -61,7 +61,7 @@ def run(ctx: Context, folder: str = "") -> Reply:
     for name in stale:
         remove(os.path.join(target, name))
     with ctx.store.transaction():
-        note_files(ctx.store, map(digest, files), is_written=True)
+        note_files(ctx.store, map(hash_of, files), is_written=True)
     counts = {part: sum(name.startswith(f"{part}/") for name in files) for part in (*_SUBFOLDERS.values(), _ENTRIES)}
     text = (
         f"Shared in {target}: decisions {counts['decisions']}, feedback {counts['feedback']}, "
@@ -92,7 +92,7 @@ def unread_files(ctx: Context, folder: str) -> int:
     if not os.path.isfile(os.path.join(folder, _MARK_FILE)):
         return 0
     known = known_files(ctx.store)
-    return sum(name.endswith(".md") and digest(name) not in known for name in _files_in(folder))
+    return sum(name.endswith(".md") and hash_of(name) not in known for name in _files_in(folder))
 
 
 def shared_folder_of(path: str) -> str | None:
@@ -120,7 +120,7 @@ def import_shared(ctx: Context, path: str) -> dict[str, int]:
     if re.search(r"(?m)^<{7} ", text):
         raise ThreadError("holds an unresolved merge conflict")
     with ctx.store.transaction():
-        note_files(ctx.store, [digest(f"{part}/{os.path.basename(path)}")], is_written=False)
+        note_files(ctx.store, [hash_of(f"{part}/{os.path.basename(path)}")], is_written=False)
     if part == _ENTRIES:
         return {"drafts": offer_shared(ctx, text, path)}
     basis = None

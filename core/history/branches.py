@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from core.hashing import digest
+from core.hashing import hash_of
 
 Stretch = tuple[str, str]  # the times of the first and the last message that were taken back
 
@@ -53,4 +53,4 @@ class Branches:
 
 
 def _short(identity: object) -> str:
-    return digest(str(identity))[:12]
+    return hash_of(str(identity))[:12]

@@ -7,7 +7,7 @@ from typing import IO, Any, cast
 
 from core import clock
 from core.errors import UsageError
-from core.hashing import digest
+from core.hashing import hash_of
 from core.history.lines import decode_document, open_lines
 from core.history.reader import Json, Reader, name_of, path_of, text_of
 from core.history.record_source import DocumentSource, load_document
@@ -78,7 +78,7 @@ def parse_event(record: Json) -> Event:
         meta["input"], arguments = arguments, None
     return Event(
         _name(record["session"]) or "",
-        _name(record.get("origin")) or digest(json.dumps(record, sort_keys=True)),
+        _name(record.get("origin")) or hash_of(json.dumps(record, sort_keys=True)),
         clock.parse_time(record["ts"]) if record.get("ts") else clock.now(),
         cast(EventKind, kind),  # the reader keeps an unknown kind raw
         body,

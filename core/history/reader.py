@@ -8,7 +8,7 @@ from typing import Any
 
 from core import clock
 from core.errors import LimitError, ThreadError
-from core.hashing import digest
+from core.hashing import hash_of
 from core.history.source import Clues, Heading, Source
 from core.history.tally import Tally
 from core.store.events import FACT, RAW, Event, EventKind, FactName, to_json
@@ -31,7 +31,7 @@ class Reader:
         self.path = path
         self.state: Json = {}
         self.tally = tally or Tally()
-        self._told: dict[str, object] = {}  # most records repeat the last facts, which spares a digest
+        self._told: dict[str, object] = {}  # most records repeat the last facts, which spares a hash
 
     @staticmethod
     def recognises(record: Json) -> bool:
@@ -128,7 +128,7 @@ class Reader:
         if self._told.get(name) == (told := (self.session, value, about)):
             return []
         self._told[name] = told
-        mark, marks = digest(f"{self.session}\n{value}\n{about}"), self.state.setdefault("facts", {})
+        mark, marks = hash_of(f"{self.session}\n{value}\n{about}"), self.state.setdefault("facts", {})
         if marks.get(name) == mark:
             return []
         marks[name] = mark
@@ -157,7 +157,7 @@ class Reader:
 
     def as_raw(self, record: Json, uid: str | None = None) -> Event:
         body = to_json(mask_json(record))
-        return self.event(f"raw/{uid or digest(body)}", RAW, body, uid=uid, is_masked=True)
+        return self.event(f"raw/{uid or hash_of(body)}", RAW, body, uid=uid, is_masked=True)
 
 
 def text_of(content: Any, images: Images) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from core.config import Home
 from core.errors import ThreadError
 from core.files import read_text, touch_private, write_atomically
-from core.hashing import digest
+from core.hashing import hash_of
 from core.memory.context import Context
 from core.store.cursors import EDITION
 
@@ -27,11 +27,11 @@ def ask_for_more(home: Home) -> None:
 
 
 class Survey:
-    """Files are known by a digest of their path. Only one that could not be read is named."""
+    """Files are known by a hash of their path. Only one that could not be read is named."""
 
     def __init__(self, ctx: Context) -> None:
         self._path = ctx.home.path(FOLDER, "survey.json")
-        self._terms = digest(f"{EDITION}{ctx.settings.exclude}")  # under other terms, the same files give more
+        self._terms = hash_of(f"{EDITION}{ctx.settings.exclude}")  # under other terms, the same files give more
         self._stamps: dict[str, str] = {}
         self._met: dict[str, str] = {}
         self.problems: dict[str, str] = {}
@@ -41,11 +41,11 @@ class Survey:
                 self._stamps, self.problems = dict(saved["files"]), dict(saved["problems"])
 
     def has_met(self, path: str) -> bool:
-        return digest(path) in self._stamps
+        return hash_of(path) in self._stamps
 
     def changed(self, paths: Iterable[str]) -> list[str]:
         """Give it every file, before any is read: one that grows meanwhile then counts as changed next time."""
-        names = {path: digest(path) for path in paths}
+        names = {path: hash_of(path) for path in paths}
         self._met = {name: _stamp(path) for path, name in names.items()}
         self._stamps = {name: stamp for name, stamp in self._stamps.items() if name in self._met}
         self.problems = {path: reason for path, reason in self.problems.items() if path in names}
@@ -53,7 +53,7 @@ class Survey:
 
     def note_done(self, paths: Iterable[str], problems: dict[str, str]) -> None:
         for path in paths:
-            self._stamps[digest(path)] = self._met[digest(path)]
+            self._stamps[hash_of(path)] = self._met[hash_of(path)]
             self.problems.pop(path, None)
         self.problems = dict(list((self.problems | problems).items())[-_NAMED_PROBLEMS:])
         saved = {"terms": self._terms, "files": self._stamps, "problems": self.problems}

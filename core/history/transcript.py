@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from core.hashing import digest
+from core.hashing import hash_of
 from core.history.branches import Branches, Stretch
 from core.history.reader import Images, Json, Reader, arguments_of, name_of, text_of
 from core.store.events import (
@@ -33,7 +33,7 @@ class TranscriptReader(Reader):
         ts = self.state.get("ts", "")
         count = self.state["same_time"][1] + 1 if self.state.get("same_time", [None])[0] == ts else 0
         self.state["same_time"] = [ts, count]
-        return self.own(f"{ts}/{count}/{digest(content)[:3]}")  # too short a digest to give away a secret
+        return self.own(f"{ts}/{count}/{hash_of(content)[:3]}")  # too short a hash to give away a secret
 
     @staticmethod
     def share_identity(events: list[Event], uid: str) -> None:
@@ -72,7 +72,7 @@ class TranscriptReader(Reader):
         """The user's words inside a tool's result. A tool could forge them, so they never act as a command."""
         if not words.strip() or command_line(words):
             return []
-        name = digest(question)[:8] if question else via
+        name = hash_of(question)[:8] if question else via
         origin = f"{result.origin}/{name}"
         meta = {"via": via, "question": question} if question else {"via": via}
         message = self.event(origin, USER_MESSAGE, words.strip(), call=result.call, meta=meta)
@@ -123,7 +123,7 @@ class TranscriptReader(Reader):
 
     def tool_call(self, message: str, call: Any, tool: Any, arguments: Any) -> Event:
         """Some providers count calls from zero in every reply. An id that returns is named with its message too."""
-        calls, call, within = self.state.setdefault("calls", {}), name_of(call), digest(message)[:6]
+        calls, call, within = self.state.setdefault("calls", {}), name_of(call), hash_of(message)[:6]
         first, _ = calls.pop(call, (within, ""))
         calls[call] = first, "" if within == first else f"@{within}"
         if len(calls) > _REMEMBERED_CALLS:

@@ -9,7 +9,7 @@ from typing import Any
 from core.config import Home
 from core.errors import ThreadError
 from core.files import remove, write_atomically
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning import layout, state
 from core.learning.distill import queue
 from core.learning.entries import drafts, library
@@ -233,7 +233,7 @@ class _Merge:
             return
         for lost in (copy.entries[kept.id] for copy in (self._ours, self._theirs)):
             if (wording := _value(lost, "wording")) != _value(kept, "wording"):
-                draft = Entry(f"{lost.kind}-conflict-{digest(kept.id + wording)[:12]}", project=kept.project)
+                draft = Entry(f"{lost.kind}-conflict-{hash_of(kept.id + wording)[:12]}", project=kept.project)
                 draft = draft.but(**{name: getattr(lost, name) for name in _WORDING}, attributed_to=lost.attributed_to)
                 draft = draft.but(supersedes=kept.id, evidence=f"{kept.id} was reworded on two machines.")
                 drafts.write(self._ctx.home, draft, "conflict", kept.updated or self._ctx.now())

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from core.config import Home
 from core.errors import UsageError
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning import layout
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import LIMITS, Entry, checked, masked
@@ -53,7 +53,7 @@ def shared_entries(ctx: Context) -> dict[str, str]:
         if not belongs_here(ctx, entry):
             continue
         is_plain = drafts.is_safe_id(entry.id) and entry.id.startswith(f"{entry.kind}-") and entry.id.islower()
-        name = entry.id if is_plain else f"{entry.kind}-{digest(entry.id)[:12]}"
+        name = entry.id if is_plain else f"{entry.kind}-{hash_of(entry.id)[:12]}"
         files[f"{name}.md"] = (header(entry.kind) + render(_portable(ctx, entry))).removesuffix("\n")
     return files
 
@@ -69,7 +69,7 @@ def offer_shared(ctx: Context, text: str, path: str) -> int:
     with layout.memory_lock(ctx):
         known, root = Known(ctx.home), ctx.project.label
         for entry in offered:
-            seed = digest(f"{entry.title}\n{entry.body_text}")[:12]
+            seed = hash_of(f"{entry.title}\n{entry.body_text}")[:12]
             own = library.here(ctx, known.entries + known.waiting)
             if known.has_seed(seed, root) or any(says_the_same(entry, _portable(ctx, old)) for old in own):
                 continue
@@ -80,7 +80,7 @@ def offer_shared(ctx: Context, text: str, path: str) -> int:
             }
             name = entry.id
             if name.lower() in taken or not drafts.is_safe_id(name):
-                name = f"{entry.kind}-shared-{digest(seed + root)[:12]}"
+                name = f"{entry.kind}-shared-{hash_of(seed + root)[:12]}"
             older = next((old.id for old in own if old.id == entry.id and old.is_live), "")
             entry = entry.but(id=name, project=root, seeds=seed, supersedes=older, attributed_to="teammate")
             evidence = f"Shared by a teammate in {mask(as_shown(os.path.basename(path)))}"

@@ -1,4 +1,4 @@
-"""versions.json: which changes each part of an entry, draft or rule has been through, as digests.
+"""versions.json: which changes each part of an entry, draft or rule has been through, as hashes.
 
 The files are edited by hand too, so a change is noticed only when they are exported or merged. Of two copies of a part,
 the one that has seen all the other's changes is the later. If neither has, both were changed. No clock is asked.
@@ -8,15 +8,15 @@ import json
 from collections.abc import Mapping
 from typing import Literal
 
-from core.hashing import digest
+from core.hashing import hash_of
 
 Later = Literal["ours", "theirs", "neither", "same"]
-_Part = tuple[str, frozenset[str]]  # the digest of its value, and its changes
+_Part = tuple[str, frozenset[str]]  # the hash of its value, and its changes
 _UNCHANGED: _Part = ("", frozenset())
 
 
-def _digest(value: str) -> str:
-    return value and digest(value)[:12]
+def _short_hash(value: str) -> str:
+    return value and hash_of(value)[:12]
 
 
 class Versions:
@@ -48,7 +48,7 @@ class Versions:
         return self._parts.get(item, {}).get(name, _UNCHANGED)
 
     def has_value(self, item: str, name: str, value: str) -> bool:
-        return self._part(item, name)[0] == _digest(value)
+        return self._part(item, name)[0] == _short_hash(value)
 
     def note(self, item: str, values: Mapping[str, str], *, is_change: bool = True) -> None:
         """The same change to the same part gets the same name on every machine."""
@@ -56,8 +56,8 @@ class Versions:
             if not self.has_value(item, name, value):
                 changes = self._part(item, name)[1]
                 if is_change:
-                    changes |= {_digest(" ".join((*sorted(changes), "to", value)))}
-                self._parts.setdefault(item, {})[name] = (_digest(value), changes)
+                    changes |= {_short_hash(" ".join((*sorted(changes), "to", value)))}
+                self._parts.setdefault(item, {})[name] = (_short_hash(value), changes)
 
     def drop(self, item: str) -> None:
         del self._parts[item]

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from core.config import Home
 from core.files import names_in, read_text, remove, write_atomically
-from core.hashing import digest
+from core.hashing import hash_of
 from core.memory.context import Context
 
 _KEPT_SECONDS = 86_400
@@ -25,12 +25,12 @@ def shell_key(harness: str, project: str) -> str:
 
 def note_caller(ctx: Context, key: str) -> None:
     note = json.dumps({"session": ctx.session, "folder": ctx.project.worktree})
-    write_atomically(ctx.home.path("callers", digest(key)), note, durable=False)
+    write_atomically(ctx.home.path("callers", hash_of(key)), note, durable=False)
 
 
 def find_caller(home: Home, key: str) -> tuple[str, str] | None:
     """Session and folder."""
-    note = json.loads(read_text(home.path("callers", digest(key))) or "null")
+    note = json.loads(read_text(home.path("callers", hash_of(key))) or "null")
     return (note["session"], note["folder"]) if note else None
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from core.errors import BusyError, StoreError
 from core.git import current_branch
 from core.harnesses.moment import PROMPT, SESSION_START
-from core.hashing import digest
+from core.hashing import hash_of
 from core.live.situation import Situation
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _BRANCHES = "branches"  # the topic under which a session notes those that it ha
 def on_branch(now: Situation) -> Iterator[str]:
     """At the start, or at the first prompt if the checkout has moved by then. Later, the session has its own work."""
     ctx, branch = now.ctx, current_branch(now.ctx.project.worktree)
-    if not branch or (key := digest(branch)) in ctx.state.sent(_BRANCHES) or not _reaches_others(now):
+    if not branch or (key := hash_of(branch)) in ctx.state.sent(_BRANCHES) or not _reaches_others(now):
         return
     from core.recall.start import for_branch, is_opening
 

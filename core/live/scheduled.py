@@ -1,9 +1,9 @@
-"""Prompts that the agent schedules. One that fires looks typed, so each is noted, as a digest, when it is set."""
+"""Prompts that the agent schedules. One that fires looks typed, so each is noted, as a hash, when it is set."""
 
 import os
 
 from core.files import touch_private
-from core.hashing import digest
+from core.hashing import hash_of
 from core.memory.context import Context
 from core.store.events import Event
 from core.text.envelopes import unwrap
@@ -20,4 +20,4 @@ def is_scheduled(ctx: Context, prompt: str) -> bool:
 
 
 def _mark(ctx: Context, prompt: str) -> str:
-    return os.path.join(ctx.project.folder, "scheduled", digest(prompt.strip()))
+    return os.path.join(ctx.project.folder, "scheduled", hash_of(prompt.strip()))

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from core.hashing import digest
+from core.hashing import hash_of
 from core.store.events import Event
 from core.text.escaping import shorten
 from core.text.toolcalls import OWN_TOOLS, shell_command, simple_commands
@@ -43,8 +43,8 @@ def plain_command(command: str) -> str:
 def identity(call: Event) -> str:
     """Equal for calls that differ only in spacing, key order or what they say about themselves."""
     if (command := command_of(call)) is not None:
-        return digest(f"{SHELL} {plain_command(command)}")[:16]
-    return digest(f"{tool_of(call)} {_arguments(call.input)}")[:16]
+        return hash_of(f"{SHELL} {plain_command(command)}")[:16]
+    return hash_of(f"{tool_of(call)} {_arguments(call.input)}")[:16]
 
 
 def _arguments(arguments: Any) -> str:
@@ -62,7 +62,7 @@ def stated_options(call: Event, *, timed_out: bool) -> list[str]:
 
 
 def options(call: Event, *, timed_out: bool) -> list[str]:
-    return [digest(option)[:8] for option in stated_options(call, timed_out=timed_out)]
+    return [hash_of(option)[:8] for option in stated_options(call, timed_out=timed_out)]
 
 
 def hint(call: Event, limit: int = 160) -> str:

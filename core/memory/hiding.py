@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from core.errors import ThreadError
 from core.exclusion import is_excluded, is_project_excluded, keep_out, kept_out_by, why_excluded
-from core.hashing import digest
+from core.hashing import hash_of
 from core.memory.context import Context
 from core.project import Project, known_projects
 from core.store.database import UNREADABLE
@@ -39,7 +39,7 @@ def follow_exclusions(ctx: Context) -> None:
     settings = ctx.settings
     if settings.exclusion_problem or not ctx.store.exists:
         return
-    mark = int(digest("\0".join(settings.exclude))[:15], 16) if settings.exclude else 0
+    mark = int(hash_of("\0".join(settings.exclude))[:15], 16) if settings.exclude else 0
     with suppress(ThreadError, *UNREADABLE):
         if applied_exclusions(ctx.store) != mark:
             sessions = excluded_sessions(ctx)

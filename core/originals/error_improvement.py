@@ -11,7 +11,7 @@ from core import clock
 from core.errors import NotFoundError, ThreadError
 from core.files import names_in
 from core.harnesses.dsh.declaration import folder as dsh_folder
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning import layout, state
 from core.learning.distill import queue
 from core.learning.entries import drafts, library
@@ -138,7 +138,7 @@ class Migration:
                 created = clock.parse_time(item.get("createdAt"))
             name = "-".join(_text(item.get("id")).lstrip("#").split())
             yield entry.but(
-                id=name or f"{kind}-legacy-{digest(entry.title + entry.advice)[:6]}",
+                id=name or f"{kind}-legacy-{hash_of(entry.title + entry.advice)[:6]}",
                 confirmed=str(item.get("confirmed")).lower() == "true",
                 enabled=str(item.get("enabled")).lower() != "false",
                 maturity="validated",
@@ -164,7 +164,7 @@ class Migration:
                 counted = errors.get(str(old.get("signature")))
                 in_signature = str(old.get("signature")).partition("|")[2]
                 sample = error_line(_text(counted.get("sample") if isinstance(counted, dict) else in_signature))
-                key = digest(f"{ctx.project.label}\n{calls.identity(call)}\n{error_signature(sample)}")[:12]
+                key = hash_of(f"{ctx.project.label}\n{calls.identity(call)}\n{error_signature(sample)}")[:12]
                 if key in taken:
                     continue
                 rule = state.Streak(

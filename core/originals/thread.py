@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 from core import clock
 from core.errors import ThreadError
 from core.files import names_in
-from core.hashing import digest
+from core.hashing import hash_of
 from core.history.reader import Json, arguments_of
 from core.memory.bans import banned_names, classify_feedback
 from core.store.database import connect_read_only
@@ -182,7 +182,7 @@ def _record(kind: str, row: Json) -> Json:
         "replaced_by": row.get("superseded_by"),
         "created": created,
         "updated": row.get("updated_at") or created,
-        "uid": digest(json.dumps(["original", kind, row["id"], row["session_id"], created])),
+        "uid": hash_of(json.dumps(["original", kind, row["id"], row["session_id"], created])),
     }
     if kind == FEEDBACK:
         record |= {"label": classify_feedback(text), "bans": "\n".join(banned_names(text)) or None}

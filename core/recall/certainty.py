@@ -8,7 +8,7 @@ from core.memory.context import Context
 from core.memory.digest import Digest
 from core.memory.handoff import handoff
 from core.recall.checkout import work_on_branch
-from core.recall.matching import Match, rarity_of
+from core.recall.matching import RelatedSession, rarity_of
 from core.recall.names import terms_in
 
 # The score that a session needs. A short history cannot tell which words are rare, so there it takes more.
@@ -44,14 +44,14 @@ class Certainty:
         resumes = is_opening and self._words.startswith(_RESUMING_WORDS)
         self._points_back = resumes or any(phrase in self._words for phrase in _PAST_WORDS)
 
-    def sure_of(self, matches: list[Match]) -> list[Match]:
+    def sure_of(self, matches: list[RelatedSession]) -> list[RelatedSession]:
         """The best first, weighed by branch and time."""
         close = [match for match in matches if match.score * _ON_THIS_BRANCH * _AT_THAT_TIME >= self._needed(match)]
         weighed = (match._replace(score=match.score * self._factor(match)) for match in close)
         sure = sorted((match for match in weighed if match.score >= self._needed(match)), key=lambda one: -one.score)
         return [match for match in sure if match.score >= sure[0].score * _RUNNER_UP_SHARE]
 
-    def is_borne_out(self, match: Match, quoted: Digest) -> bool:
+    def is_borne_out(self, match: RelatedSession, quoted: Digest) -> bool:
         """By what would be quoted of the session, or by a unique name in work on the same branch."""
         has_got_nowhere = not (quoted.outcome or quoted.files or quoted.commits)
         if not match.in_names and (has_got_nowhere or self._is_routine(quoted)):
@@ -63,7 +63,7 @@ class Certainty:
         is_answered = share >= (_BEARS_ON if self._points_back else _ANSWERS)
         return is_answered or (has_unique_name and match.session in self._on_branch)
 
-    def _needed(self, match: Match) -> float:
+    def _needed(self, match: RelatedSession) -> float:
         if not self._is_opening and not self._points_back:
             if match.in_names >= _RARE_NAME:
                 return _WITH_A_NAME
@@ -76,7 +76,7 @@ class Certainty:
             return float("inf")
         return needed / _POINTS_BACK if self._points_back and self._is_opening else needed
 
-    def _factor(self, match: Match) -> float:
+    def _factor(self, match: RelatedSession) -> float:
         hour = clock.epoch_ms(match.last) // 3_600_000
         is_from_then = any(first <= hour < end for first, end in self._periods)
         return (_ON_THIS_BRANCH if match.session in self._on_branch else 1) * (_AT_THAT_TIME if is_from_then else 1)

@@ -2,7 +2,7 @@
 
 import re
 
-from core.hashing import digest
+from core.hashing import hash_of
 from core.memory.calls import command_of
 from core.memory.failures import error_line, error_signature, is_failure
 from core.store.events import Event
@@ -42,13 +42,13 @@ def file_name(path: str) -> str:
 
 def path_keys(path: str) -> list[str]:
     """A path shares a key with the same path in any checkout, and with what lies in or beside it."""
-    return [digest(f"path {name}") for name in re.split(r"[/\\]", path.rstrip("/\\"))[-2:]]
+    return [hash_of(f"path {name}") for name in re.split(r"[/\\]", path.rstrip("/\\"))[-2:]]
 
 
 def error_key(error: str) -> str:
     """The same in any checkout, and whichever file came upon what is lacking."""
     placeless = re.sub(f"{_IMPORTER}|{_UPPER_FOLDERS}", "", error)
-    return digest(f"error {error_signature(placeless)}")
+    return hash_of(f"error {error_signature(placeless)}")
 
 
 def keys_of(call: Event, result: Event) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from core import clock
-from core.hashing import digest
+from core.hashing import hash_of
 from core.memory.calls import command_of, plain_command
 from core.memory.context import Context
 from core.memory.digesting.files import ProjectPaths
@@ -61,7 +61,7 @@ def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Rec
         "failure",
         [line],
         [earlier.session],
-        [digest(way_out.advice)],
+        [hash_of(way_out.advice)],
         f"session {short_name(earlier.session)} failed alike. {way_out.advice}",
     )
 

@@ -56,7 +56,7 @@ class Turn(NamedTuple):
     size: int  # in distinct words
 
 
-class Index:
+class RecallIndex:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -96,7 +96,7 @@ class Index:
 
 
 @contextmanager
-def opened(ctx: Context) -> Iterator[Index | None]:
+def opened(ctx: Context) -> Iterator[RecallIndex | None]:
     """None where it is missing, damaged or from before an erasure. Recall is silent until it has been made anew."""
     if not os.path.exists(path := _path(ctx)):
         yield None
@@ -109,7 +109,7 @@ def opened(ctx: Context) -> Iterator[Index | None]:
             if not is_damage(error):
                 raise
             is_usable = False
-        yield Index(db) if is_usable else None
+        yield RecallIndex(db) if is_usable else None
 
 
 def update(ctx: Context, seconds: float | None = None) -> None:

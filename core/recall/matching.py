@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from core.memory.context import Context
-from core.recall.index import Index, Turn
+from core.recall.index import RecallIndex, Turn
 from core.recall.names import is_name, terms_in
 from core.store.records import DECISION, Record, Records
 
@@ -24,7 +24,7 @@ _DECISION_SHARE = 0.5  # of its words, which the prompt must hold
 _DECISIONS_READ = 4
 
 
-class Match(NamedTuple):
+class RelatedSession(NamedTuple):
     session: str
     turn: int  # the prompt of the turn that matches best
     last: str
@@ -40,7 +40,9 @@ class Match(NamedTuple):
         return sum(rarity for term, rarity in self.terms.items() if term in terms) / (self.in_prompt + _SHARE_DAMPING)
 
 
-def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: int, others: int) -> list[Match]:
+def sessions_matching(
+    index: RecallIndex, terms: dict[str, str], asker: str, prompt: int, others: int
+) -> list[RelatedSession]:
     """The best first. A session scores by the prompt's rare terms, in the whole of it and in its best turn.
 
     The score is the share of the prompt that this explains, less for every session that came after it.
@@ -80,7 +82,7 @@ def sessions_matching(index: Index, terms: dict[str, str], asker: str, prompt: i
             score = (sum(part for part, _ in parts) + in_turn) / (whole + _SCORE_DAMPING) ** _LENGTH_PENALTY
             score /= (1 + later_sessions) ** _AGE_PENALTY
             shared = {term: rarities[term] for _, term in reversed(parts)}
-            matches.append(Match(session, turn_id, last, score, shared, whole))
+            matches.append(RelatedSession(session, turn_id, last, score, shared, whole))
     return sorted(matches, key=lambda match: match.score, reverse=True)
 
 
@@ -90,7 +92,7 @@ def rarity_of(holders: int, sessions: int) -> float:
     return min(1.0, log(total / (holders + 0.5)) / log(total)) ** 2
 
 
-def decisions_matching(ctx: Context, index: Index, terms: dict[str, str]) -> list[tuple[Record, list[str]]]:
+def decisions_matching(ctx: Context, index: RecallIndex, terms: dict[str, str]) -> list[tuple[Record, list[str]]]:
     """Decisions in any state of which the prompt says the greater part, with the terms that they share."""
     shared_terms: dict[int, list[str]] = defaultdict(list)
     for term, numbers in index.decisions_holding(list(terms)[:_MOST_TERMS], _COMMON_FROM_TURNS).items():

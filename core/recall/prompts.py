@@ -8,7 +8,7 @@ from core.memory.digest import Digest
 from core.recall import index, telling
 from core.recall.block import BLOCK_CHARS, LEAST_ROOM, Recall, room_inside
 from core.recall.certainty import Certainty
-from core.recall.matching import Match, decisions_matching, sessions_matching
+from core.recall.matching import RelatedSession, decisions_matching, sessions_matching
 from core.recall.names import is_name, terms_in
 from core.recall.start import is_opening, is_real_work
 from core.store import sessions
@@ -94,7 +94,12 @@ def _is_worth_going_on(digest: Digest) -> bool:
 
 
 def _sessions_for(
-    ctx: Context, prompt: str, terms: dict[str, str], matches: list[Match], certainty: Certainty, held: set[str]
+    ctx: Context,
+    prompt: str,
+    terms: dict[str, str],
+    matches: list[RelatedSession],
+    certainty: Certainty,
+    held: set[str],
 ) -> list[tuple[Digest, str]]:
     """Each with the reason: first those that the prompt names by id, then those that its words are sure of."""
     turns = {match.session: match.turn for match in matches}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from math import log
 from typing import NamedTuple
 
-from core.search.postings import Index
+from core.search.postings import LogIndex
 from core.search.query import Query
 from core.search.terms import Term
 
@@ -30,7 +30,7 @@ class Scale(NamedTuple):
     holders: dict[Term, int]
 
     @classmethod
-    def of(cls, index: Index, query: Query) -> "Scale":
+    def of(cls, index: LogIndex, query: Query) -> "Scale":
         return cls(index.events, index.length, {term: index.estimate(term, _BUDGET + 1) for term in query.terms})
 
     def plus(self, other: "Scale") -> "Scale":
@@ -41,7 +41,7 @@ class Scale(NamedTuple):
 class TermMatch:
     """One term, and how strongly each event holds it."""
 
-    def __init__(self, index: Index, term: Term, holders: int, scale: Scale | None) -> None:
+    def __init__(self, index: LogIndex, term: Term, holders: int, scale: Scale | None) -> None:
         self._index = index
         self._scale = scale
         self.term = term
@@ -76,7 +76,7 @@ class TermMatch:
 class Retrieval:
     """The terms of a query that the log holds, and the events that may be hits."""
 
-    def __init__(self, index: Index, query: Query, narrow: Narrow | None, scale: Scale | None = None) -> None:
+    def __init__(self, index: LogIndex, query: Query, narrow: Narrow | None, scale: Scale | None = None) -> None:
         self._index = index
         self._query = query
         self._narrow = narrow

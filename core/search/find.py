@@ -17,7 +17,7 @@ from core.search.hits import Hit, being_asked, hits_of, qualified, repeats_a_rec
 from core.search.items import NOTHING_SHARED, Item, Shared
 from core.search.matches import Match, Tier, best_first, folded, spread
 from core.search.passages import Weights, needles_of
-from core.search.postings import Index, ask_index
+from core.search.postings import LogIndex, ask_index
 from core.search.query import Query
 from core.search.ranking import Ranked, rank_events
 from core.search.rerank import RERANKED, RERANKED_CHARS, rerank
@@ -134,7 +134,7 @@ class _ProjectSearch:
             events = self._history(deeper, shares, items)
         return items + events
 
-    def _search_index(self, count: int, index: Index) -> list[Ranked]:
+    def _search_index(self, count: int, index: LogIndex) -> list[Ranked]:
         request, events = self._request, self._filters.events(self._ctx)
         index.ignored = self._ignored
         retrieval = Retrieval(

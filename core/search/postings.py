@@ -59,7 +59,7 @@ class _Damaged(sqlite3.DatabaseError):
     sqlite_errorcode = sqlite3.SQLITE_CORRUPT
 
 
-class Index:
+class LogIndex:
     """The file, followed by an index in memory of any events that could not be added to it.
 
     No method returns an event that the viewer may not see. The lists of facts are indexed by id - 1.
@@ -134,7 +134,7 @@ class Index:
         return {row[0]: Thread(*row[1:]) for row in self._rows(sql, (json.dumps(list(threads)),))}
 
 
-def ask_index(ctx: Context, question: Callable[[Index], Answer]) -> Answer:
+def ask_index(ctx: Context, question: Callable[[LogIndex], Answer]) -> Answer:
     """Answer from an index of the whole log, whether its file is behind, locked, read-only, damaged or missing."""
     for _ in range(2):
         try:
@@ -147,7 +147,7 @@ def ask_index(ctx: Context, question: Callable[[Index], Answer]) -> Answer:
     return _ask(ctx, question, use_file=False)
 
 
-def _ask(ctx: Context, question: Callable[[Index], Answer], *, use_file: bool) -> Answer:
+def _ask(ctx: Context, question: Callable[[LogIndex], Answer], *, use_file: bool) -> Answer:
     # Nothing stays open between questions, so a long-lived process never reads a file that was deleted.
     with ExitStack() as stack:
         newest = last_event_id(ctx.store)
@@ -165,7 +165,7 @@ def _ask(ctx: Context, question: Callable[[Index], Answer], *, use_file: bool) -
                 progress = indexing.add_batch(db, ctx.store, progress)
             db.commit()
             parts.append(Part(db, progress))
-        return question(Index(parts, ctx.viewer))
+        return question(LogIndex(parts, ctx.viewer))
 
 
 def _open_file(ctx: Context, stack: ExitStack) -> Part | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from core.search.bm25 import Retrieval, rarity
 from core.search.dates import Period
 from core.search.indexing import ASKS, KIND_BITS, ONLY_ASKS, OPENING_SHIFT, STATES, opening_of
-from core.search.postings import Index, Thread
+from core.search.postings import LogIndex, Thread
 from core.search.query import Query
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -62,7 +62,7 @@ class _Turn(NamedTuple):
 
 
 def rank_events(
-    index: Index, retrieval: Retrieval, query: Query, periods: list[Period], count: int, *, by_session: bool
+    index: LogIndex, retrieval: Retrieval, query: Query, periods: list[Period], count: int, *, by_session: bool
 ) -> list[Ranked]:
     def timely(event: int) -> float:
         return in_period(index.hours[event - 1])
@@ -108,13 +108,13 @@ def rank_events(
     return sorted(_below_rare_names(ranked, retrieval), key=lambda one: (-one.score, one.via is not None, -one.event))
 
 
-def _turn(index: Index, event: int) -> _Turn:
+def _turn(index: LogIndex, event: int) -> _Turn:
     earlier = range(event - 1, max(0, event - _REACH, index.threads[event - 1] - 1), -1)
     later = range(event + 1, min(len(index.threads) + 1, event + _REACH))
     return _Turn(_same_thread(index, event, earlier, len(_BEFORE)), _same_thread(index, event, later, len(_AFTER)))
 
 
-def _same_thread(index: Index, event: int, others: range, count: int) -> list[int]:
+def _same_thread(index: LogIndex, event: int, others: range, count: int) -> list[int]:
     threads, found = index.threads, []
     thread = threads[event - 1]
     for other in others:
@@ -135,7 +135,7 @@ def _held_terms(retrieval: Retrieval, events: set[int]) -> dict[int, dict[int, f
     return held
 
 
-def _in_context(index: Index, held: dict[int, dict[int, float]], event: int, turn: _Turn) -> float:
+def _in_context(index: LogIndex, held: dict[int, dict[int, float]], event: int, turn: _Turn) -> float:
     """Each term counts once, where it counts most, so nearby turns add only what this one lacks."""
     best = dict(held.get(event, ()))
     is_answer = turn.before and index.traits[turn.before[0] - 1] & ASKS
@@ -148,7 +148,7 @@ def _in_context(index: Index, held: dict[int, dict[int, float]], event: int, tur
     return sum(best.values())
 
 
-def _thread_scores(index: Index, retrieval: Retrieval, threads: dict[int, Thread]) -> dict[int, float]:
+def _thread_scores(index: LogIndex, retrieval: Retrieval, threads: dict[int, Thread]) -> dict[int, float]:
     """BM25 with a thread as the document. Its length counts against it, so a giant does not win by size."""
     scores = dict.fromkeys(threads, 0.0)
     thread_of, average = index.threads, max(1, index.length) / index.thread_count
@@ -170,7 +170,7 @@ def _scaled(scores: dict[int, float]) -> dict[int, float]:
 class _Prior:
     """How likely an event is to be an answer, whatever its score."""
 
-    def __init__(self, index: Index, query: Query) -> None:
+    def __init__(self, index: LogIndex, query: Query) -> None:
         self._traits, self._lengths = index.traits, index.lengths
         self._openings = {
             opening_of(term.forms[0].words.encode()) for term in query.terms if len(term.forms[0].stems) == 1

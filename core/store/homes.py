@@ -1,6 +1,6 @@
 """Which projects hold a session. The first is its home; a session that is resumed in another folder adds a second.
 
-Each session has a small file, named by its digest, with one project's key to a line.
+Each session has a small file, named by its hash, with one project's key to a line.
 """
 
 import os
@@ -8,7 +8,7 @@ import sqlite3
 from contextlib import closing, suppress
 
 from core.files import names_in, remove_file_or_folder, touch_private
-from core.hashing import digest
+from core.hashing import hash_of
 from core.store.database import MEMORY_FILE, UNREADABLE, Store, connect_read_only
 
 TERMINAL = "terminal"
@@ -23,7 +23,7 @@ def _register_of(store: Store) -> str | None:
 
 def _keys_in(register: str, session: str) -> list[str]:
     try:
-        with open(os.path.join(register, digest(session)), encoding="utf-8", errors="replace") as file:
+        with open(os.path.join(register, hash_of(session)), encoding="utf-8", errors="replace") as file:
             return list(dict.fromkeys(file.read().split()))
     except OSError:
         return []
@@ -31,7 +31,7 @@ def _keys_in(register: str, session: str) -> list[str]:
 
 def _enter(register: str, session: str, key: str) -> None:
     if session not in ONE_IN_EACH_PROJECT and key not in _keys_in(register, session):
-        touch_private(path := os.path.join(register, digest(session)))
+        touch_private(path := os.path.join(register, hash_of(session)))
         with open(path, "a", encoding="utf-8") as file:
             file.write(f"\n{key}")
 

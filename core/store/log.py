@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from core import clock
-from core.hashing import digest
+from core.hashing import hash_of
 from core.project import Project
 from core.store import homes, sessions, tombstones
 from core.store.database import UNREADABLE, Store
@@ -46,13 +46,13 @@ _RECENT_EVENTS = 500
 
 def provisional_origin(body: str, suffix: str) -> str:
     """The origin of a message that a hook saw first. The transcript's copy later takes over that same row."""
-    return f"{PROVISIONAL}{digest((command_line(body) or body).strip())}/{suffix}"
+    return f"{PROVISIONAL}{hash_of((command_line(body) or body).strip())}/{suffix}"
 
 
 def _storable(name: str) -> str:
     """A name built from a record's fields or a file's name may be one that SQLite or an import would refuse."""
     is_text = name.isascii() or name == name.encode(errors="replace").decode()
-    return name if is_text and len(name) <= MAX_NAME_CHARS else digest(name)
+    return name if is_text and len(name) <= MAX_NAME_CHARS else hash_of(name)
 
 
 class _Session:
@@ -156,7 +156,7 @@ class Appender:
 
     def _attach_images(self, event: Event) -> None:
         for media_type, data in event.images or ():
-            self._db.execute("INSERT OR IGNORE INTO images VALUES (?, ?, ?)", (name := digest(data), media_type, data))
+            self._db.execute("INSERT OR IGNORE INTO images VALUES (?, ?, ?)", (name := hash_of(data), media_type, data))
             self._db.execute("INSERT OR IGNORE INTO event_images VALUES (?, ?)", (event.id, name))
 
     def _root(self, event: Event) -> str:

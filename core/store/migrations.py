@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from core.hashing import digest
+from core.hashing import hash_of
 
 _FORMAT_1 = """
 CREATE TABLE events (
@@ -168,7 +168,7 @@ def format_of(db: sqlite3.Connection) -> int:
 
 def migrate(db: sqlite3.Connection) -> None:
     """Run the pending steps. They commit together with the version, under the write lock, so processes may race."""
-    db.create_function("digest", 1, digest)
+    db.create_function("digest", 1, hash_of)
     db.execute("BEGIN IMMEDIATE")
     for version in range(format_of(db), len(STEPS)):
         for statement in STEPS[version].split(";\n"):

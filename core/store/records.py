@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any, Final, Literal, NamedTuple, get_args
 
-from core.hashing import digest
+from core.hashing import hash_of
 from core.store.conditions import Conditions
 from core.store.database import Store
 from core.store.visibility import visible
@@ -209,7 +209,7 @@ class Records:
 def _fingerprint(kind: str, text: str) -> str:
     from core.text.words import fingerprint  # a tool hook only reads records
 
-    return digest(text if kind == ASSET else fingerprint(text))
+    return hash_of(text if kind == ASSET else fingerprint(text))
 
 
 def new_uid() -> str:

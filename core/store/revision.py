@@ -3,7 +3,7 @@
 from typing import Literal
 
 from core import clock
-from core.hashing import digest
+from core.hashing import hash_of
 from core.store import sessions, tombstones
 from core.store.database import Store
 from core.store.events import (
@@ -176,7 +176,7 @@ def _likeness(event: Event, masked_body: str) -> _Likeness:
     """In a subagent's copy, the user's words are a notice."""
     if event.kind in (TOOL_CALL, TOOL_RESULT) and event.call:
         return event.kind, event.call
-    return NOTICE if event.kind == USER_MESSAGE else event.kind, digest(masked_body.strip())
+    return NOTICE if event.kind == USER_MESSAGE else event.kind, hash_of(masked_body.strip())
 
 
 def mark_rewound(store: Store, session: str, since: str, until: str) -> list[int]:

@@ -73,7 +73,7 @@ class SessionState:
         return {key for (key,) in rows}
 
     def note_sent(self, topic: str, keys: Iterable[str]) -> None:
-        """A key is an id or a digest, never text."""
+        """A key is an id or a hash, never text."""
         self.store.db.executemany(
             "INSERT OR IGNORE INTO sent VALUES (?, ?, ?)", [(self.id, topic, key) for key in keys]
         )

@@ -1,4 +1,4 @@
-"""The files of shared folders that this user has written or taken in, as digests of their names.
+"""The files of shared folders that this user has written or taken in, as hashes of their names.
 
 A name comes from the file's text, so it means the same in any folder, checkout or machine.
 """

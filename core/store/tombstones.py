@@ -1,4 +1,4 @@
-"""What was forgotten, kept as digests, so that no transcript, export or other machine brings it back.
+"""What was forgotten, kept as hashes, so that no transcript, export or other machine brings it back.
 
 Tombstones only ever accumulate, and none depends on a time. A text's tombstone also holds its length and its first
 and last character, which is what makes it quick to look for.
@@ -10,19 +10,19 @@ from contextlib import suppress
 from typing import Any
 
 from core import clock
-from core.hashing import digest
+from core.hashing import hash_of
 from core.store import homes
 from core.store.database import UNREADABLE, Store
 from core.store.events import PROVISIONAL, Event, name_of
 from core.text.redaction import folded, replace_spans
 
-_TextMark = tuple[str, int, str, str]  # digest, length, first and last character
+_TextMark = tuple[str, int, str, str]  # hash, length, first and last character
 
 
 def of_event(session: str, origin: str, uid: str | None, first_origin: str | None = None) -> list[str]:
     """Another machine may still know a message by the origin that a hook first gave it."""
-    names = [digest(f"{session}\n{origin}"), *([of_uid(uid)] if uid else [])]
-    return [*names, digest(f"{session}\n{first_origin}")] if first_origin else names
+    names = [hash_of(f"{session}\n{origin}"), *([of_uid(uid)] if uid else [])]
+    return [*names, hash_of(f"{session}\n{first_origin}")] if first_origin else names
 
 
 def left_by_event(session: str, origin: str, uid: str | None, first_origin: str | None = None) -> list[str]:
@@ -33,15 +33,15 @@ def left_by_event(session: str, origin: str, uid: str | None, first_origin: str 
 
 def of_unread_message(session: str, provisional_origin: str) -> str:
     words = provisional_origin.removeprefix(PROVISIONAL).partition("/")[0]
-    return digest(f"{session}\nunread {words}")
+    return hash_of(f"{session}\nunread {words}")
 
 
 def of_session(session: str) -> str:
-    return digest(f"{session}\n")
+    return hash_of(f"{session}\n")
 
 
 def of_uid(uid: str) -> str:
-    return digest(uid)
+    return hash_of(uid)
 
 
 def add(store: Store, names: Iterable[str], now: str) -> None:
@@ -86,7 +86,7 @@ def keep_out_text(store: Store, text: str) -> None:
     """In the global store it holds for every project."""
     text = folded(text)
     store.db.execute(
-        "INSERT OR IGNORE INTO forgotten_texts VALUES (?, ?, ?, ?)", (digest(text), len(text), text[0], text[-1])
+        "INSERT OR IGNORE INTO forgotten_texts VALUES (?, ?, ?, ?)", (hash_of(text), len(text), text[0], text[-1])
     )
 
 
@@ -109,7 +109,7 @@ class TextRedactor:
         for finder, length, name in self._finders:
             spans, done = [], 0
             for match in finder.finditer(searched):
-                if (start := match.start()) >= done and digest(searched[start : start + length]) == name:
+                if (start := match.start()) >= done and hash_of(searched[start : start + length]) == name:
                     spans.append((start, done := start + length))
                     self.met.add(text[start:done])
             if spans:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from core.commands.improve import learn, review
 from core.config import Home, load_settings
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning import candidates
 from core.learning.distill import messages
 from core.learning.entries import library
@@ -31,7 +31,7 @@ from core.text.budget import Budget
 from tests.data import DATA
 
 HISTORIES = DATA / "histories"
-VERDICTS = Path(__file__).with_name("learning_verdicts.jsonl")  # model-labelled, by the digest of what was judged
+VERDICTS = Path(__file__).with_name("learning_verdicts.jsonl")  # model-labelled, by the hash of what was judged
 LASTING = {"preference", "decision", "reusable_correction"}
 TOP, NEAREST = 15, 5
 CRITERIA = {
@@ -63,7 +63,7 @@ class Judge:
 
     def verdict(self, case, **background):
         """The background is shown to the judge, and may change without the verdict being lost."""
-        key = digest(json.dumps(case, sort_keys=True))[:12]
+        key = hash_of(json.dumps(case, sort_keys=True))[:12]
         if key not in self.verdicts:
             self.unjudged[key] = {"key": key, **case, **background}
         return self.verdicts.get(key, "unjudged")

@@ -9,7 +9,7 @@ from core.commands.reply import Reply
 from core.errors import UsageError
 from core.learning.entries import blocks, library
 from core.learning.entries.entry import BUILTIN
-from core.learning.entries.index import Index
+from core.learning.entries.index import EntryIndex
 from core.memory import calls
 from core.memory.context import Context
 from core.recall.failures import WayOut, for_error
@@ -24,7 +24,7 @@ def inject(ctx: Context, prompt: str) -> Reply:
         raise UsageError('Give the prompt, as in `improve inject "upgrade node"`.')
     settings, mode = ctx.settings, ctx.settings.improve_mode
     is_on = settings.improve_enabled and mode != "off"
-    ranked = [entry for entry, _ in Index(ctx).for_prompt(prompt, strict=mode == "strict")] if is_on else []
+    ranked = [entry for entry, _ in EntryIndex(ctx).for_prompt(prompt, strict=mode == "strict")] if is_on else []
     made = blocks.compose(ranked, settings, Budget(settings.improve_max_chars + 1))
     data = {"mode": mode, "text": made.text, "ids": [entry.id for entry in made.new]}
     notes = library.file_warnings(ctx.home)
@@ -63,7 +63,7 @@ def _past_fix(way_out: WayOut, times: int) -> PastFix:
 def fix(ctx: Context, error: str) -> Reply:
     if not error:
         raise UsageError("Give the error, or pipe it in with `improve fix -`.")
-    index = Index(ctx)
+    index = EntryIndex(ctx)
     # A person may type a few words rather than paste an error.
     entries = index.for_error(error) or [entry for entry, _ in index.for_prompt(error)]
     entries = [entry for entry in entries if entry.attributed_to != BUILTIN][:_MOST_ANSWERS]

@@ -5,7 +5,7 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
-from core.hashing import digest
+from core.hashing import hash_of
 from core.text.escaping import printable, shorten
 
 if TYPE_CHECKING:
@@ -57,4 +57,4 @@ def command(line: str) -> str:
 
 
 def session_anchor(session: str) -> str:
-    return f"session-{digest(session)[:12]}"
+    return f"session-{hash_of(session)[:12]}"

@@ -1,6 +1,6 @@
 """Prompts typed while the agent is busy. Some come again as a `user` record; for the rest, this is the only copy."""
 
-from core.hashing import digest
+from core.hashing import hash_of
 from core.history.reader import Json
 from core.store.events import QUEUED
 from core.text.envelopes import unwrap
@@ -77,4 +77,4 @@ class Queue:
 
 def _mark(texts: list[str]) -> str:
     """Enough to tell the prompts of a queue apart, and too little to give away a secret in one."""
-    return digest(" ".join(" ".join(unwrap(text).typed or text for text in texts).split()))[:5]
+    return hash_of(" ".join(" ".join(unwrap(text).typed or text for text in texts).split()))[:5]

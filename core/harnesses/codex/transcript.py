@@ -8,7 +8,7 @@ from zlib import crc32
 
 from core import clock
 from core.harnesses.codex import lineage
-from core.hashing import digest
+from core.hashing import hash_of
 from core.history.branches import Branches
 from core.history.reader import MALFORMED, Images, Json, arguments_of, lasting_id, name_of, path_of, text_of
 from core.history.transcript import TranscriptReader
@@ -187,7 +187,7 @@ class CodexReader(TranscriptReader):
         return [message]
 
     def _is_new_goal(self, objective: str) -> bool:
-        before, self.state["goal"] = self.state.get("goal"), digest(objective.strip())[:5]
+        before, self.state["goal"] = self.state.get("goal"), hash_of(objective.strip())[:5]
         return bool(before != self.state["goal"])
 
     def _notification(self, item: Json) -> list[Event] | None:

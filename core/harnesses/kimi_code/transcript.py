@@ -2,7 +2,7 @@
 
 import os
 
-from core.hashing import digest
+from core.hashing import hash_of
 from core.history.branches import Branches
 from core.history.reader import Json, arguments_of, name_of, text_of
 from core.history.record_source import side_file
@@ -104,4 +104,4 @@ class KimiCodeReader(TranscriptReader):
 
 
 def _mark(content: object) -> str:
-    return digest(text_of(content, []))[:5]
+    return hash_of(text_of(content, []))[:5]

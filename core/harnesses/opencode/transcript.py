@@ -3,7 +3,7 @@
 import os
 
 from core.harnesses.opencode.database import sessions_in
-from core.hashing import digest
+from core.hashing import hash_of
 from core.history.reader import Images, Json, name_of, text_of
 from core.history.record_source import is_database
 from core.history.source import Source
@@ -33,7 +33,7 @@ class OpenCodeReader(TranscriptReader):
         events = self._part(record) if kind == "part" else self._message(record)
         for event in events:  # a fork's copies have new ids, and the times of the originals
             if event.kind != RAW and (created := record["times"].get("created")):
-                event.uid = f"{created}/{event.kind}/{event.call or ''}/{digest(event.body)[:4]}"
+                event.uid = f"{created}/{event.kind}/{event.call or ''}/{hash_of(event.body)[:4]}"
         return events
 
     def _introduce(self, header: Json) -> list[Event]:

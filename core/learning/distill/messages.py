@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning.distill.queue import MESSAGE, Signal
 from core.memory import calls
 from core.memory.citations import cite
@@ -54,7 +54,7 @@ def unread(ctx: Context, sessions: Iterable[str] | None = None) -> list[Signal]:
 
 def signal_of(ctx: Context, message: Event) -> Signal:
     text = message.body.strip()
-    seed = digest(fingerprint(text))[:12]
+    seed = hash_of(fingerprint(text))[:12]
     if len(text) > _HEAD_CHARS + _TAIL_CHARS:  # what is typed stands before or after what is pasted
         text = f"{text[:_HEAD_CHARS]}\n[…]\n{text[-_TAIL_CHARS:]}"
     root = ctx.project.label

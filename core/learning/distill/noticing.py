@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning.distill import messages
 from core.learning.distill.corrections import is_correction
 from core.learning.distill.instructions import instructions_in
@@ -63,7 +63,7 @@ def _from_remedy(root: str, remedy: Remedy) -> Signal:
     error, asked = error_line(result.body), calls.hint(call, _COMMAND_CHARS)
     commands = " and ".join(f"`{calls.plain_command(command)}`" for command in remedy.right)
     advice = f"Run {commands}, then try again." if remedy.retried else f"Run {commands} instead."
-    seed = digest(f"{error_signature(error)}\n{_change(remedy)}")[:12]
+    seed = hash_of(f"{error_signature(error)}\n{_change(remedy)}")[:12]
     sources = [cite(root, result), cite(root, remedy.worked.call)]
     text, detail = f"`{asked}` failed: {error}", f"What worked: {advice}"
     return Signal(FIX, text, detail, root, call.session, result.ts, seed, sources, asked, error, advice)
@@ -72,7 +72,7 @@ def _from_remedy(root: str, remedy: Remedy) -> Signal:
 def _from_failure(root: str, step: Step) -> Signal:
     call, result = step
     error, asked = error_line(result.body), calls.hint(call, _COMMAND_CHARS)
-    text, detail, seed = f"{call.tool} failed: {error}", f"The last call: {asked}", digest(error_signature(error))[:12]
+    text, detail, seed = f"{call.tool} failed: {error}", f"The last call: {asked}", hash_of(error_signature(error))[:12]
     return Signal(REPEAT_ERROR, text, detail, root, call.session, result.ts, seed, [cite(root, result)], asked, error)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Final, NamedTuple
 
 from core.config import Home
 from core.files import write_atomically
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning import layout
 from core.memory import citations
 from core.memory.context import Context
@@ -41,7 +41,7 @@ class Signal(NamedTuple):
 
     @property
     def id(self) -> str:
-        return digest(f"{self.kind}\n{self.origin}\n{self.ts}\n{self.text}{self.gist}")
+        return hash_of(f"{self.kind}\n{self.origin}\n{self.ts}\n{self.text}{self.gist}")
 
     @property
     def is_typed(self) -> bool:
@@ -71,7 +71,7 @@ def parse(text: str) -> list[Signal]:
         if fields.get("kind", "").strip() and fields.get("text", "").strip():
             fields |= {name: mask(fields[name]) for name in WORDED if name in fields}
             fields["sources"] = citations.valid(record.get("sources"))
-            fields["seed"] = fields.get("seed") or digest(fields["text"])[:12]
+            fields["seed"] = fields.get("seed") or hash_of(fields["text"])[:12]
             found.append(Signal(**fields))
     return found
 

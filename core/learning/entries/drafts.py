@@ -10,7 +10,7 @@ from core import clock
 from core.config import Home
 from core.errors import NotFoundError, ThreadError
 from core.files import names_in, write_atomically
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning import layout
 from core.learning.entries import library
 from core.learning.entries.entry import Entry
@@ -120,7 +120,7 @@ def find(ctx: Context, typed: str) -> Draft:
 
 def write(home: Home, entry: Entry, origin: str, created: str) -> Draft:
     """The caller holds the memory lock."""
-    name = entry.id if is_safe_id(entry.id) else f"{entry.kind}-{digest(entry.id)}"
+    name = entry.id if is_safe_id(entry.id) else f"{entry.kind}-{hash_of(entry.id)}"
     entry = entry.but(confirmed=False, created=entry.created or created, updated=entry.updated or created)
     origin = re.sub(r"[^\w -]|--", "", origin)
     first = f"<!-- draft-kind: {entry.kind}; from: {origin}; created: {created} -->\n"

@@ -37,7 +37,7 @@ class _Cache(TypedDict):
     causes: dict[str, str]
 
 
-class Index:
+class EntryIndex:
     """The entries in force in one project."""
 
     def __init__(self, ctx: Context) -> None:

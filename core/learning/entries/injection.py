@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning import layout
 from core.learning.entries import triggers
 from core.memory.context import Context
@@ -19,11 +19,11 @@ _TOPIC = "lessons"
 
 def key_of(entry: "Entry") -> str:
     """Session state holds no user text, and a heading that was typed by hand is such."""
-    return digest(entry.id)[:12]
+    return hash_of(entry.id)[:12]
 
 
 def _version(entry: "Entry") -> str:
-    return digest(f"{entry.id}\n{entry.title}\n{entry.body_text}")[:12]
+    return hash_of(f"{entry.id}\n{entry.title}\n{entry.body_text}")[:12]
 
 
 def for_prompt(ctx: Context, prompt: str | None, budget: Budget) -> str:
@@ -35,17 +35,17 @@ def for_prompt(ctx: Context, prompt: str | None, budget: Budget) -> str:
             return ""
         message = ctx.events.get(latest)
         prompt = message.body if message else ""
-    from core.learning.entries.index import Index
+    from core.learning.entries.index import EntryIndex
 
-    ranked = Index(ctx).for_prompt("" if prompt.lstrip().startswith(OWN_TAGS) else prompt, strict=mode == "strict")
+    ranked = EntryIndex(ctx).for_prompt("" if prompt.lstrip().startswith(OWN_TAGS) else prompt, strict=mode == "strict")
     relevant = {entry.id for entry, is_relevant in ranked if is_relevant}
     return _send(ctx, [entry for entry, _ in ranked], relevant, budget, checked, is_new_turn)
 
 
 def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> str:
-    from core.learning.entries.index import Index
+    from core.learning.entries.index import EntryIndex
 
-    known = Index(ctx).for_error(result.body, call)
+    known = EntryIndex(ctx).for_error(result.body, call)
     return _send(ctx, known, {entry.id for entry in known}, budget) if known else ""
 
 
@@ -53,9 +53,9 @@ def for_calls(ctx: Context, calls: list[Event], budget: Budget) -> str:
     """Entries about the tools, commands and files that have just been used."""
     if not (ids := triggers.ids_for(ctx.home, calls)):
         return ""
-    from core.learning.entries.index import Index
+    from core.learning.entries.index import EntryIndex
 
-    used = list(filter(None, map(Index(ctx).get, dict.fromkeys(ids))))
+    used = list(filter(None, map(EntryIndex(ctx).get, dict.fromkeys(ids))))
     return _send(ctx, used, {entry.id for entry in used}, budget) if used else ""
 
 

@@ -5,7 +5,7 @@ from core.files import remove
 from core.learning import layout, state
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import BUILTIN, LIMITS, MATURITIES, Entry, new_id
-from core.learning.entries.index import Index
+from core.learning.entries.index import EntryIndex
 from core.learning.entries.injection import key_of
 from core.learning.entries.relevance import telling_terms
 from core.memory.context import Context
@@ -41,7 +41,7 @@ def credit(ctx: Context, keys: list[str]) -> None:
         if used:
             library.save(ctx.home, *used)
             _propose(ctx, used)
-    Index(ctx)  # now, so that the next prompt does not pay for it
+    EntryIndex(ctx)  # now, so that the next prompt does not pay for it
 
 
 def _used(entry: Entry, now: str) -> Entry:
@@ -75,7 +75,7 @@ def _refused(ctx: Context, prefix: str) -> set[str]:
 
 def note_heed(ctx: Context, keys: list[str], events: list[Event]) -> None:
     """Count the turns in a row that an entry matched without bearing on anything that the agent said or did."""
-    entries = [entry for entry in Index(ctx).entries() if key_of(entry) in keys and entry.attributed_to != BUILTIN]
+    entries = [entry for entry in EntryIndex(ctx).entries() if key_of(entry) in keys and entry.attributed_to != BUILTIN]
     if not entries:
         return
     asked = telling_terms(" ".join(event.body[:_READ_CHARS] for event in events if event.kind == USER_MESSAGE))

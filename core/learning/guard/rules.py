@@ -5,7 +5,7 @@ from contextlib import suppress
 from core import clock
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.learning import state
-from core.learning.entries.index import Index
+from core.learning.entries.index import EntryIndex
 from core.learning.guard.streaks import DENY, WARN, Guard
 from core.learning.layout import applies_here, is_shown
 from core.learning.state import Streak
@@ -18,7 +18,7 @@ from core.text.masking import mask
 
 def lesson_for(ctx: Context, call: Event, error: str) -> str | None:
     with suppress(ThreadError):  # the guard works on while a lesson file is unreadable
-        return next((entry.id for entry in Index(ctx).for_error(error, call)), None)
+        return next((entry.id for entry in EntryIndex(ctx).for_error(error, call)), None)
     return None
 
 
@@ -26,7 +26,7 @@ def reason(ctx: Context, rule: Streak, call: Event) -> str:
     error = f": {injectable(mask(rule['sample']))}" if rule.get("sample") else ""
     lines = [f"{GUARD_MARK} This same call has failed {rule['count']} times{error}"]
     with suppress(ThreadError):
-        index = Index(ctx)
+        index = EntryIndex(ctx)
         matching = index.for_error(rule.get("sample", ""), call)
         if entry := index.get(rule.get("lessonId", "")) or next(iter(matching), None):
             lines.append(f"Known {entry.kind}, {injectable(entry.title)}: {injectable(entry.advice)}")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Final
 
 from core.config import Settings
-from core.hashing import digest
+from core.hashing import hash_of
 from core.learning.state import State, Streak
 from core.memory import calls
 from core.store.events import Event
@@ -100,7 +100,7 @@ class Guard:
         from core.memory.failures import error_line, error_signature
 
         identity = calls.identity(call)
-        arrival = digest(f"{result.session}\n{result.agent}\n{result.call or result.origin}\n{identity}")[:12]
+        arrival = hash_of(f"{result.session}\n{result.agent}\n{result.call or result.origin}\n{identity}")[:12]
         if self._was_counted(arrival, result):
             return
         self._remove([old for old in self._every() if not self.is_current(old)])
@@ -128,7 +128,7 @@ class Guard:
     def _streak_of(self, call: Event, error: str) -> Streak:
         """Another error from the same call is progress, so the call's other streaks are lifted."""
         identity = calls.identity(call)
-        key = digest(f"{self.project}\n{identity}\n{error}")[:12]
+        key = hash_of(f"{self.project}\n{identity}\n{error}")[:12]
         signature = f"{calls.tool_of(call)}|{error[:80]}|{key}" if self._keeps_text else key
         own = {streak["signature"]: streak for streak in self._own() if streak["call"] == identity}
         self._disarm([streak for name, streak in own.items() if name != signature])

@@ -1,4 +1,4 @@
-"""The guard in a live session. An isolated session keeps counts of its own, as digests, in its project's store.
+"""The guard in a live session. An isolated session keeps counts of its own, as hashes, in its project's store.
 
 This runs on every tool call. Most change nothing, so they take no lock, and load the guard only if it has work.
 """
