@@ -158,7 +158,10 @@ AFTER UPDATE OF session, ts, kind, agent, tool, call, error, private, searchable
     VALUES (old.session), (new.session); END;
 """
 
-STEPS = (_FORMAT_1, _FORMAT_2)
+_FORMAT_3 = """
+"""
+
+STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
 
 
 def format_of(db: sqlite3.Connection) -> int:
