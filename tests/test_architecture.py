@@ -6,6 +6,7 @@ LAYERS = [
     "terminal",
     "serve",
     "commands",
+    "privacy.erasure",
     "live",
     "originals",
     "harnesses",
@@ -14,6 +15,8 @@ LAYERS = [
     "recall",
     "search",
     "memory",
+    "privacy",
+    "memory.context",
     "store",
     "text",
 ]
@@ -25,8 +28,8 @@ def rank(module):
     package, _, rest = module.partition(".")
     if package != "core":
         return -1
-    layer = rest.partition(".")[0]
-    return LAYERS.index(layer) if layer in LAYERS else len(LAYERS)
+    within = [layer for layer in LAYERS if f"{rest}.".startswith(f"{layer}.")]
+    return LAYERS.index(max(within, key=len)) if within else len(LAYERS)
 
 
 def imports():

@@ -5,7 +5,7 @@ import os
 from core.errors import BusyError, StoreError
 from core.files import names_in
 from core.memory.context import Context
-from core.memory.hiding import follow_exclusions
+from core.privacy.hiding import follow_exclusions
 
 
 def catch_up(ctx: Context) -> None:

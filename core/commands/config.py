@@ -15,12 +15,12 @@ from core.commands.reply import PROSE, Reply
 from core.commands.views import SettingTable
 from core.config import SETTINGS, Setting, Settings, find_setting, load_settings
 from core.errors import NotFoundError, ThreadError, UsageError
-from core.exclusion import excluded_repositories, forms_of, is_project_excluded, why_excluded
 from core.files import locked, read_text, write_atomically
 from core.git import repository_at
 from core.harnesses.wiring import like
 from core.memory.context import Context
-from core.memory.hiding import excluded_sessions, follow_exclusions
+from core.privacy.exclusion import excluded_repositories, forms_of, is_project_excluded, why_excluded
+from core.privacy.hiding import excluded_sessions, follow_exclusions
 from core.project import address_of, find_project, known_projects, remember
 from core.store.database import UNREADABLE
 from core.text.escaping import shell_word

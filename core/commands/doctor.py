@@ -9,7 +9,6 @@ from importlib.metadata import version
 from typing import NamedTuple, TypedDict
 
 from core import clock
-from core.commands import old_secrets
 from core.commands.catch_up import catch_up
 from core.commands.reply import PROSE, Reply
 from core.commands.upkeep import unread_elsewhere, unread_here
@@ -23,6 +22,7 @@ from core.live import derived, spool
 from core.memory.context import Context
 from core.memory.kinship import link_advice
 from core.originals.advice import originals_advice
+from core.privacy.erasure import old_secrets
 from core.project import known_projects, remember
 from core.search.indexing import backlog, index_path
 from core.store import health
@@ -136,7 +136,7 @@ def _check_index(ctx: Context) -> Check:
 def _check_secrets(ctx: Context) -> Iterator[Check]:
     if total := old_secrets.find(ctx).total:
         detail = f"{plural(total, 'stored row')} with a secret in clear; each is masked on its way to a model"
-        yield Check("secrets", detail, f"To see and erase them, run `{old_secrets.COMMAND}`.")
+        yield Check("secrets", detail, "To see and erase them, run `thread forget --secrets`.")
 
 
 def _check_spool(ctx: Context) -> Iterator[Check]:

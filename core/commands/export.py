@@ -7,7 +7,6 @@ from functools import partial
 from core.commands.catch_up import catch_up
 from core.commands.pointers import damage_notice, nameless_notice
 from core.errors import StoreError, ThreadError
-from core.exclusion import is_project_excluded
 from core.history.discovery import EXPORT_MARK
 from core.history.reader import Json
 from core.learning.layout import rests_on_excluded_session
@@ -15,7 +14,8 @@ from core.learning.syncing import export_files, labels_in, without
 from core.memory.citations import Citation
 from core.memory.context import Context
 from core.memory.counterparts import portraits
-from core.memory.hiding import excluded_sessions
+from core.privacy.exclusion import is_project_excluded
+from core.privacy.hiding import excluded_sessions
 from core.project import Project, known_projects, nameless_projects, project_labelled
 from core.store.database import Store
 from core.store.exports import event_line, store_items

@@ -6,12 +6,12 @@ from typing import TypedDict
 from core.commands.catch_up import catch_up
 from core.commands.reply import Reply
 from core.errors import ConsentError, NotFoundError, ThreadError, UsageError
-from core.exclusion import is_project_excluded, why_excluded
 from core.files import names_in, real_path, remove_file_or_folder
 from core.history.event_lines import parse_event
 from core.memory.context import Context
-from core.memory.hiding import follow_exclusions
 from core.memory.kinship import identity_of, is_clone, link_advice
+from core.privacy.exclusion import is_project_excluded, why_excluded
+from core.privacy.hiding import follow_exclusions
 from core.project import (
     DESCRIPTION_FILE,
     Project,

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from core.harnesses import registry
 from core.memory.context import Context
-from core.memory.hiding import shown_projects
 from core.memory.kinship import link_advice
+from core.privacy.hiding import shown_projects
 from core.project import DESCRIPTION_FILE, Project, address_of
 from core.store.database import MEMORY_FILE
 from core.text.escaping import plural, shell_word

@@ -6,9 +6,9 @@ from core.errors import NotFoundError, UsageError
 from core.memory.assets import MAX_FOLDER_FILES, register_path
 from core.memory.context import USER, Context
 from core.memory.evidence import citing_events, evidence_of, words_behind
-from core.memory.hiding import require_open_to_agent
 from core.memory.ids import EVENT, SPELLING_OF, parse_kind, parse_reference, parse_references
 from core.memory.register import Registered, overlapping, propose, register_decision, register_feedback, register_goal
+from core.privacy.hiding import require_open_to_agent
 from core.project import remember
 from core.store.events import Event
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL

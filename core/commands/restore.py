@@ -7,11 +7,9 @@ from contextlib import suppress
 from itertools import chain
 from typing import IO
 
-from core.commands.erasing import apply_tombstones, remove_traces
 from core.commands.export import FORMAT
 from core.commands.pointers import damage_notice
 from core.errors import ThreadError
-from core.exclusion import is_excluded
 from core.history.discovery import EXPORT_MARK
 from core.history.event_lines import parse_event
 from core.history.importer import Importer
@@ -20,8 +18,10 @@ from core.history.reader import Json
 from core.learning.syncing import restore_files, without
 from core.memory.context import Context
 from core.memory.counterparts import counterpart, labels_of, paths_of
-from core.memory.hiding import follow_exclusions
 from core.originals.thread import GLOBAL, original_projects
+from core.privacy.erasure.erasing import apply_tombstones, remove_traces
+from core.privacy.exclusion import is_excluded
+from core.privacy.hiding import follow_exclusions
 from core.project import known_projects
 from core.store.database import UNREADABLE
 from core.store.quotations import Forgetting

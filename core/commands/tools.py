@@ -10,7 +10,7 @@ from core.commands.reply import Reply
 from core.commands.tool_arguments import validated
 from core.errors import UsageError
 from core.memory.context import AGENT, Context
-from core.memory.hiding import require_open_to_agent
+from core.privacy.hiding import require_open_to_agent
 
 Arguments = dict[str, Any]
 REVIEW_TOOL = "improve_review_drafts"

@@ -9,7 +9,6 @@ from typing import IO, Literal
 
 from core.commands.catch_up import catch_up
 from core.errors import BusyError, ThreadError
-from core.exclusion import is_project_excluded
 from core.harnesses.registry import harnesses, readers
 from core.history.discovery import history_files
 from core.history.importer import Importer, Job
@@ -18,6 +17,7 @@ from core.history.survey import Survey
 from core.live import derived
 from core.live.capture import read_transcript
 from core.memory.context import Context
+from core.privacy.exclusion import is_project_excluded
 from core.project import known_projects
 from core.store.cursors import left_unread, saved_cursor
 from core.store.database import UNREADABLE

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any, Literal, NamedTuple
 
 from core.errors import BusyError, StoreError, ThreadError
-from core.exclusion import is_excluded, is_project_excluded, keep_out, why_excluded
 from core.history.discovery import EXPORT_MARK, NoSourceError, Readers, advice_on, discover, reader_for
 from core.history.event_lines import EventLineReader, as_lines, is_array
 from core.history.ingest import Read, ingest, read_here
@@ -21,6 +20,7 @@ from core.history.source import Clues, Heading, Source
 from core.history.tally import Tally
 from core.memory.context import Context
 from core.memory.session_names import contexts_holding
+from core.privacy.exclusion import is_excluded, is_project_excluded, keep_out, why_excluded
 from core.store import tombstones
 from core.store.cursors import saved_cursor
 from core.store.events import Event

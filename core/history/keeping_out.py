@@ -1,9 +1,9 @@
 """Leaving out of a source what its session said from the moment that it entered an excluded folder."""
 
-from core.exclusion import excluding_folder, keep_out, kept_out_by
 from core.history.source import Batch
 from core.history.tally import Tally
 from core.memory.context import Context
+from core.privacy.exclusion import excluding_folder, keep_out, kept_out_by
 from core.store.events import FACT, Event
 
 

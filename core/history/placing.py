@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 
-from core.exclusion import excluded_repositories, is_project_excluded
 from core.files import is_within, names_in, real_path
 from core.git import Repository, remote_name, repository_around, repository_at
 from core.history.source import Clues
 from core.memory.context import Context
 from core.memory.kinship import Identity, is_named_after, project_from_elsewhere
+from core.privacy.exclusion import excluded_repositories, is_project_excluded
 from core.project import Project, describe, description, find_project, known_projects, remember, repository_of
 
 # Every repository has some of these, so they point to none.

@@ -64,14 +64,14 @@ def is_shown(ctx: Context, project: str) -> bool:
     """Whether something limited to this folder may be listed among those of all projects."""
     if not (project and ctx.settings.exclude) or applies_here(ctx, project):
         return True
-    from core.exclusion import is_project_excluded
+    from core.privacy.exclusion import is_project_excluded
 
     return not is_project_excluded(ctx.settings, project_labelled(ctx.home, project))
 
 
 def rests_on_excluded_session(ctx: Context, sources: Iterable[Citation]) -> bool:
     """What the user has not approved is hidden with the session that it came from."""
-    from core.exclusion import kept_out_by
+    from core.privacy.exclusion import kept_out_by
 
     return any(kept_out_by(ctx.home, ctx.settings, session) for _, session, _, _ in sources)
 

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from core.exclusion import excluding_folder, keep_out, kept_out_by
 from core.harnesses.moment import SESSION_START, Moment
 from core.memory.context import Context
+from core.privacy.exclusion import excluding_folder, keep_out, kept_out_by
 
 Admission = Literal["everything", "answers only", "nothing"]
 
@@ -15,7 +15,7 @@ def admission_of(ctx: Context, moment: Moment) -> Admission:
     if settings.exclusion_problem:
         return "answers only"
     if moment.kind == SESSION_START:
-        from core.memory.hiding import follow_exclusions
+        from core.privacy.hiding import follow_exclusions
 
         follow_exclusions(ctx)  # the file may have been edited by hand
     if not settings.exclude:

@@ -6,7 +6,6 @@ import time
 from contextlib import suppress
 
 from core.errors import BusyError, LimitError, ThreadError
-from core.exclusion import kept_out_by
 from core.files import remove
 from core.harnesses import moment as moments
 from core.harnesses import registry
@@ -14,6 +13,7 @@ from core.harnesses.moment import Answer, Moment
 from core.live import lessons, spool
 from core.live.situation import RunCommand, Situation
 from core.memory.context import DETECTED, USER, Context
+from core.privacy.exclusion import kept_out_by
 from core.store import health, isolation, sessions, tombstones
 from core.store.events import (
     TOOL_CALL,

@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from core.errors import BusyError, StoreError
-from core.exclusion import why_excluded
 from core.git import current_branch
 from core.harnesses import moment as moments
 from core.harnesses import registry
@@ -12,6 +11,7 @@ from core.live import capture, lessons, scheduled
 from core.live.admission import admission_of
 from core.live.situation import Host, Situation
 from core.memory.context import Context
+from core.privacy.exclusion import why_excluded
 from core.store import health
 from core.store.events import CHECKPOINT, FACT, Event, last_event_id
 from core.store.log import Appender

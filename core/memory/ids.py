@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from core.errors import NotFoundError, UsageError
 from core.memory.context import Context
-from core.memory.hiding import shown_projects
+from core.privacy.hiding import shown_projects
 from core.spelling import closest
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record, RecordKind
 

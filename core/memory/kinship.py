@@ -7,9 +7,9 @@ from functools import cache
 from typing import NamedTuple
 
 from core.config import Home
-from core.exclusion import is_excluded
 from core.files import is_within
 from core.memory.context import Context
+from core.privacy.exclusion import is_excluded
 from core.project import (
     Description,
     Project,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from core.errors import NotFoundError, UsageError
 from core.memory.context import Context
-from core.memory.hiding import shown_projects
 from core.memory.ids import EVENT, Reference, context_for, find_record, parse_reference
+from core.privacy.hiding import shown_projects
 from core.search.items import NOTHING_SHARED, Item, Shared
 from core.store import sessions
 from core.store.events import Event

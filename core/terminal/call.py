@@ -11,7 +11,7 @@ from core.commands.declaration import Command
 from core.commands.reply import Reply
 from core.errors import NotFoundError
 from core.memory.context import AGENT, Context
-from core.memory.hiding import require_open_to_agent
+from core.privacy.hiding import require_open_to_agent
 from core.terminal.boundary import leave_closed_pipe
 from core.terminal.output import say, show
 from core.terminal.prompts import choose_session

@@ -13,7 +13,7 @@ from core.store.session_state import SessionState
 from core.terminal.output import agrees, ask, is_interactive, say
 
 if TYPE_CHECKING:
-    from core.commands.forget import Plan
+    from core.privacy.erasure.plan import Plan
 
 
 def choose_session(ctx: Context) -> Context:

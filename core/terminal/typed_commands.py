@@ -7,7 +7,6 @@ from core.commands.confirm import pending
 from core.commands.reply import Reply
 from core.commands.slash import parse_line, run_line
 from core.errors import NotFoundError, ThreadError, UsageError
-from core.exclusion import is_excluded
 from core.harnesses.registry import readers
 from core.history.discovery import NoSourceError, discover
 from core.history.ingest import store_batch
@@ -15,6 +14,7 @@ from core.history.source import Source
 from core.history.tally import Tally
 from core.memory.context import Context
 from core.memory.ids import GLOBAL, parse_kind, parse_reference
+from core.privacy.exclusion import is_excluded
 from core.project import find_project
 from core.store.cursors import Cursor
 from core.store.events import USER_MESSAGE, Event, is_applied, mark_applied

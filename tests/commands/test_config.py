@@ -4,7 +4,7 @@ import pytest
 
 from core.config import load_settings
 from core.errors import ThreadError, UsageError
-from core.exclusion import is_excluded
+from core.privacy.exclusion import is_excluded
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 from core.commands.tools import call_tool
 from core.config import Settings
 from core.errors import ThreadError
-from core.exclusion import is_excluded
 from core.learning.distill import distillation
+from core.privacy.exclusion import is_excluded
 from tests.chat import LONG, Chat
 from tests.proofs.support import improve, thread
 from tests.serve.test_hook import hook

@@ -8,7 +8,6 @@ from core.commands.improve.review import best_first
 from core.commands.pointers import nothing_here
 from core.commands.reply import Reply
 from core.errors import NotFoundError, ThreadError, UsageError
-from core.exclusion import is_project_excluded
 from core.learning import candidates
 from core.learning.distill import distillation, gates, plain, queue, routes
 from core.learning.distill.distillation import Plan, Progress
@@ -16,8 +15,9 @@ from core.learning.entries import library
 from core.learning.entries.drafts import Draft
 from core.memory import digests
 from core.memory.context import USER, Context
-from core.memory.hiding import follow_exclusions, shown_projects
 from core.originals import error_improvement
+from core.privacy.exclusion import is_project_excluded
+from core.privacy.hiding import follow_exclusions, shown_projects
 from core.project import project_labelled
 from core.store.records import CANDIDATE, DECISION, Record
 from core.store.session_state import heard_sessions

@@ -12,10 +12,10 @@ from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import BY_USER, Entry
 from core.memory.changes import close
 from core.memory.context import USER, Context
-from core.memory.hiding import shown_projects
 from core.memory.ids import Reference, context_for, find_record, parse_reference
 from core.memory.lifecycle import cancel, promote, require_pending
 from core.memory.register import register_feedback
+from core.privacy.hiding import shown_projects
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, Record
 from core.text.escaping import one_line, plural
 

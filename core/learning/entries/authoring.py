@@ -11,7 +11,7 @@ from core.learning.entries.known import Known
 from core.learning.entries.relevance import resembles, says_the_same
 from core.memory import citations
 from core.memory.context import USER, Context
-from core.memory.hiding import require_open_to_agent
+from core.privacy.hiding import require_open_to_agent
 from core.store import tombstones
 from core.store.events import USER_MESSAGE, Event
 from core.store.queries import Events

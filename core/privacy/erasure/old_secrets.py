@@ -1,23 +1,21 @@
 """Secrets that an earlier version stored: `doctor` counts them, and `forget --secrets` erases them."""
 
 from contextlib import suppress
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
-from core.commands.erasing import remove_traces
-from core.commands.reply import PROSE, Reply
-from core.errors import BusyError, ConsentError
+from core.errors import BusyError
 from core.learning.old_secrets import entries_with_secrets, erase_secrets
 from core.memory.context import Context
+from core.privacy.erasure.erasing import remove_traces
 from core.project import known_projects
 from core.store import erasure, old_secrets
 from core.store.database import UNREADABLE, Store
 from core.store.events import Event
 from core.store.records import Record
 from core.store.visibility import can_see
-from core.text.escaping import one_line, plural
+from core.text.escaping import one_line
 from core.text.masking import MASK
 
-COMMAND = "thread forget --secrets"
 _PREVIEWED, _CONTEXT_CHARS = 8, 56
 
 
@@ -25,11 +23,6 @@ class Found(NamedTuple):
     stores: list[Store]
     total: int  # of rows and entries, isolated ones too
     shown: list[str]  # those that the viewer may see, each with the place of its first mask
-
-
-class SecretsReply(TypedDict):
-    forgotten: bool
-    rows: int
 
 
 def find(ctx: Context) -> Found:
@@ -60,19 +53,8 @@ def _around_mask(text: str) -> str:
     return one_line(text[max(0, place - _CONTEXT_CHARS) : place + len(MASK)])
 
 
-def erase(ctx: Context, *, yes: bool = False) -> Reply:
-    ctx.require_user(COMMAND)
-    if not (found := find(ctx)).total:
-        return Reply(SecretsReply(forgotten=False, rows=0), "Nothing stored holds a secret that masking finds.", False)
-    if not yes:
-        lines = "".join(f"\n  {line}" for line in found.shown)
-        raise ConsentError(
-            f"This masks the secrets in {plural(found.total, 'stored row')}, such as:{lines}\nIt cannot be undone.",
-            "Erase them?",
-        )
+def erase(ctx: Context, found: Found) -> None:
     erase_secrets(ctx)
     for store in found.stores:
         erasure.erase_old_secrets(store)
         remove_traces(store)
-    text = f"Erased the secrets in {plural(found.total, 'stored row')}. The harnesses' own transcripts still hold them."
-    return Reply(SecretsReply(forgotten=True, rows=found.total), text, view=PROSE)

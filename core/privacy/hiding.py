@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from core.errors import ThreadError
-from core.exclusion import is_excluded, is_project_excluded, keep_out, kept_out_by, why_excluded
 from core.hashing import hash_of
 from core.memory.context import Context
+from core.privacy.exclusion import is_excluded, is_project_excluded, keep_out, kept_out_by, why_excluded
 from core.project import Project, known_projects
 from core.store.database import UNREADABLE
 from core.store.hiding import applied_exclusions, folders_of_sessions, hide_only
