@@ -12,7 +12,7 @@ from core.history.lines import decode_document, open_lines
 from core.history.reader import Json, Reader, name_of, path_of, text_of
 from core.history.record_source import DocumentSource, load_document
 from core.history.source import Source
-from core.store.events import EVENT_KINDS, RAW, TOOL_CALL, Event, EventKind
+from core.store.events import EVENT_KINDS, RAW, TOOL_CALL, Event, EventKind, Meta
 
 _OPENING_BYTES = 4096
 _FIELDS = frozenset(
@@ -39,7 +39,7 @@ class EventLineReader(Reader):
         event = parse_event(record)
         if event.kind not in EVENT_KINDS:
             self.tally.kept_raw[f"unknown kind {event.kind[:40]}"] += 1
-            event.meta, event.kind = {**(event.meta or {}), "type": event.kind}, RAW
+            event.meta["type"], event.kind = event.kind, RAW
         return [event]
 
     def salvage(self, record: Json) -> list[Event]:
@@ -90,7 +90,7 @@ def parse_event(record: Json) -> Event:
         error=_flag(record, "error", default=False),
         private=_flag(record, "isolated", default=False),
         searchable=_flag(record, "searchable", default=True),
-        meta=meta or None,
+        meta=cast(Meta, meta),
         images=images,
         cwd=path_of(record.get("cwd")),
     )

@@ -46,4 +46,4 @@ class Gate:
 
 def _folder_of(event: Event) -> str | None:
     """Some harnesses name the folder in every record, and some only note that it has changed."""
-    return event.body if event.kind == FACT and (event.meta or {}).get("name") == "folder" else event.cwd
+    return event.body if event.kind == FACT and event.meta.get("name") == "folder" else event.cwd

@@ -11,7 +11,7 @@ from core.errors import LimitError, ThreadError
 from core.hashing import hash_of
 from core.history.source import Clues, Heading, Source
 from core.history.tally import Tally
-from core.store.events import FACT, RAW, Event, EventKind, FactName, to_json
+from core.store.events import FACT, RAW, Event, EventKind, FactName, Meta, to_json
 from core.store.events import name_of as name_of
 from core.text.masking import mask_json
 
@@ -132,7 +132,7 @@ class Reader:
         if marks.get(name) == mark:
             return []
         marks[name] = mark
-        meta: Json = {"name": name, "about": about} if about else {"name": name}
+        meta: Meta = {"name": name, "about": about} if about else {"name": name}
         if name in ("title", "user_title"):  # it may sum up what was said in isolation, whenever it is written
             meta["undated"] = True
         return [self.event(f"fact/{name}/{mark}/{self.state.get('ts', '')}", FACT, value, meta=meta)]
@@ -149,10 +149,12 @@ class Reader:
         """`is_injected`: it holds what a hook or a plugin gave the model."""
         self.tally.kept_raw[name] += 1
         event = self.as_raw(record, uid)
+        event.meta["type"] = mask_json(name)
         # Without a time of its own, or quoting our own output, it may hold what an isolated session saw.
-        is_undated = "<thread_" in event.body or not record.keys() & {"timestamp", "time", "ts"}
-        marks = {"undated": is_undated, "injected": is_injected}
-        event.meta = {"type": mask_json(name)} | {mark: True for mark, is_set in marks.items() if is_set}
+        if "<thread_" in event.body or not record.keys() & {"timestamp", "time", "ts"}:
+            event.meta["undated"] = True
+        if is_injected:
+            event.meta["injected"] = True
         return [event]
 
     def as_raw(self, record: Json, uid: str | None = None) -> Event:

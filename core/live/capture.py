@@ -91,7 +91,7 @@ def outcomes(ctx: Context, moment: Moment) -> list[tuple[Event, Event]]:
 
 
 def _lacks_outcome(event: Event) -> bool:
-    return bool(event.meta and event.meta.get("outcome_unknown"))
+    return bool(event.meta.get("outcome_unknown"))
 
 
 def _logged_copy(ctx: Context, moment: Moment, result: Event) -> Event | None:

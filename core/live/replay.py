@@ -106,7 +106,7 @@ class _Stage:
 
     def play(self, event: Event, *, ends_turn: bool) -> Iterator[Scene]:
         session, is_main = event.session, not event.agent and event.searchable
-        if event.kind == FACT and event.meta and event.meta.get("name") == "branch":
+        if event.kind == FACT and event.meta.get("name") == "branch":
             if self._hides_branches:
                 return
             self._branches[session] = event.body

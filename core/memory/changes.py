@@ -7,7 +7,7 @@ from core.memory.context import Context
 from core.store import sessions, tombstones
 from core.store.changes import note_change
 from core.store.database import Store
-from core.store.events import CHANGE, USER_MESSAGE, Event, make_private
+from core.store.events import CHANGE, USER_MESSAGE, Event, Meta, make_private
 from core.store.log import Appender
 from core.store.records import (
     CANDIDATE,
@@ -104,12 +104,12 @@ def close(ctx: Context, record: Record, status: Status) -> Record:
     return change(ctx, record, status, status=status)
 
 
-def log_change(ctx: Context, record: Record, action: str, meta: dict[str, Any] | None = None) -> int:
+def log_change(ctx: Context, record: Record, action: str, meta: Meta | None = None) -> int:
     """The event is as private as the record. It names no other record, which the viewer might not see."""
     store = store_of(ctx, record)
     body = f"{action.capitalize()} {record.name}: {record.text}" + (f" ({record.path})" if record.path else "")
     event = Event(ctx.session, f"change/{new_uid()}", ctx.now(), CHANGE, body, private=record.private, searchable=False)
-    event.meta = meta
+    event.meta = meta or {}
     sessions.note_session(store, ctx.session, None)
     Appender(store).insert(event)
     note_change(store, event.id, record, action, ctx.actor)

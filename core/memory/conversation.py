@@ -52,7 +52,7 @@ def _needs_body(event: Event) -> bool:
 def _said(event: Event, folder: str | None) -> Iterator[tuple[Literal["user", "assistant", "tool", "compaction"], str]]:
     action = action_of(event.tool)
     if event.kind == USER_MESSAGE:
-        if question := (event.meta or {}).get("question"):
+        if question := event.meta.get("question"):
             yield "assistant", printable(str(question))
         yield "user", printable(typed_words(event.body)) or "(an attachment)"
     elif event.kind == ASSISTANT_MESSAGE and event.body.strip():

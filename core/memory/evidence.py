@@ -8,7 +8,7 @@ from math import sqrt
 from core.memory import citations
 from core.memory.context import Context
 from core.store.changes import change_notes
-from core.store.events import ASSISTANT_MESSAGE, USER_MESSAGE, Event
+from core.store.events import ASSISTANT_MESSAGE, USER_MESSAGE, Event, Meta
 from core.store.queries import MAIN_AGENT
 from core.store.records import Record
 from core.text.escaping import shorten
@@ -22,12 +22,12 @@ _LONG_RECORD_TERMS = 5  # from there on, one shared word is chance
 _ASSENT_TERMS = 4  # "yes, go with A" means nothing without what it answers
 
 
-def citing(cited: Sequence[citations.Citation]) -> dict[str, object]:
+def citing(cited: Sequence[citations.Citation]) -> Meta:
     """For the event that records or changes a record."""
     return {"said": [["", *citation[1:]] for citation in cited[:_MOST_CITATIONS]]}
 
 
-def citing_events(events: Iterable[Event]) -> dict[str, object]:
+def citing_events(events: Iterable[Event]) -> Meta:
     return citing([citations.cite("", event) for event in events])
 
 

@@ -52,7 +52,7 @@ def is_failure(result: Event) -> bool:
     if not result.error or is_unfinished(result):
         return False
     if not result.body.strip():  # a command that the user declined may have neither output nor an exit code
-        return bool(result.meta and result.meta.get("exit_code") not in (None, 0, -1))
+        return bool(result.meta.get("exit_code") not in (None, 0, -1))
     opening = result.body[:300].lower().replace("’", "'")
     if opening.startswith("permission to use ") or opening.startswith(("exit code 130", "cancelled", "aborted")):
         return False
@@ -60,7 +60,7 @@ def is_failure(result: Event) -> bool:
 
 
 def is_unfinished(result: Event) -> bool:
-    return bool(result.meta and (result.meta.get("running") or result.meta.get("outcome_unknown")))
+    return bool(result.meta.get("running") or result.meta.get("outcome_unknown"))
 
 
 def error_line(output: str) -> str:

@@ -162,5 +162,5 @@ def _exists(ctx: Context, path: str) -> bool:
 
 def _naming(ctx: Context, events: Events, session: str) -> Callable[[str], str]:
     facts = events.where(session=session, kinds=[FACT])
-    in_project = ProjectPaths(ctx, [fact.body for fact in facts if fact.meta and fact.meta.get("name") == "folder"])
+    in_project = ProjectPaths(ctx, [fact.body for fact in facts if fact.meta.get("name") == "folder"])
     return lambda path: in_project(path) or path.rstrip("/")

@@ -182,7 +182,7 @@ def _open_turn(db: sqlite3.Connection, session: str) -> int:
 
 def _take(piece: _Piece, event: Event) -> None:
     if event.kind == FACT:
-        if event.meta and event.meta.get("name") in _NAMED_FACTS and "about" not in event.meta:
+        if event.meta.get("name") in _NAMED_FACTS and "about" not in event.meta:
             piece.prose.append(event.body)
         return
     piece.last = max(piece.last, event.ts)

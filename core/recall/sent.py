@@ -1,10 +1,10 @@
 """What recall told a session, and why. It is kept in the log, so that isolation, forgetting and export reach it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from core.memory.context import Context
 from core.recall.block import Occasion, Recall
-from core.store.events import RAW, Event
+from core.store.events import RAW, Event, Meta
 from core.store.log import Appender
 from core.store.records import new_uid
 
@@ -21,13 +21,13 @@ class Sent(NamedTuple):
 
 def note(ctx: Context, recall: Recall) -> None:
     """The caller holds the transaction."""
-    meta = {"type": _TYPE, "occasion": recall.occasion, "sessions": recall.sessions, "why": recall.why}
+    meta: Meta = {"type": _TYPE, "occasion": recall.occasion, "sessions": recall.sessions, "why": recall.why}
     Appender(ctx.store).append(Event(ctx.session, f"{_TYPE}/{new_uid()}", ctx.now(), RAW, recall.text, meta=meta))
 
 
 def to_session(ctx: Context, session: str, after: int = 0) -> list[Sent]:
     return [
-        Sent(event.meta["occasion"], event.ts, event.meta["sessions"], event.meta["why"], event.body)
+        Sent(cast(Occasion, meta["occasion"]), event.ts, meta["sessions"], meta["why"], event.body)
         for event in ctx.events.where(session=session, kinds=[RAW], after=after)
-        if event.meta and event.origin.startswith(f"{_TYPE}/") and event.meta.keys() >= {"occasion", "sessions", "why"}
+        if event.origin.startswith(f"{_TYPE}/") and (meta := event.meta).keys() >= {"occasion", "sessions", "why"}
     ]

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, Final, Literal
+from typing import Any, Final, Literal, TypedDict
 
 from core.store.database import Store
 from core.text.masking import mask, mask_json
@@ -54,6 +54,26 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
+class Meta(TypedDict, total=False):
+    """What only some events have. Imported event lines may bring other keys, which are kept and never read."""
+
+    rewound: bool  # any event: the user took this part of the conversation back
+    undated: bool  # any event: its time does not show whether the session was isolated then
+    via: Via  # a user's message
+    question: str  # a user's message: what the agent had asked
+    exit_code: int | None  # a tool's result
+    running: bool  # a tool's result: the command had not ended yet
+    outcome_unknown: bool  # a tool's result: the hook was not told whether it failed
+    name: FactName  # a fact
+    about: str  # a title: the uid of the last event that it sums up
+    said: list[list[Any]]  # a change: citations of the words that the record rests on
+    type: str  # a raw event: the kind of record
+    injected: bool  # a raw event: it holds what a hook gave the model
+    occasion: str  # a recall: the moment at which it was sent
+    sessions: list[str]  # a recall: the sessions that it quotes
+    why: str  # a recall: why they were chosen
+
+
 class Replay:
     """Says that an event may repeat, under a new id and time, one of these sessions."""
 
@@ -86,7 +106,7 @@ class Event:
         error: bool = False,
         private: bool = False,
         searchable: bool = True,
-        meta: dict[str, Any] | None = None,
+        meta: Meta | None = None,
         images: list[tuple[str, bytes]] | None = None,
         cwd: str | None = None,
         is_masked: bool = False,
@@ -106,19 +126,19 @@ class Event:
         self.error = error
         self.private = private
         self.searchable = searchable  # false for raw records and for the echo of our own output
-        self.meta = meta
+        self.meta: Meta = meta or {}
         self.images = images  # media type and bytes, on the way in only
         self.is_masked = is_masked  # already, on its way in
         self.cwd = cwd  # on the way in only
 
     @property
     def via(self) -> Via | None:
-        return self.meta.get("via") if self.meta else None
+        return self.meta.get("via")
 
     @property
     def is_rewound(self) -> bool:
         """It lies on a branch of the conversation that the user took back."""
-        return bool(self.meta and self.meta.get("rewound"))
+        return bool(self.meta.get("rewound"))
 
     @property
     def text(self) -> str:

@@ -30,7 +30,7 @@ def event_line(store: Store, event: Event) -> Json:
         "uid": event.uid,
         "isolated": event.private or None,
         "searchable": False if not event.searchable and event.kind in SEARCHABLE_KINDS else None,
-        "meta": event.meta,
+        "meta": event.meta or None,
         "images": pictures or None,
     }
     line = {"session": event.session, "origin": event.origin, "ts": clock.brief(event.ts), "kind": event.kind}

@@ -144,11 +144,11 @@ class Appender:
 
     def _send_to_its_session(self, fact: Event) -> None:
         """A harness may write one session's title into another's transcript, naming only the event that it ends on."""
-        meta = fact.meta or {}
-        if not isinstance(about := meta.get("about"), str):
+        if not isinstance(about := fact.meta.get("about"), str):
             return
         if session := self._store.value("SELECT session FROM events WHERE uid = ?", (about,)):
-            fact.session, fact.meta = session, {key: value for key, value in meta.items() if key != "about"}
+            fact.session = session
+            del fact.meta["about"]
         elif tombstones.has(self._store, tombstones.of_uid(about)):
             fact.body = FORGOTTEN
         else:
@@ -222,7 +222,7 @@ class Appender:
         recent = Events(self._store, event.session).where(session=event.session)
         if event.kind == NOTICE and event.agent:
             return any(call.gives(event.body) for call in recent.where(kinds=[TOOL_CALL]).newest_first(_RECENT_EVENTS))
-        if event.kind == TOOL_RESULT and event.meta and event.meta.get("undated"):
+        if event.kind == TOOL_RESULT and event.meta.get("undated"):
             return any(
                 event.origin in one.body for one in recent.where(kinds=[TOOL_RESULT]).newest_first(_RECENT_EVENTS)
             )

@@ -77,7 +77,7 @@ class SessionPrivacy:
         if event.kind == USER_MESSAGE:
             if (isolates := _SWITCHES.get(command_line(event.body) or "")) is not None:
                 self.switch(isolates, event.ts, is_written=not event.origin.startswith(PROVISIONAL))
-        elif event.kind == RAW and event.meta and event.meta.get("injected") and self._is_current:
+        elif event.kind == RAW and event.meta.get("injected") and self._is_current:
             from core.text.own_output import isolation_told_in
 
             isolates = isolation_told_in(event.body)
@@ -124,7 +124,7 @@ class SessionPrivacy:
 
     def _may_quote_private_rows(self, event: Event, call: Event | None) -> bool:
         """A session still sees its private rows after isolation, so its summary or what we tell it may quote them."""
-        if event.kind in (RAW, CHECKPOINT) or (event.meta and event.meta.get("undated")):
+        if event.kind in (RAW, CHECKPOINT) or event.meta.get("undated"):
             return True
         if event.kind in BOOKKEEPING_KINDS or event.kind == ASSISTANT_MESSAGE:
             return False

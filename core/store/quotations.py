@@ -78,9 +78,9 @@ def events_quoting(store: Store, going: Forgetting) -> list[Event]:
             changed[event.id] = event
     gone = {word for event in going.events.values() for word in _words(event.text)}
     for event, _ in with_our_output:  # a recall is stored with the words for which it was chosen
-        why = event.meta.get("why") if event.meta and event.kind == RAW else None
+        why = event.meta.get("why") if event.kind == RAW else None
         if why and (event.id in changed or (event.session in near and not gone.isdisjoint(_words(str(why))))):
-            event.meta = (event.meta or {}) | {"why": FORGOTTEN}
+            event.meta["why"] = FORGOTTEN
             changed[event.id] = event
     return list(changed.values())
 
@@ -102,7 +102,7 @@ def _with_calls(events: Iterable[Event]) -> Iterator[tuple[Event, bool, bool]]:
         elif event.kind == TOOL_RESULT:
             yield event, asking.get(key, False), key in asking
         else:
-            is_receipt = event.kind == RAW and (event.meta or {}).get("type") == "command/done"
+            is_receipt = event.kind == RAW and event.meta.get("type") == "command/done"
             yield event, is_receipt, is_receipt
 
 
@@ -137,7 +137,7 @@ def _keys_of_rows(store: Store, going: Forgetting) -> Iterator[_Key]:
             yield from _runs(words, min(len(words), _QUOTED_WORDS) or 1)
     for event in going.every_event(store):
         yield from [event.typed_id] if going.is_known_by_id else ()
-        is_place = event.kind == FACT and "title" not in (event.meta or {}).get("name", "")
+        is_place = event.kind == FACT and "title" not in event.meta.get("name", "")
         if is_place or event.kind == RAW or (event.kind == TOOL_RESULT and not event.searchable):
             continue
         text = without_own_output(event.text)

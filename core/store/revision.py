@@ -135,7 +135,7 @@ class Reviser:
             return False
         event.mask()
         self._appender.classify(event)
-        event.meta = ((stored.meta if stored.kind == event.kind else None) or {}) | (event.meta or {})
+        event.meta = stored.meta | event.meta if stored.kind == event.kind else event.meta
         event.id, event.tool = stored.id, event.tool or stored.tool
         if content_of(event) == content_of(stored):
             return False

@@ -24,7 +24,7 @@ class CodexHooks(Hooks):
             text = text_of(response.get("content", response) if isinstance(response, dict) else response, [])
             moment.events = tool_events(moment, payload, prefix, text)
             # A shell's exit code is in the rollout alone.
-            moment.events[1].meta = {"outcome_unknown": True} if payload["tool_name"] == "Bash" else None
+            moment.events[1].meta = {"outcome_unknown": True} if payload["tool_name"] == "Bash" else {}
 
 
 def _is_rewound(rollout: str) -> bool:

@@ -22,6 +22,7 @@ from core.store.events import (
     USER_MESSAGE,
     Event,
     EventKind,
+    Meta,
     Via,
 )
 
@@ -269,7 +270,7 @@ class CodexReader(TranscriptReader):
         return self._result(call, output, bool(re.search(_FAILURE, header)), running="Process running with" in header)
 
     def _result(
-        self, call: Any, content: Any, failed: bool, meta: Json | None = None, running: bool = False
+        self, call: Any, content: Any, failed: bool, meta: Meta | None = None, running: bool = False
     ) -> list[Event]:
         call = name_of(call)
         before = self.state["stages"].get(call)
@@ -279,7 +280,7 @@ class CodexReader(TranscriptReader):
         event = self.tool_result(call, content, failed)
         part = "exit" if before == "running" else "result"  # a long command answers once early and once at its end
         event.origin, event.uid = event.origin.removesuffix("result") + part, _call_uid(call, part)
-        event.meta = {"running": True} if running else meta
+        event.meta = {"running": True} if running else meta or {}
         return [event]
 
     def _remember(self, call: str, stage: str) -> None:

@@ -61,7 +61,7 @@ def signal_of(ctx: Context, message: Event) -> Signal:
     before = shared_events(ctx).where(session=message.session, before=message.id)
     reply = before.where(kinds=[ASSISTANT_MESSAGE, TOOL_CALL]).last()
     sources = [cite(root, event) for event in (message, reply) if event]
-    question = (message.meta or {}).get("question")
+    question = message.meta.get("question")
     context = shorten(question, _REPLY_CHARS) if isinstance(question, str) else _end_of(reply)
     return Signal(MESSAGE, text, context, root, message.session, message.ts, seed, sources)
 

@@ -34,7 +34,7 @@ def replay(events: Iterable[tuple[str, Event]], settings: Settings) -> dict[str,
         elif event.kind == TOOL_RESULT and key in running:
             call, stop = running[key]
             guard.see(call, event)
-            if not (event.meta and event.meta.get("running")):
+            if not event.meta.get("running"):
                 del running[key]
                 stop["failed"] = event.error
                 totals["succeeded"] += not event.error

@@ -78,7 +78,7 @@ class Guard:
                 self._failed(call, result)
         elif earlier := [streak for streak in self._own() if _precedes(streak, result)]:
             identity = calls.identity(call)
-            if not (result.meta and result.meta.get("running")):
+            if not result.meta.get("running"):
                 self._remove([streak for streak in earlier if streak["call"] == identity and not streak.get("pinned")])
             if armed := [streak for streak in earlier if streak.get("armed") and streak["call"] != identity]:
                 only_looks, may_read = calls.only_looks(call), calls.tool_of(call) != calls.SHELL

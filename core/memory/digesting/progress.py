@@ -83,7 +83,7 @@ class Progress:
             self._take_answer(event)
 
     def _take_fact(self, event: Event) -> None:
-        meta, value = event.meta or {}, Quote(shorten(event.body, _LINE_CHARS), event.id)
+        meta, value = event.meta, Quote(shorten(event.body, _LINE_CHARS), event.id)
         name = meta.get("name")
         if name == "folder" and event.body not in self.folders:
             self.folders.append(event.body)
@@ -183,7 +183,7 @@ class Progress:
             self._await(event, [subject])
 
     def _take_result(self, event: Event) -> None:
-        if event.meta and event.meta.get("running"):
+        if event.meta.get("running"):
             return
         action = action_of(event.tool)
         for awaited in self.awaited.pop(_call_key(event), ()):
