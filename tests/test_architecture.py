@@ -1,4 +1,5 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -32,11 +33,18 @@ def rank(module):
     return LAYERS.index(max(within, key=len)) if within else len(LAYERS)
 
 
-def imports():
+def at_run_time(node):
+    if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from at_run_time(child)
+
+
+def imports(walk=ast.walk):
     for package in ("core", "thread_cli", "improve_cli"):
         for path in (ROOT / package).rglob("*.py"):
             module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
-            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            for node in walk(ast.parse(path.read_text(encoding="utf-8"))):
                 if isinstance(node, ast.ImportFrom):
                     yield from ((module, f"{node.module}.{alias.name}") for alias in node.names)
                 elif isinstance(node, ast.Import):
@@ -51,6 +59,14 @@ def test_imports_point_only_down_and_neither_app_imports_the_other():
     upward = [(module, target) for module, target in ours if rank(target) < rank(module)]
     assert [(module, target) for module, target in upward if not target.startswith(DECLARATIONS)] == []
     assert [(module, target) for module, target in ours if rank(target) == -1 and target[:6] != module[:6]] == []
+
+
+def test_no_modules_import_each_other_even_inside_functions():
+    pairs = list(imports(at_run_time))
+    modules, graph = {module for module, _ in pairs}, TopologicalSorter()
+    for module, target in pairs:
+        graph.add(module, target if target in modules else target.rpartition(".")[0])
+    assert len(list(graph.static_order())) > 100  # a cycle raises an error that names it
 
 
 def test_every_statement_on_the_store_is_in_its_package():

@@ -17,7 +17,7 @@ from core.errors import ThreadError
 from core.files import names_in, remove_file_or_folder
 from core.harnesses import registry
 from core.history.survey import Survey
-from core.learning.entries.library import problems
+from core.learning.problems import file_problems
 from core.live import derived, spool
 from core.memory.context import Context
 from core.memory.kinship import link_advice
@@ -67,7 +67,7 @@ def run(ctx: Context, *, repair: bool = False) -> Reply:
         catch_up(ctx)
         checks += [_check_index(ctx), *_check_spool(ctx), *_check_history(ctx)]
     checks += _check_secrets(ctx)
-    checks += [Check("lessons", problem, "Mend that file in an editor.") for problem in problems(ctx.home)]
+    checks += [Check("lessons", problem, "Mend that file in an editor.") for problem in file_problems(ctx.home)]
     for harness in registry.live_harnesses():
         checks += _check_harness(ctx, harness)
     advice = [*filter(None, [link_advice(ctx)]), *originals_advice()]

@@ -6,8 +6,7 @@ from unicodedata import normalize
 
 from core.commands import navigate, search
 from core.commands.listing import WEAK, shared_memory
-from core.commands.query_fitting import Answer, fitted
-from core.commands.query_tool import Question
+from core.commands.query_fitting import Answer, Question, fitted
 from core.commands.reply import Reply
 from core.commands.sessions import ls
 from core.commands.sessions.choosing import named_or_latest

@@ -3,9 +3,8 @@
 import json
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from core.commands.query_tool import Question
 from core.commands.reply import Reply
 from core.commands.sessions.rows import purpose_of
 from core.memory import digests
@@ -30,6 +29,20 @@ _WHERE_THEY_APPLY = (
     *("label", "source", "current", "note"),
 )
 _ESSENTIAL = ("id", "status", "current")
+
+
+class Question(NamedTuple):
+    query: str = ""
+    target: str = ""
+    nav: Literal["ls", "cd", "cat", "show", "grep"] | None = None
+    kind: str | None = None
+    since: str | None = None
+    until: str | None = None
+    order: Literal["asc", "desc"] | None = None
+    count_only: bool = False
+    limit: int = 10
+    offset: int = 0
+    token_budget: int = 4000
 
 
 class Answer(NamedTuple):

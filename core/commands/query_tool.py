@@ -1,6 +1,6 @@
 """query_session_memory: search and navigation for a model, inside one project and within a token budget."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from core.commands.reply import Reply
 from core.commands.tool_arguments import validated
@@ -30,22 +30,9 @@ _PROPERTIES: dict[str, dict[str, Any]] = {
 PARAMETERS: dict[str, Any] = {"type": "object", "properties": _PROPERTIES}
 
 
-class Question(NamedTuple):
-    query: str = ""
-    target: str = ""
-    nav: Literal["ls", "cd", "cat", "show", "grep"] | None = None
-    kind: str | None = None
-    since: str | None = None
-    until: str | None = None
-    order: Literal["asc", "desc"] | None = None
-    count_only: bool = False
-    limit: int = 10
-    offset: int = 0
-    token_budget: int = 4000
-
-
 def run(ctx: Context, arguments: dict[str, Any]) -> Reply:
     from core.commands.query_answers import answer  # hosts import this module for its schema alone
+    from core.commands.query_fitting import Question
 
     # The host says who is asking, whatever the model claims.
     stated = {name: value for name, value in arguments.items() if name != "session_id"}

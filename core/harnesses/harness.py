@@ -1,8 +1,12 @@
-"""What a harness declares about itself. Hooks load this on every tool call, so heavy parts sit behind functions."""
+"""What a harness declares about itself.
+
+Hooks load this on every tool call, so the heavy parts are only named, as "folder.module:Name", and are imported
+when they are needed.
+"""
 
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 if TYPE_CHECKING:
     from core.config import Home
@@ -39,15 +43,24 @@ class Folder:
 SHARED_SKILLS = Folder(None, "~/.agents/skills")  # most harnesses list these
 
 
+def _load(part: str | None) -> Any:
+    if part is None:
+        raise LookupError("the harness has no such part")
+    module, _, name = part.partition(":")
+    return getattr(__import__(f"core.harnesses.{module}", fromlist=[name]), name)
+
+
 class Live:
     """How a harness takes part in a running session."""
+
+    harness: "Harness"
 
     def __init__(
         self,
         *,
-        wiring: "Callable[[], Wiring]",
-        hooks: "Callable[[], Hooks] | None" = None,
-        relay: "Callable[[Home], Relay] | None" = None,
+        wiring: str,
+        hooks: str | None = None,
+        relay: str | None = None,
         context_limit: int = 100_000,
         measure: Callable[[str], int] = len,
         has_steps: bool = False,
@@ -58,9 +71,8 @@ class Live:
         folder_variable: str | None = None,
         call_id_key: str | None = None,
     ) -> None:
-        self.wiring = wiring  # edits its settings
-        self.hooks = hooks  # decodes its payloads and encodes our answers
-        self.relay = relay  # does the same for a plugin, which talks to the bridge
+        self._wiring, self._hooks, self._relay = wiring, hooks, relay
+        self.has_hooks, self.has_plugin = hooks is not None, relay is not None
         self.context_limit = context_limit  # the most that one answer can give the model, in units of `measure`
         self.measure = measure
         self.has_steps = has_steps  # it reports each batch of tool calls, and takes context then
@@ -70,6 +82,18 @@ class Live:
         self.lends_model = lends_model  # its plugin makes model calls for distillation
         self.folder_variable = folder_variable  # tells hooks and the MCP server where the session started
         self.call_id_key = call_id_key  # where an MCP call's metadata holds the id that the hook before it saw
+
+    def wiring(self) -> "Wiring":
+        """Edits its settings."""
+        return cast("Wiring", _load(self._wiring)(self.harness))
+
+    def hooks(self) -> "Hooks":
+        """Decodes its payloads and encodes our answers."""
+        return cast("Hooks", _load(self._hooks)(self.harness))
+
+    def relay(self, home: "Home") -> "Relay":
+        """Does the same for a plugin, which talks to the bridge."""
+        return cast("Relay", _load(self._relay)(self.harness, home))
 
 
 class Harness:
@@ -84,12 +108,12 @@ class Harness:
         session_variables: tuple[str, ...],
         tools: Mapping[str, ToolAction],
         history_folders: Callable[[], list[str]],
-        reader: "Callable[[], type[Reader]]",
+        reader: str,
         resume_arguments: Callable[[str], list[str]] | None,
         prompt_arguments: Callable[[str], list[str]] | None,
         live: Live | None,
         aliases: tuple[str, ...] = (),
-        headless_arguments: Callable[[str, str], list[str]] | None = None,
+        headless: str | None = None,
         agent_variable: str | None = None,
         project_skills_folder: str | None = None,
     ) -> None:
@@ -104,13 +128,20 @@ class Harness:
         self.agent_variable = agent_variable  # is set in that shell even where no session id is
         self.tools = tools  # by name in lower case
         self.history_folders = history_folders
-        self.reader = reader
+        self._reader = reader
         self.resume_arguments = resume_arguments  # given a session id, what makes the program reopen it
         self.prompt_arguments = prompt_arguments  # given a prompt, what starts an interactive session on it
-        # Given the program and a file of instructions in a scratch folder, what makes it answer stdin on stdout
-        # with no tools, no hooks and no session left behind.
-        self.headless_arguments = headless_arguments
+        self.headless = headless  # None: it cannot be run as a plain model
         self.live = live  # None: its history is imported, and that is all
+        if live:
+            live.harness = self
+
+    def reader(self) -> "type[Reader]":
+        return cast("type[Reader]", _load(self._reader))
+
+    def headless_arguments(self, program: str, instructions_file: str) -> list[str]:
+        """What makes it answer stdin on stdout, with no tools, no hooks and no session left behind."""
+        return cast("list[str]", _load(self.headless)(program, instructions_file))
 
     def is_installed(self) -> bool:
         from core.programs import find_program

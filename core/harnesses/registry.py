@@ -15,7 +15,7 @@ NAMES = (
     "codex",
     "qwen-code",
     "pi",
-    "kilo",  # before the harness whose tables it has, which would take its database too
+    "kilo",  # must come before the next one, whose reader would also accept its database
     "opencode",
     "gemini-cli",
     "copilot-cli",

@@ -29,8 +29,6 @@ _MODEL_SECONDS, _FAREWELL_SECONDS = 150, 20
 class Bridge:
     def __init__(self, home: Home, output: IO[bytes], harness: str = registry.DEFAULT_RELAY) -> None:
         self._harness, self._live = harness, registry.live_harness(harness)
-        if self._live.relay is None:
-            raise LookupError(f"{harness} has no plugin")
         self._relay = self._live.relay(home)
         self._home = home
         self._contexts = Contexts(home, IN_A_HOOK)

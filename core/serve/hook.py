@@ -26,8 +26,6 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
     from core.text.phrases import command_line
 
     live = registry.live_harness(harness)
-    if live.hooks is None:
-        raise LookupError(f"{harness} has no hooks")
     hooks = live.hooks()
     home, event = Home.find(Home(*folders) if folders else None), ""
     try:

@@ -1,13 +1,12 @@
 """Long output goes to the user's pager, as it is drawn."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
 from rich.console import Console, RenderableType
-
-from core.terminal.output import is_interactive
 
 
 def page(console: Console, parts: Iterable[RenderableType]) -> None:
@@ -17,7 +16,7 @@ def page(console: Console, parts: Iterable[RenderableType]) -> None:
         if (lines := lines + text.count("\n")) >= console.height:
             break
     everything = chain(first_screen, drawn)
-    if lines < console.height or not is_interactive() or not _through_pager(everything):
+    if lines < console.height or not sys.stdin.isatty() or not sys.stderr.isatty() or not _through_pager(everything):
         console.file.writelines(everything)
 
 

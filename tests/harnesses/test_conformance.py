@@ -81,8 +81,8 @@ def test_wiring_is_found_again_changes_nothing_twice_and_leaves_nothing(name, sc
 @every_live_harness
 def test_it_is_reached_by_hooks_or_by_a_plugin_and_survives_nonsense(name):
     live = registry.live_harness(name)
-    assert bool(live.hooks) != bool(live.relay)
-    if live.hooks:
+    assert live.has_hooks != live.has_plugin
+    if live.has_hooks:
         assert [answer_hook(name, [], data) for data in (b"", b"[]", b"{}")] == [{}] * 3
     else:
         Bridge(Home.find(), output := io.BytesIO(), name).serve(

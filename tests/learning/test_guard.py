@@ -4,7 +4,7 @@ import pytest
 
 from core.commands.improve import entries, rules
 from core.errors import ThreadError
-from core.learning.entries import library
+from core.learning.problems import file_problems
 from core.live import lessons as live
 from core.memory.failures import error_line, error_signature
 from tests.benchmarks import guard as benchmark
@@ -223,7 +223,7 @@ def test_a_damaged_state_is_set_aside(user):
     session.fail("make")
     assert session.denial("make")
     assert [path.read_text() for path in user.folder.glob("state.json.damaged-*")] == ['{"errors": [']
-    assert "set aside" in library.problems(user.ctx.home)[0]
+    assert "set aside" in file_problems(user.ctx.home)[0]
 
 
 def test_errors_are_signed_by_the_line_that_states_them():

@@ -7,6 +7,7 @@ from core.errors import ThreadError
 from core.learning.entries import library
 from core.learning.entries.entry import LIMITS, Entry
 from core.learning.entries.markdown import Document, header, render
+from core.learning.problems import file_problems
 
 quick = settings(max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 PIECES = ["\\", "\\n", "\n", "\r", "\r\n", " ", "\t", "## x", "- title: y", "<!--", "-->", "\\u0020", "\u2028", "\x85"]
@@ -103,7 +104,7 @@ def test_what_cannot_be_understood_is_named_with_its_line(user):
     user.write_lessons(
         CLEAN.replace("true", "maybe").replace("2026-03-04T00:00:00.000Z", "03/04/26") + "## x\n- hits: 1\n"
     )
-    found = "\n".join(library.problems(user.ctx.home))
+    found = "\n".join(file_problems(user.ctx.home))
     assert "line 8: confirmed is ignored" in found and "line 10: created" in found and "year first" in found
     assert "line 11: this entry is skipped: it has no title" in found
 
@@ -114,4 +115,4 @@ def test_an_unreadable_file_is_never_overwritten(user, encoding):
     with pytest.raises(ThreadError, match="save it as UTF-8"):
         user.add("New")
     assert user.lessons.read_bytes() == content
-    assert "UTF-8" in library.problems(user.ctx.home)[0]
+    assert "UTF-8" in file_problems(user.ctx.home)[0]

@@ -8,6 +8,7 @@ from core.errors import ThreadError
 from core.learning.distill import queue
 from core.learning.entries import drafts, library
 from core.learning.erasure import entries_quoting, erase
+from core.learning.problems import file_problems
 from core.learning.syncing import export_files, restore_files
 from core.learning.transfer import offer_shared, shared_entries
 from core.originals import error_improvement
@@ -68,7 +69,7 @@ def test_a_forgotten_text_leaves_every_file(user, learned):
     assert [entry.id for entry in entries_quoting(user.ctx, ["Zebra_4471"], [])] == [learned]
     erase(user.ctx, **NOTHING | {"literal": "Zebra_4471"})
     assert b"zebra" not in user.every_byte().lower()
-    assert user.entry(learned).prevention == "Deploy with [forgotten]" and library.problems(user.ctx.home) == []
+    assert user.entry(learned).prevention == "Deploy with [forgotten]" and file_problems(user.ctx.home) == []
 
 
 @pytest.mark.parametrize("what", [{"sessions": ["s1"]}, {"whole_project": True}])

@@ -13,6 +13,7 @@ import pytest
 from core.config import Home
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import Entry
+from core.learning.problems import file_problems
 from core.serve.contexts import Contexts
 from core.store.database import Patience
 from tests.proofs.support import (
@@ -143,7 +144,7 @@ def test_writers_that_meet_on_the_markdown_files_lose_nothing(tmp_path, attempt)
         assert entries[f"Draft {number}"].keywords == f"word{number}"
         assert all(f"{kind} {number} {turn}" in entries for kind in ("Lesson", "Recipe") for turn in turns)
     assert ("Draft contested" in entries) + len(library.rejections(Home.find())) == 1
-    assert drafts.paths(Home.find()) == library.problems(Home.find()) == []
+    assert drafts.paths(Home.find()) == file_problems(Home.find()) == []
 
 
 def enter_namespaces(flags):

@@ -11,6 +11,7 @@ from core.config import Home
 from core.history import line_source
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import Entry
+from core.learning.problems import file_problems
 from core.store import migrations
 from tests.proofs.support import (
     Child,
@@ -162,7 +163,7 @@ def test_a_draft_is_approved_wholly_or_still_waits(killer, tmp_path, scratch_hom
                 skill = skills / f"habit-{n}" / "SKILL.md"
                 assert (skill.exists(), bool(entries[f"old-{n}"].skill)) == (is_approved, is_approved)
                 assert not is_approved or f"old way {n}" in skill.read_text()
-        assert library.problems(Home.find()) == []
+        assert file_problems(Home.find()) == []
 
 
 @pytest.fixture

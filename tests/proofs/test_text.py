@@ -187,7 +187,7 @@ def test_a_wired_command_passes_an_awkward_home_as_it_is(harness, tmp_path, monk
     request = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": line}
     if harness == "dsh":
         request = {"type": "command", "id": 1, "header": {"id": "s1"}, "commandId": "k", "line": line}
-    elif registry.live_harness(harness).relay:
+    elif registry.live_harness(harness).has_plugin:
         request = {"type": "hook", "id": 1, "payload": request}
     monkeypatch.delenv("THREAD_HOME")
     subprocess.run(command, shell=isinstance(command, str), input=json.dumps(request).encode(), capture_output=True)

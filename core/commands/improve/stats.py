@@ -12,6 +12,7 @@ from core.learning.entries import library
 from core.learning.entries.entry import BUILTIN, MATURITIES
 from core.learning.guard import rules
 from core.learning.layout import LESSON, RECIPE
+from core.learning.problems import file_problems
 from core.memory.context import USER, Context
 from core.text.escaping import one_line, plural
 
@@ -67,7 +68,7 @@ def run(ctx: Context) -> Reply:
         ("Files", data["folder"]),
     ]
     text = "\n".join(f"{label:<14}{one_line(value)}" for label, value in rows)
-    return Reply(data, text, notes=tuple(library.problems(ctx.home)))
+    return Reply(data, text, notes=tuple(file_problems(ctx.home)))
 
 
 def _in_force(data: dict[str, Any]) -> str:
@@ -79,7 +80,7 @@ def status(ctx: Context) -> Reply:
     command, why = _next_step(ctx, data)
     counts = f"{_in_force(data)}, {plural(data['rules'], 'rule')} and {plural(data['drafts'], 'draft')}"
     text = f"{counts} in this project.\nNext: {command}\n      {why}\n`improve --help` lists every command."
-    return Reply(data | {"next": command}, text, notes=tuple(library.problems(ctx.home)))
+    return Reply(data | {"next": command}, text, notes=tuple(file_problems(ctx.home)))
 
 
 def _next_step(ctx: Context, data: dict[str, Any]) -> tuple[str, str]:

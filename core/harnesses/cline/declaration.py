@@ -1,20 +1,8 @@
 """Cline."""
 
-from typing import TYPE_CHECKING
-
 from core.harnesses.harness import Folder, Harness
 
-if TYPE_CHECKING:
-    from core.history.reader import Reader
-
 folder = Folder(None, "~/.cline")
-
-
-def _reader() -> "type[Reader]":
-    from core.harnesses.cline.transcript import ClineReader
-
-    return ClineReader
-
 
 HARNESS = Harness(
     name="cline",
@@ -33,7 +21,7 @@ HARNESS = Harness(
         "spawn_agent": "subagent",
     },
     history_folders=lambda: [folder("data", "sessions")],
-    reader=_reader,
+    reader="cline.transcript:ClineReader",
     resume_arguments=lambda session: ["--id", session],
     prompt_arguments=None,
     live=None,

@@ -1,42 +1,9 @@
 """Codex."""
 
-from typing import TYPE_CHECKING
-
 from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
 from core.text.budget import utf8_bytes
 
-if TYPE_CHECKING:
-    from core.harnesses.hooks import Hooks
-    from core.harnesses.wiring import Wiring
-    from core.history.reader import Reader
-
-
 folder = Folder("CODEX_HOME", "~/.codex")
-
-
-def _reader() -> "type[Reader]":
-    from core.harnesses.codex.transcript import CodexReader
-
-    return CodexReader
-
-
-def _hooks() -> "Hooks":
-    from core.harnesses.codex.payloads import CodexHooks
-
-    return CodexHooks(HARNESS)
-
-
-def _wiring() -> "Wiring":
-    from core.harnesses.codex.wiring import CodexWiring
-
-    return CodexWiring(HARNESS)
-
-
-def _headless(program: str, instructions: str) -> list[str]:
-    from core.harnesses.codex.headless import arguments
-
-    return arguments(program, instructions)
-
 
 HARNESS = Harness(
     name="codex",
@@ -62,13 +29,13 @@ HARNESS = Harness(
         "web_search": "other",
     },
     history_folders=lambda: [folder("sessions"), folder("archived_sessions")],
-    reader=_reader,
+    reader="codex.transcript:CodexReader",
     resume_arguments=lambda session: ["resume", session, "--cd", "."],  # else it offers a folder that may be gone
     prompt_arguments=lambda prompt: ["--", prompt],
-    headless_arguments=_headless,
+    headless="codex.headless:arguments",
     live=Live(
-        wiring=_wiring,
-        hooks=_hooks,
+        wiring="codex.wiring:CodexWiring",
+        hooks="codex.payloads:CodexHooks",
         context_limit=9600,  # past about 10,000 bytes the middle is cut
         measure=utf8_bytes,
         hides_environment=True,

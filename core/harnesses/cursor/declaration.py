@@ -1,20 +1,8 @@
 """Cursor."""
 
-from typing import TYPE_CHECKING
-
 from core.harnesses.harness import Folder, Harness
 
-if TYPE_CHECKING:
-    from core.history.reader import Reader
-
 folder = Folder(None, "~/.cursor")
-
-
-def _reader() -> "type[Reader]":
-    from core.harnesses.cursor.transcript import CursorReader
-
-    return CursorReader
-
 
 HARNESS = Harness(
     name="cursor",
@@ -34,7 +22,7 @@ HARNESS = Harness(
         "task": "subagent",
     },
     history_folders=lambda: [folder("projects")],
-    reader=_reader,
+    reader="cursor.transcript:CursorReader",
     resume_arguments=lambda session: ["--resume", session],
     prompt_arguments=lambda prompt: [prompt],
     live=None,

@@ -6,7 +6,7 @@ import os
 _PLUGIN = os.path.join(os.path.dirname(os.path.abspath(__file__)), "ask.mjs")
 
 
-def arguments(instructions: str) -> list[str]:
+def arguments(program: str, instructions: str) -> list[str]:
     rows = [
         {"id": "headless-runner", "disabled": True},
         {"insert": [{"id": "thread-ask", "name": _PLUGIN, "config": {"instructions": instructions}}]},

@@ -1,34 +1,8 @@
 """Gemini CLI."""
 
-from typing import TYPE_CHECKING
-
 from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
 
-if TYPE_CHECKING:
-    from core.harnesses.hooks import Hooks
-    from core.harnesses.wiring import Wiring
-    from core.history.reader import Reader
-
 folder = Folder("GEMINI_CLI_HOME", "~", ".gemini")
-
-
-def _reader() -> "type[Reader]":
-    from core.harnesses.gemini_cli.transcript import GeminiCliReader
-
-    return GeminiCliReader
-
-
-def _hooks() -> "Hooks":
-    from core.harnesses.gemini_cli.payloads import GeminiCliHooks
-
-    return GeminiCliHooks(HARNESS)
-
-
-def _wiring() -> "Wiring":
-    from core.harnesses.gemini_cli.wiring import GeminiCliWiring
-
-    return GeminiCliWiring(HARNESS)
-
 
 HARNESS = Harness(
     name="gemini-cli",
@@ -56,12 +30,12 @@ HARNESS = Harness(
         "web_fetch": "other",
     },
     history_folders=lambda: [folder("tmp")],
-    reader=_reader,
+    reader="gemini_cli.transcript:GeminiCliReader",
     resume_arguments=lambda session: ["--resume", session],
     prompt_arguments=lambda prompt: ["--prompt-interactive", prompt],
     live=Live(
-        wiring=_wiring,
-        hooks=_hooks,
+        wiring="gemini_cli.wiring:GeminiCliWiring",
+        hooks="gemini_cli.payloads:GeminiCliHooks",
         context_limit=30_000,
         reports_compaction=False,
         folder_variable="GEMINI_PROJECT_DIR",

@@ -1,20 +1,8 @@
 """Kimi Code."""
 
-from typing import TYPE_CHECKING
-
 from core.harnesses.harness import Folder, Harness
 
-if TYPE_CHECKING:
-    from core.history.reader import Reader
-
 folder = Folder("KIMI_CODE_HOME", "~/.kimi-code")
-
-
-def _reader() -> "type[Reader]":
-    from core.harnesses.kimi_code.transcript import KimiCodeReader
-
-    return KimiCodeReader
-
 
 HARNESS = Harness(
     name="kimi-code",
@@ -34,7 +22,7 @@ HARNESS = Harness(
         "agent": "subagent",
     },
     history_folders=lambda: [folder("sessions")],
-    reader=_reader,
+    reader="kimi_code.transcript:KimiCodeReader",
     resume_arguments=lambda session: ["-r", session],
     prompt_arguments=None,
     live=None,

@@ -1,34 +1,8 @@
 """Qwen Code."""
 
-from typing import TYPE_CHECKING
-
 from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
 
-if TYPE_CHECKING:
-    from core.harnesses.hooks import Hooks
-    from core.harnesses.wiring import Wiring
-    from core.history.reader import Reader
-
 folder = Folder("QWEN_HOME", "~/.qwen")
-
-
-def _reader() -> "type[Reader]":
-    from core.harnesses.qwen_code.transcript import QwenCodeReader
-
-    return QwenCodeReader
-
-
-def _hooks() -> "Hooks":
-    from core.harnesses.qwen_code.payloads import QwenCodeHooks
-
-    return QwenCodeHooks(HARNESS)
-
-
-def _wiring() -> "Wiring":
-    from core.harnesses.qwen_code.wiring import QwenCodeWiring
-
-    return QwenCodeWiring(HARNESS)
-
 
 HARNESS = Harness(
     name="qwen-code",
@@ -60,8 +34,14 @@ HARNESS = Harness(
         "tool_search": "other",
     },
     history_folders=lambda: [Folder("QWEN_RUNTIME_DIR", folder())("projects")],
-    reader=_reader,
+    reader="qwen_code.transcript:QwenCodeReader",
     resume_arguments=lambda session: ["--resume", session],
     prompt_arguments=lambda prompt: ["--prompt-interactive", prompt],
-    live=Live(wiring=_wiring, hooks=_hooks, context_limit=30_000, has_steps=True, folder_variable="QWEN_PROJECT_DIR"),
+    live=Live(
+        wiring="qwen_code.wiring:QwenCodeWiring",
+        hooks="qwen_code.payloads:QwenCodeHooks",
+        context_limit=30_000,
+        has_steps=True,
+        folder_variable="QWEN_PROJECT_DIR",
+    ),
 )

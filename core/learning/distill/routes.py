@@ -51,7 +51,7 @@ def named(typed: str, settings: Settings) -> Route:
         if typed.lower() in (harness.name, *harness.aliases):
             return _harness(harness)
     if re.fullmatch(r"[\w.-]+", typed) and not find_program(typed):
-        known = ", ".join(harness.name for harness in harnesses() if harness.headless_arguments)
+        known = ", ".join(harness.name for harness in harnesses() if harness.headless)
         raise NotFoundError(f"{typed[:60]!r} is neither a program on PATH nor a harness ({known}).")
     name = f"`{shorten(mask(typed), 80)}`"
     return Route(name, lambda instructions, material: _run(name, typed, f"{instructions}\n\n{material}\n"))
@@ -59,13 +59,13 @@ def named(typed: str, settings: Settings) -> Route:
 
 def suggestion() -> str:
     """What to show after --with in an example."""
-    usable = (harness.name for harness in harnesses() if harness.headless_arguments and find_program(harness.program))
+    usable = (harness.name for harness in harnesses() if harness.headless and find_program(harness.program))
     return next(usable, "HARNESS")
 
 
 def _harness(harness: Harness) -> Route:
-    arguments_for, program = harness.headless_arguments, find_program(harness.program)
-    if arguments_for is None:
+    program = find_program(harness.program)
+    if not harness.headless:
         raise UsageError(f"{harness.title} cannot be run without its tools; name another harness, or a command.")
     if program is None:
         raise NotFoundError(f"{harness.title} is not installed here: there is no `{harness.program}` on PATH.")
@@ -76,7 +76,7 @@ def _harness(harness: Harness) -> Route:
             path = os.path.join(folder, "instructions.txt")
             with open(path, "w", encoding="utf-8") as file:
                 file.write(instructions)
-            return _run(harness.title, [program, *arguments_for(program, path)], material, folder)
+            return _run(harness.title, [program, *harness.headless_arguments(program, path)], material, folder)
 
     return Route(f"the model that {harness.title} is set to use", ask)
 

@@ -131,11 +131,3 @@ def file_warnings(home: Home, kinds: Iterable[EntryKind] = ENTRY_KINDS) -> list[
         except ThreadError as error:
             found.append(str(error))
     return found
-
-
-def problems(home: Home) -> list[str]:
-    """Everything under improve/ that cannot be read as it was meant."""
-    from core.learning import state
-    from core.learning.entries import drafts
-
-    return file_warnings(home, (*ENTRY_KINDS, REJECTION)) + drafts.problems(home) + state.problems(home)
