@@ -18,7 +18,7 @@ class _Member(NamedTuple):
 
 
 def without_comments(text: str) -> str:
-    """Everything else keeps its line and column."""
+    """Blank out the comments, so that everything else keeps its line and column."""
     return _STRING_OR_COMMENT.sub(lambda found: found[0] if found[0][0] == '"' else re.sub(".", " ", found[0]), text)
 
 
@@ -48,7 +48,7 @@ def _one_step(text: str, plain: str, start: int, wanted: Any) -> str:
 
 
 def _members(plain: str, opening: int) -> dict[Any, _Member]:
-    """Those of an object by name, and those of a list by position."""
+    """The members of an object by name, or of a list by position."""
     members: dict[Any, _Member] = {}
     end = opening + 1
     while plain[start := _after_gap(plain, end)] not in "}]":
@@ -71,7 +71,7 @@ def _with(text: str, plain: str, closing: int, member: str) -> str:
 
 
 def _without(text: str, plain: str, member: _Member) -> str:
-    """And without one comma. A comment before it keeps the line break that ends it."""
+    """Remove a member and one comma. A comment before it keeps its line break."""
     before, after = len(plain[: member.start].rstrip()), len(plain) - len(plain[member.end :].lstrip())
     has_own_lines = text[member.end :].lstrip(", \t").startswith(("\r", "\n"))
     start = len(text[: member.start].rstrip()) if has_own_lines else member.start

@@ -62,7 +62,7 @@ class Hooks:
         transcripts = [os.path.abspath(os.path.expanduser(path)) for path in map(path_of, paths) if path]
         made = Moment(kind, self.harness.name, session, now, (), transcripts, agent, reason)
         made.cwd = path_of(payload.get("cwd"))
-        made.keeps_events = payload.get("transcript_path", "") is not None  # the harness saves nothing either
+        made.keeps_events = payload.get("transcript_path", "") is not None  # null: the harness saves nothing
         if kind == moments.PROMPT:
             made.events = _message(made, USER_MESSAGE, self.typed_prompt(payload), payload)
         elif kind == moments.TURN_END and not any(map(os.path.exists, transcripts)):
@@ -72,7 +72,7 @@ class Hooks:
         return made
 
     def add_tool_events(self, moment: Moment, payload: Json) -> None:
-        """By default only the history's copy of a call is stored, so the two need no common id."""
+        """By default only the transcript's copy of a call is stored, so the payload's needs no matching id."""
         if moment.kind == moments.BEFORE_TOOL:
             moment.events = tool_events(moment, payload)
         elif moment.kind == moments.AFTER_TOOL:
@@ -87,7 +87,7 @@ class Hooks:
         return event
 
     def output(self, event: str, answer: Answer) -> Json:
-        """Never a permission granted, an input rewritten, or a turn held open."""
+        """The hook's answer. It never grants a permission, rewrites an input or keeps a turn from ending."""
         if answer.reply is not None:
             return {"decision": "block", "reason": answer.reply}
         specific = {"additionalContext": "\n".join(answer.context)} if answer.context else {}
@@ -103,7 +103,7 @@ def transcripts_in(*folder: str) -> list[str]:
 
 def _message(moment: Moment, kind: EventKind, text: object, payload: Json) -> list[Event]:
     if kind == USER_MESSAGE and isinstance(text, str):
-        text = unwrap(text).typed  # the transcript brings the envelope
+        text = unwrap(text).typed  # the envelope is stored later, from the transcript
     if not isinstance(text, str) or not text.strip():
         return []
     turn = ascii(payload.get("prompt_id") or payload.get("turn_id") or os.urandom(8).hex())[1:80].rstrip("'")

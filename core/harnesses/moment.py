@@ -17,7 +17,7 @@ SUBAGENT_START = "subagent_start"  # the answer's context goes to the subagent
 COMPACTION = "compaction"  # the context has just been compacted
 TURN_END = "turn_end"
 SESSION_END = "session_end"
-PROGRESS = "progress"  # only that there is more to capture
+PROGRESS = "progress"  # the transcript has grown, and nothing else happened
 MID_TURN = (BEFORE_TOOL, AFTER_TOOL, STEP, SUBAGENT_START, PROGRESS)
 
 
@@ -49,9 +49,9 @@ class Moment:
         self.reason = reason  # why a session starts or ends: startup, resume, clear, fork
         self.host = host  # names the harness's process, which outlives /clear
         self.parent = parent  # the session that this one was forked from, where the harness says
-        self.keeps_events = keeps_events  # otherwise they shape the answer, and only a slash line is stored
+        self.keeps_events = keeps_events  # if False, only a slash line is stored
         self.cwd = cwd  # where the agent is now, which may not be where the session started
-        self.has_lost = has_lost  # the session goes on without its card, or without all that we sent it
+        self.has_lost = has_lost  # what the model no longer has: the card, or all context
         self.takes_context = takes_context  # otherwise the card waits for the first prompt
 
     @property
@@ -73,6 +73,6 @@ class Answer:
         self.message = ""  # for the user alone
 
     def context_with_message(self) -> list[str]:
-        """For a harness that shows what we say to the model alone."""
+        """For a harness that cannot show the user a message: the model is asked to pass it on."""
         notice = f'<thread_memory form="notice">\nTell the user once: {tag_safe(self.message)}\n</thread_memory>'
         return [*self.context, notice] if self.message else self.context

@@ -60,7 +60,7 @@ def live_harness(name: str) -> Live:
 
 
 def declared_action(tool: str) -> ToolAction | None:
-    """Harnesses agree on what a name means, so the one that is loaded answers first and spares a hook the rest."""
+    """A tool name means the same in every harness, so loaded ones are asked first, which saves a hook imports."""
     for name in (*_loaded, *NAMES):
         if action := harness(name).tools.get(tool):
             return action

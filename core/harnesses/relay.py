@@ -32,7 +32,7 @@ class Relay:
         return isinstance(payload := request.get("payload"), dict) and payload.get("hook_event_name") == "SessionStart"
 
     def completed(self, payload: Json) -> Json:
-        """With what the plugin cannot know."""
+        """The payload, with the fields added that the plugin cannot know."""
         return payload
 
     def answer(self, request: Json, respond: Respond) -> Json | None:

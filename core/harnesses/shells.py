@@ -37,7 +37,7 @@ def run_as_a_harness_would(command: list[str] | str, stdin: bytes) -> subprocess
 
 @cache
 def _powershell() -> str | None:
-    """The one that harnesses prefer. Where none works, cmd.exe is all that they can fall back on."""
+    """The PowerShell that harnesses would use. If none works, they fall back on cmd.exe."""
     for program in filter(None, map(find_program, ("pwsh", "powershell"))):
         with suppress(OSError, subprocess.TimeoutExpired):
             if b"42" in run_as_a_harness_would([program, *_POWERSHELL_OPTIONS, "6 * 7"], b"").stdout:

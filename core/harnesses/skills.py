@@ -20,14 +20,15 @@ _NEVER_IMPLICIT = f"# {OUR_FILE}\npolicy:\n  allow_implicit_invocation: false\n"
 
 
 def own_edits(folder: str, *, installing: bool) -> list[Edit]:
-    """In a folder that one harness alone reads."""
-    contract = _skill_file(os.path.join(folder, "thread", "SKILL.md"), "", "thread", False)  # version 0.1 wrote it
+    """Edits to the skills in a folder that only one harness reads."""
+    # Removes the skill that 0.1.0 installed.
+    contract = _skill_file(os.path.join(folder, "thread", "SKILL.md"), "", "thread", False)
     stubs = [_stub(folder, name, installing) for name in SLASH_COMMANDS]
     return stubs if contract.is_taken else [contract, *stubs]
 
 
 def shared_edits(wiring: Wiring, *, installing: bool) -> list[Edit]:
-    """In the shared folder, where they stay while another wired harness needs them."""
+    """Edits to the skills in the shared folder. They stay while another wired harness needs them."""
     if not installing and _are_needed_by_others(wiring):
         return []
     folder = SHARED_SKILLS()

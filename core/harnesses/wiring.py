@@ -51,7 +51,7 @@ class Wiring(ABC):
 
     @abstractmethod
     def plan(self, home: Home, *, installing: bool) -> list[Edit]:
-        """Every file that it takes, changed or not. Nothing is written."""
+        """An edit for every file involved, changed or not. Nothing is written."""
 
     @abstractmethod
     def planned_command(self, home: Home) -> Command:
@@ -133,7 +133,7 @@ class HookWiring(Wiring):
         return edit_json(self.hooks_file(), change, "hooks and MCP server `thread`", takes_comments=self.takes_comments)
 
     def change_other_settings(self, settings: Json, *, installing: bool) -> None:
-        """Whatever else that file needs."""
+        """Make any further changes that the harness needs in the same file."""
 
 
 def python_command(module: str, home: Home, *arguments: str) -> list[str]:
@@ -308,7 +308,7 @@ def _require_unchanged(edit: Edit) -> None:
 
 
 def _remove_empty_folders(folder: str) -> None:
-    """Those of a skill. The harness's own stay."""
+    """Remove a skill's empty folders, but not the harness's own."""
     with suppress(OSError):
         while "skills" in os.path.dirname(folder).split(os.sep)[-2:]:
             os.rmdir(folder)

@@ -14,22 +14,22 @@ class Branches:
 
     def __init__(self, state: dict[str, Any]) -> None:
         self._state = state
-        self._prompts: list[list[str]] = state.setdefault("prompts", [])  # id, time, and the places it hangs from
+        self._prompts: list[list[str]] = state.setdefault("prompts", [])  # each has an id, a time and its parents
 
     def note_link(self, own: object, parent: object) -> None:
-        """Records other than messages hang between them. `joint` is what the latest run of those hangs from."""
+        """Note a record's parent. Other records can lie between messages; `joint` is the message before them."""
         if parent != self._state.get("last"):
             self._state["joint"] = parent
         self._state["last"] = own
 
     def note_message(self, own: str, parent: object = None, *, is_prompt: bool) -> Stretch | None:
-        """A prompt that hangs where an earlier one does takes back that one and all that followed it."""
+        """A prompt with the same parent as an earlier one rewinds that prompt and all that followed it."""
         self.note_link(own, parent)
         stretch = None
         if is_prompt:
             places = {_short(place) for place in (parent, self._state.get("joint")) if parent and place}
             for position, (earlier, _, *earlier_places) in enumerate(self._prompts):
-                if earlier == _short(own):  # written once more
+                if earlier == _short(own):  # the same prompt, logged again
                     return None
                 if places.intersection(earlier_places):
                     stretch = self._take_back(position)

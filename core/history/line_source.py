@@ -55,7 +55,7 @@ class LineSource(Source):
         return not is_edited_in_place and cursor["check"] == self._check(cursor["offset"], cursor["size"])
 
     def _check(self, offset: int, size: int) -> int:
-        """Of the file's start and of the bytes before the cursor: it differs once the file was rewritten."""
+        """A checksum of the file's start and of the bytes before the cursor, to notice a rewritten file."""
         end = size if is_compressed(self.path) else offset
         with open(self.path, "rb", buffering=0) as file:
             head = file.read(min(end, _CHECKED_BYTES))

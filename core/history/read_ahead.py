@@ -19,7 +19,7 @@ _PIPE_BYTES = 1024 * 1024
 
 @contextmanager
 def helper(module: str) -> Iterator["subprocess.Popen[bytes]"]:
-    """A process that takes pickles. Whatever it leaves undone, by failing or by being ended, is done here instead."""
+    """A process that takes pickles. If it fails or is killed, this process does the rest of its work."""
     command = [sys.executable, "-I", "-m", module]
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=quiet, pipesize=_PIPE_BYTES)
@@ -39,7 +39,7 @@ def send(stream: IO[bytes] | None, message: object) -> None:
 
 
 def received(stream: IO[bytes] | None) -> Iterator[Any]:
-    """Only ever from our own parent or child."""
+    """Unpickling is safe here: the stream comes from our own parent or child."""
     assert stream
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
@@ -59,7 +59,7 @@ class ReadAhead:
             for position, batch, counted in self._messages:
                 if position != self._positions[source]:
                     continue
-                if counted is None:  # it failed there, and will say why here
+                if counted is None:  # the helper failed; reading it here reports why
                     break
                 tally.add(counted)
                 if batch is None:

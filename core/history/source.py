@@ -34,7 +34,7 @@ class Heading:
     ) -> None:
         self.session = session
         self.cwd = cwd
-        self.depth = depth  # above zero for what belongs to a session told elsewhere, such as a subagent's work
+        self.depth = depth  # above zero for a side file of a session, such as a subagent's
         self.first_time = first_time
         self.clues = clues or Clues()
 
@@ -75,7 +75,7 @@ class Source:
         raise NotImplementedError
 
     def parent_files(self, session: str) -> list[str]:
-        """Where the session that it belongs to may be told."""
+        """The files that may hold the main transcript of its session."""
         return []
 
     def read(self, cursor: Cursor | None, tally: Tally) -> Iterator[Batch]:

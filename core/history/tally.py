@@ -34,7 +34,7 @@ class Tally:
         self.records = 0
         self.updated = self.erased = self.entries = 0  # rows and entries that followed another machine's
         self.bad_lines = 0
-        self.dropped: Counter[str] = Counter()  # second copies and progress ticks, by name
+        self.dropped: Counter[str] = Counter()  # duplicates and progress records, by name
         self.kept_raw: Counter[str] = Counter()
         self.problems: list[Problem] = []
         self.erased_in: set[str] = set()  # projects whose files may keep traces of a forgotten text

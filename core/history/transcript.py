@@ -29,7 +29,7 @@ _OUR_BLOCK = r"(?:<|&lt;)(?:thread_memory|thread_recall|success_recipes|error_im
 
 class TranscriptReader(Reader):
     def origin_by_time(self, content: str) -> str:
-        """For a record without an id. Its place in a file will not do: a file can be cut back and continued."""
+        """An origin for a record without an id. A line number is not stable, since files can be truncated."""
         ts = self.state.get("ts", "")
         count = self.state["same_time"][1] + 1 if self.state.get("same_time", [None])[0] == ts else 0
         self.state["same_time"] = [ts, count]
@@ -87,7 +87,7 @@ class TranscriptReader(Reader):
         return self.reply(result, "\n".join(answers), "choice" if is_choice else "answer", question["question"])
 
     def injected(self, context: object) -> list[Event]:
-        """What a hook gave the model. Ours says whether the session was isolated."""
+        """Keep what a hook gave the model, since our own block shows whether the session was isolated."""
         return (
             self.raw({"ts": self.state.get("ts"), "context": context}, "hook context", is_injected=True)
             if context

@@ -29,7 +29,7 @@ def note_caller(ctx: Context, key: str) -> None:
 
 
 def find_caller(home: Home, key: str) -> tuple[str, str] | None:
-    """Session and folder."""
+    """The session and folder that the hook before this call noted."""
     note = json.loads(read_text(home.path("callers", hash_of(key))) or "null")
     return (note["session"], note["folder"]) if note else None
 

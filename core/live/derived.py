@@ -13,7 +13,7 @@ def for_recall(ctx: Context, seconds: float | None = None) -> None:
     """`seconds` is shared between the digests and recall's index."""
     digests.refresh(ctx, float("inf") if seconds is None else seconds / 2)
     if ctx.store.writable:
-        with suppress(BusyError):  # whoever holds an index is building it
+        with suppress(BusyError):  # another process is already building it
             index.update(ctx, seconds and seconds / 2)
 
 
@@ -24,6 +24,6 @@ def everything(ctx: Context, seconds: float | None = None) -> None:
 
 
 def indexes(ctx: Context) -> None:
-    """They only read the log, so they can be built while another process writes to it."""
+    """Update the indexes. This only reads the log, so another process may write to it meanwhile."""
     update_index(ctx)
     index.update(ctx)

@@ -46,7 +46,7 @@ def _card(now: Situation) -> Iterator[str]:
     from core.live.drafts_note import daily_reminder
     from core.memory.delta import start_delta
 
-    # Before the card is read, so that no change falls between. A store that cannot be written still has a card.
+    # Noted before the card is built, so that no change is missed. The card is sent even if this write fails.
     with suppress(BusyError, StoreError), ctx.store.transaction():
         start_delta(ctx)
         ctx.state.has_card = True
@@ -98,7 +98,7 @@ def _lessons_for_prompt(now: Situation) -> Iterator[str]:
 
 def _lessons_for_calls(now: Situation) -> Iterator[str]:
     ctx, calls = now.ctx, [call for call, _ in now.outcomes if not call.agent]
-    if now.host.sends_events and now.moment.kind == STEP:  # such a host reports only failures apart from its log
+    if now.host.sends_events and now.moment.kind == STEP:  # a host that streams its log reports no successful calls
         latest = ctx.events.where(session=ctx.session, agent=MAIN_AGENT, kinds=[TOOL_CALL, USER_MESSAGE])
         calls = list(takewhile(lambda event: event.kind == TOOL_CALL, latest.newest_first(_CALLS_IN_A_STEP)))
     with lessons.failing_apart(ctx, now.moment.harness):

@@ -12,7 +12,7 @@ _STILL_NEWS_SECONDS = 7 * 86_400
 
 
 def overruled(ctx: Context, *, in_any_session: bool) -> str:
-    """Each is told once."""
+    """A message on the user's decisions that an agent has replaced. Each is reported once."""
     recent = ctx.events.where(since=clock.shifted(ctx.now(), -_STILL_NEWS_SECONDS))
     lines = []
     for event, number in untold_overrulings(recent, None if in_any_session else ctx.session):

@@ -18,7 +18,7 @@ _BRANCHES = "branches"  # the topic under which a session notes those that it ha
 
 
 def on_branch(now: Situation) -> Iterator[str]:
-    """At the start, or at the first prompt if the checkout has moved by then. Later, the session has its own work."""
+    """Earlier work on this branch: at the start, or at the first prompt if the branch has changed by then."""
     ctx, branch = now.ctx, current_branch(now.ctx.project.worktree)
     if not branch or (key := hash_of(branch)) in ctx.state.sent(_BRANCHES) or not _reaches_others(now):
         return
@@ -67,7 +67,7 @@ def _sent(now: Situation, recall: "Recall | None") -> str:
         return ""
     from core.recall import sent
 
-    with suppress(BusyError, StoreError), now.ctx.store.transaction():  # else better told twice than not at all
+    with suppress(BusyError, StoreError), now.ctx.store.transaction():  # if this fails, it is still sent
         if recall.keys and _held(now).issuperset(recall.keys):  # asked under the lock, since hooks run side by side
             return ""
         now.ctx.state.note_sent(TOPIC, recall.keys)

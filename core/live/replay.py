@@ -48,7 +48,7 @@ class Scene(NamedTuple):
 def replay(
     ctx: Context, *, hides_branches: bool = False, progress: Callable[[str, int, int], None] | None = None
 ) -> Iterator[Scene]:
-    """Of the shared log. It runs in a store of its own, under the project's folder so that forgetting reaches it."""
+    """Replay the shared log in a scratch store. That lies in the project's folder, so forgetting reaches it."""
     shared = Events(ctx.store, None)
     order, turn_ends = _in_time_order(shared)
     make_private_folder(ctx.project.folder)

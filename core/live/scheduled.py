@@ -12,7 +12,7 @@ from core.text.masking import mask
 
 def note(ctx: Context, call: Event) -> None:
     if isinstance(call.input, dict) and isinstance(prompt := call.input.get("prompt"), str):
-        touch_private(_mark(ctx, mask(unwrap(prompt).typed)))  # as a hook will make it of the prompt
+        touch_private(_mark(ctx, mask(unwrap(prompt).typed)))  # the form in which the prompt hook will see it
 
 
 def is_scheduled(ctx: Context, prompt: str) -> bool:

@@ -10,7 +10,7 @@ from core.store import health
 from core.store.events import Event
 from core.text.budget import Budget, Measure
 
-# Runs a slash line and returns its answer. Commands lie above this layer, so whoever starts a moment supplies it.
+# Runs a slash line and returns its answer. It is passed in, because this layer may not import commands.
 RunCommand = Callable[[Context, str], str]
 
 

@@ -41,7 +41,7 @@ def holds_tool_result(path: str) -> bool:
 
 
 def load(path: str) -> Moment | None:
-    """None if another process has taken it. One cut short by a power loss is set aside; its transcript remains."""
+    """None if another process has taken the file. A damaged file is set aside; the transcript has its events."""
     try:
         if (text := read_text(path)) is None:
             return None

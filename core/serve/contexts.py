@@ -22,7 +22,7 @@ class Contexts:
         return self._first.but(settings=settings, project=project, viewer=viewer, cwd=folder)
 
     def rest(self) -> None:
-        """Between requests. On Windows a file that is open cannot be replaced, as repairing a store requires."""
+        """Called between requests. Windows cannot replace an open file, which repairing a store has to do."""
         if os.name == "nt":
             self.close()
 

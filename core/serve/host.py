@@ -11,7 +11,7 @@ from core.memory.context import Context
 
 
 def is_switched_off() -> bool:
-    """Set for a harness that we start ourselves, whose session is nobody's work."""
+    """THREAD_OFF is set, as it is for a harness that we run as a plain model."""
     return os.environ.get("THREAD_OFF") == "1"
 
 

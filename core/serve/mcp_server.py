@@ -82,7 +82,7 @@ class MemoryServer:
         stated = meta["sessionId"] if isinstance(meta.get("sessionId"), str) else None
         session, folder = noted if noted and stated in (None, noted[0]) else (stated or self._session, self._folder)
         ctx = self._contexts.get(folder, session)
-        if session:  # the hook of a subagent's subagent knows only its parent
+        if session:  # a nested subagent names its parent, not the main session
             ctx.viewer = sessions.root_of(ctx.store, session)
         if key and session is None and tool != "query_session_memory":
             live = sessions.live_sessions(ctx.store, ctx.now())
@@ -116,7 +116,7 @@ async def _ask_now(request: ServerRequestContext[Any], question: str) -> bool | 
 
 
 def _consent(response: object) -> bool | None:
-    """A host without a user declines or cancels by itself, so only a filled-in form is an answer."""
+    """Only a filled-in form counts as the user's answer: a headless host declines or cancels by itself."""
     if not isinstance(response, types.ElicitResult) or response.action != "accept":
         return None
     return (response.content or {}).get("yes") is True

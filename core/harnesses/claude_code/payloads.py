@@ -42,7 +42,7 @@ class ClaudeCodeHooks(Hooks):
 
 
 def _is_saved_task(prompt: str) -> bool:
-    """Tasks that outlive a session lie in a file, which can be written without the tool that schedules."""
+    """Whether the prompt is a scheduled task. An agent can write that file without calling the scheduling tool."""
     path = os.path.join(os.environ.get("CLAUDE_PROJECT_DIR", ""), ".claude", "scheduled_tasks.json")
     try:
         return any(task["prompt"].strip() == prompt.strip() for task in json.loads(read_text(path) or "{}")["tasks"])

@@ -24,7 +24,7 @@ from core.store.events import (
 from core.text.envelopes import unwrap
 from core.text.phrases import command_line
 
-# Ticks, and copies of what `user` and `assistant` records hold.
+# Progress records, and copies of what `user` and `assistant` records hold.
 _DROPPED = frozenset(
     {"progress", "last-prompt", "call-started"}
     | {"api-request", "api-request-blob", "api-request-shape", "api-request-route"}
@@ -149,7 +149,7 @@ class ClaudeCodeReader(TranscriptReader):
         return events
 
     def _user(self, record: Json, blocks: list[Any], origin: str) -> tuple[list[Event], list[Event]]:
-        """The events that whole blocks make, and those that are cut out of them."""
+        """The events made from whole blocks, and those made from a part of one, such as a typed refusal."""
         events: list[Event] = []
         parts: list[Event] = []
         texts: list[str] = []
@@ -210,7 +210,7 @@ class ClaudeCodeReader(TranscriptReader):
         return replies
 
     def _subagent_progress(self, record: Json) -> list[Event]:
-        """It repeats a subagent's message, which counts only if that subagent's own file is missing."""
+        """A progress record repeats a subagent's message. It is used only if the subagent's own file is missing."""
         data = record.get("data")
         if not isinstance(data, dict) or data.get("type") != "agent_progress":
             return []
@@ -230,7 +230,7 @@ class ClaudeCodeReader(TranscriptReader):
         if operation not in ("enqueue", "popAll") or not texts:
             queue.note(str(operation))
             return self.drop("queue-operation")
-        if command_line(texts[0]) or re.fullmatch(r"/[\w:-]+\s*", texts[0]):  # it counts only once it has run
+        if command_line(texts[0]) or re.fullmatch(r"/[\w:-]+\s*", texts[0]):  # a command is stored when it runs
             return self.raw(record, "queue-operation")
         ts = self.state.get("ts", "")
         origin = queue.origin_for(texts, ts)
@@ -266,7 +266,7 @@ def _is_inserted(record: Json) -> bool:
 
 
 def _typed_command(text: str) -> str | None:
-    """The line behind a slash command's markup. One that only works the program, such as /clear, is no message."""
+    """The typed line inside a slash command's markup. None for a bare built-in command, such as /clear."""
     if not text.startswith(_MARKUP) or not (name := re.search(r"<command-name>/?([^<\s]+)</command-name>", text)):
         return None
     arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
@@ -275,7 +275,7 @@ def _typed_command(text: str) -> str | None:
 
 
 def _typed_in(system_text: str) -> str | None:
-    """A line that a hook answered leaves no user record. What precedes it here is the hook's own answer."""
+    """The typed line inside a system record. A prompt that a hook blocked is logged only there."""
     if system_text.startswith("UserPromptSubmit operation blocked"):
         return unwrap(system_text.partition(_BLOCKED_PROMPT)[2]).typed
     return _typed_command(system_text)

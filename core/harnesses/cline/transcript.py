@@ -62,7 +62,7 @@ class ClineReader(TranscriptReader):
 
 
 def _outcome(content: Any) -> tuple[Any, bool]:
-    """Its own tools report on each thing that they were asked, in a list or as JSON text."""
+    """Cline's tools return one result for each command or file, as a list or as JSON text."""
     parsed = arguments_of(content)
     reports = parsed if isinstance(parsed, list) else [parsed]
     if not all(isinstance(report, dict) and "success" in report for report in reports):

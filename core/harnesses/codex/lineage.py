@@ -20,12 +20,12 @@ def session_in_name(path: str) -> str:
 
 
 def start_replay(state: Json, meta: Json) -> None:
-    if (parent := meta.get("forked_from_id")) and not meta.get("history_base"):  # which refers, and does not repeat
+    if (parent := meta.get("forked_from_id")) and not meta.get("history_base"):  # with a base, nothing is copied
         state["replay"] = {"of": [str(parent)], "own": meta["id"], "since": state.get("ts"), "last": state.get("ts")}
 
 
 def follow_replay(state: Json, kind: str, payload: Json) -> Replay | None:
-    """Whose history a record may repeat. The copies are written in one burst, and their turns keep their older ids."""
+    """The sessions that a fork's record may be copied from. Copies come in one burst, with older turn ids."""
     if not (replay := state.get("replay")) or not replay["since"]:
         return None
     turn = str(payload.get("turn_id") or "")
@@ -46,7 +46,7 @@ def follow_replay(state: Json, kind: str, payload: Json) -> Replay | None:
 
 
 def rewound_before(path: str, meta: Json, now: str) -> Stretch | None:
-    """A second file of a thread says at which byte of an earlier one it takes over. What followed there is undone."""
+    """The rewound stretch. A rewind starts a new file, which names the byte of the old one that it goes on from."""
     if not re.search(_CONTINUATION, path):
         return None
     until = clock.shifted(now, -0.001)

@@ -23,7 +23,7 @@ class CodexHooks(Hooks):
             response = payload.get("tool_response")
             text = text_of(response.get("content", response) if isinstance(response, dict) else response, [])
             moment.events = tool_events(moment, payload, prefix, text)
-            # A shell's exit code is in the rollout alone.
+            # The payload has no exit code; only the rollout has.
             moment.events[1].meta = {"outcome_unknown": True} if payload["tool_name"] == "Bash" else {}
 
 

@@ -47,7 +47,7 @@ _FAILURE = (
     r"|Tool call blocked by|apply_patch verification failed|execution error"
     r"|failed to parse|aborted by user|unsupported call)"
 )
-_DONE = ("answered", "returned")  # the second once the model has its own copy of the result
+_DONE = ("answered", "returned")  # "returned": the model's copy of the result was read too
 _REMEMBERED = 64
 
 Channel = Literal["model", "screen"]
@@ -101,7 +101,7 @@ class CodexReader(TranscriptReader):
         return self._named(self.event(self.origin_by_time(kind), kind, text, **fields), identity)
 
     def _named(self, event: Event, identity: Any) -> Event:
-        """Format 1 named it by its line. The uid lets a row of that time stand for this event alone."""
+        """Stores of format 1 named an event by its line number. The uid ties such a row to this one event."""
         event.formerly = self.own(f"line-{self._line}")
         event.uid = lasting_id(identity) or f"{self.state['session']}/{event.origin}"
         return event
@@ -178,13 +178,13 @@ class CodexReader(TranscriptReader):
         return []
 
     def _goal(self, update: Json, record: Json) -> list[Event] | None:
-        """What was typed after /goal is in no message. A goal that the model sets has a turn."""
+        """The text typed after /goal, which is logged only here. A goal with a turn id was set by the model."""
         objective = update["goal"]["objective"]
         if not self._is_new_goal(objective) or update.get("turnId") or self.state.get("agent"):
             return None
         origin = f"goal/{update['goal']['createdAt']}/{self.state['goal']}"
         message = self.event(origin, USER_MESSAGE, f"/goal {objective}")
-        message.part_of = self.as_raw(record)  # as which format 1 kept it, and may have forgotten it
+        message.part_of = self.as_raw(record)  # format 1 stored it raw, and may have a tombstone for that
         return [message]
 
     def _is_new_goal(self, objective: str) -> bool:

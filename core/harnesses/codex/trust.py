@@ -10,7 +10,7 @@ from core.history.reader import Json
 
 
 def skipped_hooks(hooks_file: str, states: Json) -> list[str]:
-    """Their events. Empty while nothing has been trusted yet, which the advice after installing covers."""
+    """The events whose hooks Codex does not trust. Empty before any hook is trusted: installing explains that."""
     by_place = {}
     for key, state in states.items():
         path, *place = key.rsplit(":", 3)

@@ -17,7 +17,7 @@ _LOOKS, _PAUSE_SECONDS, _TAIL_BYTES = 40, 0.025, 4096
 
 
 def _await_last_answer(transcript: str) -> None:
-    """The log is written in batches. It holds the answer once it ends on the start of this very hook."""
+    """Copilot writes its log in batches. Wait until it shows this hook's start, which follows the answer."""
     with suppress(OSError, TypeError, ValueError), open(transcript, "rb") as log:
         for _ in range(_LOOKS):
             log.seek(max(0, os.fstat(log.fileno()).st_size - _TAIL_BYTES))

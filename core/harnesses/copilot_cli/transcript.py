@@ -7,7 +7,7 @@ from core.history.reader import Json, arguments_of, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, NOTICE, REASONING, Event
 
-# Ticks, and a hook's input, which repeats the prompt or the call.
+# Progress records, and a hook's input, which repeats the prompt or the call.
 _DROPPED = frozenset({"assistant.turn_start", "session.usage_record", "session.usage_checkpoint", "hook.start"})
 _GUIDANCE = r"\n\n[^\n]{0,200}guidance from postToolUse\w* hooks:\n"
 
@@ -73,7 +73,7 @@ class CopilotCliReader(TranscriptReader):
         return None
 
     def _title(self, folder: str) -> list[Event]:
-        """Once in a reading. A title of several lines is only the first prompt."""
+        """The title, read once. One of several lines is just the first prompt, and is ignored."""
         if self._has_read_title or self.state["agent"]:
             return []
         self._has_read_title = True

@@ -28,7 +28,7 @@ class CopilotCliWiring(wiring.HookWiring):
         return folder("hooks", "thread-memory.json")
 
     def planned_command(self, home: Home) -> str:
-        return f"{super().planned_command(home)}; exit 0"  # or a Python that has gone would deny every tool call
+        return f"{super().planned_command(home)}; exit 0"  # a missing Python must not deny every tool call
 
     def wired_command(self) -> str | None:
         try:

@@ -71,7 +71,7 @@ def _time_in(prompt: str) -> str | None:
 
 
 def folder_named(dashed: str) -> str:
-    """The path in which every run of other characters became a dash: as much of it as exists, then a guess."""
+    """Undo Cursor's folder name, which has dashes for punctuation. Parts that no longer exist are guessed."""
     words = _words(dashed)
     has_drive = os.name == "nt" and len(words[0]) == 1
     start, words = (f"{words[0].upper()}:{os.sep}", words[1:]) if has_drive else (os.sep, words)

@@ -168,7 +168,7 @@ class LiveSession:
         return events
 
     def take_compaction_chance(self) -> bool:
-        """Once for each thing that the model has said since, so that a failing compaction is not tried in a loop."""
+        """True once after each message of the model's, so that a failing compaction is not retried in a loop."""
         may, self._may_compact = self._may_compact and not self.agent, False
         return may
 
@@ -203,7 +203,7 @@ def _pressure_threshold(settings: Settings, window: int | None) -> int:
 
 
 def _probe_report(worked: list[str]) -> dict[str, str]:
-    """A listener that has not fired may only have had no occasion to."""
+    """A listener that has not fired is "not seen" rather than "missing": its event may not have happened."""
     return {
         point: "ok" if point in worked else "not seen" if "/" in point else "missing" for point in _EXTENSION_POINTS
     }

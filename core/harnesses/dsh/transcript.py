@@ -18,7 +18,7 @@ from core.store.events import (
 )
 from core.text.phrases import command_line
 
-# Ticks, and the pieces of a message that is then logged whole.
+# Progress records, and the pieces of a message that is then logged whole.
 _DROPPED = frozenset({"assistant/chunk", "step/start", "step/end", "session-log-deepseek/delivery-accepted"})
 _INTERPRETED = frozenset(
     {"user/message", "assistant/message", "tool/call", "tool/result", "compaction/summary", "command/run"}
@@ -95,7 +95,7 @@ class DshReader(TranscriptReader):
         return self._command(record) or self.raw(record, kind)
 
     def _command(self, record: Json) -> list[Event]:
-        """One of ours, or another with arguments. Those of /plan are logged again as a message."""
+        """A typed command: ours, or any with arguments. Not /plan, whose arguments are logged again as a message."""
         data = record["data"]
         line = f"/{data['name']}{data.get('args') or ''}".strip()
         ours, has_words = command_line(line), len(line.split()) > 1 and data["name"] != "plan"
@@ -105,7 +105,7 @@ class DshReader(TranscriptReader):
         identity = name_of(data["commandId"])
         message = self.event(f"command/{identity}", USER_MESSAGE, ours or line, uid=f"{record['time']}/{identity}")
         if not ours:
-            message.part_of = self.as_raw(record)  # as which format 1 kept it, and may have forgotten it
+            message.part_of = self.as_raw(record)  # format 1 stored it raw, and may have a tombstone for that
         return [message]
 
     def _call(self, record: Json) -> Event:
@@ -167,7 +167,7 @@ class DshReader(TranscriptReader):
             events.append(self._outcome(f"{origin}/result", call, data))
         self.share_identity(events, uid)
         for event in events:
-            event.part_of = self.as_raw(record)  # as which format 1 kept it, and may have forgotten it
+            event.part_of = self.as_raw(record)  # format 1 stored it raw, and may have a tombstone for that
         return events
 
     def _assistant(self, message: Json) -> list[Event]:

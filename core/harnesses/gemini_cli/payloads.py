@@ -25,7 +25,7 @@ class GeminiCliHooks(Hooks):
     def moment_of(self, payload: Json, now: str) -> Moment:
         moment = super().moment_of(payload, now)
         if moment.kind == moments.SESSION_START:
-            moment.takes_context = False  # it would be put in front of the prompt, and a resume would drop them both
+            moment.takes_context = False  # Gemini joins it to the prompt, and drops both on a resume
         elif moment.kind == moments.TURN_END and moment.transcripts:
             chats = os.path.dirname(moment.transcripts[0])
             moment.transcripts += transcripts_in(chats, os.path.basename(moment.session))

@@ -25,7 +25,7 @@ class GeminiCliWiring(wiring.HookWiring):
         return [self.hooks_and_server_edit(home, installing=installing)]
 
     def change_other_settings(self, settings: Json, *, installing: bool) -> None:
-        """Our stubs in the shared folder would take the commands' names, and send the lines to the model."""
+        """Disable our shared skills, which would shadow the commands and send the typed lines to the model."""
         skills = settings.get("skills", {})
         present = skills.get("disabled", [])
         others = [name for name in present if name not in SLASH_COMMANDS]

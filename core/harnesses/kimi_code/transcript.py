@@ -9,7 +9,7 @@ from core.history.record_source import side_file
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event
 
-# Ticks, and the second log of messages that newer versions keep.
+# Progress records, and the second log of messages that newer versions keep.
 _DROPPED = frozenset(
     {"step.begin", "step.end", "llm.request", "usage.record", "agent.turn.started", "agent.turn.ended"}
     | {"token_counting.measured", "token_counting.turn_recorded", "agent.message.appended"}
@@ -78,7 +78,7 @@ class KimiCodeReader(TranscriptReader):
         return [self.event(origin, NOTICE, text_of(content, []))]
 
     def _appended(self, message: Json) -> list[Event] | None:
-        """Mostly the prompt once more. A history that was carried over from elsewhere has only these."""
+        """Usually a second copy of the prompt. A migrated history has only these records."""
         content, source = message["content"], message.get("origin")
         if message["role"] == "assistant":
             calls = [call.get("function", call) | {"id": call["id"]} for call in message.get("toolCalls") or ()]

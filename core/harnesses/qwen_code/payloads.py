@@ -10,7 +10,7 @@ from core.history.reader import Json
 
 class QwenCodeHooks(Hooks):
     def in_common_terms(self, payload: Json) -> Json:
-        """The prompt hook fires again after each batch of tools, without a prompt. What it adds is sent on time."""
+        """The prompt hook also fires after each batch of tools, without a prompt. That is treated as a step."""
         is_step = payload.get("hook_event_name") == "UserPromptSubmit" and payload.get("prompt") == ""
         prompt = payload.get("submitted_prompt") or payload.get("prompt")
         return payload | {"prompt": prompt} | ({"hook_event_name": "PostToolBatch"} if is_step else {})
