@@ -19,6 +19,7 @@ LAYERS = [
     "privacy",
     "memory.context",
     "store",
+    "shell",
     "text",
 ]
 # What the harnesses declare is data, which any layer may read.

@@ -48,10 +48,10 @@ def after_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> s
     if not _injects(ctx) or call.agent or result.agent:
         return ""
     from core.learning.entries import injection
-    from core.memory import failures
-    from core.text.toolcalls import is_own_call
+    from core.memory.calls import is_failure
+    from core.shell.own_calls import is_own_call
 
-    if not failures.is_failure(result) or is_own_call(call.tool or "", call.input):
+    if not is_failure(result) or is_own_call(call.tool or "", call.input):
         return ""
     return injection.for_failure(ctx, call, result, budget)
 

@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from core.memory.context import Context
+from core.shell.lines import possible_commands, program_name
 from core.text.escaping import injectable
-from core.text.toolcalls import OWN_PROGRAMS, OWN_TOOLS, program_name, shell_command, simple_commands
+from core.text.toolcalls import DENIAL_OPENING, OWN_PROGRAMS, OWN_TOOLS, shell_command
 
 # 别 forbids, except as the end of a word such as 特别 or 分别, or the start of 别的 and 别人.
 _CHINESE_BAN = r"(?:不要|不许|不准|不得|禁止|禁用|严禁|勿|(?<![分特区个级类识性告差辨派道离])别(?![的人名处]))"
@@ -33,8 +34,6 @@ _EXCEPTION = (
     r"|(?:is|it['’]s|are) (?:fine|ok|okay|allowed))\b|除非|除了|除外|但|不过"
 )
 _SETTING_FIRST = r"(?i)(?:in|on|for|during|inside|before|after) (?!this (?:project|repo))|在(?!这个项目|本项目)"
-_PYTHON_MODULE = r"py(?:thon[\d.]*)? -m (\w+)"
-DENIAL_OPENING = "Stopped by Thread:"
 _NOT_NAMES = frozenset({"it", "that", "this", "them", "those", "these"})
 
 
@@ -67,11 +66,11 @@ def ban_reason(ctx: Context, tool: str, arguments: Any) -> str:
     if not rows or tool.endswith(OWN_TOOLS):
         return ""
     used = {_plain(tool), _plain(tool.rpartition("__")[2])}
-    commands = list(simple_commands(shell_command(tool, arguments) or ""))
-    modules = {found[1] for words in commands if (found := re.fullmatch(_PYTHON_MODULE, " ".join(words[:3])))}
+    line = shell_command(tool, arguments) or ""
     for row in rows:
         # "Don't use pip, use python -m pip" asks for the module.
-        programs = {words[0].lower() for words in commands} | (set() if " -m" in row.text else modules)
+        judged = re.sub(r" -m +\w+", "", line) if " -m" in row.text else line
+        programs = {words[0].lower() for words in possible_commands(judged)}
         for name in (row.bans or "").splitlines():
             if _plain(name) in used or program_name(name).lower() in programs:
                 said = row.short_id if row.private else injectable(f"{row.short_id}: {row.text}")  # a denial is logged

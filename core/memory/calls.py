@@ -1,13 +1,14 @@
-"""What makes two tool calls the same, and which calls can change how another one ends."""
+"""What makes two tool calls the same, whether one failed, and which can change how another one ends."""
 
 import json
-import re
 from typing import Any
 
 from core.hashing import hash_of
+from core.shell import lines
+from core.shell.errors import never_ran
 from core.store.events import Event
 from core.text.escaping import shorten
-from core.text.toolcalls import OWN_TOOLS, shell_command, simple_commands
+from core.text.toolcalls import OWN_TOOLS, shell_command
 
 SHELL = "shell"
 
@@ -20,11 +21,6 @@ _TIME_LIMITS = ("timeout", "timeout_ms", "timeoutMs")
 _LOOKING_TOOLS = """read grep glob ls view view_image notebookread webfetch websearch web_fetch web_search toolsearch
     todowrite todoread todo_write update_plan taskcreate taskupdate tasklist taskget skill"""
 _LOOKING_VERBS = ("get", "list", "read", "search", "find", "view", "describe", "lookup")
-_LOOKING_PROGRAMS = """ls cat head tail less wc grep egrep rg ag find fd tree pwd echo printf which type whereis file
-    stat du df ps lsof printenv env whoami id uname date diff cmp sort uniq cut tr jq awk sed nl basename dirname
-    realpath readlink test [ true man xargs command od xxd strings ss netstat"""
-_LOOKING_SUBCOMMANDS = "status log diff show blame grep ls-files ls-tree rev-parse describe ls list ps logs view info"
-_WRITING_OPTIONS = ("-i", "--in-place", "-delete", "-exec", "-execdir")
 
 
 def command_of(call: Event) -> str | None:
@@ -32,7 +28,7 @@ def command_of(call: Event) -> str | None:
 
 
 def tool_of(call: Event) -> str:
-    """Harnesses, and one harness's two channels, name their shell differently."""
+    """One name for every shell tool, since harnesses differ, and so can a hook and its transcript."""
     return SHELL if command_of(call) is not None else (call.tool or "").lower()
 
 
@@ -41,7 +37,7 @@ def plain_command(command: str) -> str:
 
 
 def identity(call: Event) -> str:
-    """Equal for calls that differ only in spacing, key order or what they say about themselves."""
+    """Equal for calls that differ only in spacing, key order or their description."""
     if (command := command_of(call)) is not None:
         return hash_of(f"{SHELL} {plain_command(command)}")[:16]
     return hash_of(f"{tool_of(call)} {_arguments(call.input)}")[:16]
@@ -73,15 +69,13 @@ def hint(call: Event, limit: int = 160) -> str:
 def is_polling(call: Event) -> bool:
     """A command that waits before it asks expects time to change the answer."""
     command = command_of(call) or ""
-    return "sleep" in command and any(words[0] == "sleep" for words in simple_commands(command))
+    return "sleep" in command and any(words[0] == "sleep" for words in lines.simple_commands(command))
 
 
 def only_looks(call: Event) -> bool:
     """True only where we know it: an unknown tool or program may have changed anything."""
     if (command := command_of(call)) is not None:
-        if ">" in command and re.search(r">(?![&>]|\s*/dev/null)", re.sub(r"""'[^']*+'|"[^"]*+\"""", "", command)):
-            return False
-        return all(map(_program_only_looks, simple_commands(command)))
+        return lines.only_looks(command)
     tool = tool_of(call)
     if isinstance(call.input, dict) and call.input.get("command") == "view":
         return True
@@ -91,12 +85,13 @@ def only_looks(call: Event) -> bool:
     return name.startswith(_LOOKING_VERBS) and "replace" not in name and "_or_" not in name
 
 
-def _program_only_looks(words: list[str]) -> bool:
-    program, *rest = words
-    if program in ("sed", "find", "awk"):
-        return not any(word.startswith(_WRITING_OPTIONS) and word != "-iname" for word in rest)
-    if program in _LOOKING_PROGRAMS.split() or rest[-1:] in (["--help"], ["--version"]):
-        return True
-    if program in ("thread", "improve"):
-        return True
-    return program in ("git", "npm", "pnpm", "pip", "docker") and bool(rest) and rest[0] in _LOOKING_SUBCOMMANDS.split()
+def is_failure(result: Event) -> bool:
+    if not result.error or is_unfinished(result):
+        return False
+    if not result.body.strip():  # a command that the user declined may have neither output nor an exit code
+        return result.meta.get("exit_code") not in (None, 0, -1)
+    return not never_ran(result.body)
+
+
+def is_unfinished(result: Event) -> bool:
+    return bool(result.meta.get("running") or result.meta.get("outcome_unknown"))

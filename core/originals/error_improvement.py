@@ -22,7 +22,7 @@ from core.learning.layout import ENTRY_KINDS, RECIPE, REJECTION
 from core.learning.transfer import merge_document, merge_drafts
 from core.memory import calls
 from core.memory.context import Context
-from core.memory.failures import error_line, error_signature
+from core.shell.errors import error_line, error_signature
 from core.store.events import TOOL_CALL, Event
 from core.text.masking import mask, mask_json
 

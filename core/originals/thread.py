@@ -14,11 +14,11 @@ from core.files import names_in
 from core.hashing import hash_of
 from core.history.reader import Json, arguments_of
 from core.memory.bans import banned_names, classify_feedback
+from core.shell.own_calls import is_own_call
 from core.store.database import connect_read_only
 from core.store.events import EVENT_KINDS, RAW, TOOL_CALL, TOOL_RESULT
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO
 from core.text.phrases import command_line
-from core.text.toolcalls import is_own_call
 
 _MAIN_FILES = ("structured.db", "sms.db")
 _TABLES = {"goals": GOAL, "decisions": DECISION, "feedback": FEEDBACK, "pending_candidates": CANDIDATE}

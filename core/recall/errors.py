@@ -3,19 +3,13 @@
 import re
 
 from core.hashing import hash_of
-from core.memory.calls import command_of
-from core.memory.failures import error_line, error_signature, is_failure
+from core.memory.calls import command_of, is_failure
+from core.shell.errors import error_key, error_line, paths_in, says_missing
+from core.shell.lines import simple_commands
 from core.store.events import Event
-from core.text.toolcalls import action_of, simple_commands, touched_paths
+from core.text.toolcalls import action_of, touched_paths
 
-_MISSING = ("does not exist", "no such file", "file not found", "path not found", "cannot find the", "enoent", "不存在")
 _COMMAND_CHARS = 4000
-_IMPORTER = r"""\bfrom ['"]?(?:/|\w:\\)\S+"""
-_UPPER_FOLDERS = r"(?<![\w:/.])(?:/|\w:\\)\S*[/\\](?=[^/\\\s]+[/\\])"  # all but a path's last two parts
-
-
-def says_missing(error: str) -> bool:
-    return any(words in error.lower() for words in _MISSING)
 
 
 def missing_path(call: Event, error: str) -> str | None:
@@ -31,11 +25,6 @@ def missing_path(call: Event, error: str) -> str | None:
     return next((word for word in arguments if word.rstrip("/") in in_error), None)
 
 
-def paths_in(error: str) -> list[str]:
-    words = (word.strip("'\"`‘’“”(),;:").rstrip("./") for word in error.split())
-    return [word for word in words if re.search(r"[/\\]|\w\.\w|^\.\w", word)]
-
-
 def file_name(path: str) -> str:
     return re.split(r"[/\\]", path.rstrip("/\\"))[-1]
 
@@ -43,12 +32,6 @@ def file_name(path: str) -> str:
 def path_keys(path: str) -> list[str]:
     """A path shares a key with the same path in any checkout, and with what lies in or beside it."""
     return [hash_of(f"path {name}") for name in re.split(r"[/\\]", path.rstrip("/\\"))[-2:]]
-
-
-def error_key(error: str) -> str:
-    """The same in any checkout, and whichever file came upon what is lacking."""
-    placeless = re.sub(f"{_IMPORTER}|{_UPPER_FOLDERS}", "", error)
-    return hash_of(f"error {error_signature(placeless)}")
 
 
 def keys_of(call: Event, result: Event) -> list[str]:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from core import clock
 from core.hashing import hash_of
-from core.memory.calls import command_of, plain_command
+from core.memory.calls import command_of, is_failure, plain_command
 from core.memory.context import Context
 from core.memory.digesting.files import ProjectPaths
-from core.memory.failures import error_line, is_failure
 from core.recall import errors, index, remedies
 from core.recall.block import Recall, room_inside
 from core.recall.checkout import holds_the_work
 from core.recall.remedies import Remedy, Step
+from core.shell.errors import error_key, error_line, paths_in, says_missing
 from core.store.events import FACT, TOOL_CALL, TOOL_RESULT, Event
 from core.store.queries import Events
 from core.store.sessions import short_name
@@ -45,7 +45,7 @@ def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Rec
         for step in _with_calls(ctx, _shared(ctx).where(ids=ids).newest_first(by="time"))
         if step.result.session != ctx.session
     ]
-    alike = [step for step in met if errors.error_key(error_line(step.result.body)) == errors.error_key(error)]
+    alike = [step for step in met if error_key(error_line(step.result.body)) == error_key(error)]
     path, command = errors.missing_path(call, error), command_of(call)
     by_path = _for_path(ctx, met, path) if path else ()
     by_command = (one for one in _for_command(ctx, alike) if command and _applies(one.remedy, command))
@@ -70,14 +70,14 @@ def for_error(ctx: Context, text: str) -> tuple[int, list[WayOut]]:
     """How often an error that a person pasted, whole or in part, was met, and its ways out."""
     if not (error := error_line(text)):
         return 0, []
-    path = next(iter(errors.paths_in(error)), None) if errors.says_missing(error) else None
+    path = next(iter(paths_in(error)), None) if says_missing(error) else None
     failures = _shared(ctx).where(kinds=[TOOL_RESULT], error=True, searchable=True).newest_first(_FAILURES_SEARCHED)
     alike, missing = [], []
     for result in filter(is_failure, failures):
         stated = error_line(result.body)
-        if error.lower() in stated.lower() or errors.error_key(stated) == errors.error_key(error):
+        if error.lower() in stated.lower() or error_key(stated) == error_key(error):
             alike.append(result)
-        if path and errors.says_missing(stated):
+        if path and says_missing(stated):
             missing.append(result)
     by_path = list(_for_path(ctx, _with_calls(ctx, missing), path)) if path else []
     return max(len(alike), len(by_path)), by_path or list(_for_command(ctx, _with_calls(ctx, alike[:_FAILURES_READ])))

@@ -7,9 +7,11 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from core.memory import calls
-from core.memory.failures import error_line, error_signature, is_failure, is_unfinished
+from core.memory.calls import is_failure, is_unfinished
+from core.shell.errors import error_line, error_signature
+from core.shell.lines import simple_commands
 from core.store.events import TOOL_CALL, TOOL_RESULT, Event
-from core.text.toolcalls import action_of, simple_commands, touched_paths
+from core.text.toolcalls import action_of, touched_paths
 
 CALLS_AHEAD = 12
 _VARIANT_WITHIN, _MOST_PREPARATIONS = 3, 2

@@ -8,6 +8,7 @@ from functools import cached_property
 from core import clock
 from core.hashing import hash_of
 from core.project import Project
+from core.shell.own_calls import is_own_call
 from core.store import homes, sessions, tombstones
 from core.store.database import UNREADABLE, Store
 from core.store.events import (
@@ -34,7 +35,7 @@ from core.text.escaping import OWN_TAGS
 from core.text.masking import mask
 from core.text.phrases import command_line
 from core.text.redaction import FORGOTTEN, Redact
-from core.text.toolcalls import is_own_call, touched_paths
+from core.text.toolcalls import touched_paths
 
 IN_ANOTHER_PROJECT = -1  # as the id of an event that was not stored, because its session's home has it
 # A statement that may abort first copies every page that it changes, which is slow.

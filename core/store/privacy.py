@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from core.shell.own_calls import may_ask_us
 from core.store import isolation
 from core.store.database import Store
 from core.store.events import (
@@ -24,7 +25,6 @@ from core.store.events import (
 from core.store.queries import MAIN_AGENT, Events
 from core.store.reading import BEHIND, Reading
 from core.text.phrases import command_line
-from core.text.toolcalls import may_ask_us
 
 _SWITCHES = {"/thread-iso": True, "/thread-uniso": False}
 _SHORTEST_RECORD, _SHORTEST_LINE = 8, 16  # a shorter text also occurs by chance

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from core.shell.own_calls import is_own_call, may_ask_us
 from core.store.database import Store
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -19,7 +20,6 @@ from core.store.events import (
 from core.store.records import Record
 from core.text.own_output import Span, own_spans, without_own_output
 from core.text.redaction import FORGOTTEN, redactor, replace_spans
-from core.text.toolcalls import is_own_call, may_ask_us
 
 SHORTEST_COPY, LONGEST_COPY = 8, 20_000  # a shorter text also occurs by chance
 _QUOTED_WORDS = 4  # we shorten what we quote, so this many words in a row stand for the whole

@@ -4,6 +4,8 @@ It blanked the whole output of any call that ran one of our commands. And it kep
 gaps in the rows that held it, so a message that it had dropped would bring that text back.
 """
 
+from core.shell.lines import simple_commands
+from core.shell.own_calls import may_ask_us
 from core.store import tombstones
 from core.store.database import Store
 from core.store.erasure import erase_text
@@ -11,7 +13,7 @@ from core.store.events import Event
 from core.text.masking import mask
 from core.text.own_output import own_spans
 from core.text.redaction import FORGOTTEN, forms_of, redactor, replace_spans
-from core.text.toolcalls import OWN_PROGRAMS, may_ask_us, shell_command, simple_commands
+from core.text.toolcalls import OWN_PROGRAMS, shell_command
 
 _CONTEXT_CHARS = 24
 _SHORTEST_TEXT, _LONGEST_TEXT = 3, 20_000

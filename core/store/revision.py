@@ -4,6 +4,7 @@ from typing import Literal
 
 from core import clock
 from core.hashing import hash_of
+from core.shell.own_calls import is_own_call
 from core.store import sessions, tombstones
 from core.store.database import Store
 from core.store.events import (
@@ -26,7 +27,6 @@ from core.store.log import Appender
 from core.store.queries import Events
 from core.text.masking import mask
 from core.text.redaction import FORGOTTEN
-from core.text.toolcalls import is_own_call
 
 Outcome = Literal["added", "corrected", "known", "forgotten"]
 _Likeness = tuple[EventKind, str]

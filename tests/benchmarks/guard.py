@@ -16,8 +16,7 @@ import tempfile
 from pathlib import Path
 
 from core.history.event_lines import parse_event
-from core.memory.calls import is_polling
-from core.memory.failures import is_failure
+from core.memory.calls import is_failure, is_polling
 from tests.data import DATA
 
 DEFAULT_DATA = DATA / "tool-calls.jsonl.gz"

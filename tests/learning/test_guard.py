@@ -6,7 +6,7 @@ from core.commands.improve import entries, rules
 from core.errors import ThreadError
 from core.learning.problems import file_problems
 from core.live import lessons as live
-from core.memory.failures import error_line, error_signature
+from core.shell.errors import error_line, error_signature
 from tests.benchmarks import guard as benchmark
 
 DAY = 86_400

@@ -11,8 +11,8 @@ from core.learning.distill.queue import CORRECTION, FIX, REPEAT_ERROR, Signal, g
 from core.memory import calls
 from core.memory.citations import cite
 from core.memory.context import Context
-from core.memory.failures import error_line, error_signature
 from core.recall.remedies import CALLS_AHEAD, Remedy, Step, for_command, steps_in, words_of
+from core.shell.errors import error_line, error_signature
 from core.store.events import Event
 
 _COMMAND_CHARS = 300

@@ -82,7 +82,7 @@ class EntryIndex:
     def for_error(self, output: str, call: Event | None = None) -> list[Entry]:
         """Entries about this error. What was run adds weight, but the error itself has to match."""
         from core.memory.calls import hint
-        from core.memory.failures import error_line, error_signature
+        from core.shell.errors import error_line, error_signature
 
         numbers = [number for number in self._here if number not in self._data["builtin"]]
         if not numbers:
@@ -124,7 +124,7 @@ def _cached(ctx: Context) -> _Cache | None:
 def _build(ctx: Context) -> _Cache:
     from core.learning.entries import triggers
     from core.learning.entries.library import all_entries
-    from core.memory.failures import error_signature
+    from core.shell.errors import error_signature
 
     stamp = _stamp(ctx)
     entries = [entry.but(sources="", seeds="", evidence="") for entry in all_entries(ctx.home) if entry.is_live]

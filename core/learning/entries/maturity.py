@@ -8,8 +8,8 @@ from core.learning.entries.entry import BUILTIN, LIMITS, MATURITIES, Entry, new_
 from core.learning.entries.index import EntryIndex
 from core.learning.entries.injection import key_of
 from core.learning.entries.relevance import telling_terms
+from core.memory.calls import is_failure, is_unfinished
 from core.memory.context import Context
-from core.memory.failures import is_failure, is_unfinished
 from core.store.events import TOOL_RESULT, USER_MESSAGE, Event
 
 _USES_FOR = {"draft": 0, "validated": 2, "core": 5}

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from core.config import Home
 from core.files import write_atomically
 from core.learning import layout
+from core.shell.lines import possible_commands
 from core.store.events import Event
-from core.text.toolcalls import action_of, shell_command, simple_commands, touched_paths
+from core.text.toolcalls import action_of, shell_command, touched_paths
 
 if TYPE_CHECKING:
     from core.learning.entries.entry import Entry
@@ -64,7 +65,7 @@ class _Use:
 
     def __init__(self, call: Event) -> None:
         self._tool = (call.tool or "").lower()
-        self._commands = list(simple_commands((shell_command(call.tool or "", call.input) or "").lower()))
+        self._commands = list(possible_commands((shell_command(call.tool or "", call.input) or "").lower()))
         self._paths = [path.lower().replace("\\", "/") for path in touched_paths(call.tool or "", call.input)]
         self._text = " ".join([self._tool, *self._paths, *(word for words in self._commands for word in words)])
 
@@ -84,17 +85,10 @@ class _Use:
     def _runs(self, words: list[str]) -> bool:
         """The program, with the other words among its arguments in this order. `uv run pytest` runs pytest too."""
         program, *wanted = words
-        for command in self._commands:
-            starts = [
-                0,
-                *(place + 1 for place, word in enumerate(command[:2]) if word in ("run", "exec", "npx", "uvx", "-m")),
-            ]
-            for start in starts:
-                arguments = iter(word.partition("=")[0] for word in command[start + 1 :])
-                if command[start : start + 1] == [program.rpartition("/")[2]] and all(
-                    word in arguments for word in wanted
-                ):
-                    return True
+        for name, *rest in self._commands:
+            arguments = iter(word.partition("=")[0] for word in rest)
+            if name == program.rpartition("/")[2] and all(word in arguments for word in wanted):
+                return True
         return False
 
     def _touches(self, pattern: str) -> bool:

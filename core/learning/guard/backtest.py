@@ -8,7 +8,7 @@ from core.config import Settings
 from core.learning import state
 from core.learning.guard.streaks import Guard
 from core.memory import calls
-from core.memory.failures import is_failure
+from core.memory.calls import is_failure
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.masking import mask
 

@@ -10,10 +10,10 @@ from core.learning.guard.streaks import DENY, WARN, Guard
 from core.learning.layout import applies_here, is_shown
 from core.learning.state import Streak
 from core.memory.context import USER, Context
-from core.memory.failures import GUARD_MARK
 from core.store.events import Event
 from core.text.escaping import injectable
 from core.text.masking import mask
+from core.text.toolcalls import GUARD_MARK
 
 
 def lesson_for(ctx: Context, call: Event, error: str) -> str | None:

@@ -72,7 +72,7 @@ class Guard:
 
     def see(self, call: Event, result: Event) -> None:
         if result.error:
-            from core.memory.failures import is_failure
+            from core.memory.calls import is_failure
 
             if is_failure(result) and not calls.is_polling(call):
                 self._failed(call, result)
@@ -97,7 +97,7 @@ class Guard:
             self.changed = True
 
     def _failed(self, call: Event, result: Event) -> None:
-        from core.memory.failures import error_line, error_signature
+        from core.shell.errors import error_line, error_signature
 
         identity = calls.identity(call)
         arrival = hash_of(f"{result.session}\n{result.agent}\n{result.call or result.origin}\n{identity}")[:12]

@@ -1,16 +1,23 @@
 """Making a digest, one event at a time. All that is kept between events is stored, so that it can go on later."""
 
+import re
+
 from core import clock
+from core.memory.calls import is_failure
 from core.memory.context import Context
 from core.memory.digest import Commit, Digest, Failure, FileChange, Quote
-from core.memory.digesting import shell, titles, wording
+from core.memory.digesting import publishing, titles, wording
 from core.memory.digesting.files import in_project
+from core.shell.errors import excerpt
+from core.shell.lines import working_commands
+from core.shell.programs import VERSION_CONTROL
 from core.store.events import ASSISTANT_MESSAGE, FACT, NOTICE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.escaping import shorten
 from core.text.phrases import command_line
 from core.text.toolcalls import action_of, shell_command, touched_paths
 
 _REQUEST_CHARS, _ANSWER_CHARS, _LINE_CHARS = 1500, 1500, 240
+_COMMAND_CHARS, _OUTPUT_CHARS = 8000, 300
 _FOLLOW_UPS = 6
 _AWAITED_CALLS = 64
 _FINISHED = ("completed", "done", "deleted", "cancelled", "canceled")
@@ -58,7 +65,7 @@ class Progress:
         if event.kind == TOOL_RESULT:
             awaited = self.awaited.get(_call_key(event))
             if awaited and action_of(event.tool) == "shell":
-                return event.error or shell.may_publish(awaited[0].text)
+                return event.error or publishing.may_publish(awaited[0].text)
             return bool(awaited) and action_of(event.tool) == "tasks"
         return event.kind == FACT or (event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not event.agent)
 
@@ -89,7 +96,7 @@ class Progress:
             self.folders.append(event.body)
         elif name == "branch" and value.text != "HEAD":
             self.branches = [*(branch for branch in self.branches if branch != value.text), value.text]
-        elif name == "pull_request" and shell.pull_request_in(value.text) == value.text:
+        elif name == "pull_request" and publishing.pull_request_in(value.text) == value.text:
             self.pull_requests.setdefault(value.text, value)
         elif name == "user_title":
             self.titles["user"] = value
@@ -147,7 +154,7 @@ class Progress:
         if action == "write":
             self._await(event, touched_paths(tool, event.input))
         elif command := shell_command(tool, arguments):
-            self._await(event, [shell.without_bulk(command)])
+            self._await(event, [command[:_COMMAND_CHARS]])
         if event.agent:
             return
         if action == "tasks":  # often the turn's last call, after which the answer still stands
@@ -201,24 +208,25 @@ class Progress:
                 self.tasks[wording.first_number(event.body) or f"event {awaited.event}"] = awaited
 
     def _take_command(self, command: Quote, result: Event) -> None:
-        if shell.may_publish(command.text):
+        if publishing.may_publish(command.text):
             published = len(self.commits) + len(self.pull_requests)
-            for commit in shell.commits_made(command, result):
-                self._take_commit(commit, shell.is_amending(command.text))
-            if address := shell.pull_request_opened(command.text, result):
+            for commit in publishing.commits_made(command, result):
+                self._take_commit(commit, publishing.is_amending(command.text))
+            if address := publishing.pull_request_opened(command.text, result):
                 self.pull_requests.setdefault(address, Quote(address, result.id))
             if len(self.commits) + len(self.pull_requests) > published and self.prompt != self.purpose:
                 self.size /= 2  # a bare "commit this" takes many calls, and adds little to the work
         if result.agent:
             return
-        if result.error and (programs := shell.programs_that_failed(command.text, result)):
-            output = shell.telling_output(result.body)
+        if is_failure(result) and (programs := _programs_in(command.text)):
+            output = shorten(excerpt(result.body), _OUTPUT_CHARS)
             self.failure = Failure(shorten(command.text, _LINE_CHARS), output, result.id, is_open=True)
-            self.failing_programs = [program for program in programs if not shell.is_version_control(program)]
+            # A conflict or a refused push is mended by other commands, so the same one is never seen to pass.
+            self.failing_programs = [
+                program for program in programs if program.partition(" ")[0] not in VERSION_CONTROL
+            ]
         elif (
-            self.failing_programs
-            and not result.error
-            and set(shell.programs_in(command.text)) & set(self.failing_programs)
+            self.failing_programs and not result.error and set(_programs_in(command.text)) & set(self.failing_programs)
         ):
             self.failing_programs = []
 
@@ -258,6 +266,14 @@ class Progress:
             closing=ended.closing,
             unanswered=ended.prompt,
         )
+
+
+def _programs_in(command: str) -> list[str]:
+    """Each program with its subcommands, such as `npm run lint`: the same however its output is filtered."""
+    return [
+        " ".join([words[0], *(word for word in words[1:3] if re.fullmatch(r"[A-Za-z][\w:-]*", word))])
+        for words in working_commands(command)
+    ]
 
 
 def _call_key(event: Event) -> str:

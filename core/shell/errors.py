@@ -1,12 +1,10 @@
-"""Whether a result is a failure, which line states the error, and when two errors are the same."""
+"""What a command failed with: whether it ran, which line states the error, and when two errors are the same."""
 
 import re
 
-from core.memory.bans import DENIAL_OPENING
-from core.store.events import Event
+from core.hashing import hash_of
 from core.text.escaping import printable
-
-GUARD_MARK = "[improve guard]"
+from core.text.toolcalls import DENIAL_OPENING, GUARD_MARK
 
 # The user, a permission check or a hook stopped these; the call itself never ran to an end.
 _NOT_RUN = (
@@ -17,12 +15,13 @@ _NOT_RUN = (
     *("requested permissions to", "requires approval", "was blocked", "tool call was cancel", "operation was aborted"),
     *(GUARD_MARK, DENIAL_OPENING.lower()),
 )
-_SILENT = (
+# What a harness writes around the output.
+_FRAMING = (
     *("exit code", "[exit code", "chunk id:", "wall time", "process exited with", "original token count", "output:"),
     *("total output lines", "script failed", "traceback (most recent", "[stderr]", "[stdout]", "(no output)"),
     *("command: ", "directory: ", "error: (none)", "signal: (none)", "process group pgid", "(empty)", "<shellid"),
 )
-_TELLING = (
+_ERROR_WORDS = (
     *("error", "fatal", "panic", "exception", "err!", "cannot", "can't", "could not", "couldn't", "unable to"),
     *("not found", "no such", "denied", "refused", "invalid", "unknown", "unrecognized", "undefined", "missing"),
     *(
@@ -45,26 +44,21 @@ _SUMMARIES = (
 )
 _PASSING = (" passed", "(pass)", " ✓ ")  # a test's name may sound like an error
 _CHATTER = ("===", "___", "--- pass", "ok ", "warn", "npm warn", "info", "✓", "$ ", "> ")
+_MISSING = ("does not exist", "no such file", "file not found", "path not found", "cannot find the", "enoent", "不存在")
+_IMPORTER = r"""\bfrom ['"]?(?:/|\w:\\)\S+"""
+_UPPER_FOLDERS = r"(?<![\w:/.])(?:/|\w:\\)\S*[/\\](?=[^/\\\s]+[/\\])"  # all but a path's last two parts
 _READ_CHARS, _LINE_CHARS = 6000, 240
 
 
-def is_failure(result: Event) -> bool:
-    if not result.error or is_unfinished(result):
-        return False
-    if not result.body.strip():  # a command that the user declined may have neither output nor an exit code
-        return bool(result.meta.get("exit_code") not in (None, 0, -1))
-    opening = result.body[:300].lower().replace("’", "'")
-    if opening.startswith("permission to use ") or opening.startswith(("exit code 130", "cancelled", "aborted")):
-        return False
-    return not any(mark in opening for mark in _NOT_RUN)
-
-
-def is_unfinished(result: Event) -> bool:
-    return bool(result.meta.get("running") or result.meta.get("outcome_unknown"))
+def never_ran(output: str) -> bool:
+    opening = output[:300].lower().replace("’", "'")
+    if opening.startswith(("permission to use ", "exit code 130", "cancelled", "aborted")):
+        return True
+    return any(mark in opening for mark in _NOT_RUN)
 
 
 def error_line(output: str) -> str:
-    """The line that states the error: a traceback's last, else the first that reads like one. Empty if none speaks."""
+    """The line that states the error: a traceback's last, else the first that reads like one. May be empty."""
     if len(output) > 2 * _READ_CHARS:
         output = f"{output[:_READ_CHARS]}\n{output[-_READ_CHARS:]}"
     text = printable(output).replace("<tool_use_error>", "").replace("</tool_use_error>", "")
@@ -75,7 +69,7 @@ def error_line(output: str) -> str:
         if raised := next((line for line in after if line[:1].strip()), None):
             return _cut(raised)
     unlabelled = (raw.strip().removeprefix("Output: ") for raw in text.split("\n"))
-    lines = [line for line in unlabelled if line and not line.lower().startswith(_SILENT)]
+    lines = [line for line in unlabelled if line and not line.lower().startswith(_FRAMING)]
     plain = [line for line in lines if not _is_chatter(line)]
     # A line that says "error" outright beats an earlier one that only sounds like trouble.
     tests = (_is_labelled_error, states_an_error, lambda line: "fail" in line.lower())
@@ -102,7 +96,7 @@ def _is_labelled_error(line: str) -> bool:
 
 def states_an_error(line: str) -> bool:
     lower = line[:400].lower()
-    return any(word in lower for word in _TELLING)
+    return any(word in lower for word in _ERROR_WORDS)
 
 
 def error_signature(line: str) -> str:
@@ -118,3 +112,26 @@ def error_signature(line: str) -> str:
         "#",
         text,
     )
+
+
+def says_missing(error: str) -> bool:
+    return any(words in error.lower() for words in _MISSING)
+
+
+def paths_in(error: str) -> list[str]:
+    words = (word.strip("'\"`‘’“”(),;:").rstrip("./") for word in error.split())
+    return [word for word in words if re.search(r"[/\\]|\w\.\w|^\.\w", word)]
+
+
+def error_key(error: str) -> str:
+    """The same in any checkout, and whichever file imported what is missing."""
+    placeless = re.sub(f"{_IMPORTER}|{_UPPER_FOLDERS}", "", error)
+    return hash_of(f"error {error_signature(placeless)}")
+
+
+def excerpt(output: str) -> str:
+    """The output from the line that states its error, else its last lines."""
+    lines = [" ".join(line.split()) for line in printable(output[:20_000]).strip().split("\n")]
+    error = error_line(output)
+    is_stated = _is_labelled_error(error) or states_an_error(error) or "fail" in error.lower()
+    return "\n".join(lines[next((at for at, line in enumerate(lines) if is_stated and error in line), -3) :])
