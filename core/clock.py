@@ -8,8 +8,6 @@ from core.errors import UsageError
 _CANONICAL = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
 # As epoch seconds this is the year 5138; as milliseconds, 1973.
 _EPOCH_IN_MILLISECONDS = 1e11
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_DAYS_IN = {"d": 1, "w": 7, "m": 30, "y": 365}
 
 
 def stamp(moment: datetime) -> str:
@@ -50,24 +48,6 @@ def parse_time(value: object, *, end_of_day: bool = False) -> str:
     except (ValueError, OverflowError, OSError):
         pass
     raise UsageError(f"{str(value)[:60]!r} is not a date; write it year first, as 2026-03-14 or 2026-03-14T09:30:00Z.")
-
-
-def typed_time(text: str, *, end_of_day: bool = False) -> str:
-    """As `parse_time`, or a day counted back from today: yesterday, monday, last week, 3 days ago, 2w."""
-    today, words = datetime.fromisoformat(now()).astimezone().date(), " ".join(text.lower().split())
-    days: int | None = {"today": 0, "yesterday": 1}.get(words)
-    if (weekday := words.removeprefix("last ")) in _WEEKDAYS:
-        days = (today.weekday() - _WEEKDAYS.index(weekday)) % 7 or 7 * (weekday != words)
-    elif words == "last week":  # the calendar week before this one
-        days = today.weekday() + (1 if end_of_day else 7)
-    elif words == "last month":
-        days = today.day if end_of_day else today.day - 1 + (today - timedelta(days=today.day)).day
-    elif span := re.fullmatch(r"(\d{1,3}) ?(d|w|days?|weeks?|months?|years?)(?: ago)?", words, re.ASCII):
-        days = int(span[1]) * _DAYS_IN[span[2][0]]
-    try:
-        return parse_time(text if days is None else str(today - timedelta(days=days)), end_of_day=end_of_day)
-    except UsageError as error:
-        raise UsageError(f"{error} Or count back: yesterday, monday, 7d, 'last week'.") from None
 
 
 def _parse_text(value: str, end_of_day: bool) -> str:

@@ -71,7 +71,7 @@ def overlapping(ctx: Context, text: str, apart_from: int = 0) -> Record | None:
 
 
 def _subject(text: str) -> set[str]:
-    return content_terms(text[:1000]) - {"us", "使用"}  # the stem of "use"
+    return content_terms(text[:1000]) - content_terms("use 使用")
 
 
 def register_goal(ctx: Context, text: str) -> Registered:

@@ -97,6 +97,6 @@ class Certainty:
     def _periods(self) -> list[tuple[int, int]]:
         if not self._points_back:
             return []
-        from core.search.dates import periods_in  # few prompts need it
+        from core.text.dates import periods_in  # few prompts need it
 
         return periods_in(self._words, self._ctx.now())

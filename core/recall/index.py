@@ -15,7 +15,6 @@ from typing import NamedTuple
 from core.memory.context import Context
 from core.recall.names import identifiers_in, names_in, term_for
 from core.search.index_file import bring_up_to_date, is_damage
-from core.search.tokens import index_text
 from core.store.changes import changes_in
 from core.store.database import Store, connect_read_only
 from core.store.events import ASSISTANT_MESSAGE, FACT, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, last_event_id
@@ -24,6 +23,7 @@ from core.store.queries import MAIN_AGENT, Events
 from core.store.records import DECISION, Records
 from core.text.own_output import without_own_output
 from core.text.phrases import command_line
+from core.text.tokens import index_text
 from core.text.toolcalls import action_of, describe_arguments, touched_paths
 from core.text.words import TOKENIZER
 

@@ -3,9 +3,8 @@
 import re
 from zlib import crc32
 
-from core.recall.commonplace import COMMONPLACE, is_commonplace
-from core.search.tokens import parts_of
-from core.text.words import content_terms
+from core.text.common_words import ROUTINE
+from core.text.words import content_terms, parts_of, tokens_in
 
 _TOKEN = r"(?a)\w[\w./-]{3,}\w"
 _NUMBERED = r"(?:#|\b[PpMm][Rr] ?|[Ii]ssue |/(?:pulls?|issues|merge_requests)/)(\d{2,7})\b"
@@ -47,16 +46,13 @@ def term_for(name: str) -> str:
 def terms_in(text: str) -> dict[str, str]:
     """The index's terms for a text, each with how it is shown to the user."""
     names = names_in(text)
-    words: set[str] = set()
+    words = []
     for token in set(text.split()):
-        if "/" in token and token.count("/") > 1:  # the folders of a path or an address are the same everywhere
+        if token.count("/") > 1:  # the folders of a path or an address are the same everywhere
             token = token.rstrip("/").rpartition("/")[2]
-        for word in re.findall(r"[^\W_]+", token):
-            words.update(parts_of(word) if word.lower() in names else [word])
-    telling = " ".join(word for word in map(str.lower, words) if not is_commonplace(word))
-    stems = [
-        stem for stem in content_terms(telling) if len(stem) > 1 and not stem.isdecimal() and stem not in COMMONPLACE
-    ]
+        words += [token, *(part for word in tokens_in(token) if word.lower() in names for part in parts_of(word))]
+    terms = content_terms(" ".join(words), ROUTINE) - content_terms(" ".join(filter(str.isalnum, names)))
+    stems = [stem for stem in terms if len(stem) > 1 and not stem.isdecimal() and stem not in ROUTINE]
     return dict(zip(stems, stems, strict=True)) | {term_for(name): name for name in names}
 
 

@@ -10,13 +10,6 @@ from typing import Any
 _LONGEST_WORD = 16
 _TOTAL_FREQUENCY = 60_101_967  # of jieba's whole dictionary
 
-STOP_WORDS = frozenset(
-    """的 了 是 在 和 与 或 及 吗 呢 吧 啊 呀 我 你 他 她 它 我们 你们 他们 这 那 这个 那个 这些 那些
-    有 被 把 对 为 于 从 都 也 就 还 又 而 之 其 个 些 过 着 会 要 请 一下 一个 一种
-    什么 怎么 怎样 怎么样 如何 为什么 为何 哪 哪个 哪些 哪里 哪儿 哪一 哪种 哪位 哪年 哪一年 哪几
-    谁 几 几个 多少 多久 何 何时 何处 啥 是否 时候 什么样""".split()  # noqa: SIM905
-)
-
 
 @cache
 def _jieba() -> tuple[Any, mmap.mmap]:

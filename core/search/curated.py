@@ -16,8 +16,8 @@ from core.search.filters import Filters
 from core.search.items import NOTHING_SHARED, Item, Shared, body_of, file_stamp, record_items, stamp_of
 from core.search.query import Query
 from core.search.terms import Term
-from core.search.tokens import index_text, phrase
 from core.text.own_output import without_own_output
+from core.text.tokens import index_text, phrase
 from core.text.words import TOKENIZER
 
 _FIELDS = ("title", "body")

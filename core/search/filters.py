@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from core import clock
 from core.errors import UsageError
 from core.memory.context import Context
 from core.memory.ids import ENTRY_KINDS, KIND_SPELLINGS
@@ -11,6 +10,7 @@ from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, SEARCHABLE_KINDS, U
 from core.store.lookup import Field, having
 from core.store.queries import Events
 from core.store.records import RECORD_KINDS
+from core.text.dates import typed_time
 
 SESSION = "session"  # the kind of a digest
 KINDS = (*SEARCHABLE_KINDS, *RECORD_KINDS, *ENTRY_KINDS, SESSION)
@@ -44,8 +44,8 @@ class Filters(NamedTuple):
             if (named := kind_named(word)) is None:
                 raise UsageError(f"{word[:40]!r} is not a kind; use one of {', '.join(KINDS)}.")
             conditions.append(Condition("kind", named))
-        first = clock.typed_time(since) if since else ""
-        last = clock.typed_time(until, end_of_day=True) if until else ""
+        first = typed_time(since) if since else ""
+        last = typed_time(until, end_of_day=True) if until else ""
         if last and first > last:
             raise UsageError(f"The range is empty: {since} is after {until}; swap since and until.")
         return cls(tuple(conditions), first, last)

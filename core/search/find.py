@@ -11,7 +11,6 @@ from core.errors import ThreadError
 from core.memory.context import Context
 from core.search.bm25 import Retrieval, Scale, rarity
 from core.search.curated import rank_memory
-from core.search.dates import periods_in
 from core.search.filters import Filters
 from core.search.hits import Hit, being_asked, hits_of, qualified, repeats_a_record, titled
 from core.search.items import NOTHING_SHARED, Item, Shared
@@ -25,6 +24,7 @@ from core.search.sessions import SessionMatch, headline_shares, named_by, search
 from core.search.terms import Term
 from core.store.events import Event
 from core.store.lookup import Direction, ids_by_time, passing
+from core.text.dates import periods_in
 
 Kept = TypeVar("Kept")
 

@@ -16,11 +16,11 @@ from zlib import crc32
 from core.clock import epoch_ms
 from core.memory.context import Context
 from core.search.index_file import bring_up_to_date
-from core.search.tokens import index_text
 from core.store.database import Store, connect_read_only
 from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, last_event_id, unpack
 from core.store.lookup import log_stamp, rows_to_index
 from core.text.own_output import without_own_output
+from core.text.tokens import index_text
 from core.text.toolcalls import action_of, describe_arguments
 from core.text.words import TOKENIZER
 

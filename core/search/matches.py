@@ -10,7 +10,6 @@ from typing import Protocol, TypeVar
 
 from core.memory.context import Context
 from core.search.curated import FAIR_SHARE
-from core.search.dates import mentions_a_time
 from core.search.filters import SESSION
 from core.search.items import Item, text_of
 from core.search.passages import (
@@ -26,7 +25,8 @@ from core.search.passages import (
 )
 from core.search.query import Query
 from core.store.events import ASSISTANT_MESSAGE, USER_MESSAGE, Event
-from core.text.words import ENGLISH_STOP_WORDS
+from core.text.common_words import GRAMMAR
+from core.text.dates import mentions_a_time
 
 _LOOK_FOR_TIME = 2000  # characters
 # The share of its score that a text gains for holding the query as typed, its spellings, or a time when asked for one.
@@ -194,7 +194,7 @@ class _Gist:
         self.numbers = re.findall(r"\d+", shown)
         # In a short message a single word or number may be the whole point.
         is_short_message = self.is_said and len(match.text) <= SNIPPET_CHARS
-        self.essence = set(words) - ENGLISH_STOP_WORDS if is_short_message else set()
+        self.essence = set(words) - GRAMMAR if is_short_message else set()
         self.essence |= _NEGATIONS.intersection(words)
         if len(words) < _FEW_WORDS:
             self.essence.update(self.numbers)

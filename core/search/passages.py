@@ -9,9 +9,10 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from core.search.query import Query
-from core.search.terms import Form, Term, is_cjk, is_unspaced
-from core.search.tokens import unpaired
+from core.search.terms import Form, Term
 from core.text.escaping import one_line
+from core.text.tokens import unpaired
+from core.text.words import is_cjk, is_unspaced
 
 SNIPPET_CHARS = 320
 _PLACES_PER_WORD = 40

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from core.errors import LimitError
 from core.search.filters import Condition, kind_named
-from core.search.terms import Term, is_cjk, literal_term, terms_of
+from core.search.terms import Term, literal_term, terms_of
 from core.store.lookup import Field
 from core.text.escaping import one_line
 
@@ -88,6 +88,6 @@ def _trimmed(word: str) -> str:
 
 
 def _is_spelling(word: str) -> bool:
-    if is_cjk(word) or not word.isascii():
+    if not word.isascii():
         return False
     return any(map(str.isalnum, word)) and re.search(r"[^A-Za-z0-9']|[a-z][A-Z]", word) is not None

@@ -6,7 +6,6 @@ from functools import cache
 from typing import NamedTuple
 
 from core.search.bm25 import Retrieval, rarity
-from core.search.dates import Period
 from core.search.indexing import ASKS, KIND_BITS, ONLY_ASKS, OPENING_SHIFT, STATES, opening_of
 from core.search.postings import LogIndex, Thread
 from core.search.query import Query
@@ -20,6 +19,7 @@ from core.store.events import (
     TOOL_RESULT,
     USER_MESSAGE,
 )
+from core.text.dates import Period
 
 _POOL = 80  # events chosen by plain BM25; they and their neighbours are what gets ranked
 _PER_SESSION = 8  # of them, when each session is to show once

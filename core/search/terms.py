@@ -5,13 +5,23 @@ from itertools import pairwise
 from math import sqrt
 from typing import NamedTuple
 
-from core.search.tokens import paired, parts_of, phrase, spelt_out
-from core.text.words import CJK, ENGLISH_STOP_WORDS, UNSPACED, stems_of
+from core.text.common_words import GRAMMAR
+from core.text.tokens import paired, phrase
+from core.text.words import (
+    UNSPACED_PIECE,
+    is_cjk,
+    is_unspaced,
+    overlapping,
+    parts_of,
+    spelt_out,
+    split_by_script,
+    stems_of,
+    tokens_in,
+)
 
 _MOST_TERMS = 96
 _PART = 0.6  # of a name that is also searched whole
 _CHARACTER, _UNKNOWN_WORD, _STRADDLING_PAIR = 0.4, 0.6, 0.3
-_PIECE = 4  # letters
 # A commit is asked for by more or by fewer of its digits than git happened to print.
 _HASH, _ABBREVIATED = r"(?=.*\d)(?:(?=.*[a-f])[0-9a-f]{6,64}|\d{40})", range(7, 13)
 
@@ -61,27 +71,6 @@ class _Wanted(NamedTuple):
     is_prefix: bool = False  # the first form may also start a longer word
 
 
-def is_cjk(text: str) -> bool:
-    return not text.isascii() and re.match(f"[{CJK}]", text) is not None
-
-
-def is_unspaced(text: str) -> bool:
-    return not text.isascii() and re.match(f"[{UNSPACED}]", text) is not None
-
-
-def _pieces(word: str) -> list[str]:
-    if word.isascii():
-        return [word]
-    return [piece for piece in re.split(f"([{CJK}]+|[{UNSPACED}]+)", word.replace("\u200b", "")) if piece]
-
-
-def _tokens(text: str) -> list[str]:
-    """Words, with the combining accents and the vowel signs that `\\w` leaves out."""
-    if text.isascii():
-        return re.findall(r"[^\W_]+", text)
-    return re.findall(rf"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff{UNSPACED}])+", text)
-
-
 def _as_indexed(piece: str) -> str:
     if is_cjk(piece):
         return " ".join(piece)
@@ -90,7 +79,7 @@ def _as_indexed(piece: str) -> str:
 
 def literal_term(text: str) -> Term | None:
     """A phrase, or a word to leave out: its tokens in order, stop words included."""
-    tokens = _tokens(" ".join(map(_as_indexed, _pieces(text))))
+    tokens = tokens_in(" ".join(map(_as_indexed, split_by_script(text))))
     forms = (" ".join(tokens), " ".join(part for token in tokens for part in parts_of(token)))
     is_language = len(text) <= len("C++") and spelt_out(text)
     terms = _resolve([_Wanted((spelt_out(text),) if is_language else forms)])
@@ -99,7 +88,7 @@ def literal_term(text: str) -> Term | None:
 
 def terms_of(words: list[str]) -> list[Term]:
     """Stop words count only in a query that has nothing else."""
-    pieces = [piece for word in words for piece in _pieces(word)]
+    pieces = [piece for word in words for piece in split_by_script(word)]
     for stop_words in (True, False):
         wanted: list[_Wanted] = []
         for piece in pieces:
@@ -119,9 +108,9 @@ def _of_word(word: str, skip_stop_words: bool, is_alone: bool) -> list[_Wanted]:
         return [_Wanted((spelt_out(sign[1]),), is_name=True)]
     if skip_stop_words:
         word = re.sub(r"(?i)^\W*\w+n['’]t\W*$|(?<=\w)['’](?:s|m|d|re|ve|ll)\b", "", word)
-    tokens = _tokens(word)
+    tokens = tokens_in(word)
     parts = [part for token in tokens for part in parts_of(token)]
-    kept = [part for part in parts if not skip_stop_words or not _is_stop_word(part)]
+    kept = [part for part in parts if not skip_stop_words or part.lower() not in GRAMMAR]
     if len(tokens) == 1 and re.fullmatch(_HASH, name := tokens[0].lower()):
         abbreviations = [name[:size] for size in _ABBREVIATED if size < len(name)]
         return [_Wanted((name, *abbreviations), is_name=True, is_prefix=True)]
@@ -137,16 +126,12 @@ def _other_forms(word: str) -> list[str]:
     return [form for form in _FAMILIES.get(word.lower(), ()) if form != word.lower()]
 
 
-def _is_stop_word(word: str) -> bool:
-    return word.lower() in ENGLISH_STOP_WORDS
-
-
 def _of_run(run: str, skip_stop_words: bool) -> list[_Wanted]:
     """jieba says which pairs lie inside a word. The other pairs, and single characters, mostly just add to a score."""
-    from core.search.chinese import STOP_WORDS, segment  # spares every other search a millisecond
+    from core.search.chinese import segment  # spares every other search a millisecond
 
     words = segment(run)
-    kept = [word for word in words if not (skip_stop_words and word in STOP_WORDS)]
+    kept = [word for word in words if not (skip_stop_words and word in GRAMMAR)]
     has_long_word = any(len(word) > 1 for word in kept)
     wanted = []
     for word in kept:
@@ -162,9 +147,9 @@ def _of_run(run: str, skip_stop_words: bool) -> list[_Wanted]:
 
 def _of_unspaced(run: str) -> list[_Wanted]:
     """Nothing here knows where its words end, so a run that may hold several is also sought in overlapping pieces."""
-    starts = range(len(run) - _PIECE + 1) if len(run) >= 2 * _PIECE else ()
-    pieces = [_Wanted((paired(run[start : start + _PIECE]),), 1 / _PIECE) for start in starts]
-    return [_Wanted((paired(run),), is_prefix=len(run) == 1), *pieces]
+    pieces = overlapping(run, UNSPACED_PIECE) if len(run) >= 2 * UNSPACED_PIECE else []
+    whole = _Wanted((paired(run),), is_prefix=len(run) == 1)
+    return [whole, *(_Wanted((paired(piece),), 1 / UNSPACED_PIECE) for piece in pieces)]
 
 
 def _resolve(wanted: list[_Wanted]) -> list[Term]:

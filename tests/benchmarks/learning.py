@@ -21,13 +21,14 @@ from core.hashing import hash_of
 from core.learning import candidates
 from core.learning.distill import messages
 from core.learning.entries import library
-from core.learning.entries.relevance import overlap, telling_terms
+from core.learning.entries.relevance import overlap
 from core.live import lessons
 from core.memory import calls
 from core.memory.context import Context
 from core.project import find_project
 from core.store.events import CHECKPOINT, TOOL_CALL, TOOL_RESULT
 from core.text.budget import Budget
+from core.text.words import distinctive_terms
 from tests.data import DATA
 
 HISTORIES = DATA / "histories"
@@ -107,8 +108,8 @@ def report_labelled(ctx, offers, labels, judge):
     cited = {worded(offer): {event.uid for event in offered_events(ctx, offer) if event} for offer in offers}
     verdicts = []
     for uid, message in statements.items():
-        words, signal = telling_terms(message.body), messages.signal_of(ctx, message)
-        ranked = sorted(cited, key=lambda text: (uid not in cited[text], -overlap(words, telling_terms(text))))
+        words, signal = distinctive_terms(message.body), messages.signal_of(ctx, message)
+        ranked = sorted(cited, key=lambda text: (uid not in cited[text], -overlap(words, distinctive_terms(text))))
         case = {"statement": signal.text, "offers": sorted(ranked[:NEAREST])}
         verdicts.append(judge.verdict(case, after=signal.detail))
     behind = sum(any(uid in uids for uids in cited.values()) for uid in lasting)

@@ -11,6 +11,7 @@ from core.commands import query_tool
 from core.commands.sessions import ls, projects, resume, show
 from core.errors import NotFoundError, ThreadError
 from core.memory import digests
+from core.text.dates import typed_time
 from tests.transcripts import Claude, write_lines
 
 FIRST, SECOND = "aaaa1111-0000-4000-8000-000000000001", "bbbb2222-0000-4000-8000-000000000002"
@@ -60,7 +61,7 @@ def test_ls_names_sessions_by_title_and_narrows_them(world, history):
 )  # fmt: skip
 def test_a_day_may_be_counted_back_from_today(monkeypatch, typed, first, last):
     monkeypatch.setattr(clock, "now", lambda: "2026-03-11T12:00:00.000Z")
-    times = clock.typed_time(typed), clock.typed_time(typed, end_of_day=True)
+    times = typed_time(typed), typed_time(typed, end_of_day=True)
     assert [clock.local(time) for time in times] == [f"2026-{first} 00:00", f"2026-{last} 23:59"]
 
 

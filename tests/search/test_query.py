@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from core.errors import LimitError, UsageError
 from core.search import chinese
-from core.search.dates import periods_in
-from core.search.tokens import index_text
+from core.text.dates import periods_in
+from core.text.tokens import index_text
 
 SENTENCE = "我们决定把用户身份验证改成短信，重跑gen-itgc后通过"
 

@@ -7,7 +7,7 @@ from core.learning.distill import messages
 from core.learning.entries import approval, skills
 from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import BODY_FIELDS, Entry
-from core.learning.entries.relevance import overlap, terms
+from core.learning.entries.relevance import overlap
 from core.learning.lineage import status_of
 from core.memory import citations
 from core.memory.bans import banned_names
@@ -21,6 +21,7 @@ from core.project import project_labelled
 from core.store.events import ASSISTANT_MESSAGE, Event
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, Record
 from core.text.escaping import one_line, printable
+from core.text.words import content_terms
 
 Data = dict[str, Any]
 _MOST_QUOTED, _QUOTE_CHARS = 3, 300
@@ -52,8 +53,8 @@ def draft_data(ctx: Context, draft: Draft, entries: list[Entry]) -> Data:
 
 
 def _candidate_data(viewer: Context, ctx: Context, candidate: Record) -> Data:
-    said, words = candidates.said(ctx, candidate), terms(candidate.text)
-    said.sort(key=lambda event: -overlap(words, terms(quotation(event, candidate.text, _QUOTE_CHARS))))
+    said, words = candidates.said(ctx, candidate), content_terms(candidate.text)
+    said.sort(key=lambda event: -overlap(words, content_terms(quotation(event, candidate.text, _QUOTE_CHARS))))
     is_here = ctx.project.folder == viewer.project.folder
     basis = basis_of(ctx, candidate)
     old = ctx.records.current(basis) if basis and basis.kind == DECISION else basis
@@ -80,7 +81,9 @@ def _event_data(ctx: Context, event: Event, about: str) -> Data:
     data = {name: value for name, value in event_node(event).items() if name not in ("children", "relation")}
     text = quotation(event, about, _QUOTE_CHARS)
     # "Yes, do that" shows nothing without what it answers.
-    is_assent = messages.is_typed(event) and len(terms(text) & terms(about)) < min(2, len(terms(about)))
+    is_assent = messages.is_typed(event) and len(content_terms(text) & content_terms(about)) < min(
+        2, len(content_terms(about))
+    )
     return data | {"text": text, "after": messages.signal_of(ctx, event).detail if is_assent else ""}
 
 

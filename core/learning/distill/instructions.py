@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from core.learning.entries.relevance import telling_terms, terms
+from core.text.common_words import GRAMMAR
 from core.text.intent import is_question
-from core.text.words import ENGLISH_STOP_WORDS
+from core.text.words import content_terms, distinctive_terms
 
 # Longer messages are mostly pasted: plans, logs and other people's reviews.
 _LONGEST_MESSAGE, _LONGEST_SENTENCE = 700, 220
@@ -140,7 +140,9 @@ def _instruction(sentence: str) -> Instruction | None:
     manner = _manner(lower)
     text = re.sub("^be using ", "use ", text)
     wording = text[0].upper() + text[1:]
-    return Instruction(wording, frozenset(terms(text)), manner, _action(lower, manner), is_standing, stands_alone)
+    return Instruction(
+        wording, frozenset(content_terms(text)), manner, _action(lower, manner), is_standing, stands_alone
+    )
 
 
 def _commands(sentence: str) -> bool:
@@ -154,14 +156,14 @@ def _subject(sentence: str) -> set[str]:
     sentence = re.sub(f"{_FROM_NOW_ON}|{_NOT_POINTING}|永远|一律|每次", " ", sentence).strip(" ,")
     if re.match(r"(?:if|when|once) its?\b", sentence):
         return set()
-    return telling_terms(re.sub(r"^(?:don't|dont|do not|never) (?:ever )?\w+", " ", sentence))
+    return distinctive_terms(re.sub(r"^(?:don't|dont|do not|never) (?:ever )?\w+", " ", sentence))
 
 
 def _action(sentence: str, manner: frozenset[str]) -> frozenset[str]:
     """Every way of saying "with this tool" is one action, and so is every way of forbidding."""
     if re.match(_PROHIBITION, sentence):
         return frozenset(["(avoid)"])
-    action = telling_terms(sentence) - manner
+    action = distinctive_terms(sentence) - manner
     return frozenset(action | {"(use)"} if re.search(_INSTRUMENT, sentence) else action)
 
 
@@ -194,12 +196,12 @@ def _manner(sentence: str) -> frozenset[str]:
     for following, preceding in re.findall(_MANNER, sentence):
         phrase = re.split(_PHRASE_END, " ".join((following or preceding).split()[:_PHRASE_WORDS]))[0]
         if not _points(phrase):
-            found |= telling_terms(phrase)
-    words = [word for word in re.findall(r"\w+", sentence) if word not in ENGLISH_STOP_WORDS]
+            found |= distinctive_terms(phrase)
+    words = [word for word in re.findall(r"\w+", sentence) if word not in GRAMMAR]
     for place, word in enumerate(words):
         if re.fullmatch(_ADVERB, word) and word not in _HEDGES.split():
             near = words[max(0, place - _ADVERB_REACH) : place] + words[place + 1 : place + 1 + _ADVERB_REACH]
-            found |= {f"{word} {term}" for term in telling_terms(" ".join(near))}
+            found |= {f"{word} {term}" for term in distinctive_terms(" ".join(near))}
     return frozenset(found)
 
 

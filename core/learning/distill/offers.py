@@ -12,7 +12,7 @@ from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import BUILTIN, Entry
 from core.learning.entries.keywords import Vocabulary
 from core.learning.entries.known import Known
-from core.learning.entries.relevance import NEARLY_THE_SAME, overlap, terms
+from core.learning.entries.relevance import NEARLY_THE_SAME, overlap
 from core.memory import citations
 from core.memory.changes import clean_text, create
 from core.memory.context import Context
@@ -20,7 +20,7 @@ from core.memory.evidence import citing
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, Record
 from core.store.sessions import TERMINAL
 from core.text.escaping import shorten
-from core.text.words import fingerprint
+from core.text.words import content_terms, fingerprint
 
 _EVIDENCE_CHARS = 300
 
@@ -87,13 +87,13 @@ class Offers:
     def is_new(self, wording: Wording) -> bool:
         if isinstance(wording, Entry):
             return not self._entries.covers(wording.but(project=self.ctx.project.label))
-        same, words = fingerprint(wording.text), terms(wording.text)
+        same, words = fingerprint(wording.text), content_terms(wording.text)
         for record in self._records:
             if fingerprint(record.text) == same:
                 return False
             # One that only resembles a row in force may well reverse it.
             is_offer = record.kind == CANDIDATE and record.status != "confirmed"
-            if is_offer and overlap(words, terms(record.text)) >= NEARLY_THE_SAME:
+            if is_offer and overlap(words, content_terms(record.text)) >= NEARLY_THE_SAME:
                 return False
         return True
 

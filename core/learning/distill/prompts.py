@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from core.errors import ThreadError
 from core.learning.distill.queue import MESSAGE, Group
-from core.learning.entries.relevance import telling_terms
 from core.text.escaping import shorten
 from core.text.masking import mask
+from core.text.words import distinctive_terms
 
 CURATOR = """You are the Curator of a coding agent's long-term memory for one project.
 The numbered candidates are messages that the user typed in past sessions, in order. "after" is the end of what the \
@@ -83,11 +83,11 @@ class Remembered(NamedTuple):
 
 def curator_input(batch: Sequence[Group], lists: Sequence[Sequence[Remembered]]) -> str:
     """`lists` holds what is known, waiting and rejected. Of a long one, what is nearest to the batch is sent."""
-    words = telling_terms(" ".join(group[0].text for group in batch)) if any(lists) else set()
+    words = distinctive_terms(" ".join(group[0].text for group in batch)) if any(lists) else set()
     parts = []
     for (heading, room), listed in zip(_LIST_CHARS.items(), lists, strict=True):
         lines = []
-        for one in sorted(listed, key=lambda one: -len(words & telling_terms(one.says))):
+        for one in sorted(listed, key=lambda one: -len(words & distinctive_terms(one.says))):
             line = _line({"id": one.id, "says": shorten(mask(one.says), _KNOWN_CHARS)})
             if len(line) < room:
                 lines.append(line)

@@ -8,11 +8,12 @@ from core.errors import ThreadError
 from core.files import write_atomically
 from core.learning import layout
 from core.learning.entries.entry import BUILTIN, Entry
-from core.learning.entries.relevance import KEYWORD, RELEVANT, phrases, telling_terms, terms, weights
+from core.learning.entries.relevance import KEYWORD, RELEVANT, phrases, weights
 from core.memory.context import Context
 from core.store.events import Event
+from core.text.words import content_terms, distinctive_terms
 
-_FORMAT = 5
+_FORMAT = 6
 _PROMPT_HEAD, _PROMPT_TAIL = 4000, 2000
 _TERMS_FOR_A_CHANCE_MATCH = 25
 _SAME_ERROR, _MOST = 100.0, 0.6
@@ -70,7 +71,7 @@ class EntryIndex:
         """Entries, best first, each with whether it is relevant. Only `strict` includes those that are not."""
         if len(prompt) > _PROMPT_HEAD + _PROMPT_TAIL:
             prompt = f"{prompt[:_PROMPT_HEAD]}\n{prompt[-_PROMPT_TAIL:]}"
-        words = terms(prompt)
+        words = content_terms(prompt)
         found = self._weights(words)
         # A long prompt shares a few words with anything, so without a keyword it has to share more.
         needed = RELEVANT + len(words) // _TERMS_FOR_A_CHANCE_MATCH - 0.01
@@ -88,10 +89,10 @@ class EntryIndex:
         if not numbers:
             return []
         line = error_line(output)
-        stated, signature = telling_terms(line), error_signature(line)
-        printed = stated | telling_terms(f"{output[:1000]}\n{output[-1000:]}")
+        stated, signature = distinctive_terms(line), error_signature(line)
+        printed = stated | distinctive_terms(f"{output[:1000]}\n{output[-1000:]}")
         in_line, in_output = self._weights(stated), self._weights(printed)
-        in_call = self._weights(telling_terms(hint(call)) - stated if call else set())
+        in_call = self._weights(distinctive_terms(hint(call)) - stated if call else set())
         described, quoted = self._weights(stated, "symptoms"), self._weights(printed, "causes")
         scores = {}
         for number in numbers:
@@ -142,8 +143,8 @@ def _build(ctx: Context) -> _Cache:
         causes={},
     )
     for number, entry in enumerate(entries):
-        cause = telling_terms(entry.cause)
-        symptoms = cause | telling_terms(f"{entry.title}\n{entry.error}\n{entry.keywords}")
+        cause = distinctive_terms(entry.cause)
+        symptoms = cause | distinctive_terms(f"{entry.title}\n{entry.error}\n{entry.keywords}")
         _post(data["weights"], number, weights(entry))
         _post(data["phrases"], number, phrases(entry))
         _post(data["symptoms"], number, dict.fromkeys(symptoms, 1.0))

@@ -7,10 +7,10 @@ from core.learning.entries import drafts, library
 from core.learning.entries.entry import BUILTIN, LIMITS, MATURITIES, Entry, new_id
 from core.learning.entries.index import EntryIndex
 from core.learning.entries.injection import key_of
-from core.learning.entries.relevance import telling_terms
 from core.memory.calls import is_failure, is_unfinished
 from core.memory.context import Context
 from core.store.events import TOOL_RESULT, USER_MESSAGE, Event
+from core.text.words import distinctive_terms
 
 _USES_FOR = {"draft": 0, "validated": 2, "core": 5}
 _TURNS_BEFORE_RETIREMENT, _READ_CHARS = 10, 2000
@@ -78,9 +78,9 @@ def note_heed(ctx: Context, keys: list[str], events: list[Event]) -> None:
     entries = [entry for entry in EntryIndex(ctx).entries() if key_of(entry) in keys and entry.attributed_to != BUILTIN]
     if not entries:
         return
-    asked = telling_terms(" ".join(event.body[:_READ_CHARS] for event in events if event.kind == USER_MESSAGE))
+    asked = distinctive_terms(" ".join(event.body[:_READ_CHARS] for event in events if event.kind == USER_MESSAGE))
     own = (event for event in events if event.kind != USER_MESSAGE and (event.kind != TOOL_RESULT or event.error))
-    done = telling_terms(" ".join(event.text[:_READ_CHARS] for event in own if event.searchable))
+    done = distinctive_terms(" ".join(event.text[:_READ_CHARS] for event in own if event.searchable))
     with state.changing(ctx) as found:
         counts = found.setdefault("unheeded", {})
         for entry in entries:
@@ -97,7 +97,7 @@ def note_heed(ctx: Context, keys: list[str], events: list[Event]) -> None:
 
 def _bore_on(entry: Entry, asked: set[str], done: set[str]) -> bool:
     """An agent echoes the words of the prompt whatever it is told, so those show nothing."""
-    own = telling_terms(f"{entry.cause}\n{entry.advice}\n{entry.when_using}")
+    own = distinctive_terms(f"{entry.cause}\n{entry.advice}\n{entry.when_using}")
     telling = (own - asked) or own
     return len(telling & done) >= min(len(telling), 1 + len(telling) // 6)
 

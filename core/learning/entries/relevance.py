@@ -1,44 +1,20 @@
 """How much each word of an entry says about when it applies, and how alike two entries are."""
 
 from collections.abc import Iterator, Set
-from functools import cache, lru_cache
-from unicodedata import normalize
+from functools import lru_cache
 
 from core.learning.entries.entry import BUILTIN, Entry
-from core.text.words import content_terms, fingerprint
+from core.text.common_words import EVERYDAY
+from core.text.words import content_terms, distinctive_terms, fingerprint, is_cjk
 
 RELEVANT = 3.0
 KEYWORD = 4.0
 _SCOPE, _PART, _TITLE, _BODY, _COMMON = 3.0, 2.0, 2.0, 1.5, 1.0
 NEARLY_THE_SAME = 0.7
-_COMMON_WORDS = """add always anything ask avoid call change check code command create edit error every everything exit
-    fail failure file first fix get go good help instead keep know last let like line look make must need never new next
-    one project put read really remember right run see set show something still stop sure take tell thing think time
-    tool try update use used using want way well work write wrong yes actually
-    使用 不要 文件 代码 问题 错误 失败 需要 应该 可以 这个 那个 我们 一下 时候 帮我 运行 修改"""
-
-
-def terms(text: str) -> set[str]:
-    if not text.isascii():
-        text = "".join(letter for letter in normalize("NFKD", text) if not "\u0300" <= letter <= "\u036f")
-    return content_terms(text)
-
-
-@cache
-def common_terms() -> frozenset[str]:
-    """Words that any request to a coding agent may hold. Made without `terms`, whose CJK pattern is slow to compile."""
-    words = _COMMON_WORDS.split()
-    return frozenset(
-        content_terms(" ".join(filter(str.isascii, words))) | {word for word in words if not word.isascii()}
-    )
-
-
-def telling_terms(text: str) -> set[str]:
-    return {term for term in terms(text) - common_terms() if not term.isdigit() or len(term) == 3}
 
 
 def weights(entry: Entry) -> dict[str, float]:
-    """One keyword or one telling word of the scope makes an entry relevant; the title or the body takes two."""
+    """One keyword or one distinctive word of the scope makes an entry relevant; the title or the body takes two."""
     found: dict[str, float] = {}
 
     def weigh(words: set[str], weight: float) -> None:
@@ -47,11 +23,12 @@ def weights(entry: Entry) -> dict[str, float]:
     # Nobody chose the words of a distilled title for matching, and they are the project's everyday words.
     title = "" if entry.is_distilled else entry.title
     if title and not (entry.keywords or entry.applies_when or entry.when_using):
-        weigh(telling_terms(f"{entry.cause}\n{entry.advice}"), _BODY)
+        weigh(distinctive_terms(f"{entry.cause}\n{entry.advice}"), _BODY)
     for text, weight in ((title, _TITLE), (entry.applies_when, _SCOPE)):
-        words = terms(text)
-        weigh(words, max(_COMMON, RELEVANT / len(words)) if words else 0)  # the whole of it always matches
-        weigh(words - common_terms(), weight)
+        words = content_terms(text)
+        weigh(words, RELEVANT / max(1, len(words)))  # the whole of it always matches
+        weigh({word for word in words if not is_cjk(word)}, _COMMON)  # one CJK ending is many pairs
+        weigh(content_terms(text, EVERYDAY), weight)
     for parts, is_phrase in _keywords(entry):
         if not is_phrase:  # the lesson that we ship should not answer to every "error"
             weigh(parts, _PART if entry.attributed_to == BUILTIN else KEYWORD)
@@ -66,8 +43,8 @@ def phrases(entry: Entry) -> dict[str, float]:
 
 def _keywords(entry: Entry) -> Iterator[tuple[set[str], bool]]:
     for keyword in entry.keywords.replace(",", " ").replace(";", " ").split():
-        parts = terms(keyword)
-        yield parts, len(parts) > 1 and (keyword.isascii() or entry.is_distilled)
+        parts = content_terms(keyword)
+        yield parts, len(parts) > 1 and (entry.is_distilled or not any(map(is_cjk, keyword)))
 
 
 def overlap(first: Set[str], second: Set[str]) -> float:
@@ -93,4 +70,4 @@ def resembles(first: Entry, second: Entry) -> bool:
 
 @lru_cache(maxsize=4096)
 def _gist(title: str, advice: str) -> tuple[str, set[str]]:
-    return fingerprint(title), terms(f"{title} {advice}")
+    return fingerprint(title), content_terms(f"{title} {advice}")

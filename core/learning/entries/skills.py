@@ -13,9 +13,10 @@ from core.files import names_in, read_text, remove, write_atomically
 from core.harnesses.harness import SHARED_SKILLS
 from core.harnesses.registry import harnesses
 from core.learning.entries.entry import Entry
-from core.learning.entries.relevance import overlap, telling_terms
+from core.learning.entries.relevance import overlap
 from core.project import project_labelled
 from core.text.escaping import injectable, printable, shorten, tag_safe
+from core.text.words import distinctive_terms
 
 _NAME_CHARS, _DESCRIPTION_CHARS = 60, 1000
 _ALIKE = 0.5
@@ -138,13 +139,13 @@ def _create(path: str, text: str) -> bool:
 
 def similar(entry: Entry, project: str) -> list[str]:
     """The names of installed skills that seem to say the same."""
-    title, whole = telling_terms(entry.title), telling_terms(f"{entry.title} {entry.advice}")
+    title, whole = distinctive_terms(entry.title), distinctive_terms(f"{entry.title} {entry.advice}")
     found = []
     for folder in dict.fromkeys(folders("") + folders(project)):
         for name in names_in(folder):
             with suppress(OSError, ThreadError):
-                text = telling_terms((read_text(os.path.join(folder, name, "SKILL.md")) or "")[:4000])
+                text = distinctive_terms((read_text(os.path.join(folder, name, "SKILL.md")) or "")[:4000])
                 is_contained = len(whole & text) >= max(3, 0.75 * len(whole)) and len(text) <= 6 * len(whole)
-                if text and (is_contained or overlap(title, telling_terms(name)) >= _ALIKE):
+                if text and (is_contained or overlap(title, distinctive_terms(name)) >= _ALIKE):
                     found.append(name)
     return list(dict.fromkeys(found))

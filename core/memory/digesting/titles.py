@@ -7,8 +7,9 @@ from typing import Literal
 from core.harnesses import registry
 from core.memory.digest import Commit, FileChange, Quote
 from core.memory.digesting.wording import clipped, without_bold, without_listings
+from core.text.common_words import ROUTINE, is_common
 from core.text.escaping import one_line, plural, shorten
-from core.text.words import ENGLISH_STOP_WORDS, UNSPACED, content_terms
+from core.text.words import content_terms, is_cjk, is_unspaced
 
 TitleSource = Literal["user", "harness", "heading", "request", "plan", "answer", "follow-up"]
 
@@ -25,19 +26,10 @@ _HEADING_LABEL = r"(?i)^(?:implementation )?(?:plan|summary|task)\s*[:—–-]\s
 # A shell's prompt, a runner's mark, a frame, or a log's time.
 _PASTED = r"\s*(?:[$%❯➜›•✓✔✗✘⨯×│┃╭╰⎿{}]|[-=]{3} |\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d)"
 _SENTENCE_END = r"(?<=[.?!])(?<!\be\.g\.)(?<!\bi\.e\.)(?=\s)|(?<=[。？！])"
-# Words that a request in any project might consist of.
-_COMMONPLACE = ENGLISH_STOP_WORDS | frozenset(
-    """add address ahead another anything branch change changed changes check code comment comments commit commits
-    committed continue create current done draft everything file files fix fixes following get give go good got great
-    hello help hey hi implement implementation issue issues last latest let like local look looks made make need new
-    next ok okay one open out overview plan pr proceed pull push request result results review run see something step
-    steps summary sure take tell thank thanks thing things think thoughts try up update use want work yeah yep
-    yes feedback know especially mind really actually""".split()  # noqa: SIM905
-)
 
 
 def _own_words(text: str) -> set[str]:
-    return set(re.findall(r"\w[\w./#-]*\w", text.lower())) - _COMMONPLACE
+    return {word for word in re.findall(r"\w[\w./#-]*\w", text.lower()) if not is_common(word, ROUTINE)}
 
 
 def _weight(text: str) -> float:
@@ -45,8 +37,7 @@ def _weight(text: str) -> float:
     weight = sum(1 if word.isalpha() else 3 if re.search(r"/.*[.\d]", word) else 2 for word in _own_words(text))
     if text.isascii():
         return weight
-    ideographs = sum("\u2e80" <= letter <= "\ud7af" for letter in text)
-    return weight + ideographs / 2 + len(re.findall(f"[{UNSPACED}]", text)) / 5
+    return weight + sum(map(is_cjk, text)) / 2 + sum(map(is_unspaced, text)) / 5
 
 
 def _plain(line: str) -> str:

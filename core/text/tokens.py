@@ -5,10 +5,9 @@ from functools import lru_cache
 from operator import add
 from unicodedata import normalize
 
-from core.text.words import CJK, UNSPACED
+from core.text.words import CJK, UNSPACED, parts_of
 
 _LONGEST_IDENTIFIER = 64  # anything longer is base64 or minified code
-_PARTS = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+"
 _COLOUR = r"\x1b\[[0-9;?]{0,32}[@-~]"
 _CJK_RUN = f"([{CJK}]+)"
 _UNSPACED_RUN = f"[{UNSPACED}][{UNSPACED}\u200b]*"
@@ -88,16 +87,6 @@ def _with_wide_runs_spaced(data: bytes, shape: bytes, pairs: list[bytes]) -> byt
 @lru_cache(maxsize=1 << 15)
 def _split_name(name: bytes) -> bytes:
     return " ".join(parts_of(name.decode("ascii", "ignore"))).encode()
-
-
-def parts_of(name: str) -> list[str]:
-    """get, User, By and Id for getUserById."""
-    return re.findall(_PARTS, name) if name.isascii() else [name]
-
-
-def spelt_out(word: str) -> str:
-    """The token that stands for C++ or F#, whose signs the tokenizer drops; empty for any other word."""
-    return f"{word[0]}plusplus" if word[1:3] == "++" else f"{word[0]}sharp" if word[1:2] == "#" else ""
 
 
 def phrase(words: str) -> str:
