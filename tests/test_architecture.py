@@ -86,3 +86,44 @@ def test_every_statement_on_the_store_is_in_its_package():
     assert [
         pair for pair in imports() if pair[1].startswith(inside_only) and not pair[0].startswith("core.store")
     ] == []
+
+
+def files_with(is_wanted):
+    """Outside core/privacy."""
+    files = [*(ROOT / "core").rglob("*.py"), *ROOT.glob("*_cli/**/*.py")]
+    return {
+        file.relative_to(ROOT).as_posix()
+        for file in files
+        if (ROOT / "core" / "privacy") not in file.parents
+        and any(map(is_wanted, ast.walk(ast.parse(file.read_text(encoding="utf-8")))))
+    }
+
+
+def test_only_the_privacy_package_interprets_the_exclusions():
+    def reads_them(node):
+        if isinstance(node, ast.ImportFrom):
+            return any(f"{node.module}.{alias.name}".startswith("core.privacy.exclusion") for alias in node.names)
+        return isinstance(node, ast.Attribute) and node.attr in ("exclude", "exclusion_problem")
+
+    assert files_with(reads_them) == {"core/config.py", "core/commands/config.py"}  # they load and edit the setting
+
+
+def test_what_a_harness_reports_reaches_the_log_only_through_the_intake():
+    def makes_an_appender(node):
+        return isinstance(node, ast.Call) and ast.unparse(node.func).endswith("Appender")
+
+    assert files_with(makes_an_appender) <= {
+        "core/memory/changes.py",  # the event that goes with a record
+        "core/terminal/conversation.py",  # a line that the user types to us
+        "core/recall/sent.py",  # what we told a session
+        "core/store/restoring.py",  # an export or a link, whose caller asks the gate
+        "core/live/replay.py",  # a scratch store
+    }
+
+
+def test_only_the_privacy_package_erases_or_hides_rows():
+    def erases(node):
+        name = node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+        return name in ("erase_rows", "erase_text", "erase_old_secrets", "hide_only")
+
+    assert {file for file in files_with(erases) if not file.startswith("core/store/")} == set()

@@ -19,8 +19,8 @@ from core.files import locked, read_text, write_atomically
 from core.git import repository_at
 from core.harnesses.wiring import like
 from core.memory.context import Context
-from core.privacy.exclusion import excluded_repositories, forms_of, is_project_excluded, why_excluded
-from core.privacy.hiding import excluded_sessions, follow_exclusions
+from core.privacy.exclusion import excluded_repositories, forms_of, why_excluded
+from core.privacy.hiding import follow_exclusions, hidden_sessions, is_shown
 from core.project import address_of, find_project, known_projects, remember
 from core.store.database import UNREADABLE
 from core.text.escaping import shell_word
@@ -169,11 +169,11 @@ def _commands_to_erase(ctx: Context) -> list[str]:
     commands = []
     for inside in _with_memory(ctx):
         where = f"--project {shell_word(address_of(ctx.home, inside.project))}"
-        if is_project_excluded(ctx.settings, inside.project):
+        if not is_shown(ctx, inside.project):
             commands.append(f"thread forget --everything {where}")
         else:
             with suppress(*UNREADABLE):
-                commands += [f"thread forget {shell_word(session)} {where}" for session in excluded_sessions(inside)]
+                commands += [f"thread forget {shell_word(session)} {where}" for session in hidden_sessions(inside)]
     return commands
 
 

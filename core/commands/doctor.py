@@ -22,6 +22,7 @@ from core.live import derived, spool
 from core.memory.context import Context
 from core.memory.kinship import link_advice
 from core.originals.advice import originals_advice
+from core.privacy.admission import Gate
 from core.privacy.erasure import old_secrets
 from core.project import known_projects, remember
 from core.search.indexing import backlog, index_path
@@ -93,7 +94,7 @@ def run(ctx: Context, *, repair: bool = False) -> Reply:
 def _check_settings(ctx: Context) -> Check:
     if problems := ctx.settings.problems:
         meanwhile = "its default holds, and nothing is distilled unasked"
-        if ctx.settings.exclusion_problem:
+        if Gate(ctx).is_shut:
             meanwhile = "nothing is captured, and transcripts are read afterwards"
         return Check("settings", " ".join(problems), f"Mend it; until then {meanwhile}.")
     return Check("settings", ctx.home.config_file if os.path.exists(ctx.home.config_file) else "all defaults")

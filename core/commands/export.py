@@ -9,13 +9,11 @@ from core.commands.pointers import damage_notice, nameless_notice
 from core.errors import StoreError, ThreadError
 from core.history.discovery import EXPORT_MARK
 from core.history.reader import Json
-from core.learning.layout import rests_on_excluded_session
 from core.learning.syncing import export_files, labels_in, without
 from core.memory.citations import Citation
 from core.memory.context import Context
 from core.memory.counterparts import portraits
-from core.privacy.exclusion import is_project_excluded
-from core.privacy.hiding import excluded_sessions
+from core.privacy.hiding import hidden_sessions, is_any_hidden, is_label_shown, is_shown
 from core.project import Project, known_projects, nameless_projects, project_labelled
 from core.store.database import Store
 from core.store.exports import event_line, store_items
@@ -62,9 +60,9 @@ def _all_projects(ctx: Context) -> Iterator[Json]:
         catch_up(inside)
         yield {"type": "project", **portrait}
         if inside.store.exists:
-            yield from store_items(inside.store, excluded_sessions(inside))
+            yield from store_items(inside.store, hidden_sessions(inside))
         inside.store.close()
-    yield {"type": "improve", "files": without(files, partial(_is_excluded, ctx))}
+    yield {"type": "improve", "files": without(files, partial(_is_hidden, ctx))}
     yield {"type": "end"}
     if left_out:
         raise ThreadError(" ".join(left_out))
@@ -77,17 +75,15 @@ def _is_readable(store: Store) -> bool:
         return False
 
 
-def _is_excluded(ctx: Context, label: str, sources: Sequence[Citation]) -> bool:
-    if label and ctx.settings.exclude and is_project_excluded(ctx.settings, project_labelled(ctx.home, label)):
-        return True
-    return rests_on_excluded_session(ctx, sources)
+def _is_hidden(ctx: Context, label: str, sources: Sequence[Citation]) -> bool:
+    return not is_label_shown(ctx, label) or is_any_hidden(ctx, (session for _, session, _, _ in sources))
 
 
 def _every_project(ctx: Context, labels: set[str]) -> list[Project]:
     """One may have entries and no store yet."""
     found = [*known_projects(ctx.home), *(project_labelled(ctx.home, label) for label in sorted(labels))]
     distinct = {project.folder: project for project in found}.values()
-    return [project for project in distinct if not is_project_excluded(ctx.settings, project)]
+    return [project for project in distinct if is_shown(ctx, project)]
 
 
 def markdown(ctx: Context) -> str:

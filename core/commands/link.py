@@ -10,7 +10,7 @@ from core.files import names_in, real_path, remove_file_or_folder
 from core.history.event_lines import parse_event
 from core.memory.context import Context
 from core.memory.kinship import identity_of, is_clone, link_advice
-from core.privacy.exclusion import is_project_excluded, why_excluded
+from core.privacy.admission import Gate
 from core.privacy.hiding import follow_exclusions
 from core.project import (
     DESCRIPTION_FILE,
@@ -38,8 +38,7 @@ def run(ctx: Context, folder: str, *, yes: bool = False) -> Reply:
     path = real_path(os.path.join(ctx.cwd, os.path.expanduser(folder)))
     olds = _gone_worktrees_in(ctx, path) or [_old_project(ctx, path)]
     for old in olds:
-        if is_project_excluded(ctx.settings, old):
-            raise ThreadError(f"{old.root} is not linked, because {why_excluded(ctx.settings)}")
+        Gate(ctx).require(old.root, old.worktree, otherwise=f"{old.root} is not linked")
     if not yes:
         _require_evident(ctx, olds, path)
     joined = [_join(ctx, ctx.in_project(old)) for old in olds]
@@ -75,10 +74,10 @@ def _join(ctx: Context, old: Context) -> Restorer:
         for heard in heard_sessions(old.store):
             if not (state := SessionState(ctx.store, heard.id)).heard_at:
                 state.live_since = ctx.now()  # its history has been through detection
+        follow_exclusions(ctx)
     remember(ctx.home, ctx.project)
     describe(old.project, {"linked_to": ctx.project.label, "even_if_present": "yes" if is_in_use else ""})
     _empty(old)
-    follow_exclusions(ctx)
     return joined
 
 

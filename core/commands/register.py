@@ -8,7 +8,6 @@ from core.memory.context import USER, Context
 from core.memory.evidence import citing_events, evidence_of, words_behind
 from core.memory.ids import EVENT, SPELLING_OF, parse_kind, parse_reference, parse_references
 from core.memory.register import Registered, overlapping, propose, register_decision, register_feedback, register_goal
-from core.privacy.hiding import require_open_to_agent
 from core.project import remember
 from core.store.events import Event
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL
@@ -38,8 +37,6 @@ def run(
         rows = [row for row in visible_rows(ctx, kind) if row.is_global or not is_global]
         example = "PATH" if kind == ASSET else "TEXT"
         return listing(ctx, rows, f"Nothing here yet. Add one with `thread-reg {SPELLING_OF[kind]} {example}`.")
-    if ctx.actor != USER:
-        require_open_to_agent(ctx, to_record=True)
     if kind == ASSET:
         return _register_assets(ctx, text.strip())
     evidence = _events_named(ctx, cited) if cited or ctx.actor == USER else words_behind(ctx, text)

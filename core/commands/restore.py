@@ -19,8 +19,8 @@ from core.learning.syncing import restore_files, without
 from core.memory.context import Context
 from core.memory.counterparts import counterpart, labels_of, paths_of
 from core.originals.thread import GLOBAL, original_projects
+from core.privacy.admission import Gate
 from core.privacy.erasure.erasing import apply_tombstones, remove_traces
-from core.privacy.exclusion import is_excluded
 from core.privacy.hiding import follow_exclusions
 from core.project import known_projects
 from core.store.database import UNREADABLE
@@ -53,8 +53,12 @@ def restore_original(importer: Importer, main_file: str) -> None:
 def _restore(importer: Importer, ctx: Context | None, items: Iterator[Json]) -> Restorer:
     store = ctx.store if ctx else importer.ctx.global_store
     with store.transaction():
+        if ctx:
+            Gate(ctx).require(ctx.project.root, otherwise="was not restored")
         restorer = Restorer(store, parse_event, is_from_this_machine=False)
         restorer.take(items)
+        if ctx:
+            follow_exclusions(ctx)
     tally = importer.tally
     tally.added += restorer.added
     tally.known += restorer.known
@@ -64,7 +68,6 @@ def _restore(importer: Importer, ctx: Context | None, items: Iterator[Json]) -> 
     tally.dropped += Counter(forgotten=restorer.forgotten)
     if ctx:
         tally.projects.setdefault(ctx.project.folder, ctx)
-        follow_exclusions(ctx)
     if restorer.has_cut:
         remove_traces(store)
     return restorer
@@ -110,12 +113,12 @@ class ExportReader:
     def _restore_project(self) -> None:
         """One project goes to this one, wherever it was. Of several, each goes to its counterpart here."""
         portrait, ctx = self._section, self._ctx
-        if not is_excluded(ctx.settings, *paths_of(portrait)):
+        if not Gate(ctx).excluded(*paths_of(portrait)):
             if self._is_one_of_all and not self._importer.into_this_project:
                 ctx = ctx.in_project(counterpart(ctx.home, portrait, ctx.project))
             else:
                 ctx = self._importer.required_context(None)
-            if not is_excluded(ctx.settings, ctx.project.root):
+            if not Gate(ctx).excluded(ctx.project.root):
                 self._labels |= dict.fromkeys(labels_of(portrait), ctx.project.label)
                 self._restore_section(ctx)
                 return

@@ -10,7 +10,8 @@ from core.commands.reply import Reply
 from core.commands.tool_arguments import validated
 from core.errors import UsageError
 from core.memory.context import AGENT, Context
-from core.privacy.hiding import require_open_to_agent
+from core.privacy.admission import require_agent_may_record
+from core.privacy.hiding import require_agent_may_read
 
 Arguments = dict[str, Any]
 REVIEW_TOOL = "improve_review_drafts"
@@ -74,7 +75,7 @@ def call_tool(
         raise UsageError(f"There is no tool {name[:60]!r}.")
     if not isinstance(arguments, dict):
         raise UsageError("The arguments must be an object.")
-    require_open_to_agent(ctx, to_record=not tool.read_only)
+    (require_agent_may_read if tool.read_only else require_agent_may_record)(ctx)
     ctx = ctx.but(actor=AGENT)
     catch_up(ctx)
     if call and not tool.read_only:

@@ -17,7 +17,7 @@ from core.history.survey import Survey
 from core.live import derived
 from core.live.capture import read_transcript
 from core.memory.context import Context
-from core.privacy.exclusion import is_project_excluded
+from core.privacy.hiding import is_shown
 from core.project import known_projects
 from core.store.cursors import left_unread, saved_cursor
 from core.store.database import UNREADABLE
@@ -42,7 +42,7 @@ def finish_project(ctx: Context, importer: Importer) -> None:
 def one_round(ctx: Context, deadline: float) -> bool:
     """This project comes first, and is searchable before any other is read. False if work is left."""
     others = [ctx.in_project(one) for one in known_projects(ctx.home) if one.folder != ctx.project.folder]
-    projects = [one for one in (ctx, *others) if not is_project_excluded(ctx.settings, one.project)]
+    projects = [one for one in (ctx, *others) if is_shown(ctx, one.project)]
     for inside in projects:  # a line that isolates a session may wait in the spool, and must precede its transcript
         with _apart():
             catch_up(inside)

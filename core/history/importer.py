@@ -20,7 +20,7 @@ from core.history.source import Clues, Heading, Source
 from core.history.tally import Tally
 from core.memory.context import Context
 from core.memory.session_names import contexts_holding
-from core.privacy.exclusion import is_excluded, is_project_excluded, keep_out, why_excluded
+from core.privacy.admission import Gate
 from core.store import tombstones
 from core.store.cursors import saved_cursor
 from core.store.events import Event
@@ -67,8 +67,8 @@ class Importer:
         needs_folder: bool = False,
     ) -> None:
         """A session that recorded no folder goes to this project, or with `needs_folder` is passed over."""
-        if ctx.settings.exclusion_problem:
-            raise ThreadError(f"Nothing was imported, because {why_excluded(ctx.settings)}")
+        self._gate = Gate(ctx)  # saves reading what `Intake` would refuse
+        self._gate.require(otherwise="Nothing was imported")
         self.ctx = ctx
         self.tally = Tally()
         self.files: set[str] = set()  # those that were read
@@ -79,7 +79,7 @@ class Importer:
         self._restore = restore
         self.into_this_project = into_this_project
         self._needs_folder = needs_folder and not into_this_project
-        self._by_place: dict[tuple[str | None, str, str], tuple[Context, str | None]] = {}
+        self._by_place: dict[tuple[str | None, str, str], tuple[Context, tuple[str | None, ...]]] = {}
         self._of_excluded_repository: dict[str, str] = {}
         self._clues: dict[str | None, Clues] = {}
         self._folder_of_session: dict[str | None, str | None] = {}
@@ -98,7 +98,7 @@ class Importer:
 
     def run(self, job: Job, progress: Progress = _unreported, deadline: float | None = None) -> bool:
         """False if the deadline cut it short."""
-        source = job.source
+        source, self._gate = job.source, Gate(self.ctx)
         with _reporting(progress, source.size) as report:
             if self._needs_folder and not job.folder:
                 reason = "it does not say which folder it ran in; name it to import it into this project"
@@ -209,12 +209,12 @@ class Importer:
         for _, folder, clues in placed:
             if folder:
                 sessions_in[folder].append(clues)
-        if self.ctx.settings.exclude or not self.into_this_project:
+        if self._gate.terms or not self.into_this_project:
             placer = Placer(self.ctx, sessions_in)
             self._of_excluded_repository |= placer.settle_gone_folders(only_exclusion=self.into_this_project)
         for (source, folder, clues), (_, heading) in zip(placed, found, strict=True):
-            if source.harness and heading.session and (cause := self._place(folder, clues)[1]):
-                keep_out(self.ctx.home, heading.session, cause)  # before its other files and its forks are read
+            if source.harness and heading.session:  # a refusal must be on record before its forks are read
+                self._gate.admits(heading.session, *self._place(folder, clues)[1])
         jobs = [
             Job(source, heading.session, folder, clues, self._place(folder, clues)[0].project.key)
             for (source, folder, clues), (_, heading) in zip(placed, found, strict=True)
@@ -249,7 +249,7 @@ class Importer:
         holding = [one for one in contexts_holding(recorded, session) if has_conversation(one.store, session)]
         if not holding or recorded in holding:
             return recorded
-        if is_project_excluded(recorded.settings, holding[0].project):
+        if self._gate.excluded(holding[0].project.root):
             raise ExcludedError
         return holding[0]
 
@@ -259,18 +259,17 @@ class Importer:
         return ctx
 
     def _context_of(self, folder: str | None, clues: Clues = _NO_CLUES) -> Context | None:
-        ctx, excluded_folder = self._place(folder, clues)
-        return None if excluded_folder else ctx
+        ctx, folders = self._place(folder, clues)
+        return None if self._gate.excluded(*folders) else ctx
 
-    def _place(self, folder: str | None, clues: Clues) -> tuple[Context, str | None]:
-        """Where a session goes, and the excluded folder that keeps it out, if any."""
+    def _place(self, folder: str | None, clues: Clues) -> tuple[Context, tuple[str | None, ...]]:
+        """Where a session goes, and the folders whose exclusion would keep it out."""
         key = (folder, clues.remote, clues.commit)
         if key not in self._by_place:
             own = self.ctx.in_project(project_of_session(self.ctx, folder, clues)) if folder else self.ctx
             ctx = self.ctx if self.into_this_project else own
             former_root = self._of_excluded_repository.get(folder or "")
-            concerned = (former_root, folder or ctx.cwd, own.project.root, ctx.project.root)
-            self._by_place[key] = ctx, next((one for one in concerned if one and is_excluded(ctx.settings, one)), None)
+            self._by_place[key] = ctx, (former_root, folder or ctx.cwd, own.project.root, ctx.project.root)
         return self._by_place[key]
 
 

@@ -5,13 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 
 from core.errors import LimitError
-from core.history.keeping_out import Gate
 from core.history.source import Batch, Source
 from core.history.tally import Tally
 from core.memory.context import DETECTED, Context
+from core.privacy.admission import Intake
 from core.store.cursors import Cursor, save_cursor, saved_cursor
 from core.store.events import FACT, Event
-from core.store.log import Appender
 from core.store.reading import Reading
 from core.store.records import GOAL
 from core.store.revision import Reviser, mark_rewound
@@ -40,16 +39,13 @@ def ingest(
     read: Read = read_here,
 ) -> bool:
     """A cursor commits with the events that it covers. False if the deadline left the rest for a later reading."""
-    has_left_out = False
     reading = Reading(ctx.store, source.key, source.path, source.harness, may_copy=may_copy)
-    gate = Gate(ctx, tally)
     cursor = saved_cursor(ctx.store, source.key)
     for batch in read(source, cursor, tally):
-        has_left_out |= gate.filter(batch)
         if route:
-            has_left_out |= _store_elsewhere(ctx, source, batch, tally, route, reading)
+            _store_elsewhere(ctx, source, batch, tally, route, reading)
         is_late = bool(deadline and time.monotonic() > deadline) and not batch.is_last
-        cursor = None if has_left_out else batch.cursor  # what is excluded today may be wanted later
+        cursor = batch.cursor
         if cursor and is_late and source.harness:
             cursor["unread"] = [source.harness, os.path.abspath(source.path), source.heading().session or ""]
         _commit(ctx, source, batch, cursor, tally, reading)
@@ -78,7 +74,7 @@ def _commit(ctx: Context, source: Source, batch: Batch, cursor: Cursor | None, t
     with ctx.store.transaction():
         store_batch(ctx, source, batch, tally, reading)
         reading.save()
-        if cursor:
+        if cursor and not reading.has_left_out:  # what is excluded today may be wanted later
             save_cursor(ctx.store, source.key, cursor)
 
 
@@ -94,7 +90,8 @@ def _in_turns(batch: Batch) -> Iterator[Batch]:
 
 def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally, reading: Reading | None = None) -> None:
     """The caller holds the transaction."""
-    appender = Appender(ctx.store, ctx.project, source.harness, reading, in_bulk=len(batch.events) >= _BULK_FROM_EVENTS)
+    in_bulk = len(batch.events) >= _BULK_FROM_EVENTS
+    appender = Intake(ctx, source.harness, reading, parent=batch.forked_from, in_bulk=in_bulk)
     if batch.events and batch.forked_from:
         _, first = batch.events[0]
         appender.inherit_isolation(first.session, batch.forked_from, first.ts, is_starting=False)
@@ -102,6 +99,9 @@ def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally, readin
     reviser = Reviser(ctx.store, appender, follows_rewrites=source.is_rewritten)
     batch.drop_repeated()
     for line, event in batch.events:
+        if not appender.admits(event):
+            _leave_out(tally, reading)
+            continue
         try:
             outcome = reviser.append(event)
         except LimitError as error:
@@ -117,6 +117,12 @@ def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally, readin
             tally.erased_in.add(ctx.project.folder)
 
 
+def _leave_out(tally: Tally, reading: Reading | None) -> None:
+    tally.dropped["excluded folder"] += 1
+    if reading:
+        reading.has_left_out = True
+
+
 def _take_back(ctx: Context, fact: Event) -> None:
     """The goals that were detected in a rewound branch go with it."""
     from core.memory.lifecycle import close_goal
@@ -129,13 +135,12 @@ def _take_back(ctx: Context, fact: Event) -> None:
             close_goal(acting, goal, "abandoned")
 
 
-def _store_elsewhere(ctx: Context, source: Source, batch: Batch, tally: Tally, route: Router, reading: Reading) -> bool:
-    """Leave in the batch only what belongs to this project. True if something belongs to an excluded folder."""
+def _store_elsewhere(ctx: Context, source: Source, batch: Batch, tally: Tally, route: Router, reading: Reading) -> None:
+    """Leave in the batch only what belongs to this project."""
     parts: dict[str, tuple[Context, Batch]] = {}
-    excluded = 0
     for line, event in batch.events:
         if (home := route(event)) is None:
-            excluded += 1
+            _leave_out(tally, reading)
             continue
         if home.project.folder not in parts:
             parts[home.project.folder] = home, Batch()
@@ -146,6 +151,3 @@ def _store_elsewhere(ctx: Context, source: Source, batch: Batch, tally: Tally, r
         part.forked_from = batch.forked_from
         with home.store.transaction():
             store_batch(home, source, part, tally, reading)
-    if excluded:
-        tally.dropped["excluded folder"] += excluded
-    return excluded > 0

@@ -10,7 +10,8 @@ from core.git import Repository, remote_name, repository_around, repository_at
 from core.history.source import Clues
 from core.memory.context import Context
 from core.memory.kinship import Identity, is_named_after, project_from_elsewhere
-from core.privacy.exclusion import excluded_repositories, is_project_excluded
+from core.privacy.admission import Gate
+from core.privacy.hiding import is_shown
 from core.project import Project, describe, description, find_project, known_projects, remember, repository_of
 
 # Every repository has some of these, so they point to none.
@@ -53,9 +54,9 @@ class Placer:
         sure, possible = self._living_owners(gone, remotes, branches, commits)
         sure = sure or self._gone_owners(recorded, remotes)
         for project in sure or possible:
-            if is_project_excluded(self._ctx.settings, project):
+            if not is_shown(self._ctx, project):
                 return project.root
-        if only_exclusion or is_project_excluded(self._ctx.settings, own):
+        if only_exclusion or not is_shown(self._ctx, own):
             return None
         if len(sure) == 1 and not description(own):
             remember(home, sure[0])
@@ -113,7 +114,7 @@ class Placer:
     @cached_property
     def _known(self) -> dict[Project, Repository]:
         ctx = self._ctx
-        folders = [*filter(os.path.isdir, self._sessions_in), *excluded_repositories(ctx.settings)]
+        folders = [*filter(os.path.isdir, self._sessions_in), *Gate(ctx).excluded_repositories()]
         found = [find_project(ctx.home, folder) for folder in folders]
         return self._repositories([ctx.project, *known_projects(ctx.home), *found])
 
@@ -131,7 +132,7 @@ def project_of_session(ctx: Context, folder: str, clues: Clues) -> Project:
         return project
     if remote in repository.remotes() or repository.has_commit(clues.commit) is not False:
         return project
-    if is_project_excluded(ctx.settings, project):
+    if not is_shown(ctx, project):
         return project
     earlier = project_from_elsewhere(ctx.home, project.worktree, Identity(remotes=(remote,)))
     return earlier._replace(worktree=project.worktree)

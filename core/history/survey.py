@@ -10,6 +10,7 @@ from core.errors import ThreadError
 from core.files import read_text, touch_private, write_atomically
 from core.hashing import hash_of
 from core.memory.context import Context
+from core.privacy.admission import Gate
 from core.store.cursors import EDITION
 
 FOLDER = "background"
@@ -31,7 +32,7 @@ class Survey:
 
     def __init__(self, ctx: Context) -> None:
         self._path = ctx.home.path(FOLDER, "survey.json")
-        self._terms = hash_of(f"{EDITION}{ctx.settings.exclude}")  # under other terms, the same files give more
+        self._terms = hash_of(f"{EDITION}{Gate(ctx).terms}")
         self._stamps: dict[str, str] = {}
         self._met: dict[str, str] = {}
         self.problems: dict[str, str] = {}

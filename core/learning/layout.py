@@ -9,6 +9,7 @@ from core.config import Home
 from core.files import locked
 from core.memory.citations import Citation
 from core.memory.context import Context
+from core.privacy.hiding import is_any_hidden, is_label_shown
 from core.project import project_labelled
 
 EntryKind = Literal["lesson", "recipe", "decision"]
@@ -62,18 +63,12 @@ def _stamp(path: str) -> str:
 
 def is_shown(ctx: Context, project: str) -> bool:
     """Whether something limited to this folder may be listed among those of all projects."""
-    if not (project and ctx.settings.exclude) or applies_here(ctx, project):
-        return True
-    from core.privacy.exclusion import is_project_excluded
-
-    return not is_project_excluded(ctx.settings, project_labelled(ctx.home, project))
+    return is_label_shown(ctx, project) or applies_here(ctx, project)
 
 
 def rests_on_excluded_session(ctx: Context, sources: Iterable[Citation]) -> bool:
     """What the user has not approved is hidden with the session that it came from."""
-    from core.privacy.exclusion import kept_out_by
-
-    return any(kept_out_by(ctx.home, ctx.settings, session) for _, session, _, _ in sources)
+    return is_any_hidden(ctx, (session for _, session, _, _ in sources))
 
 
 def applies_here(ctx: Context, project: str) -> bool:

@@ -10,6 +10,7 @@ from core.files import touch_private
 from core.harnesses import moment as moments
 from core.history.survey import FOLDER, request_file
 from core.memory.context import Context
+from core.privacy.admission import Gate
 
 _PAUSE_SECONDS, _PAUSE_AT_A_START_SECONDS, _PAUSE_WHEN_ASKED_SECONDS = 900, 60, 10
 
@@ -26,7 +27,7 @@ def start_if_due(ctx: Context, moment_kind: str) -> None:
 
 def start(ctx: Context) -> bool:
     """False if the settings or the system do not allow it."""
-    if not ctx.settings.auto_import or ctx.settings.exclusion_problem:
+    if not ctx.settings.auto_import or Gate(ctx).is_shut:
         return False
     try:
         touch_private(started := ctx.home.path(FOLDER, "started"))

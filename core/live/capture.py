@@ -13,7 +13,7 @@ from core.harnesses.moment import Answer, Moment
 from core.live import lessons, spool
 from core.live.situation import RunCommand, Situation
 from core.memory.context import DETECTED, USER, Context
-from core.privacy.exclusion import kept_out_by
+from core.privacy.admission import Intake
 from core.store import health, isolation, sessions, tombstones
 from core.store.events import (
     TOOL_CALL,
@@ -22,7 +22,6 @@ from core.store.events import (
     Event,
     mark_applied,
 )
-from core.store.log import Appender
 from core.store.reading import transcripts_of
 from core.store.session_state import heard_sessions
 from core.text.phrases import command_line
@@ -47,8 +46,6 @@ def take(now: Situation) -> bool:
     try:
         drain(ctx, now.host.run_command, except_tool_results=moment.kind in moments.MID_TURN)
         read_transcripts(ctx, moment)
-        if kept_out_by(ctx.home, ctx.settings, moment.session):  # only its transcript said where it has been
-            moment.events = []
         with ctx.store.transaction():
             fresh = _store(ctx, moment, now.answer, now.host.run_command)
     except Exception as error:
@@ -180,7 +177,7 @@ def _note_session(ctx: Context, moment: Moment) -> None:
         if moment.has_lost == "context":
             state.new_window()
         if parent := _predecessor(ctx, moment):
-            Appender(store).inherit_isolation(session, parent, moment.ts)
+            Intake(ctx, moment.harness).inherit_isolation(session, parent, moment.ts)
         elif moment.reason == "fork" and moment.keeps_events and not any(map(os.path.exists, moment.transcripts)):
             state.awaits_history = True
     state.heard_at, state.host = moment.ts, moment.host
@@ -228,7 +225,11 @@ def _append(ctx: Context, moment: Moment, answer: Answer, run_command: RunComman
     if not moment.events or moment.kind == moments.BEFORE_TOOL:  # a call is stored once it has happened
         return
     in_doubt = _may_follow_isolated_session(ctx, moment)
-    appender = Appender(ctx.store, ctx.project, moment.harness)
+    appender = Intake(ctx, moment.harness)
+    if not appender.gate.admits(moment.session, ctx.cwd, moment.cwd, parent=moment.parent):
+        if moment.command_lines:
+            answer.reply = f"This line was not applied, because {appender.gate.reason}"
+        return
     for event in moment.events:
         line = command_line(event.body) if moment.kind == moments.PROMPT and event.kind == USER_MESSAGE else None
         if not (moment.keeps_events or line):

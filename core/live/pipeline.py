@@ -8,13 +8,12 @@ from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
 from core.live import capture, lessons, scheduled
-from core.live.admission import admission_of
 from core.live.situation import Host, Situation
 from core.memory.context import Context
-from core.privacy.exclusion import why_excluded
+from core.privacy.admission import Gate, Intake, admission_of
+from core.privacy.hiding import follow_exclusions
 from core.store import health
 from core.store.events import CHECKPOINT, FACT, Event, last_event_id
-from core.store.log import Appender
 from core.store.queries import MAIN_AGENT
 from core.store.session_state import count_injection
 from core.text.toolcalls import OWN_TOOLS, action_of
@@ -29,7 +28,9 @@ def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
     is_start = moment.kind == moments.SESSION_START
     if is_start and moment.agent:
         return now.answer
-    if (admission := admission_of(ctx, moment)) != "everything":
+    if is_start:
+        follow_exclusions(ctx)  # the file may have been edited by hand
+    if (admission := admission_of(ctx, moment.session, moment.cwd, moment.parent)) != "everything":
         ctx.store.may_be_created = False
         _answer_without_keeping(now, is_silent=admission == "nothing")
         ctx.store.may_be_created = True  # a bridge keeps its stores
@@ -64,7 +65,7 @@ def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
 def _answer_without_keeping(now: Situation, *, is_silent: bool) -> None:
     ctx, moment = now.ctx, now.moment
     if moment.command_lines:
-        now.answer.reply = f"This line was not applied, because {why_excluded(ctx.settings)}"
+        now.answer.reply = f"This line was not applied, because {Gate(ctx).reason}"
     if is_silent or moment.command_lines:
         return
     moment.keeps_events, moment.transcripts = False, []
@@ -75,7 +76,7 @@ def _answer_without_keeping(now: Situation, *, is_silent: bool) -> None:
     elif ctx.store.exists or moment.kind in (moments.SESSION_START, moments.COMPACTION):
         _inject(now)
     if moment.kind == moments.SESSION_START:
-        now.answer.message = f"Thread memory keeps nothing of this session, because {why_excluded(ctx.settings)}"
+        now.answer.message = f"Thread memory keeps nothing of this session, because {Gate(ctx).reason}"
 
 
 def _bad_settings(ctx: Context) -> str:
@@ -212,7 +213,7 @@ def _note_branch(ctx: Context) -> None:
     if branch != last:
         with ctx.store.transaction():
             fact = Event(ctx.session, f"fact/checkout/{changes}", ctx.now(), FACT, branch, meta={"name": "branch"})
-            Appender(ctx.store).append(fact)
+            Intake(ctx, None).append(fact)
 
 
 def _index(ctx: Context, seconds: float, when_behind_by: int = 0) -> None:

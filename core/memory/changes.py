@@ -3,7 +3,8 @@
 from typing import Any, cast
 
 from core.errors import LimitError, UsageError
-from core.memory.context import Context
+from core.memory.context import AGENT, Context
+from core.privacy.admission import require_agent_may_record
 from core.store import sessions, tombstones
 from core.store.changes import note_change
 from core.store.database import Store
@@ -74,6 +75,8 @@ def create(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Record:
     record = draft_record(ctx, kind, text, **fields)
     store = store_of(ctx, record)
     with store.transaction():
+        if ctx.actor == AGENT:
+            require_agent_may_record(ctx)
         if redact := tombstones.text_redactor(store):
             record = record.redacted(redact)
         record = record._replace(number=next_number(store, kind))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from core.config import Home
 from core.files import is_within
 from core.memory.context import Context
-from core.privacy.exclusion import is_excluded
+from core.privacy.hiding import is_shown
 from core.project import (
     Description,
     Project,
@@ -133,7 +133,7 @@ def is_named_after(folder: str, root: str) -> bool:
 
 def link_advice(ctx: Context, *, is_unasked: bool = False) -> str | None:
     """The command that joins related memory to this project. Unasked it is said a few times, since no may be meant."""
-    found = [pair for pair in relatives(ctx.home, ctx.project) if not is_excluded(ctx.settings, pair[0].root)]
+    found = [pair for pair in relatives(ctx.home, ctx.project) if is_shown(ctx, pair[0])]
     offers = description(ctx.project).get("offers", {})
     for other, reason in found:
         if is_unasked:

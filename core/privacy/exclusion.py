@@ -8,14 +8,14 @@ from core.config import Home, Settings
 from core.files import read_text, real_path, write_atomically
 from core.git import repository_at
 from core.hashing import hash_of
-from core.project import Project, find_project
+from core.project import find_project
 
 _ANY_DEPTH = "**"
 _LEVELS_SEARCHED = 3
 
 
 def is_excluded(settings: Settings, *folders: str) -> bool:
-    """While the setting cannot be read, any folder may be."""
+    """While the setting cannot be read, every folder counts as excluded."""
     if settings.exclusion_problem:
         return True
     if not settings.exclude:
@@ -87,10 +87,6 @@ def _fits(name: str, part: str) -> bool:
     return fnmatchcase(name, part)
 
 
-def is_project_excluded(settings: Settings, project: Project) -> bool:
-    return is_excluded(settings, project.root, project.worktree)
-
-
 def excluding_folder(home: Home, settings: Settings, folder: str) -> str | None:
     """The folder if it is excluded, or else its repository's main worktree if that is."""
     if is_excluded(settings, folder):
@@ -100,7 +96,7 @@ def excluding_folder(home: Home, settings: Settings, folder: str) -> str | None:
 
 
 def excluded_repositories(settings: Settings) -> Iterator[str]:
-    """Those at an entry or a few levels below it."""
+    """The repositories at an excluded folder, or a few levels below it."""
     import glob
 
     for entry in settings.exclude:
@@ -121,7 +117,7 @@ def _repositories_under(folder: str, levels: int) -> Iterator[str]:
 
 
 def keep_out(home: Home, session: str, folder: str) -> None:
-    """What a session saw in an excluded folder is in all that it says later, wherever it goes on."""
+    """Mark a session for good: anything that it says later, in any folder, may repeat what it saw in this one."""
     path = _mark_of(home, session)
     with suppress(OSError):
         if folder not in (known := _folders_in(path)):

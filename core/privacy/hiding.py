@@ -1,31 +1,42 @@
-"""Bringing stored memory in line with the `exclude` setting. Nothing is erased, and it can be undone."""
+"""What may be shown, listed or sent of all that was stored before its folder was excluded. Nothing is erased."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
+from core.config import load_settings
 from core.errors import ThreadError
 from core.hashing import hash_of
 from core.memory.context import Context
-from core.privacy.exclusion import is_excluded, is_project_excluded, keep_out, kept_out_by, why_excluded
-from core.project import Project, known_projects
+from core.privacy.exclusion import is_excluded, keep_out, kept_out_by, why_excluded
+from core.project import Project, known_projects, project_labelled
 from core.store.database import UNREADABLE
 from core.store.hiding import applied_exclusions, folders_of_sessions, hide_only
 
 
+def is_shown(ctx: Context, project: Project) -> bool:
+    return not is_excluded(ctx.settings, project.root, project.worktree)
+
+
 def shown_projects(ctx: Context) -> list[Project]:
-    """Those that may be listed, searched or sent from here."""
-    return [project for project in known_projects(ctx.home) if not is_project_excluded(ctx.settings, project)]
+    return [project for project in known_projects(ctx.home) if is_shown(ctx, project)]
 
 
-def require_open_to_agent(ctx: Context, *, to_record: bool) -> None:
-    """An agent may still read while the setting is in doubt, or after it has merely been in an excluded folder."""
-    settings = ctx.settings
-    if settings.exclusion_problem and not to_record:
-        return
-    if is_excluded(settings, ctx.cwd, ctx.project.root) or (to_record and kept_out_by(ctx.home, settings, ctx.session)):
-        raise ThreadError(f"Memory is off here, because {why_excluded(settings)}")
+def is_label_shown(ctx: Context, label: str) -> bool:
+    """For an entry or a rule, which names its project by a label, or has none."""
+    return not (label and ctx.settings.exclude) or is_shown(ctx, project_labelled(ctx.home, label))
 
 
-def excluded_sessions(ctx: Context) -> dict[str, str]:
+def is_any_hidden(ctx: Context, sessions: Iterable[str]) -> bool:
+    return any(kept_out_by(ctx.home, ctx.settings, session) for session in sessions)
+
+
+def require_agent_may_read(ctx: Context) -> None:
+    """An agent may still read while the setting is in doubt, or after it has only passed through an excluded folder."""
+    if not ctx.settings.exclusion_problem and is_excluded(ctx.settings, ctx.cwd, ctx.project.root):
+        raise ThreadError(f"Memory is off here, because {why_excluded(ctx.settings)}")
+
+
+def hidden_sessions(ctx: Context) -> dict[str, str]:
     """This project's sessions that have been in an excluded folder, each with that folder."""
     if not ctx.settings.exclude:
         return {}
@@ -36,14 +47,21 @@ def excluded_sessions(ctx: Context) -> dict[str, str]:
 
 def follow_exclusions(ctx: Context) -> None:
     """Costs one query while the setting is as it was. A store that cannot be written now is tried again later."""
-    settings = ctx.settings
-    if settings.exclusion_problem or not ctx.store.exists:
-        return
-    mark = int(hash_of("\0".join(settings.exclude))[:15], 16) if settings.exclude else 0
     with suppress(ThreadError, *UNREADABLE):
-        if applied_exclusions(ctx.store) != mark:
-            sessions = excluded_sessions(ctx)
-            for session, folder in sessions.items():
-                keep_out(ctx.home, session, folder)
-            # An excluded project is hidden as a whole, and stays readable to the user who opens it.
-            hide_only(ctx.store, () if is_excluded(settings, ctx.project.root) else sessions, mark)
+        if ctx.store.exists and not ctx.settings.exclusion_problem and applied_exclusions(ctx.store) != _mark_of(ctx):
+            with ctx.store.transaction():
+                _hide(ctx.but(settings=load_settings(ctx.home)))
+
+
+def _mark_of(ctx: Context) -> int:
+    return int(hash_of("\0".join(ctx.settings.exclude))[:15], 16) if ctx.settings.exclude else 0
+
+
+def _hide(ctx: Context) -> None:
+    if ctx.settings.exclusion_problem:
+        return
+    sessions = hidden_sessions(ctx)
+    for session, folder in sessions.items():
+        keep_out(ctx.home, session, folder)
+    # An excluded project is hidden as a whole, and stays readable to the user who opens it.
+    hide_only(ctx.store, () if is_excluded(ctx.settings, ctx.project.root) else sessions, _mark_of(ctx))

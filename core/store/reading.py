@@ -1,7 +1,8 @@
 """Where a source of history stands with regard to its session's isolation and forgetting.
 
-A transcript lags behind its session, and times cannot say by how much. So after a switch, what a source brings counts
-as said before it, until the source has been read to its end or has passed an event that was stored since.
+A transcript lags behind its session, and times cannot say by how much. So after a switch into or out of isolation, what
+a source brings counts as said before the switch, until the source has been read to its end or has passed an event that
+was stored since. An *era* is the number of switches so far.
 """
 
 import os
@@ -9,7 +10,7 @@ import os
 from core.store import isolation
 from core.store.database import Store
 
-BEHIND = -1  # an era that is never the present one
+BEHIND = -1  # in place of a count of switches: the source is known to lag behind the last one
 
 
 class Place:
@@ -43,6 +44,7 @@ class Reading:
         self._path = path if path == "-" else os.path.abspath(path).encode(errors="replace").decode()
         self._harness = harness
         self.may_copy = may_copy or not harness  # what another project has is stored here too
+        self.has_left_out = False  # something was refused, so the cursor must not pass it
         self._saved: dict[str, tuple[int, bool, int]] = {}
         self._places: dict[str, Place] = {}
         if source is not None:

@@ -11,7 +11,7 @@ from core.commands.declaration import Command
 from core.commands.reply import Reply
 from core.errors import NotFoundError
 from core.memory.context import AGENT, Context
-from core.privacy.hiding import require_open_to_agent
+from core.privacy.hiding import require_agent_may_read
 from core.terminal.boundary import leave_closed_pipe
 from core.terminal.output import say, show
 from core.terminal.prompts import choose_session
@@ -31,7 +31,7 @@ class Call(NamedTuple):
                 for problem in ctx.settings.problems:
                     say(f"Warning: {problem}")
                 if ctx.actor == AGENT:
-                    require_open_to_agent(ctx, to_record=False)
+                    require_agent_may_read(ctx)
                 catch_up(ctx)
             yield choose_session(ctx) if self.command.asks_session and not self.session else ctx
         except BrokenPipeError:  # Click would turn this into exit code 1

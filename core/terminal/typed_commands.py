@@ -14,7 +14,7 @@ from core.history.source import Source
 from core.history.tally import Tally
 from core.memory.context import Context
 from core.memory.ids import GLOBAL, parse_kind, parse_reference
-from core.privacy.exclusion import is_excluded
+from core.privacy.admission import Gate
 from core.project import find_project
 from core.store.cursors import Cursor
 from core.store.events import USER_MESSAGE, Event, is_applied, mark_applied
@@ -82,8 +82,7 @@ class TypedCommands:
         cwd = sources[0].heading().cwd
         if cwd and os.path.isdir(cwd) and not self._into_this_project:
             self.ctx = self.ctx.in_project(find_project(self.ctx.home, cwd))
-        if is_excluded(self.ctx.settings, cwd or self.ctx.cwd, self.ctx.project.root):
-            raise ThreadError("That session's folder is excluded by the `exclude` setting.")
+        Gate(self.ctx).require(cwd or self.ctx.cwd, self.ctx.project.root, otherwise="That session is not read")
         return sources[0]
 
     def _acting(self, event: Event) -> Context:

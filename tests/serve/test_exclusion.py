@@ -10,6 +10,8 @@ from core.commands.tools import call_tool
 from core.config import Settings
 from core.errors import ThreadError
 from core.learning.distill import distillation
+from core.live.capture import read_transcript
+from core.memory.register import register_decision
 from core.privacy.exclusion import is_excluded
 from tests.chat import LONG, Chat
 from tests.proofs.support import improve, thread
@@ -200,3 +202,18 @@ def test_cards_and_bans_go_on_past_a_bad_setting_and_the_user_is_told(world, acm
         hook(world, "PostToolUse", session, cwd=str(cwd), **NPM, tool_response="bluefalcon")
         hook(world, "Stop", session, cwd=str(cwd))
     assert (b"bluefalcon" in stored_bytes(world), world.ctx(project=acme).store.exists) == (is_kept, is_kept)
+
+
+@pytest.mark.parametrize("excluded", ["", "private"])
+def test_a_writer_obeys_the_setting_as_it_is_when_it_writes(world, excluded):
+    (world.project / ".git").mkdir()
+    (world.project / ".git/HEAD").touch()
+    (private := world.project / "private").mkdir()
+    path = write_lines(world.folder / "s1.jsonl", [Claude(private).user("bluefalcon")])
+    running, agent = world.ctx("s1"), world.ctx("s1", actor="agent")
+    agent.cwd = str(private)
+    world.slash(f"/config exclude {world.project / excluded}")
+    read_transcript(running, "claude-code", str(path), "s1", None)
+    with pytest.raises(ThreadError, match="exclude"):
+        register_decision(agent, "use bluefalcon")
+    assert b"bluefalcon" not in stored_bytes(world)

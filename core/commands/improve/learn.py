@@ -16,8 +16,7 @@ from core.learning.entries.drafts import Draft
 from core.memory import digests
 from core.memory.context import USER, Context
 from core.originals import error_improvement
-from core.privacy.exclusion import is_project_excluded
-from core.privacy.hiding import follow_exclusions, shown_projects
+from core.privacy.hiding import follow_exclusions, is_shown, shown_projects
 from core.project import project_labelled
 from core.store.records import CANDIDATE, DECISION, Record
 from core.store.session_state import heard_sessions
@@ -46,7 +45,7 @@ def _reported(ctx: Context, made: Sequence[Made]) -> tuple[Data, list[str]]:
 def _is_open(ctx: Context) -> bool:
     """Whether a project may be learnt from. Its sessions in excluded folders are hidden first."""
     follow_exclusions(ctx)
-    return not is_project_excluded(ctx.settings, ctx.project)
+    return is_shown(ctx, ctx.project)
 
 
 def distill(ctx: Context, *, plainly: bool = False) -> Reply:

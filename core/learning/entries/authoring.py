@@ -11,7 +11,7 @@ from core.learning.entries.known import Known
 from core.learning.entries.relevance import resembles, says_the_same
 from core.memory import citations
 from core.memory.context import USER, Context
-from core.privacy.hiding import require_open_to_agent
+from core.privacy.admission import require_agent_may_record
 from core.store import tombstones
 from core.store.events import USER_MESSAGE, Event
 from core.store.queries import Events
@@ -29,7 +29,7 @@ def add(ctx: Context, entry: Entry) -> Added:
         raise ThreadError(f"This session is isolated, and other sessions would see the {entry.kind}.")
     now, is_users = ctx.now(), ctx.actor == USER
     if not is_users:
-        require_open_to_agent(ctx, to_record=True)
+        require_agent_may_record(ctx)
     entry = checked(entry).but(id=new_id(entry.kind, now), created=now, updated=now, confirmed=True)
     if redact := tombstones.text_redactor(ctx.store):
         entry = entry.but(**{name: redact(getattr(entry, name)) for name in LIMITS})

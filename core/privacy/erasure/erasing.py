@@ -16,7 +16,7 @@ from core.text.redaction import Finder, Redact
 
 
 def erase_text(ctx: Context, text: str, finder: Finder, projects: list[Context], kept_out_by: Store) -> None:
-    """The text is kept out first, so that no hook brings it back meanwhile."""
+    """Its tombstone is written first, so that no hook stores the text again meanwhile."""
     _keep_out(kept_out_by, finder.forms)
     known = set(finder.forms)
     improve_files_hold(ctx, finder)
@@ -29,7 +29,8 @@ def erase_text(ctx: Context, text: str, finder: Finder, projects: list[Context],
 
 
 def apply_tombstones(ctx: Context, store: Store, refused: Forgetting | None = None) -> int:
-    """Erase what the tombstones from another machine name, and that machine's quotations of the `refused` rows.
+    """Erase the rows that another machine has forgotten. `refused` are rows that it sent and we had forgotten: its
+    quotations of them go too.
 
     Returns how many rows went.
     """
@@ -68,7 +69,7 @@ def _erase_rows(ctx: Context, store: Store, going: Forgetting) -> None:
 
 
 def improve_files_hold(ctx: Context, redact: Redact) -> bool:
-    """Reads all of them, so that a redactor meets every form that they hold."""
+    """Reads every file even after a match, because the redactor notes each spelling that it finds."""
     found = False
     for parent, _, names in os.walk(layout.folder(ctx.home)):
         for name in names:

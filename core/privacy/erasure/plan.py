@@ -27,7 +27,7 @@ CatchUp = Callable[[Context], None]  # takes in what waits in a project's spool,
 
 
 class Plan:
-    """What is shown and counted is only what the viewer may see. The rest goes too."""
+    """It counts and previews only rows that the viewer may see. Other sessions' isolated rows are erased too."""
 
     def __init__(self, ctx: Context, subject: str) -> None:
         self.ctx = ctx
