@@ -1,4 +1,4 @@
-"""Assets: a path and a title, never a copy."""
+"""Assets: registered documents. Only the path and the title are stored, so the file is always read as it is now."""
 
 import os
 import re
@@ -114,7 +114,7 @@ def _report_text(call: Event) -> str:
 
 
 def asset_file(ctx: Context, asset: Record) -> str | None:
-    """Where the asset is now. A link put in its place could lead anywhere, so it does not count."""
+    """Where the asset is now. A symbolic link in its place is refused, since it could lead to any file."""
     for top in (ctx.project.worktree, ctx.project.root):
         path = os.path.normpath(os.path.join(top, asset.path or ""))
         if os.path.isfile(path) and os.path.realpath(path) == path:

@@ -1,4 +1,4 @@
-"""Reading feedback: whether it corrects, and which tool or command it bans outright."""
+"""Reading feedback: whether it is a correction, and which tool or command it bans outright."""
 
 import re
 from typing import Any
@@ -28,7 +28,7 @@ _CHINESE_CLAUSE = (
     rf" ?({_NAME}(?: ?[或和、] ?{_NAME})*) ?(?:工具|命令)?了?"
 )
 _CONDITION = r"(?i)\b(?:if|when|whenever|while|until)\b|如果|的话|时候|时[，,]"
-# These qualify a ban even from another sentence.
+# Words that limit a ban, even when they stand in another sentence.
 _EXCEPTION = (
     r"(?i)\b(?:unless|except|though|however|otherwise|only (?:on|in|for|when|if)"
     r"|(?:is|it['’]s|are) (?:fine|ok|okay|allowed))\b|除非|除了|除外|但|不过"
@@ -73,7 +73,7 @@ def ban_reason(ctx: Context, tool: str, arguments: Any) -> str:
         programs = {words[0].lower() for words in possible_commands(judged)}
         for name in (row.bans or "").splitlines():
             if _plain(name) in used or program_name(name).lower() in programs:
-                said = row.short_id if row.private else injectable(f"{row.short_id}: {row.text}")  # a denial is logged
+                said = row.short_id if row.private else injectable(f"{row.short_id}: {row.text}")  # denials are shared
                 return (
                     f"{DENIAL_OPENING} `{name}` is banned by the user's feedback "
                     f"{said}\nDo it another way, or ask the user."
@@ -82,5 +82,5 @@ def ban_reason(ctx: Context, tool: str, arguments: Any) -> str:
 
 
 def _plain(tool: str) -> str:
-    """WebFetch in one harness is web_fetch in another."""
+    """A name without case or separators, since WebFetch in one harness is web_fetch in another."""
     return tool.lower().replace("_", "")

@@ -28,7 +28,7 @@ def command_of(call: Event) -> str | None:
 
 
 def tool_of(call: Event) -> str:
-    """One name for every shell tool, since harnesses differ, and so can a hook and its transcript."""
+    """The tool's name, with one name for every shell: harnesses differ, and so may a hook and its transcript."""
     return SHELL if command_of(call) is not None else (call.tool or "").lower()
 
 
@@ -37,7 +37,7 @@ def plain_command(command: str) -> str:
 
 
 def identity(call: Event) -> str:
-    """Equal for calls that differ only in spacing, key order or their description."""
+    """A hash that is equal for calls that differ only in spacing, key order or description."""
     if (command := command_of(call)) is not None:
         return hash_of(f"{SHELL} {plain_command(command)}")[:16]
     return hash_of(f"{tool_of(call)} {_arguments(call.input)}")[:16]
@@ -67,7 +67,7 @@ def hint(call: Event, limit: int = 160) -> str:
 
 
 def is_polling(call: Event) -> bool:
-    """A command that waits before it asks expects time to change the answer."""
+    """Whether the command sleeps first. Repeating it is no mistake, since time may change the answer."""
     command = command_of(call) or ""
     return "sleep" in command and any(words[0] == "sleep" for words in lines.simple_commands(command))
 

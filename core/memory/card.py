@@ -1,4 +1,4 @@
-"""The card: what still holds, in whole rows, inside a budget."""
+"""The card: the records in force, as many whole rows as fit the budget."""
 
 from collections.abc import Sequence
 from itertools import groupby, zip_longest
@@ -33,7 +33,7 @@ class Row(NamedTuple):
 
 class Section(NamedTuple):
     heading: str
-    noun: str  # counts what was left out; empty for rows that are only a glimpse
+    noun: str  # for "3 more decisions"; empty if the rows left out are not counted
     rows: list[Row]
     most: int | None = None
 
@@ -93,7 +93,7 @@ def build_card(
     worst_count = _omission_line({section.noun: len(section.rows) for section in sections if section.noun})
     for line in (*opening, worst_count, CLOSING_TAG):
         budget.spend(line)
-    # In a small budget the rows matter more; the contract is also a skill.
+    # A small budget goes to the rows, since the model can also read the contract as a skill.
     has_contract = budget.fits(_CONTRACT * 2) and ctx.settings.budget_lines >= 20 and budget.take(_CONTRACT)
     notes = [note for note in notes if budget.take(note)]
     frame = [*opening, worst_count, *notes, *([_CONTRACT] if has_contract else []), CLOSING_TAG]
@@ -126,7 +126,7 @@ def _choose(sections: list[Section], budget: Budget, lines_left: int) -> list[li
             if len(lines) <= lines_left and budget.take("\n".join(lines)):
                 rows.append(row)
                 lines_left -= len(lines)
-            else:  # only an outsize row is stepped over, so that what shows is the newest
+            else:  # skip only a very long row; otherwise stop, so that no older row shows in place of a newer one
                 full[place] = len(row.line) < 400
     return chosen
 
@@ -149,7 +149,7 @@ def row_of(record: Record, viewer: str | None) -> Row:
 
 
 def _in_order(newest_first: list[Record]) -> list[Record]:
-    """A review shows the best first, so what one confirmed keeps that order, and its last rows are the first to go."""
+    """Newest first, except that rows confirmed in one review keep its order, which is best first."""
 
     def review_day(record: Record) -> str:
         is_confirmed = (record.basis or "").startswith(TYPED_PREFIXES[CANDIDATE])
@@ -179,7 +179,7 @@ def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
     goals, assets = open_rows(GOAL), open_rows(ASSET)
     own_goals = [goal for goal in goals if goal.session == ctx.viewer]
     other_goals = [goal for goal in goals if goal.session != ctx.viewer and goal.author != DETECTED]
-    proposed = [row for row in open_rows(CANDIDATE) if row.author != "distilled"]  # those are guesses, and many
+    proposed = [row for row in open_rows(CANDIDATE) if row.author != "distilled"]  # mined ones are too many
     feedback = open_rows(FEEDBACK)
     if not isolated:  # interleaved, so that neither kind pushes the other off the card
         feedback = [row for pair in zip_longest(feedback, ctx.global_records.open(FEEDBACK)) for row in pair if row]

@@ -89,7 +89,7 @@ def create(ctx: Context, kind: RecordKind, text: str, **fields: Any) -> Record:
 
 
 def _hide_line_that_made(ctx: Context) -> None:
-    """After isolation, what replaces or rewords a private row is private, and the typed line holds the same words."""
+    """Make the user's slash line private along with the record that it made, since it holds the same words."""
     line = ctx.events.get(ctx.source_event or 0)
     if line and line.kind == USER_MESSAGE and command_line(line.body):
         make_private(ctx.store, line.id)

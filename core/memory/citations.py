@@ -35,7 +35,10 @@ def from_text(text: str) -> list[Citation]:
 
 
 def names(citation: Citation, event: Event) -> bool:
-    """A message that a hook saw first changes its origin once the transcript has it, and keeps its id."""
+    """Whether the citation points to this event.
+
+    A message that a hook stored first gets a new origin when the transcript's copy arrives, so that one goes by id.
+    """
     _, session, origin, number = citation
     return bool(session == event.session and (origin == event.origin or (origin[:5] == "live/" and number == event.id)))
 

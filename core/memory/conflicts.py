@@ -1,4 +1,4 @@
-"""Settling a conflict between decisions that two machines made in place of one."""
+"""Settling a conflict: two machines each replaced the same decision with a different one."""
 
 from core.errors import ThreadError
 from core.memory.changes import change, clean_text, create
@@ -8,7 +8,7 @@ from core.store.records import DECISION, Record
 
 
 def settle(ctx: Context, kept: Record, text: str = "") -> Record:
-    """A new decision replaces all the rivals, so that two machines that settle it differently are in conflict again."""
+    """Replace all the rivals with a new decision, so that a different choice on another machine shows as a conflict."""
     rivals = next((rivals for rivals in conflicts(ctx.store) if any(one.uid == kept.uid for one in rivals)), None)
     if rivals is None:
         raise ThreadError(f"Decision {kept.short_id} is in no conflict; `thread-cfm` lists those that are.")

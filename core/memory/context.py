@@ -42,8 +42,8 @@ class Context:
         self.patience = patience or Patience(1.0, settings.busy_retries, settings.busy_retry_delay_ms / 1000)
         self.cwd = project.worktree
         self.source_event: int | None = None  # the message or call that is being acted on
-        self.isolated_then: bool | None = None  # set when acting on a past event, whose own isolation counts
-        self.reads_as_stored = False  # with the secrets that format 1 let through, so never for a model
+        self.isolated_then: bool | None = None  # when acting on a past event: whether it was isolated
+        self.reads_as_stored = False  # leaves unmasked the secrets that format 1 stored, so never for a model
         self._stores: dict[str, Store] = {}
 
     def but(self, **changes: Any) -> "Context":
@@ -54,7 +54,8 @@ class Context:
     def in_project(self, project: Project) -> "Context":
         if project.folder == self.project.folder:
             return self
-        # Each project has a terminal session of its own, and an agent was only checked in its own project.
+        # The right to see private rows does not carry over: a terminal session belongs to one project, and an agent's
+        # claim to its session was checked only there.
         viewer = None if self.viewer == TERMINAL or self.actor == AGENT else self.viewer
         return self.but(project=project, cwd=project.worktree, viewer=viewer)
 
@@ -106,11 +107,11 @@ class Context:
         return isolation.is_isolated(self.store, self.viewer) if self.isolated_then is None else self.isolated_then
 
     def as_stored(self) -> "Context":
-        """For a command that shows or erases whole texts. Only the user, in a terminal, gets them so."""
+        """A context that reads texts without masking old secrets. Only the user, in a terminal, gets one."""
         return self.but(reads_as_stored=True) if self.actor == USER and self.viewer == TERMINAL else self
 
     def require_user(self, line: str) -> None:
-        """Refuse the agent anything that binds, shares or erases."""
+        """Refuse the agent. Commands that confirm, share or erase call this."""
         if self.actor != USER:
             raise ThreadError(f"Only the user may do this. Ask them to type: {line}")
 

@@ -20,7 +20,7 @@ from core.project import (
 
 
 def portraits(home: Home, projects: list[Project], labels: Iterable[str]) -> list[dict[str, Any]]:
-    """What another machine can know each project by. `labels` are those that entries use."""
+    """A description of each project by which another machine can recognise it. `labels` are those that entries use."""
     user_home, identities = real_path(os.path.expanduser("~")), [identity_of(project) for project in projects]
     linked = (project.label for project, facts in descriptions(home) if "linked_to" in facts)
     leads_to = {label: project_labelled(home, label).folder for label in sorted({*linked, *labels})}
@@ -46,7 +46,7 @@ def labels_of(portrait: dict[str, Any]) -> list[str]:
 
 
 def paths_of(portrait: dict[str, Any]) -> list[str]:
-    """Where it lay there, and the same place under the home folder here."""
+    """The project's path on the other machine, and the same path under this machine's home folder."""
     in_home = portrait.get("path_in_home")
     return [portrait["root"], *([os.path.join(os.path.expanduser("~"), *in_home)] if in_home else [])]
 
@@ -77,7 +77,7 @@ def _may_be(identity: Identity, project: Project) -> bool:
 
 
 def _by_path_alone(home: Home, root: str, label: str, identity: Identity) -> Project:
-    """Clones that are kept apart there must not become one here."""
+    """Match by path and not by repository, so that clones that the other machine keeps apart stay apart here."""
     project = (
         project_labelled(home, label) if label == root else project_at(home, label)._replace(root=root, worktree=root)
     )

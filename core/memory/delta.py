@@ -1,4 +1,4 @@
-"""What changed since a session last heard. A cursor per session, so nothing is missed."""
+"""The changes to records that a session has not been told of. Each session has a cursor, so none is missed."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -40,7 +40,7 @@ def _present(ctx: Context) -> list[int]:
 
 
 def start_delta(ctx: Context) -> None:
-    """A card tells the present state, so changes count from then on."""
+    """Move the cursor to the present, since the card just sent includes every earlier change."""
     if not ctx.state.delta_cursor:
         with ctx.store.transaction():
             ctx.state.delta_cursor = _present(ctx)
@@ -85,9 +85,8 @@ def _changes(ctx: Context, stream: int, after: int, until: int) -> list[Change]:
             is_news = stream != _OWN
         if is_news and (record := records.get(made.kind, made.number)):
             is_their_guess = record.kind == GOAL and record.author == DETECTED and record.session != ctx.session
-            is_offer = (
-                record.kind == CANDIDATE and record.author == "distilled"
-            )  # for the user, who gets dozens at once
+            # Mined candidates come by the dozen, and are for the user to review.
+            is_offer = record.kind == CANDIDATE and record.author == "distilled"
             if made.action == "shared" or not (is_their_guess or is_offer):
                 found.append(Change(stream, made.event, made.session, made.action, record))
     return found

@@ -36,9 +36,9 @@ def detect_in_message(ctx: Context, message: str) -> list[Record]:
 
 def detect_in_plan(ctx: Context, plan: str) -> list[Record]:
     """The heading of a plan that the user approved is a goal."""
-    from core.memory.digesting.titles import telling_heading
+    from core.memory.digesting.titles import specific_heading
 
-    heading = telling_heading(plan)
+    heading = specific_heading(plan)
     return _set_goal(ctx.but(actor=DETECTED), heading) if heading else []
 
 
@@ -51,7 +51,7 @@ def _set_goal(ctx: Context, words: str) -> list[Record]:
 def _completed_goal(ctx: Context, message: str) -> Record | None:
     if not (subject := completed_subject(message)):
         return None
-    isolated = ctx.isolated  # closing a shared goal would tell the others what was said
+    isolated = ctx.isolated  # an isolated session closes no shared goal, which would reveal what was said
     scored = [(agreement(subject, goal.text), goal) for goal in ctx.records.open(GOAL) if goal.private or not isolated]
     best = max((score for score, _ in scored), default=0)
     # A message that names one goal in full picks it. Otherwise it must fit a single goal.

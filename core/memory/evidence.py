@@ -1,4 +1,4 @@
-"""The words that a record rests on. They are cited, never copied, so what is forgotten or hidden later drops out."""
+"""The messages that a record rests on. They are cited, not copied, so forgetting or hiding one removes it here too."""
 
 import json
 import re
@@ -18,12 +18,12 @@ from core.text.words import content_terms
 _MOST_CITATIONS = 50
 _MESSAGES_BACK = 20
 _READ_CHARS = 20_000
-_LONG_RECORD_TERMS = 5  # from there on, one shared word is chance
+_LONG_RECORD_TERMS = 5  # with this many terms, a single shared one is likely to be chance
 _ASSENT_TERMS = 4  # "yes, go with A" means nothing without what it answers
 
 
 def citing(cited: Sequence[citations.Citation]) -> Meta:
-    """For the event that records or changes a record."""
+    """The citations to store on the event that makes or changes a record."""
     return {"said": [["", *citation[1:]] for citation in cited[:_MOST_CITATIONS]]}
 
 
@@ -82,7 +82,7 @@ def words_behind(ctx: Context, text: str) -> list[Event]:
 
 
 def quotation(event: Event, about: str, chars: int) -> str:
-    """Of a long text, from the sentence that is most like the record."""
+    """An excerpt of the event. A long one starts at the sentence that is most like the record."""
     sentences = re.split(r"(?<=[.!?])\s+|(?<=[。！？\n])", event.text[:_READ_CHARS])
     if len(event.text) <= chars or not (wanted := content_terms(about)):
         return shorten(event.text, chars)

@@ -17,7 +17,7 @@ class _Part(NamedTuple):
     share: int  # of the room
     label: str
     text: str
-    ending: str = ""  # of the text; it is kept when the middle is cut, if there is room
+    ending: str = ""  # the end of the text, kept if there is room when the middle is cut
 
     def within(self, limit: int) -> str:
         if len(self.text) <= limit or not 0 < len(self.ending) < limit // 3:

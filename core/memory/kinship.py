@@ -46,10 +46,11 @@ def identity_of(project: Project) -> Identity:
 
 
 def project_from_elsewhere(home: Home, root: str, identity: Identity, others: Iterable[Project] = ()) -> Project:
-    """Where a project that lies at `root` on another machine belongs on this one. `others` may have no memory yet.
+    """The project here for one that lies at `root` on another machine.
 
-    It is the project at that path, unless that is another repository; else the one repository here that it is; else
-    a project of its own, which `link` is offered for once the repository is opened here.
+    That is the project at the same path, unless it is another repository. Failing that, it is the only clone of that
+    repository here, among known projects and `others`. Failing that, it is a new project, and `link` is offered when
+    the repository is opened here.
     """
     at_path = find_project(home, root)
     own = identity_of(at_path)
@@ -62,7 +63,7 @@ def project_from_elsewhere(home: Home, root: str, identity: Identity, others: It
     if not any(own) and os.path.isdir(root):
         return at_path
     if any(own):
-        remember(home, at_path)  # it keeps its place, though it may have no memory yet
+        remember(home, at_path)  # claims the path, even if it has no memory yet
     taken = [project for project in same if project.root == root]
     project = taken[0] if taken else unused_project(home, root)
     describe(project, {"first_commit": identity.first_commit, "remotes": list(identity.remotes)})
@@ -132,7 +133,7 @@ def is_named_after(folder: str, root: str) -> bool:
 
 
 def link_advice(ctx: Context, *, is_unasked: bool = False) -> str | None:
-    """The command that joins related memory to this project. Unasked it is said a few times, since no may be meant."""
+    """The command that joins related memory to this project. Unasked, it is offered only a few times."""
     found = [pair for pair in relatives(ctx.home, ctx.project) if is_shown(ctx, pair[0])]
     offers = description(ctx.project).get("offers", {})
     for other, reason in found:

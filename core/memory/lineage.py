@@ -84,7 +84,7 @@ def _source(ctx: Context, record: Record) -> list[Node]:
 
 
 def _predecessors(ctx: Context, decision: Record) -> list[Record]:
-    """Nearest first. A chain can be long, so it is a list under the root and not a nest."""
+    """The decisions that it replaced, the latest first. A flat list, since a long chain would nest too deeply."""
     chain = [decision]
     while earlier := ctx.records.predecessor(chain[-1]):
         chain.append(earlier)

@@ -20,7 +20,7 @@ class Registered(NamedTuple):
 
 
 def open_twin(ctx: Context, kind: str, text: str) -> Record | None:
-    """An open row that already says this, and is as private as a new one would be."""
+    """An open record with the same text and the same privacy as a new one would have."""
     isolated = ctx.isolated
     return next((row for row in ctx.records.alike(kind, text) if row.is_open and row.private == isolated), None)
 
@@ -111,7 +111,7 @@ def propose(
 
 
 def propose_once(ctx: Context, text: str, becomes: str, author: str, basis: str | None = None) -> Record | None:
-    """For producers that run again and again: nothing that was ever proposed or recorded comes back."""
+    """Propose unless the same text was ever proposed or recorded, so that a repeated run brings nothing back."""
     text = clean_text(text)
     with ctx.store.transaction():
         if ctx.records.alike(CANDIDATE, text) or ctx.records.alike(becomes, text):

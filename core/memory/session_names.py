@@ -32,7 +32,7 @@ def find_session(ctx: Context, name: str, *, by_any_beginning: bool = False) -> 
 
 
 def contexts_holding(ctx: Context, session: str) -> list[Context]:
-    """Its home first. This project if no other is known to hold it."""
+    """The projects that hold the session, its home first. This project if none is known to."""
     folders = [store.folder for store in homes.holders(ctx.store, session)]
     if folders in ([], [ctx.project.folder]):
         return [ctx]

@@ -98,15 +98,15 @@ class Retrieval:
         terms = [match.term for match in self.matches if match.term.suffices]
         return self.allowed(self._index.holding(_joined(terms, "OR"))) if terms else []
 
-    def best(self, count: int, boost: Callable[[int], float] | None, per_thread: int | None) -> list[int]:
+    def best(self, count: int, boost: Callable[[int], float] | None, per_dialogue: int | None) -> list[int]:
         """The hits with the highest plain BM25 scores. A common term is read only where a rare one is too."""
         if self._ranked is None:
             self._read_rare_terms()
             self._ranked = self._by_score(boost)
-        found = self._first_allowed(self._ranked, count, per_thread)
+        found = self._first_allowed(self._ranked, count, per_dialogue)
         common = [match for match in self.matches if not match.is_complete and match.term.suffices]
         if len(found) < count and common:
-            found = list(dict.fromkeys(found + self._holding_most(common, count, per_thread)))
+            found = list(dict.fromkeys(found + self._holding_most(common, count, per_dialogue)))
             self._needs_common_terms = True
         return found
 
@@ -137,7 +137,7 @@ class Retrieval:
             scores = {event: score * boost(event) for event, score in scores.items()}
         return sorted(scores, key=scores.__getitem__, reverse=True)
 
-    def _first_allowed(self, ranked: list[int], count: int, per_thread: int | None) -> list[int]:
+    def _first_allowed(self, ranked: list[int], count: int, per_dialogue: int | None) -> list[int]:
         found: list[int] = []
         taken: Counter[int] = Counter()
         start, size = 0, count
@@ -145,17 +145,17 @@ class Retrieval:
             batch = ranked[start : start + size]
             allowed = set(self.allowed(batch))
             for event in (event for event in batch if event in allowed):
-                thread = self._index.threads[event - 1]
-                taken[thread] += 1
-                if per_thread is None or taken[thread] <= per_thread:
+                dialogue = self._index.dialogues[event - 1]
+                taken[dialogue] += 1
+                if per_dialogue is None or taken[dialogue] <= per_dialogue:
                     found.append(event)
             start, size = start + size, size * 4
         return found[:count]
 
-    def _holding_most(self, common: list[TermMatch], count: int, per_thread: int | None) -> list[int]:
+    def _holding_most(self, common: list[TermMatch], count: int, per_dialogue: int | None) -> list[int]:
         """When every term is common: the newest events that hold them all, then all but the commonest, and so on."""
         terms = [match.term for match in sorted(common, key=lambda match: match.holders)]
-        is_narrowed = per_thread or self._narrow or self._query.required or self._query.excluded
+        is_narrowed = per_dialogue or self._narrow or self._query.required or self._query.excluded
         tiers = [
             _joined(terms[:size], "AND")
             for size in dict.fromkeys((len(terms), min(3, len(terms)), min(2, len(terms)), 1))
@@ -163,7 +163,7 @@ class Retrieval:
         found: dict[int, None] = {}
         for expression in (*tiers, _joined(terms, "OR")):
             events = self._index.holding(expression, -1 if is_narrowed else count)
-            found |= dict.fromkeys(self._first_allowed(sorted(events, reverse=True), count, per_thread))
+            found |= dict.fromkeys(self._first_allowed(sorted(events, reverse=True), count, per_dialogue))
             if len(found) >= count:
                 break
         return list(found)

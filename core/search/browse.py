@@ -46,7 +46,7 @@ def session_contents(
 
 
 def file_contents(ctx: Context, file: File) -> list[Hit]:
-    """Each session that touched the file, as its last such call."""
+    """For each session that touched the file, the last call that did."""
     touches = [
         Hit(
             id=f"event-{touch.last_call}",

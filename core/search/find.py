@@ -189,7 +189,7 @@ class _ProjectSearch:
             matches += more
 
     def _loaded(self, ranked: list[Ranked], items: list[Match]) -> Iterator[Match]:
-        """The log has the last word on what the viewer may see."""
+        """Load the events from the log, which checks again that the viewer may see each."""
         needles = needles_of(self._query, self._weights)
         shown = [match.row for match in items if isinstance(match.row, Item)]
         for start in range(0, len(ranked), _READ_CLOSELY):

@@ -136,7 +136,7 @@ def titled(ctx: Context, hits: list[Hit]) -> list[Hit]:
 
 
 def being_asked(ctx: Context) -> set[int]:
-    """An agent's present prompt, and what it has said about it so far: they match best, and answer nothing."""
+    """The asking agent's current prompt and its replies so far. They would match best and answer nothing."""
     if ctx.actor != AGENT or ctx.viewer in (None, TERMINAL):
         return set()
     own = ctx.events.where(session=ctx.viewer, agent=MAIN_AGENT, searchable=True)

@@ -25,25 +25,25 @@ from core.text.toolcalls import action_of, describe_arguments
 from core.text.words import TOKENIZER
 
 INDEX_FILE = "index.db"
-FORMAT = 7
+FORMAT = 8
 
-# A thread is what one agent did in one session, either shared or in isolation. It is named by its first event.
+# A dialogue is what one agent did in one session, either shared or in isolation. Its id is its first event's.
 _SCHEMA = f"""
 CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, tokenize='{TOKENIZER}');
 CREATE VIRTUAL TABLE instances USING fts5vocab(words, instance);
 CREATE TABLE facts (first INTEGER PRIMARY KEY, packed BLOB NOT NULL);
-CREATE TABLE threads (
+CREATE TABLE dialogues (
     id INTEGER PRIMARY KEY, session TEXT NOT NULL, agent TEXT NOT NULL, private INTEGER NOT NULL,
     events INTEGER NOT NULL, length INTEGER NOT NULL, UNIQUE (private, session, agent)
 );
-CREATE TABLE progress (build TEXT, last INTEGER, stamp TEXT, events INTEGER, length INTEGER, threads INTEGER);
+CREATE TABLE progress (build TEXT, last INTEGER, stamp TEXT, events INTEGER, length INTEGER, dialogues INTEGER);
 INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
 INSERT INTO words (words, rank) VALUES ('automerge', 8);
 PRAGMA user_version = {FORMAT}
 """
 
 # What ranking needs to know of every event is packed into `facts`, as this many unsigned integers for each id:
-# its thread (0 if it is not searchable), its length, its hour since 1970, and its traits.
+# its dialogue (0 if it is not searchable), its length, its hour since 1970, and its traits.
 FACTS = 4
 KIND_BITS = 0xFF
 ASKS, ONLY_ASKS = 1 << 8, 1 << 9
@@ -59,7 +59,7 @@ _COMMITTED = rb" [0-9a-f]{7,40}\] "  # as in [main 1a2b3c4] Fix it
 _WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]+")
 _KIND_CODES = {kind: code for code, kind in enumerate(SEARCHABLE_KINDS)}
 
-_ThreadKey = tuple[int, str, str]  # private, session, agent
+_DialogueKey = tuple[int, str, str]  # private, session, agent
 
 
 class Progress(NamedTuple):
@@ -68,7 +68,7 @@ class Progress(NamedTuple):
     stamp: str  # of the log up to there
     events: int
     length: int
-    threads: int
+    dialogues: int
 
 
 def index_path(ctx: Context) -> str:
@@ -100,15 +100,15 @@ def progress_of(db: sqlite3.Connection, store: Store) -> Progress | None:
 
 
 def _stamp(store: Store, last: int) -> str:
-    """The index knows a kind by its position, so it does not outlast a change to their list either."""
+    """Identifies the log and the list of kinds, since the index stores a kind as its position in that list."""
     return f"{log_stamp(store, last)}/{','.join(SEARCHABLE_KINDS)}"
 
 
 def start(db: sqlite3.Connection, store: Store, after: int = 0) -> Progress:
     """Make an empty index, for the events that follow an id."""
     db.execute("PRAGMA secure_delete = ON")  # the old one may hold words that were forgotten
-    for table in ("instances", "words", "facts", "threads", "progress"):
-        db.execute(f"DROP TABLE IF EXISTS {table}")
+    for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage").fetchall():
+        db.execute(f"DROP TABLE IF EXISTS {table}")  # a virtual table comes first, and takes its own tables with it
     for statement in _SCHEMA.split(";\n"):
         db.execute(statement)
     progress = Progress(os.urandom(8).hex(), after, _stamp(store, after), 0, 0, 0)
@@ -134,9 +134,9 @@ def add_batch(db: sqlite3.Connection, store: Store, progress: Progress, deadline
     batch = _Batch(db, first, last)
     batch.read(store, deadline)
     stamp = _stamp(store, batch.last) if store.epoch == epoch else ""  # rows were erased while we read them
-    totals = (progress.events + batch.events, progress.length + batch.length, progress.threads + batch.new_threads)
+    totals = (progress.events + batch.events, progress.length + batch.length, progress.dialogues + batch.new_dialogues)
     progress = Progress(progress.build, batch.last, stamp, *totals)
-    db.execute("UPDATE progress SET (build, last, stamp, events, length, threads) = (?, ?, ?, ?, ?, ?)", progress)
+    db.execute("UPDATE progress SET (build, last, stamp, events, length, dialogues) = (?, ?, ?, ?, ?, ?)", progress)
     return progress
 
 
@@ -153,7 +153,7 @@ def opening_of(words: bytes) -> int:
 
 
 class _Tally:
-    """The size of a thread so far."""
+    """The size of a dialogue so far."""
 
     def __init__(self, id: int, events: int = 0, length: int = 0) -> None:
         self.id, self.events, self.length = id, events, length
@@ -166,9 +166,9 @@ class _Batch:
         self._db = db
         self._first = first
         self.last = last
-        self.events = self.length = self.new_threads = 0
+        self.events = self.length = self.new_dialogues = 0
         self._facts = array("I")
-        self._threads: dict[_ThreadKey, _Tally] = {}
+        self._dialogues: dict[_DialogueKey, _Tally] = {}
 
     def read(self, store: Store, deadline: float | None) -> None:
         with closing(rows_to_index(store, self._first, self.last)) as rows:
@@ -176,8 +176,8 @@ class _Batch:
             self.events = self._db.executemany(sql, self._words(rows, deadline)).rowcount
         self._pad_to(self.last + 1)
         self._db.execute("INSERT INTO facts VALUES (?, ?)", (self._first, self._facts.tobytes()))
-        sql = "INSERT OR REPLACE INTO threads (private, session, agent, id, events, length) VALUES (?, ?, ?, ?, ?, ?)"
-        self._db.executemany(sql, [(*key, one.id, one.events, one.length) for key, one in self._threads.items()])
+        sql = "INSERT OR REPLACE INTO dialogues (private, session, agent, id, events, length) VALUES (?, ?, ?, ?, ?, ?)"
+        self._db.executemany(sql, [(*key, one.id, one.events, one.length) for key, one in self._dialogues.items()])
 
     def _words(self, rows: sqlite3.Cursor, deadline: float | None) -> Iterator[tuple[int, bytes]]:
         hours: dict[str, int] = {}
@@ -197,27 +197,27 @@ class _Batch:
             if tool and _is_statement(kind, tool, words):
                 traits |= STATES
             key = (private, session, agent)
-            thread = self._threads.get(key) or self._join(key, event)
-            thread.events += 1
-            thread.length += length
+            dialogue = self._dialogues.get(key) or self._join(key, event)
+            dialogue.events += 1
+            dialogue.length += length
             if hour not in hours:
                 hours[hour] = max(0, epoch_ms(f"{hour}:00Z") // 3_600_000)
             if event != expected:
                 self._pad_to(event)
-            self._facts.extend((thread.id, length, hours[hour], traits))
+            self._facts.extend((dialogue.id, length, hours[hour], traits))
             self.length += length
             expected = event + 1
             if self.length > _BATCH_BYTES or (deadline and time.monotonic() > deadline):
                 self.last = event
                 return
 
-    def _join(self, key: _ThreadKey, event: int) -> _Tally:
-        sql = "SELECT id, events, length FROM threads WHERE private = ? AND session = ? AND agent = ?"
+    def _join(self, key: _DialogueKey, event: int) -> _Tally:
+        sql = "SELECT id, events, length FROM dialogues WHERE private = ? AND session = ? AND agent = ?"
         known = self._db.execute(sql, key).fetchone()
         if known is None:
-            self.new_threads += 1
-        self._threads[key] = _Tally(*known) if known else _Tally(event)
-        return self._threads[key]
+            self.new_dialogues += 1
+        self._dialogues[key] = _Tally(*known) if known else _Tally(event)
+        return self._dialogues[key]
 
     def _pad_to(self, event: int) -> None:
         self._facts.frombytes(bytes(((event - self._first) * FACTS - len(self._facts)) * self._facts.itemsize))

@@ -63,7 +63,7 @@ def record_items(ctx: Context) -> list[Item]:
 
 
 def _is_findable(record: Record) -> bool:
-    """A revoked decision stays findable, as a warning. Other revoked rows and closed candidates do not."""
+    """A revoked decision stays findable, so that nobody adopts it again. Other revoked rows do not."""
     if record.kind == CANDIDATE:
         return record.is_open
     return record.kind == DECISION or record.status != "revoked"

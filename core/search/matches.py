@@ -1,4 +1,4 @@
-"""The best matches of a search, read closely: what the index cannot see, and what makes a page worth reading."""
+"""The best candidates of a search: rescoring them from their text, mixing sessions and folding repeats."""
 
 import re
 from collections import Counter
@@ -120,7 +120,7 @@ class Match:
             self.score *= self._wording(query) * self._nearness()
 
     def _wording(self, query: Query) -> float:
-        """Spelling, and the order of words. Other letter case counts half."""
+        """A factor for exact spelling and word order. A spelling in other letter case counts half."""
         lower = lowered(self.text)
 
         def held(literal: str) -> float:
@@ -141,7 +141,7 @@ class Match:
         return gain
 
     def _nearness(self) -> float:
-        """Any long text holds a few of the words somewhere. It is about them only if they stand together."""
+        """A factor for how close together the words stand, since any long text holds a few of them somewhere."""
         passage = self.passage
         if not passage.held_in_all:
             return 1

@@ -26,7 +26,7 @@ _CACHED_PROJECTS = 8
 _SEEK_COST = 200  # finding one row in a word's list costs about as much as stepping over this many
 
 
-class Thread(NamedTuple):
+class Dialogue(NamedTuple):
     session: str
     events: int
     length: int
@@ -37,7 +37,7 @@ class Part(NamedTuple):
     progress: Progress
 
 
-# Facts by build, for long-lived processes. They only grow, and hold no text.
+# A long-lived process keeps each index's facts. Rows are only ever added to them, and they hold no text.
 _known_facts: dict[str, bytes] = {}
 
 
@@ -69,19 +69,19 @@ class LogIndex:
         self._parts = parts
         starts = [0, *(part.progress.last for part in parts)]
         facts = memoryview(b"".join(map(_facts_of, parts, starts))).cast("I")
-        self.threads, self.lengths, self.hours, self.traits = (facts[column::FACTS] for column in range(FACTS))
+        self.dialogues, self.lengths, self.hours, self.traits = (facts[column::FACTS] for column in range(FACTS))
         self.events = sum(part.progress.events for part in parts)
         self.length = sum(part.progress.length for part in parts)
-        self.thread_count = sum(part.progress.threads for part in parts)
+        self.dialogue_count = sum(part.progress.dialogues for part in parts)
         self.ignored: Collection[int] = ()  # events that count as holding nothing
         self._hidden = set()
-        sql = "SELECT id, session, private, events, length FROM threads WHERE private"
-        for thread, session, private, events, length in self._rows(sql, ()):
+        sql = "SELECT id, session, private, events, length FROM dialogues WHERE private"
+        for dialogue, session, private, events, length in self._rows(sql, ()):
             if not can_see(viewer, session, private):
-                self._hidden.add(thread)
+                self._hidden.add(dialogue)
                 self.events -= events
                 self.length -= length
-                self.thread_count -= 1
+                self.dialogue_count -= 1
 
     def _rows(self, sql: str, values: Any) -> list[Any]:
         return [row for part in self._parts for row in part.db.execute(sql, values)]
@@ -92,8 +92,8 @@ class LogIndex:
         ids: list[int] = json.loads("[" + ",".join(text for (text,) in lists if text) + "]")
         if ignored := self.ignored:
             ids = [event for event in ids if event not in ignored]
-        hidden, threads = self._hidden, self.threads
-        return [event for event in ids if threads[event - 1] not in hidden] if hidden else ids
+        hidden, dialogues = self._hidden, self.dialogues
+        return [event for event in ids if dialogues[event - 1] not in hidden] if hidden else ids
 
     def holding(self, expression: str, newest: int = -1) -> list[int]:
         """The events that match an FTS5 expression, or only the newest of them."""
@@ -129,9 +129,9 @@ class LogIndex:
         sql = f"SELECT rowid AS id FROM words WHERE words MATCH ? AND {rowid} IN (SELECT value FROM json_each(?))"
         return self._ids(sql, expression, json.dumps(list(events)))
 
-    def describe(self, threads: Iterable[int]) -> dict[int, Thread]:
-        sql = "SELECT id, session, events, length FROM threads WHERE id IN (SELECT value FROM json_each(?))"
-        return {row[0]: Thread(*row[1:]) for row in self._rows(sql, (json.dumps(list(threads)),))}
+    def describe(self, dialogues: Iterable[int]) -> dict[int, Dialogue]:
+        sql = "SELECT id, session, events, length FROM dialogues WHERE id IN (SELECT value FROM json_each(?))"
+        return {row[0]: Dialogue(*row[1:]) for row in self._rows(sql, (json.dumps(list(dialogues)),))}
 
 
 def ask_index(ctx: Context, question: Callable[[LogIndex], Answer]) -> Answer:

@@ -57,7 +57,7 @@ def parse_query(text: str) -> Query:
     query.excluded.extend(filter(None, map(literal_term, unwanted)))
     query.terms.extend(terms_of(words))
     query.terms.extend(term for term in query.required if all(term.forms != known.forms for known in query.terms))
-    if text.endswith("?"):  # a question quotes a title, which its answer need not repeat
+    if text.endswith("?"):  # quotes in a question usually mark a title, which the answer need not repeat
         query.required.clear()
     elif whole := _whole_phrase(words, query.terms):
         query.terms.append(whole)

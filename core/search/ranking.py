@@ -1,4 +1,4 @@
-"""Ranking events. A conversation is not a bag of documents: a turn is read with its neighbours and its session."""
+"""Ranking events by BM25. An event also gains from the words of its neighbours and of its whole dialogue."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from core.search.bm25 import Retrieval, rarity
 from core.search.indexing import ASKS, KIND_BITS, ONLY_ASKS, OPENING_SHIFT, STATES, opening_of
-from core.search.postings import LogIndex, Thread
+from core.search.postings import Dialogue, LogIndex
 from core.search.query import Query
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -23,8 +23,8 @@ from core.text.dates import Period
 
 _POOL = 80  # events chosen by plain BM25; they and their neighbours are what gets ranked
 _PER_SESSION = 8  # of them, when each session is to show once
-_SPREAD_POOL, _SPREAD_PER_THREAD = 40, 2  # more of them, so that one session cannot keep the others out
-_REACH = 64  # ids between two turns of one thread, when sessions interleave
+_SPREAD_POOL, _SPREAD_PER_DIALOGUE = 40, 2  # more of them, so that one session cannot keep the others out
+_REACH = 64  # ids between two turns of one dialogue, when sessions interleave
 
 # A word counts for this much when it is in a nearby turn instead, the nearest first.
 _BEFORE, _AFTER = (0.5, 0.4, 0.3), (0.4, 0.3)
@@ -42,7 +42,7 @@ _MERE_QUESTION = 0.85
 _DAYS_LATER = 7  # things are often told in the days after they happened
 
 _RARE = 20
-_TERMS_FOR_NEIGHBOURS = 3  # a shorter query is a look-up, and wants only what holds its words
+_TERMS_FOR_NEIGHBOURS = 3  # a shorter query finds only events that hold its words themselves
 
 
 class Ranked(NamedTuple):
@@ -69,7 +69,7 @@ def rank_events(
 
     @cache
     def in_period(hour: int) -> float:
-        # A day of slack, since the asker's day is not UTC's.
+        # The day before counts too, since people misremember dates.
         late = min((hour - end for start, end in periods if hour >= start - 24), default=None)
         return 1 if late is None or late >= 24 * _DAYS_LATER else 3 if late < 0 else 2
 
@@ -78,7 +78,7 @@ def rank_events(
         seeds = retrieval.best(max(_POOL, count * _PER_SESSION), boost, _PER_SESSION)
     else:
         seeds = retrieval.best(max(_POOL, count), boost, None)
-        seeds += retrieval.best(_SPREAD_POOL, boost, _SPREAD_PER_THREAD)
+        seeds += retrieval.best(_SPREAD_POOL, boost, _SPREAD_PER_DIALOGUE)
     turns = {event: _turn(index, event) for event in seeds}
     near = {other for turn in turns.values() for other in turn.before[:2] + turn.after}
     turns |= {event: _turn(index, event) for event in retrieval.allowed(near - turns.keys())}
@@ -88,9 +88,9 @@ def rank_events(
     held = _held_terms(
         retrieval, {other for turn in turns.values() for other in turn.before + turn.after} | turns.keys()
     )
-    threads = index.describe({index.threads[event - 1] for event in turns})
+    dialogues = index.describe({index.dialogues[event - 1] for event in turns})
     in_context = _scaled({event: _in_context(index, held, event, turn) for event, turn in turns.items()})
-    of_thread = _scaled(_thread_scores(index, retrieval, threads))
+    of_dialogue = _scaled(_dialogue_scores(index, retrieval, dialogues))
     top = max(sum(terms.values()) for terms in held.values())
     prior = _Prior(index, query)
     sufficient = {position for position, match in enumerate(retrieval.matches) if match.term.suffices}
@@ -102,23 +102,23 @@ def rank_events(
             via = max(turn.before + turn.after, key=lambda other: sum(held.get(other, {}).values()))
             if not takes_neighbours or len(sufficient.intersection(held.get(via, ()))) < 2:
                 continue
-        thread = index.threads[event - 1]
-        score = (in_context[event] + _SESSION * of_thread[thread]) * top * prior.of(event, thread, turn)
-        ranked.append(Ranked(event, score * timely(event) if periods else score, threads[thread].session, via))
+        dialogue = index.dialogues[event - 1]
+        score = (in_context[event] + _SESSION * of_dialogue[dialogue]) * top * prior.of(event, dialogue, turn)
+        ranked.append(Ranked(event, score * timely(event) if periods else score, dialogues[dialogue].session, via))
     return sorted(_below_rare_names(ranked, retrieval), key=lambda one: (-one.score, one.via is not None, -one.event))
 
 
 def _turn(index: LogIndex, event: int) -> _Turn:
-    earlier = range(event - 1, max(0, event - _REACH, index.threads[event - 1] - 1), -1)
-    later = range(event + 1, min(len(index.threads) + 1, event + _REACH))
-    return _Turn(_same_thread(index, event, earlier, len(_BEFORE)), _same_thread(index, event, later, len(_AFTER)))
+    earlier = range(event - 1, max(0, event - _REACH, index.dialogues[event - 1] - 1), -1)
+    later = range(event + 1, min(len(index.dialogues) + 1, event + _REACH))
+    return _Turn(_same_dialogue(index, event, earlier, len(_BEFORE)), _same_dialogue(index, event, later, len(_AFTER)))
 
 
-def _same_thread(index: LogIndex, event: int, others: range, count: int) -> list[int]:
-    threads, found = index.threads, []
-    thread = threads[event - 1]
+def _same_dialogue(index: LogIndex, event: int, others: range, count: int) -> list[int]:
+    dialogues, found = index.dialogues, []
+    dialogue = dialogues[event - 1]
     for other in others:
-        if threads[other - 1] == thread:
+        if dialogues[other - 1] == dialogue:
             found.append(other)
             if len(found) == count:
                 break
@@ -148,17 +148,17 @@ def _in_context(index: LogIndex, held: dict[int, dict[int, float]], event: int, 
     return sum(best.values())
 
 
-def _thread_scores(index: LogIndex, retrieval: Retrieval, threads: dict[int, Thread]) -> dict[int, float]:
-    """BM25 with a thread as the document. Its length counts against it, so a giant does not win by size."""
-    scores = dict.fromkeys(threads, 0.0)
-    thread_of, average = index.threads, max(1, index.length) / index.thread_count
+def _dialogue_scores(index: LogIndex, retrieval: Retrieval, dialogues: dict[int, Dialogue]) -> dict[int, float]:
+    """BM25 with a dialogue as the document. Its length counts against it, so a giant does not win by size."""
+    scores = dict.fromkeys(dialogues, 0.0)
+    dialogue_of, average = index.dialogues, max(1, index.length) / index.dialogue_count
     for match in retrieval.matches:
-        counts = Counter([thread_of[event - 1] for event in match.strengths])
+        counts = Counter([dialogue_of[event - 1] for event in match.strengths])
         holders = len(counts) if match.is_complete else max(len(counts), match.holders // 2)
-        weight = match.term.weight * rarity(holders, index.thread_count)
-        for thread in counts.keys() & threads.keys():
-            damping = _SESSION_K1 * (1 - _SESSION_B + _SESSION_B * threads[thread].length / average)
-            scores[thread] += weight * counts[thread] / (counts[thread] + damping)
+        weight = match.term.weight * rarity(holders, index.dialogue_count)
+        for dialogue in counts.keys() & dialogues.keys():
+            damping = _SESSION_K1 * (1 - _SESSION_B + _SESSION_B * dialogues[dialogue].length / average)
+            scores[dialogue] += weight * counts[dialogue] / (counts[dialogue] + damping)
     return scores
 
 
@@ -168,7 +168,7 @@ def _scaled(scores: dict[int, float]) -> dict[int, float]:
 
 
 class _Prior:
-    """How likely an event is to be an answer, whatever its score."""
+    """A factor for how likely an event is to be an answer, from its kind and place and not from its words."""
 
     def __init__(self, index: LogIndex, query: Query) -> None:
         self._traits, self._lengths = index.traits, index.lengths
@@ -181,7 +181,7 @@ class _Prior:
             _KINDS.get(kind, 1) * (tool if kind in (TOOL_CALL, TOOL_RESULT) else 1) for kind in SEARCHABLE_KINDS
         ]
 
-    def of(self, event: int, thread: int, turn: _Turn) -> float:
+    def of(self, event: int, dialogue: int, turn: _Turn) -> float:
         traits = self._traits[event - 1]
         prior = self._kinds[traits & KIND_BITS]
         # What git printed only repeats the commit's message, unless its hash is what was asked for.
@@ -189,14 +189,14 @@ class _Prior:
             prior = _STATEMENT
         if traits >> OPENING_SHIFT in self._openings:
             prior *= _TOPICAL
-        if event == thread:
+        if event == dialogue:
             prior *= _TOPICAL
         if traits & ONLY_ASKS:
             prior *= _MERE_QUESTION
         return prior * self._by_place(event, turn)
 
     def _by_place(self, event: int, turn: _Turn) -> float:
-        """Narration and conclusions are told by what surrounds them, so in any language."""
+        """Tell narration from a conclusion by the events around it, which works in any language."""
         kind = self._kind_of(event)
         if kind not in (ASSISTANT_MESSAGE, REASONING):
             return 1
@@ -210,7 +210,7 @@ class _Prior:
 
 
 def _below_rare_names(ranked: list[Ranked], retrieval: Retrieval) -> Iterable[Ranked]:
-    """Standing next to the words never beats holding a rare identifier."""
+    """Cap the score of an event that matched only through a neighbour, so that it never beats a rare identifier."""
     rare = [match for match in retrieval.matches if match.term.is_name and match.holders <= _RARE]
     holders = {event for match in rare for event in match.strengths}
     ceiling = min((one.score for one in ranked if one.event in holders and not one.via), default=float("inf"))

@@ -72,7 +72,7 @@ def named_by(ctx: Context, query: Query, shares: dict[str, float], filters: Filt
 
 
 def _labels(ctx: Context, digest: Digest) -> str:
-    """A title that was taken from a message is found as that message."""
+    """The session's title, id, branches and pull requests. A title taken from a message is found as that message."""
     is_quoted = ctx.events.where(ids=[digest.title.event], searchable=True).count()
     addresses = [address.text for address in digest.pull_requests]
     return " ".join(["" if is_quoted else digest.title.text, digest.name, *digest.branches, *addresses])

@@ -1,4 +1,4 @@
-"""What a word typed after ls, cd or cat names. A row that the viewer may not see is the same as no row."""
+"""Resolving the argument of ls, cd or cat. A row that the viewer may not see is reported as missing."""
 
 import os
 from typing import NamedTuple

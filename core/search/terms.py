@@ -127,7 +127,7 @@ def _other_forms(word: str) -> list[str]:
 
 
 def _of_run(run: str, skip_stop_words: bool) -> list[_Wanted]:
-    """jieba says which pairs lie inside a word. The other pairs, and single characters, mostly just add to a score."""
+    """The terms of a CJK run. Pairs inside one of the words that jieba finds weigh most, then other pairs."""
     from core.search.chinese import segment  # spares every other search a millisecond
 
     words = segment(run)
@@ -146,7 +146,7 @@ def _of_run(run: str, skip_stop_words: bool) -> list[_Wanted]:
 
 
 def _of_unspaced(run: str) -> list[_Wanted]:
-    """Nothing here knows where its words end, so a run that may hold several is also sought in overlapping pieces."""
+    """The terms of a run of Thai or the like. Its word breaks are unknown, so a long run is also sought in pieces."""
     pieces = overlapping(run, UNSPACED_PIECE) if len(run) >= 2 * UNSPACED_PIECE else []
     whole = _Wanted((paired(run),), is_prefix=len(run) == 1)
     return [whole, *(_Wanted((paired(piece),), 1 / UNSPACED_PIECE) for piece in pieces)]

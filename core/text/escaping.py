@@ -7,7 +7,7 @@ import re
 OWN_TAGS = ("<thread_memory", "<thread_recall", "<error_improvement_lessons", "<success_recipes")
 
 _ANSI = r"\x1b\[[0-9;?]{0,32}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"
-_UNSEEN = r"\xad\u200b-\u200f\u2060-\u2064\ufeff"  # a model reads straight through these
+_UNSEEN = r"\xad\u200b-\u200f\u2060-\u2064\ufeff"  # invisible, and a model reads past them
 _TAG_START = rf"<(?=[\s{_UNSEEN}]*+/[\s{_UNSEEN}]*+[A-Za-z]|[{_UNSEEN}]*+[A-Za-z_|｜!?])"
 _BIDI_OVERRIDES = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _HIDDEN_LETTERS = range(0xE0000, 0xE0080)  # tag characters spell text that a model reads and no screen shows
@@ -34,7 +34,7 @@ def printable(text: str) -> str:
 
 
 def as_shown(text: str) -> str:
-    """For a stranger's text that the user will approve: without anything that a screen would not show.
+    """Text without its invisible characters, so that what the user approves is all that the model will read.
 
     Joiners and selectors stay where a script or an emoji needs them: one or two, after a character outside ASCII.
     """

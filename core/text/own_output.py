@@ -12,7 +12,7 @@ from core.text.escaping import OWN_TAGS
 
 Span = tuple[int, int]
 
-# How a card or a notice tells the model, and so its transcript, where the session stands.
+# The words in which a card or a notice states the session's isolation. An import reads them back.
 ISOLATED, NO_LONGER_ISOLATED = "This session is isolated", "This session is no longer isolated"
 
 _KINDS = (
@@ -62,7 +62,7 @@ def own_spans(text: str) -> list[Span]:
 
 
 def without_own_output(text: str) -> str:
-    """Our output must not be found in place of its source. It is blanked, so that positions stay as they are."""
+    """Blank our own output, which a search must not find in place of its source. Positions stay as they are."""
     pieces, done = [], 0
     for start, end in own_spans(text):
         pieces += [text[done:start], " " * (end - start)]

@@ -109,7 +109,7 @@ class Finder:
         self._plain = redactor(spellings)
         self._disguised = re.compile(_disguised(folded(normalize("NFC", text))))
         self._longest_word = max(re.findall("[a-z0-9]+", self._text), key=len, default="")
-        # It grows by each form that is met.
+        # Each further form that is found is added.
         self.forms = {quote(text, safe="", errors="replace")}.union(*map(forms_of, spellings))
 
     def __call__(self, text: str) -> str:
@@ -125,7 +125,7 @@ class Finder:
         return replace_spans(text, spans) if spans else text
 
     def _around_masks(self, searched: str) -> list[tuple[int, int]]:
-        """Each mask with the text's beginning before it and its end after it, if enough of either is left."""
+        """Where the text stands with part of it masked: each mask that has its start before or its end after."""
         text, spans, done = self._text, [], 0
         sizes = range(len(text) - 1, 0, -1)
         for mask in re.finditer(re.escape(_MASKED), searched):
@@ -133,8 +133,8 @@ class Finder:
             head = next((size for size in sizes if searched.endswith(text[:size], done, start)), 0)
             tail = next((size for size in sizes if searched.startswith(text[-size:], end)), 0)
             # A name and its `=` stand before every mask, so a head counts only if the mask began within a word.
-            is_head_telling = head >= _SHORTEST_REMNANT and text[head - 1].isalnum()
-            if start >= done and (is_head_telling or len(text[len(text) - tail :].strip()) >= _SHORTEST_REMNANT):
+            has_head = head >= _SHORTEST_REMNANT and text[head - 1].isalnum()
+            if start >= done and (has_head or len(text[len(text) - tail :].strip()) >= _SHORTEST_REMNANT):
                 spans.append((start - head, done := end + tail))
         return spans
 

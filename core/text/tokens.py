@@ -1,4 +1,4 @@
-"""Text as FTS5 gets it. Its tokenizer does the per-word work in C; this adds only what that one cannot see."""
+"""Preparing text for FTS5. Its tokenizer splits and stems in C; this adds the tokens that it would miss."""
 
 import re
 from functools import lru_cache
@@ -61,7 +61,7 @@ def paired(run: str) -> str:
 
 
 def unpaired(pairs: str) -> str:
-    """As people write it: NFKC takes the vowel AM of Thai and Lao apart."""
+    """The run that `paired` was given. NFKC takes the vowel AM of Thai and Lao apart, so it is put together again."""
     first, *others = pairs.split()
     letters = first + "".join(pair[-1] for pair in others)
     return letters.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")

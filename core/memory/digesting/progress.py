@@ -115,8 +115,8 @@ class Progress:
         is_first = not self.files and (not self.request or wording.is_greeting(self.request.text))
         if is_first:
             self.request = Quote(wording.abridged(words, _REQUEST_CHARS), event.id)
-        if line := titles.telling_line(words):
-            source: titles.TitleSource = "heading" if titles.telling_heading(words) else "request"
+        if line := titles.specific_line(words):
+            source: titles.TitleSource = "heading" if titles.specific_heading(words) else "request"
             self.titles.setdefault(source if is_first else "follow-up", Quote(line, event.id))
             if not (self.request and self.request.text.startswith(words[:_LINE_CHARS])) and not is_first:
                 others = [earlier for earlier in self.follow_ups if earlier.text != self.prompt.text]
@@ -134,7 +134,7 @@ class Progress:
     def _end_turn(self) -> None:
         if not self.answer:
             return
-        if heading := titles.telling_heading(self.answer.text, least_words=4):
+        if heading := titles.specific_heading(self.answer.text, least_words=4):
             self.titles.setdefault("answer", Quote(heading, self.answer.event))
         size = self.size + len(self.answer.text) / _ANSWER_CHARS_PER_CALL
         is_pleasantry = not self.size and len(self.answer.text) < _PLEASANTRY_CHARS
@@ -166,7 +166,7 @@ class Progress:
         self.size += 1
         if action == "plan" and isinstance(plan := arguments.get("plan"), str):
             self.answer = Quote(wording.abridged(f"Proposed a plan:\n\n{plan}", _ANSWER_CHARS), event.id)
-            if heading := titles.telling_heading(plan):
+            if heading := titles.specific_heading(plan):
                 self.titles.setdefault("plan", Quote(heading, event.id))
 
     def _await(self, event: Event, texts: list[str]) -> None:

@@ -14,7 +14,7 @@ from core.text.words import content_terms, is_cjk, is_unspaced
 TitleSource = Literal["user", "harness", "heading", "request", "plan", "answer", "follow-up"]
 
 _TITLE_CHARS = 90
-_TELLING_WORDS = 3
+_SPECIFIC_WORDS = 3
 _TASK_WORDS, _RICH_WORDS = 2, 5
 _SHARED_WORDS = 2
 _AGENTS = "|".join(re.escape(harness.program) for harness in registry.harnesses())
@@ -47,7 +47,7 @@ def _plain(line: str) -> str:
     return re.sub(r"(?<![^\s(\"'])@?(?:[A-Z]:)?(?:[\w.~-]*[/\\]){3,}(?=[\w.])", "", line)
 
 
-def telling_heading(text: str, least_words: int = 2) -> str | None:
+def specific_heading(text: str, least_words: int = 2) -> str | None:
     """The Markdown heading that a text opens with, perhaps after a line of introduction."""
     for line in [line for line in text[:600].splitlines() if line.strip()][:2]:
         if re.match(r"#{1,3} ", line) and _weight(heading := re.sub(_HEADING_LABEL, "", _plain(line))) >= least_words:
@@ -55,15 +55,15 @@ def telling_heading(text: str, least_words: int = 2) -> str | None:
     return None
 
 
-def telling_line(prompt: str) -> str | None:
+def specific_line(prompt: str) -> str | None:
     """None for a prompt that could open any session, such as "review the changes in this branch"."""
-    if heading := telling_heading(prompt):
+    if heading := specific_heading(prompt):
         return heading
     lines = without_listings(prompt[:2000]).splitlines()
     typed = (plain for line in lines if not re.match(_PASTED, line) and (plain := _plain(line)))
     for line in islice(typed, 4):
         for words in (*re.split(_SENTENCE_END, line), line):
-            if _weight(words) >= _TELLING_WORDS:
+            if _weight(words) >= _SPECIFIC_WORDS:
                 return _as_title(words.strip())
     return None
 
@@ -86,7 +86,7 @@ def _is_authored(commit: Commit) -> bool:
 
 
 def _sums_up(commit: Commit) -> bool:
-    return _is_authored(commit) and _weight(commit.subject) >= _TELLING_WORDS
+    return _is_authored(commit) and _weight(commit.subject) >= _SPECIFIC_WORDS
 
 
 def _names_the_work(line: str, summaries: list[str]) -> bool:
@@ -107,7 +107,7 @@ def title(
         summary = None
     # A later prompt leans on what came before it, so it takes more to beat a request that says anything at all.
     says_anything = request and not request.text.startswith("/") and _own_words(request.text)
-    if follow_up and says_anything and _weight(follow_up.text) <= _TELLING_WORDS:
+    if follow_up and says_anything and _weight(follow_up.text) <= _SPECIFIC_WORDS:
         follow_up = None
     given = (named.get("user"), named.get("harness"), named.get("heading"))
     any_commit = next((Quote(commit.subject, commit.event) for commit in commits if _is_authored(commit)), None)

@@ -1,4 +1,4 @@
-"""Values that follow a telling name: in a setting, in code, in a table or in a sentence."""
+"""Values that follow a secret's name: in a setting, in code, in a table or in a sentence."""
 
 import re
 from collections.abc import Iterator

@@ -1,8 +1,8 @@
 """Finding the secrets in a text.
 
-Two quick scans name the places worth a look: cues such as `pass` or `@`, and long words. Each look reads a bounded
-stretch, or runs once for the text, so time is linear. Most texts call for none, so a hook imports the rules, and
-compiles their patterns, only when one does.
+Two quick scans find the places worth checking: clues such as `pass` or `@`, and long words. Each check reads a bounded
+stretch, or runs once for the text, so time is linear. Most texts need none, so a hook imports the rules only when one
+does.
 """
 
 import re
@@ -13,10 +13,10 @@ from typing import Any, Literal
 from core.text.secrets import Span
 from core.text.secrets.shapes import BY_OPENING, prefix_places
 
-# A cue is a pattern on the text in lower case, with `?` for each character outside ASCII, and the kind of look that it
-# calls for. It opens with a rare character of its word, and cues that open alike share a scan: one for each would cost
-# more than parsing a transcript.
-_CUES = {
+# A clue is a pattern and the kind of check that it calls for. Patterns see the text in lower case, with `?` for each
+# character outside ASCII. They are grouped by a rare character of their word, which each pattern continues from:
+# one scan for each clue would cost more than parsing the transcript.
+_CLUES = {
     b"k": (
         ('ind"?: ?"?secret', "manifest"),
         (r"e(?:y|n(?<=token))(?![a-z_.)])(?! [a-z]++[ .,](?!\w*\d))|ennwort|h\?u", "name"),
@@ -42,35 +42,35 @@ _WORDS_AS_A = bytes(ord("a") if byte in b"_-" or bytes([byte]).isalnum() else or
 _LONG_WORD = b"a" * 20
 _LEAD_CHARS = 100
 # One of these stands shortly before a random value that is a secret.
-_TELLING = (
+_SECRET_WORDS = (
     rb"key|token|secret|pass|pw|auth|cred|bearer|salt|pepper|sig|hmac|cookie|hook|akia|ltai|akid|sk[:= ]|_pat|jwt"
     rb"|sessionid|/v|clave|woord|\?\?|cl\?|[.~]$"
 )
-_MANY_LOOKS, _SPARSE = 1000, 64
+_MANY_CHECKS, _SPARSE = 1000, 64
 _ESCAPE = r"(?:\x1b|\\u001b)\[[\d;]{0,32}[mK]|\\u[0-9a-fA-F]{4}|%[2-7][0-9A-F]|&(?:quot|amp|#39|#34|#x27);"
 _ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": "&"}
 
 
-_OPENINGS = b"".join(_CUES)
+_OPENINGS = b"".join(_CLUES)
 _OPENINGS_IN_ASCII = _OPENINGS.replace(b"?", b"")
 
 
 @cache
-def _looks() -> Any:
-    from core.text.secrets import looks
+def _checks() -> Any:
+    from core.text.secrets import checks
 
-    return looks
+    return checks
 
 
 @cache
-def _telling() -> re.Pattern[bytes]:
-    return re.compile(_TELLING)
+def _secret_words() -> re.Pattern[bytes]:
+    return re.compile(_SECRET_WORDS)
 
 
 @cache
 def _scan(opening: int) -> re.Pattern[bytes]:
-    """Its empty groups tell which cue it found."""
-    branches = "|".join(f"(?:{part})()" for part, _ in _CUES[bytes([opening])])
+    """One pattern for all the clues that open with a character. Its empty groups tell which one matched."""
+    branches = "|".join(f"(?:{part})()" for part, _ in _CLUES[bytes([opening])])
     return re.compile(f"{re.escape(chr(opening))}(?:{branches})".encode())
 
 
@@ -80,27 +80,27 @@ def _find(text: str) -> list[Span]:
     spans: list[Span] = []
     for opening in _OPENINGS_IN_ASCII if text.isascii() else _OPENINGS:
         if opening in folded and (found := _scan(opening).search(folded)):
-            spans += _at_cues(text, found)
+            spans += _at_clues(text, found)
     if (words := plain.translate(_WORDS_AS_A)).find(_LONG_WORD) >= 0:
         spans += _at_long_words(text, folded, words + b" ")
     return spans
 
 
-def _at_cues(text: str, found: re.Match[bytes] | None) -> Iterator[Span]:
-    looks = _looks()
-    searched, looks_left = set(), _MANY_LOOKS + len(text) // _SPARSE
+def _at_clues(text: str, found: re.Match[bytes] | None) -> Iterator[Span]:
+    checks = _checks()
+    searched, checks_left = set(), _MANY_CHECKS + len(text) // _SPARSE
     while found:
-        kind, resume = _CUES[found[0][:1]][(found.lastindex or 1) - 1][1], found.end()
-        if kind in looks.LOOKS:
-            for span in looks.LOOKS[kind](text, found.end()):
+        kind, resume = _CLUES[found[0][:1]][(found.lastindex or 1) - 1][1], found.end()
+        if kind in checks.CHECKS:
+            for span in checks.CHECKS[kind](text, found.end()):
                 yield span
-                resume, looks_left = span[1], looks_left + 1
-            looks_left -= 1
-            if looks_left < 0:  # a text made of nothing but cues would take minutes
+                resume, checks_left = span[1], checks_left + 1
+            checks_left -= 1
+            if checks_left < 0:  # a text made of nothing but clues would take minutes
                 resume += _SPARSE
         elif kind not in searched:
             searched.add(kind)
-            yield from looks.SEARCHES[kind](text)
+            yield from checks.SEARCHES[kind](text)
         found = found.re.search(found.string, max(resume, found.end()))
 
 
@@ -110,8 +110,8 @@ def _at_long_words(text: str, folded: bytes, words: bytes) -> list[Span]:
     while start >= 0:
         end = words.find(b" ", start)
         if sort := _sort_of(text[start:end][:128]):
-            if sort == "prefixed" or _telling().search(folded, max(0, start - _LEAD_CHARS), start):
-                spans += _looks().tokens.in_long_word(text, start, end)
+            if sort == "prefixed" or _secret_words().search(folded, max(0, start - _LEAD_CHARS), start):
+                spans += _checks().tokens.in_long_word(text, start, end)
             if spans and spans[-1][1] > end:
                 end = spans[-1][1]
             elif sort == "mixed" and text.startswith(("+", "/"), end):  # base64 is judged by its start

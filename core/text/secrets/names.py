@@ -99,5 +99,5 @@ def ends_in_its_role(words: list[str]) -> bool:
 
 
 def repeats_name(value: str, words: list[str]) -> bool:
-    """As `RESET_PASSWORD` does after `password =`: the name of a variable, a constant or a field."""
+    """Whether the value is itself such a name, as in `password = RESET_PASSWORD`."""
     return any(words[-1].endswith(word) and _role_of_word(word, "") for word in words_of(value))

@@ -91,7 +91,7 @@ def prefix_places(word: str) -> list[int]:
 
 
 def is_distinct(prefix: str) -> bool:
-    """No word ends in it by chance, so it counts even where it is glued to one."""
+    """Whether no word ends in the prefix by chance, so that it counts even when joined to a word."""
     return len(prefix) >= 4 and (prefix.endswith("_") or prefix.startswith(("gl", "xox")))
 
 
