@@ -56,7 +56,7 @@ def ingest(
 
             ask_for_more(ctx.home)
             return False
-    if cursor and cursor.pop("unread", None):  # it turned out to hold no more
+    if cursor and cursor.pop("unread", None):  # nothing was left to read after all
         _commit(ctx, source, Batch(), cursor, tally, reading)
     reading.reach_end()
     return True
@@ -74,7 +74,7 @@ def _commit(ctx: Context, source: Source, batch: Batch, cursor: Cursor | None, t
     with ctx.store.transaction():
         store_batch(ctx, source, batch, tally, reading)
         reading.save()
-        if cursor and not reading.has_left_out:  # what is excluded today may be wanted later
+        if cursor and not reading.has_left_out:  # so it is read again if the exclusion ends
             save_cursor(ctx.store, source.key, cursor)
 
 

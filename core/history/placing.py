@@ -14,7 +14,7 @@ from core.privacy.admission import Gate
 from core.privacy.hiding import is_shown
 from core.project import Project, describe, description, find_project, known_projects, remember, repository_of
 
-# Every repository has some of these, so they point to none.
+# Most repositories have these branches, so they identify none.
 _COMMON_BRANCHES = {"main", "master", "trunk", "develop", "development", "dev", "staging", "production", "HEAD"}
 _NESTED_WORKTREE = r"[/\\](?:\.[\w-]+[/\\])?\.?worktrees[/\\]"  # as in api/.worktrees/1 or api/.agent/worktrees/fix
 
@@ -71,7 +71,7 @@ class Placer:
     def _living_owners(
         self, gone: str, remotes: set[str], branches: set[str], commits: list[str]
     ) -> tuple[list[Project], list[Project]]:
-        """The repositories that the evidence is sure of, and those that it only hints at."""
+        """The repositories that the folder certainly belonged to, and those that it may have."""
         sure: list[Project] = []
         possible: list[Project] = []
         for project, repository in self._candidates(gone).items():

@@ -45,7 +45,7 @@ class Survey:
         return hash_of(path) in self._stamps
 
     def changed(self, paths: Iterable[str]) -> list[str]:
-        """Give it every file, before any is read: one that grows meanwhile then counts as changed next time."""
+        """The files that changed. Call it before reading any, so that one that grows meanwhile is read again."""
         names = {path: hash_of(path) for path in paths}
         self._met = {name: _stamp(path) for path, name in names.items()}
         self._stamps = {name: stamp for name, stamp in self._stamps.items() if name in self._met}

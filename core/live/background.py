@@ -39,7 +39,7 @@ def start(ctx: Context) -> bool:
 
 
 def start_detached(home: Home, module: str, *arguments: str) -> None:
-    """It shares no pipe, terminal or folder with us, so neither we nor the harness wait for it."""
+    """Start a process that shares no pipe or terminal with us, so that the harness does not wait for it."""
     import subprocess
 
     flags = 0

@@ -39,7 +39,7 @@ def take(now: Situation) -> bool:
     if moment.kind in (moments.BEFORE_TOOL, moments.AFTER_TOOL, moments.STEP):
         spool.mask_events(moment)
     if moment.kind in (moments.AFTER_TOOL, moments.STEP):
-        # The transcript lags here, so its copy is given time to arrive.
+        # The transcript does not hold this result yet. Spool ours, in case its fuller copy never comes.
         if moment.events and moment.keeps_events and not now.host.sends_events:
             spool.put(ctx.project, moment)
         return False
@@ -69,7 +69,7 @@ def _keep_for_later(now: Situation, error: Exception) -> None:
         now.answer.reply = f"Error: {cause} This line was not applied."
     if not (now.moment.keeps_events or is_command or now.moment.kind in _STARTS):
         return
-    if isinstance(error, ThreadError | OSError | sqlite3.Error):  # a bug would only recur
+    if isinstance(error, ThreadError | OSError | sqlite3.Error):  # retrying a bug would not help
         spool.mask_events(now.moment)
         spool.put(now.ctx.project, now.moment)
         if is_command:
@@ -78,7 +78,7 @@ def _keep_for_later(now: Situation, error: Exception) -> None:
 
 def outcomes(ctx: Context, moment: Moment) -> list[tuple[Event, Event]]:
     """Each call of a tool moment with its result. Where the payload does not say how it ended, the transcript does."""
-    # What is learnt from a failure keeps its text.
+    # The guard stores a failure's text, so forgotten texts must be taken out first.
     if any(event.error for event in moment.events) and (redactor := tombstones.text_redactor(ctx.store)):
         for event in moment.events:
             event.redact(redactor)
@@ -137,7 +137,7 @@ def read_transcripts(ctx: Context, moment: Moment) -> None:
 
 
 def read_transcripts_of(ctx: Context, session: str | None, seconds: float | None = None) -> None:
-    """Read on in the known transcripts of a session, or of all. What cannot be read now is left for later."""
+    """Read what is new in one session's transcripts, or in all. A file that fails is left for later."""
     deadline = None if seconds is None else time.monotonic() + seconds
     for harness, path, owner in transcripts_of(ctx.store, session):
         with suppress(ThreadError, OSError):
@@ -171,7 +171,7 @@ def _note_session(ctx: Context, moment: Moment) -> None:
     sessions.note_session(store, session, moment.harness)
     if moment.kind in _STARTS:
         if moment.reason in ("resume", "fork") and state.detected_to is None:
-            state.live_since = moment.ts  # its history sets no goals now
+            state.live_since = moment.ts  # goals are not detected in messages from before this time
         if moment.has_lost:
             state.has_card = False
         if moment.has_lost == "context":
@@ -191,14 +191,14 @@ def _predecessor(ctx: Context, moment: Moment) -> str | None:
     if moment.reason == "clear":
         return _cleared_session(ctx, moment)
     if moment.reason == "fork" and not moment.keeps_events:
-        # No history will ever say whose fork this is, so it is taken for that of an isolated session, if there is one.
+        # This fork saves no transcript, so its parent stays unknown. To be safe, assume an isolated parent.
         own = [one.id for one in heard_sessions(ctx.store) if one.harness == moment.harness]
         return next((session for session in own if isolation.is_isolated(ctx.store, session)), None)
     return None
 
 
 def _cleared_session(ctx: Context, moment: Moment) -> str | None:
-    """Nothing links a session to the one before /clear but the harness's process, or else the time."""
+    """The session before /clear. No id links the two, so prefer one of the same process, then the latest."""
     earlier = [
         one
         for one in heard_sessions(ctx.store)
@@ -212,7 +212,7 @@ def _cleared_session(ctx: Context, moment: Moment) -> str | None:
 
 
 def _may_follow_isolated_session(ctx: Context, moment: Moment) -> bool:
-    """Until a fork's copied history is on disk, nothing says whose fork it is."""
+    """A fork's parent is unknown until its transcript is on disk, so it may be an isolated session."""
     if not ctx.state.awaits_history:
         return False
     if any(map(os.path.exists, moment.transcripts)):
@@ -235,7 +235,7 @@ def _append(ctx: Context, moment: Moment, answer: Answer, run_command: RunComman
         if not (moment.keeps_events or line):
             continue
         if in_doubt and not line:
-            continue  # the transcript brings it, after the history that settles the doubt
+            continue  # it is stored later from the transcript, once the parent is known
         event.private = event.private or in_doubt
         try:
             appender.append(event)
@@ -257,7 +257,7 @@ def _run_once(ctx: Context, line: str, run_command: RunCommand) -> str:
 
 
 def _detect(ctx: Context, moment: Moment, answer: Answer) -> list[Event]:
-    """Act on the session's events past its own cursor, whoever stored them. Returns those that the guard wants."""
+    """Detect goals and assets in the session's events that were not looked at yet. Returns those events."""
     own, cursor = ctx.events.where(session=ctx.session), ctx.state.detected_to or 0
     fresh = list(own.where(after=cursor, since=ctx.state.live_since, kinds=(USER_MESSAGE, TOOL_CALL, TOOL_RESULT)))
     for event in fresh:
