@@ -33,7 +33,7 @@ def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
     if (admission := admission_of(ctx, moment.session, moment.cwd, moment.parent)) != "everything":
         ctx.store.may_be_created = False
         _answer_without_keeping(now, is_silent=admission == "nothing")
-        ctx.store.may_be_created = True  # a bridge keeps its stores
+        ctx.store.may_be_created = True  # a bridge reuses this store for later moments
         return now.answer
     standing_warning = _warning(now) if is_start else ""
 
@@ -52,7 +52,7 @@ def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
 
     if is_start:
         now.answer.message = _warning(now) or standing_warning or _bad_settings(ctx) or now.answer.message
-    after_work = moments.STEP if host.sends_events else moments.TURN_END  # such a host awaits no answer at the end
+    after_work = moments.STEP if host.sends_events else moments.TURN_END  # a streaming host takes no answer at the end
     if moment.kind in (moments.SESSION_START, moments.PROMPT, after_work) and not moment.agent:
         with now.failing_open():
             _tell_of_overruled_decisions(now)
@@ -131,7 +131,7 @@ def _watch_tools(now: Situation) -> None:
 
 
 def _leave_notes(now: Situation) -> None:
-    """For whoever meets this call next: our MCP server, our own program in the shell, or a later prompt."""
+    """Note the calling session for our MCP server and our commands, and any prompt that the agent schedules."""
     ctx, call, harness = now.ctx, now.moment.events[0], registry.harness(now.moment.harness)
     own_tool = next((name for name in OWN_TOOLS if (call.tool or "").endswith(name)), None)
     if own_tool and call.tool != own_tool:
@@ -163,7 +163,7 @@ def _denial(now: Situation) -> str:
 def _inject(now: Situation) -> None:
     if not now.moment.takes_context or now.moment.kind == moments.BEFORE_TOOL:
         return
-    from core.live.injections import INJECTIONS  # the commonest hook has just returned
+    from core.live.injections import INJECTIONS  # not at the top: the hook before a tool never needs it
 
     for injection in INJECTIONS:
         if now.moment.kind in injection.at and (injection.reaches_subagents or not now.moment.agent):
@@ -204,7 +204,7 @@ def _tidy_up(now: Situation) -> None:
 
 
 def _note_branch(ctx: Context) -> None:
-    """Some harnesses record no branch, and some only the first."""
+    """Log the checked-out branch when it changes, since some harnesses record only the first, or none."""
     if not (branch := current_branch(ctx.project.worktree)):
         return
     changes, last = 0, ""
