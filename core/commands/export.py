@@ -21,7 +21,7 @@ from core.store.records import DECISION, FEEDBACK, GOAL, Record, Records
 from core.store.salvage import damage_in
 from core.text.escaping import one_line
 
-FORMAT = 2
+FORMAT = 3
 
 
 def event_lines(ctx: Context) -> Iterator[Json]:

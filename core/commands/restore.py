@@ -16,6 +16,7 @@ from core.history.importer import Importer
 from core.history.lines import parse_line, read_lines
 from core.history.reader import Json
 from core.learning.syncing import restore_files, without
+from core.learning.upgrade import take_old_export
 from core.memory.context import Context
 from core.memory.counterparts import counterpart, labels_of, paths_of
 from core.originals.thread import GLOBAL, original_projects
@@ -98,6 +99,7 @@ class ExportReader:
                 if kind == "improve":
                     files = without(self._section["files"], lambda label, _: label in self._excluded_labels)
                     self._importer.tally.entries += restore_files(self._ctx, files, self._labels)
+                    take_old_export(self._ctx, files, self._labels, self._excluded_labels)
                     self._section = next(self._items)
                 elif kind == "global":
                     self._restore_section(None)

@@ -1,26 +1,23 @@
 """What happens at most once a day in a project."""
 
-import os
 from typing import Literal
 
 from core import clock
-from core.files import read_text, write_atomically
 from core.memory.context import Context
+from core.store import counters
 
 Chore = Literal["reminded", "mined"]
 
 
 def is_due(ctx: Context, chore: Chore) -> bool:
-    return ctx.store.exists and read_text(_path(ctx, chore)) != _today(ctx)
+    return ctx.store.exists and counters.get(ctx.store, f"last {chore}") != today(ctx)
 
 
 def note_done(ctx: Context, chore: Chore) -> None:
-    write_atomically(_path(ctx, chore), _today(ctx), durable=False)
+    with ctx.store.transaction():
+        counters.put(ctx.store, f"last {chore}", today(ctx))
 
 
-def _path(ctx: Context, chore: Chore) -> str:
-    return os.path.join(ctx.project.folder, f"last-{chore}")
-
-
-def _today(ctx: Context) -> str:
-    return clock.local(ctx.now())[:10]
+def today(ctx: Context) -> int:
+    """The local date as a number, such as 20270131."""
+    return int(clock.local(ctx.now())[:10].replace("-", ""))

@@ -1,4 +1,4 @@
-"""`thread forget`, for the files under improve/."""
+"""`thread forget`, for the Markdown files under improve/."""
 
 import os
 import re
@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from core.files import remove, write_atomically
-from core.learning import layout, state
-from core.learning.distill import queue
+from core.learning import layout
 from core.learning.entries import drafts, library, skills
 from core.learning.entries.entry import LIMITS, Entry
 from core.learning.entries.markdown import Document, escape
 from core.learning.layout import ENTRY_KINDS, REJECTION
+from core.learning.upgrade import OLD_FILES, move_old_files
 from core.memory import citations
 from core.memory.context import Context
+from core.store import learned
 from core.store.events import Event
 from core.text.escaping import one_line
 from core.text.redaction import FORGOTTEN
@@ -81,6 +82,10 @@ def erase(
     literal: str | None,
 ) -> None:
     """Confirmed entries keep their wording, which the user approved, unless it holds the literal."""
+    move_old_files(ctx)
+    if whole_project and ctx.store.exists:  # with the rules and signals that cite no event
+        with ctx.store.transaction():
+            learned.erase(ctx.store, lambda row: True)
     if not os.path.isdir(layout.folder(ctx.home)):
         return
     target = _Target(ctx, texts, events, sessions, whole_project)
@@ -88,47 +93,30 @@ def erase(
         re.compile(r"\s+".join(map(re.escape, literal.split())), re.IGNORECASE) if literal and literal.strip() else None
     )
 
-    def is_erased(project: str, cited: Any, *fields: str) -> bool:
-        holds_literal = pattern is not None and any(map(pattern.search, fields))
-        return holds_literal or target.is_source_of(project, cited) or target.is_quoted_in(project, *fields)
-
     with layout.memory_lock(ctx):
         _clean_skills(target, pattern)
         for kind in (*ENTRY_KINDS, REJECTION):
             _clean_file(layout.memory_file(ctx.home, kind), kind, target, pattern, literal)
         for path in drafts.paths(ctx.home):
-            text = _any_text(path)
+            text = layout.any_text(path)
             draft = drafts.parse(text)
-            if target.made(draft.entry) if draft else is_erased("", (), text):
+            if (
+                target.made(draft.entry)
+                if draft
+                else target.is_quoted_in("", text) or (pattern and pattern.search(text))
+            ):
                 remove(path)
             elif draft:
                 _clean_file(path, draft.entry.kind, target, pattern, literal)
-        if os.path.exists(layout.queue_file(ctx.home)):
-            queued = queue.load(ctx.home)
-            fields = ((one, [getattr(one, name) for name in queue.WORDED]) for one in queued)
-            queue.store(ctx.home, [one for one, own in fields if not is_erased(one.cwd, one.sources, *own)])
-        with state.changing(ctx) as found:
-
-            def stays(streak: state.Streak) -> bool:
-                own = (streak["signature"], streak["tool"], streak.get("argsHint", ""), streak.get("sample", ""))
-                return not is_erased(streak["project"], streak.get("sources"), *own)
-
-            found["errors"] = {key: streak for key, streak in found["errors"].items() if stays(streak)}
-            found["promotions"] = list(filter(stays, found["promotions"]))
-            _remove_leftovers(ctx)
+        _remove_leftovers(ctx)
 
 
 def _clean_skills(target: _Target, pattern: re.Pattern[str] | None) -> None:
     """A skill is a copy of its entry, put where harnesses list it. It goes with the entry's source."""
     for entry in library.all_entries(target.ctx.home):
         for path in skills.written_for(target.ctx.home, entry):
-            if target.made(entry) or (pattern and pattern.search(_any_text(path))):
+            if target.made(entry) or (pattern and pattern.search(layout.any_text(path))):
                 skills.withdraw(path)
-
-
-def _any_text(path: str) -> str:
-    with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
-        return file.read()
 
 
 def _clean_file(
@@ -164,10 +152,12 @@ def _clean_line(line: str, pattern: re.Pattern[str], literal: str) -> str:
 
 
 def _remove_leftovers(ctx: Context) -> None:
-    """The cache, and what a crash or a damaged file left behind. Under both locks no write is in flight."""
+    """The caches, old files that a store could not take, and what a crash left behind."""
+    for name in OLD_FILES:
+        remove(layout.folder(ctx.home, name))
     remove(layout.index_file(ctx.home))
     remove(layout.triggers_file(ctx.home))
     for parent, _, names in os.walk(layout.folder(ctx.home)):
         for name in names:
-            if name.endswith(".tmp") or name.startswith((state.SET_ASIDE, "editing-")):
+            if name.endswith(".tmp") or name.startswith(("state.json.damaged-", "editing-")):
                 remove(os.path.join(parent, name))

@@ -1,4 +1,4 @@
-"""Where the files of `improve` live, and the lock that guards the Markdown and the queue."""
+"""Where the files of `improve` live, and the lock that guards the Markdown."""
 
 import os
 from collections.abc import Iterable
@@ -31,8 +31,10 @@ def drafts_folder(home: Home) -> str:
     return folder(home, "memory", "drafts")
 
 
-def queue_file(home: Home) -> str:
-    return folder(home, "memory", "candidates.jsonl")
+def any_text(path: str) -> str:
+    """For a file that must be read whatever it holds."""
+    with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
+        return file.read()
 
 
 def index_file(home: Home) -> str:
@@ -44,7 +46,7 @@ def triggers_file(home: Home) -> str:
 
 
 def memory_lock(ctx: Context, *, wait: bool = True) -> AbstractContextManager[None]:
-    """Not reentrant. Whoever needs the state's lock too takes this one first."""
+    """Not reentrant. Take it before any transaction."""
     return locked(folder(ctx.home, "memory.lock"), ctx.patience.total if wait else 0)
 
 

@@ -3,7 +3,7 @@
 from core.learning.entries import drafts, library, skills
 from core.learning.entries.entry import Entry
 from core.learning.guard import rules
-from core.learning.state import Streak
+from core.learning.guard.state import Streak
 from core.memory import citations
 from core.memory.context import Context
 from core.memory.lineage import Node, event_node, node

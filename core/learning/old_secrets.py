@@ -6,8 +6,7 @@ from contextlib import suppress
 from core.config import Home
 from core.errors import ThreadError
 from core.files import remove, write_atomically
-from core.learning import layout, state
-from core.learning.distill import queue
+from core.learning import layout
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import Entry, masked
 from core.learning.entries.markdown import Document
@@ -26,11 +25,8 @@ def _documents(home: Home) -> Iterator[tuple[str, Document, list[Entry]]]:
 
 
 def entries_with_secrets(home: Home) -> list[str]:
-    """The ids of entries, drafts and rules."""
-    names = [entry.id for _, _, changed in _documents(home) for entry in changed]
-    with suppress(OSError):
-        names += [rule["id"] for rule in state.load(home)["promotions"] if state.masked(rule) != rule]
-    return names
+    """The ids of entries and drafts."""
+    return [entry.id for _, _, changed in _documents(home) for entry in changed]
 
 
 def erase_secrets(ctx: Context) -> None:
@@ -38,9 +34,4 @@ def erase_secrets(ctx: Context) -> None:
         for path, document, changed in _documents(ctx.home):
             document.put(*changed)
             write_atomically(path, document.text)
-        if signals := queue.load(ctx.home):  # they are masked as they are read
-            queue.store(ctx.home, signals)
-        with state.changing(ctx) as found:
-            found["errors"] = {key: state.masked(streak) for key, streak in found["errors"].items()}
-            found["promotions"] = list(map(state.masked, found["promotions"]))
         remove(layout.index_file(ctx.home))

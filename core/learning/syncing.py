@@ -1,4 +1,4 @@
-"""The `improve` files in an export, and merging those of another machine with ours."""
+"""The Markdown files of `improve` in an export, and merging those of another machine with ours."""
 
 import json
 import os
@@ -8,21 +8,23 @@ from typing import Any
 
 from core.config import Home
 from core.errors import ThreadError
-from core.files import remove, write_atomically
+from core.files import remove
 from core.hashing import hash_of
-from core.learning import layout, state
-from core.learning.distill import queue
+from core.learning import layout
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import LIMITS, MATURITIES, Entry
 from core.learning.entries.markdown import Document
 from core.learning.layout import ENTRY_KINDS, REJECTION
 from core.learning.transfer import relocated
-from core.learning.versions import Versions
+from core.learning.upgrade import OLD_FILES, VERSIONS, move_old_files
+from core.learning.versions import Versions, as_text
 from core.memory import citations
 from core.memory.citations import Citation
 from core.memory.context import Context
+from core.store.database import UNREADABLE
+from core.store.learned import Learned
 
-_QUEUE, _STATE, _VERSIONS, _DRAFTS = "memory/candidates.jsonl", "state.json", "versions.json", "memory/drafts/"
+_DRAFTS = "memory/drafts/"
 _MEMORY_FILES = {f"memory/{kind}s.md": kind for kind in (*ENTRY_KINDS, REJECTION)}
 _FILE, _GONE = "file", ""  # the part that says where an item is kept, and its value for one that was removed
 _WORDING = tuple(dict.fromkeys(("kind", *LIMITS, "error")))
@@ -36,7 +38,7 @@ class _Copy:
 
     def __init__(self, files: Mapping[str, str], labels: Mapping[str, str] | None = None) -> None:
         self.files = files
-        self.versions = Versions(files.get(_VERSIONS))
+        self.versions = Versions(files.get(VERSIONS))
         self.entries: dict[str, Entry] = {}
         self.drafts: dict[str, drafts.Draft] = {}
         self.file_of: dict[str, str] = {}
@@ -47,22 +49,13 @@ class _Copy:
             found = Document(files.get(name, ""), kind).entries
             self.entries |= found
             self.file_of |= dict.fromkeys(found, name)
-        self.saved = state.parse(files.get(_STATE, "")) or state.empty()
-        self.rules = {f"rule {rule['id']}": rule for rule in self.saved["promotions"]}
-        self.signals = {f"signal {signal.id}": signal for signal in queue.parse(files.get(_QUEUE, ""))}
-        self.file_of |= dict.fromkeys(self.rules, _STATE) | dict.fromkeys(self.signals, _QUEUE)
         if labels is not None:
             self.entries = {name: relocated(entry, labels) for name, entry in self.entries.items()}
-            self.signals = {name: one._replace(cwd=labels.get(one.cwd, one.cwd)) for name, one in self.signals.items()}
-            for rule in self.rules.values():
-                rule["project"] = labels.get(rule["project"], rule["project"])
 
     def values(self, item: str) -> dict[str, str]:
         values = {_FILE: self.file_of.get(item, _GONE)}
         if entry := self.entries.get(item):
             return values | {part: _value(entry, part) for part in _PARTS}
-        if rule := self.rules.get(item):
-            return values | {"mode": f"{rule['mode']} {bool(rule.get('pinned'))}"}
         return values
 
     def note_changes(self) -> None:
@@ -74,14 +67,8 @@ class _Copy:
 
     def _is_lost(self, item: str) -> bool:
         """A file that is gone or blank, or an entry that cannot be read, is an accident, and not to be passed on."""
-        name = next(
-            (name for name in (*_MEMORY_FILES, _QUEUE, _STATE) if self.versions.has_value(item, _FILE, name)), ""
-        )
+        name = next((name for name in _MEMORY_FILES if self.versions.has_value(item, _FILE, name)), "")
         text = self.files.get(name)
-        if name == _STATE:
-            return state.parse(text or "") is None
-        if name == _QUEUE:
-            return text is None
         return bool(name) and (not (text or "").strip() or f"## {item}" in (text or ""))
 
 
@@ -91,10 +78,19 @@ def _value(entry: Entry, part: str) -> str:
     return "" if fields == [Entry._field_defaults[name] for name in _PARTS[part]] else json.dumps(fields)
 
 
-def _read(home: Home) -> dict[str, str]:
-    waiting = (_DRAFTS + os.path.basename(draft.path) for draft in drafts.pending(home))
-    found = {name: library.read(_path(home, name)) for name in (*_MEMORY_FILES, _QUEUE, _STATE, _VERSIONS, *waiting)}
+def _read(ctx: Context) -> dict[str, str]:
+    """The Markdown files, and their versions under the name that an export gives them."""
+    waiting = (_DRAFTS + os.path.basename(draft.path) for draft in drafts.pending(ctx.home))
+    found = {name: library.read(_path(ctx.home, name)) for name in (*_MEMORY_FILES, *waiting)}
+    with suppress(*UNREADABLE):
+        if rows := Learned(ctx.global_store, "versions").load():
+            found[VERSIONS] = as_text(rows)
     return {name: text for name, text in found.items() if text is not None}
+
+
+def _store_versions(ctx: Context, versions: Versions) -> None:
+    with ctx.global_store.transaction():
+        Learned(ctx.global_store, "versions").replace_all(versions.rows)
 
 
 def _path(home: Home, name: str) -> str:
@@ -102,21 +98,21 @@ def _path(home: Home, name: str) -> str:
 
 
 def export_files(ctx: Context) -> dict[str, str]:
-    if not (files := _read(ctx.home)):
+    move_old_files(ctx)
+    if not (files := _read(ctx)):
         return files
-    with suppress(OSError), layout.memory_lock(ctx):  # a folder that cannot be written is still exported
-        ours = _Copy(files := _read(ctx.home))
+    with suppress(OSError, *UNREADABLE), layout.memory_lock(ctx):  # a folder that cannot be written is still exported
+        ours = _Copy(files := _read(ctx))
         ours.note_changes()
-        files[_VERSIONS] = ours.versions.text
-        write_atomically(_path(ctx.home, _VERSIONS), ours.versions.text)
+        files[VERSIONS] = ours.versions.text
+        _store_versions(ctx, ours.versions)
     return files
 
 
 def labels_in(files: Mapping[str, str]) -> set[str]:
     """The projects that the files speak of."""
-    copy = _Copy(files)
-    labels = {rule["project"] for rule in copy.rules.values()} | {one.cwd for one in copy.signals.values()}
-    for entry in copy.entries.values():
+    labels = set()
+    for entry in _Copy(files).entries.values():
         labels |= {entry.project, *(source[0] for source in citations.from_text(entry.sources))}
     return labels - {""}
 
@@ -128,18 +124,12 @@ def without(files: Mapping[str, str], is_left_out: Callable[[str, Sequence[Citat
     """
     kept, copy = dict(files), _Copy(files)
 
-    def is_streak_left_out(streak: state.Streak) -> bool:
-        return is_left_out(streak["project"], citations.valid(streak.get("sources")))
-
     going = {
         name
         for name, entry in copy.entries.items()
         if is_left_out(entry.project, citations.from_text(entry.sources) if name in copy.drafts else ())
     }
-    going |= {name for name, rule in copy.rules.items() if is_streak_left_out(rule)}
-    going |= {name for name, signal in copy.signals.items() if is_left_out(signal.cwd, signal.sources)}
-    errors = {key: streak for key, streak in copy.saved["errors"].items() if not is_streak_left_out(streak)}
-    if not going and errors == copy.saved["errors"]:
+    if not going:
         return kept
     for name in going & set(copy.versions.items):
         copy.versions.drop(name)
@@ -149,11 +139,7 @@ def without(files: Mapping[str, str], is_left_out: Callable[[str, Sequence[Citat
         document = Document(files[name], _MEMORY_FILES[name])
         document.drop(*(going & document.entries.keys()))
         kept[name] = document.text
-    copy.saved["promotions"] = [rule for name, rule in copy.rules.items() if name not in going]
-    copy.saved["errors"] = errors
-    signals = (signal for name, signal in copy.signals.items() if name not in going)
-    rewritten = {_STATE: json.dumps(copy.saved), _QUEUE: queue.as_text(signals), _VERSIONS: copy.versions.text}
-    return kept | {name: text for name, text in rewritten.items() if name in files}
+    return kept | ({VERSIONS: copy.versions.text} if VERSIONS in files else {})
 
 
 def restore_files(ctx: Context, files: Mapping[str, str], labels: Mapping[str, str] | None = None) -> int:
@@ -161,23 +147,24 @@ def restore_files(ctx: Context, files: Mapping[str, str], labels: Mapping[str, s
     ctx.require_user("thread import FILE")
     for name in files:
         is_draft = name.startswith(_DRAFTS) and name.endswith(".md") and drafts.is_safe_id(name.removeprefix(_DRAFTS))
-        if not is_draft and name not in (*_MEMORY_FILES, _QUEUE, _STATE, _VERSIONS):
+        if not is_draft and name not in (*_MEMORY_FILES, *OLD_FILES):
             raise ThreadError(f"{name[:80]!r} is not a file that improve keeps; none of its files were restored.")
     if not files:
         return 0
+    move_old_files(ctx)
     theirs = _Copy(files, labels or {})
-    if _VERSIONS not in files:  # format 1, which can only add
+    if VERSIONS not in files:  # format 1, which can only add
         for item, name in theirs.file_of.items():
             theirs.versions.note(item, {_FILE: name})
     with layout.memory_lock(ctx):
-        merge = _Merge(ctx, ours := _Copy(_read(ctx.home)), theirs)
+        merge = _Merge(ctx, ours := _Copy(_read(ctx)), theirs)
         ours.note_changes()
         changed = merge.write()
         ours.versions.take_changes(theirs.versions)
-        merged = _Copy(_read(ctx.home))
+        merged = _Copy(_read(ctx))
         for item in ours.versions.items:
             ours.versions.note(item, merged.values(item), is_change=False)
-        write_atomically(_path(ctx.home, _VERSIONS), ours.versions.text)
+        _store_versions(ctx, ours.versions)
     return changed
 
 
@@ -193,11 +180,6 @@ class _Merge:
         self._write_drafts([entry for entry in entries.values() if self._file(entry.id) == _DRAFTS])
         for name in entries.keys() & ours.entries.keys() & theirs.entries.keys():
             self._offer_other_wording(entries[name])
-        if (
-            signals := [one for name, one in (theirs.signals | ours.signals).items() if self._file(name)]
-        ) or ours.signals:
-            queue.store(self._ctx.home, sorted(signals, key=lambda signal: signal.ts))
-        self._write_rules()
         return sum(entries.get(name) != ours.entries.get(name) for name in {*entries, *ours.entries})
 
     def _later(self, item: str, part: str) -> str:
@@ -258,15 +240,3 @@ class _Merge:
                 drafts.rewrite(own[entry.id]._replace(path=_path(home, own[entry.id].path)), entry)
         for name in own.keys() - {entry.id for entry in entries}:
             remove(_path(home, own[name].path))
-
-    def _write_rules(self) -> None:
-        """Their counts are each machine's own."""
-        if not (self._ours.rules or self._theirs.rules):
-            return
-        with state.changing(self._ctx) as saved:
-            rules = {f"rule {rule['id']}": rule for rule in saved["promotions"]}
-            for name, theirs in self._theirs.rules.items():
-                if (rule := rules.setdefault(name, theirs)) is not theirs and self._is_theirs(name, "mode"):
-                    rule["mode"], rule["pinned"] = theirs["mode"], bool(theirs.get("pinned"))
-            is_new = rules.keys() - self._ours.rules.keys() - self._theirs.rules.keys()  # since the files were read
-            saved["promotions"] = [rule for name, rule in rules.items() if name in is_new or self._file(name)]

@@ -2,8 +2,9 @@
 
 from typing import Final
 
-from core.learning import daily, layout
+from core.learning import daily
 from core.learning.entries import injection
+from core.learning.upgrade import move_old_files
 from core.memory.context import Context
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.store.queries import MAIN_AGENT, Events
@@ -15,6 +16,7 @@ def end_turn(ctx: Context) -> None:
     after, last = ctx.state.learned_to, ctx.events.where(session=ctx.session).last_id()
     if last <= after:
         return
+    move_old_files(ctx)
     shared = Events(ctx.store, None).where(session=ctx.session, agent=MAIN_AGENT)
     events: list[Event] = []
     if ctx.settings.improve_enabled and not ctx.isolated:
@@ -27,7 +29,7 @@ def end_turn(ctx: Context) -> None:
 
             daily.note_done(ctx, "mined")
             offer_unasked(ctx)
-    # The queue takes a signal once, so the cursor follows it. A use must not count twice, so it comes last.
+    # If this is killed, queuing again is harmless but crediting again is not: so the cursor moves between the two.
     with ctx.store.transaction():
         ctx.state.learned_to = last
         matched = injection.take_matched(ctx)
@@ -46,6 +48,5 @@ def _queue_signals(ctx: Context, events: list[Event]) -> None:
         from core.learning.distill import queue
         from core.learning.entries.known import Known
 
-        with layout.memory_lock(ctx):
-            known = Known(ctx.home)
-            queue.add(ctx.home, (one for one in found if not known.has_seed(one.seed, one.cwd)))
+        known = Known(ctx.home)
+        queue.add(ctx.store, (one for one in found if not known.has_seed(one.seed, one.cwd)))

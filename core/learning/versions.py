@@ -1,4 +1,4 @@
-"""versions.json: which changes each part of an entry, draft or rule has been through, as hashes.
+"""Which changes each part of an entry or draft has been through, as hashes.
 
 The files are edited by hand too, so a change is noticed only when they are exported or merged. Of two copies of a part,
 the one that has seen all the other's changes is the later. If neither has, both were changed. No clock is asked.
@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from core.hashing import hash_of
+from core.store.learned import Row
 
 Later = Literal["ours", "theirs", "neither", "same"]
 _Part = tuple[str, frozenset[str]]  # the hash of its value, and its changes
@@ -17,6 +18,10 @@ _UNCHANGED: _Part = ("", frozenset())
 
 def _short_hash(value: str) -> str:
     return value and hash_of(value)[:12]
+
+
+def as_text(rows: Mapping[str, Row]) -> str:
+    return json.dumps({row["text"]: row["parts"] for row in rows.values()}, sort_keys=True)
 
 
 class Versions:
@@ -34,11 +39,17 @@ class Versions:
 
     @property
     def text(self) -> str:
-        items = {
-            item: {name: [value, *sorted(changes)] for name, (value, changes) in parts.items()}
+        """As an export holds them."""
+        return as_text(self.rows)
+
+    @property
+    def rows(self) -> dict[str, Row]:
+        """As the global store holds them. An id that was typed by hand is the user's text, so it is no key."""
+        return {
+            hash_of(item): {"text": item, "parts": {name: [part[0], *sorted(part[1])] for name, part in parts.items()}}
             for item, parts in self._parts.items()
+            if not item.startswith(("rule ", "signal "))  # which format 2 kept here too
         }
-        return json.dumps(items, sort_keys=True)
 
     @property
     def items(self) -> list[str]:

@@ -12,11 +12,12 @@ from core.errors import NotFoundError, ThreadError
 from core.files import names_in
 from core.harnesses.dsh.declaration import folder as dsh_folder
 from core.hashing import hash_of
-from core.learning import layout, state
+from core.learning import layout
 from core.learning.distill import queue
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import BODY_FIELDS, Entry
 from core.learning.entries.markdown import Document
+from core.learning.guard import state
 from core.learning.guard.streaks import DENY, WARN, Guard
 from core.learning.layout import ENTRY_KINDS, RECIPE, REJECTION
 from core.learning.transfer import merge_document, merge_drafts
@@ -24,6 +25,7 @@ from core.memory import calls
 from core.memory.context import Context
 from core.shell.errors import error_line, error_signature
 from core.store.events import TOOL_CALL, Event
+from core.store.learned import RULE, Learned
 from core.text.masking import mask, mask_json
 
 _NAME = "error-improvement"
@@ -71,7 +73,8 @@ class Migration:
                 library.save(self.ctx.home, *new.values())
             self.added.update(entry.kind for entry in new.values())
             self._queue()
-        self._rules(saved)
+        if saved.get("promotions"):
+            self._rules(saved)
         if not self._files and not self.problems:
             raise NotFoundError(f"{self.folder} holds none of the original's files; name its {_NAME} folder.")
 
@@ -97,11 +100,8 @@ class Migration:
     def _queue(self) -> None:
         """The original's watermark is ignored: it skipped signals that nobody had read."""
         signals = queue.parse(self._read("memory", "candidates.jsonl"))
-        with state.changing(self.ctx) as own:
-            taken = own.get("migrated", {}).get("candidates", [])
-            if new := [one for one in signals if one.id[:12] not in taken]:
-                self.added["candidate"] += queue.add(self.ctx.home, new)
-                own.setdefault("migrated", {})["candidates"] = taken + [one.id[:12] for one in new]
+        if signals:
+            self.added["candidate"] += queue.add(self.ctx.global_store, signals)
 
     def _state(self) -> dict[str, Any]:
         with suppress(ValueError, RecursionError):
@@ -152,7 +152,8 @@ class Migration:
         ctx, errors = self.ctx, saved["errors"] if isinstance(saved.get("errors"), dict) else {}
         now, cut = clock.epoch_ms(ctx.now()), 0
         with state.changing(ctx) as own:
-            guard, taken = Guard(own, ctx.settings, ctx.project.label, now), own.get("migrated", {}).get("rules", [])
+            guard = Guard(own, ctx.settings, ctx.project.label, now)
+            taken = {key for store in (ctx.store, ctx.global_store) for key in Learned(store, RULE).keys_ever_used()}
             for old in _objects(saved.get("promotions")):
                 try:
                     call = Event(
@@ -184,7 +185,7 @@ class Migration:
                 if old.get("lessonId"):
                     rule["lessonId"] = _text(old["lessonId"])
                 guard.admit(rule)
-                own.setdefault("migrated", {})["rules"] = taken = [*taken, key]
+                taken.add(key)
                 self.added["rule"] += 1
         if cut:
             self.problems.append(f"state.json: {cut} of its rules kept only a part of their call, and were left out.")

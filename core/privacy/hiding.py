@@ -26,6 +26,15 @@ def is_label_shown(ctx: Context, label: str) -> bool:
     return not (label and ctx.settings.exclude) or is_shown(ctx, project_labelled(ctx.home, label))
 
 
+def readable_projects(ctx: Context) -> list[Context]:
+    """This project, and those shown whose stores open."""
+    found = [ctx]
+    for inside in map(ctx.in_project, shown_projects(ctx)):
+        with suppress(*UNREADABLE):
+            found += [inside] if inside is not ctx and inside.store.epoch else []
+    return found
+
+
 def is_any_hidden(ctx: Context, sessions: Iterable[str]) -> bool:
     return any(kept_out_by(ctx.home, ctx.settings, session) for session in sessions)
 

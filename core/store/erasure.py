@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from core.errors import BusyError
-from core.store import hiding, old_secrets, tables, tombstones
+from core.store import hiding, learned, old_secrets, tables, tombstones
 from core.store.database import Store, explain
 from core.store.events import every_event, rewrite_event, stored_event
 from core.store.quotations import Forgetting, events_quoting
@@ -18,6 +18,7 @@ _IDENTITIES = "session, origin, uid, first_origin FROM events LEFT JOIN event_ve
 def holds(store: Store, redact: Redact) -> bool:
     """Whether there is anything to redact, in isolated rows too."""
     texts = [f"{record.text} {record.path or ''}" for record in every_record(store)]
+    texts += [text for *_, row in learned.every_row(store) for text in learned.texts_in(row)]
     for table, columns in tables.WITH_PATHS.items():
         texts += [text for (text,) in store.db.execute(f"SELECT DISTINCT {columns} FROM {table}")]
     return any(redact(text) != text for text in texts) or any(event.redact(redact) for event in every_event(store))
@@ -49,6 +50,7 @@ def _erasing(store: Store) -> Iterator[None]:
 def erase_rows(store: Store, going: Forgetting, now: str) -> None:
     """Delete them for good, with our quotations of them. A session's isolation stays, since it may still be running."""
     with _erasing(store):
+        learned.erase(store, going.is_source_of)
         for event in events_quoting(store, going):
             rewrite_event(store, event)
         for event in going.every_event(store):
@@ -68,6 +70,7 @@ def erase_text(store: Store, redact: Redact) -> None:
         for record in every_record(store):
             if (redacted := record.redacted(redact)) != record:
                 replace_record(store, redacted)
+        learned.erase(store, lambda row: any(redact(text) != text for text in learned.texts_in(row)))
         store.db.create_function("redact", 1, redact)
         for table, columns in tables.WITH_PATHS.items():
             store.db.execute(f"DELETE FROM {table} WHERE redact({columns}) != {columns}")

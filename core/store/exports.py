@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from core import clock
-from core.store import isolation, tombstones
+from core.store import isolation, learned, tombstones
 from core.store.database import Store
 from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, every_event, images_of
 from core.store.hiding import hidden_rows
@@ -51,6 +51,7 @@ def store_items(store: Store, without_sessions: Collection[str] = ()) -> Iterato
             spans = [list(span) for span in isolation.spans(store, session)]
             yield {"type": "session", "id": session, "harness": harness, "parent": parent, "isolation": spans}
         yield from _rows(store, without_sessions)
+        yield from learned.items(store, without_sessions)
         yield from ({"type": "shared_file", "digest": name} for name in sorted(written_files(store)))
         # These name events that format 1 took a text out of, which still have to be restored.
         yield from (item for item in erasures if not item.get("deleted", True))

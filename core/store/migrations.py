@@ -159,6 +159,9 @@ AFTER UPDATE OF session, ts, kind, agent, tool, call, error, private, searchable
 """
 
 _FORMAT_3 = """
+CREATE TABLE learned (
+    kind TEXT NOT NULL, key TEXT NOT NULL, changes INTEGER NOT NULL, data TEXT, PRIMARY KEY (kind, key)
+);
 """
 
 STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from core.shell.own_calls import is_own_call, may_ask_us
+from core.store import learned
 from core.store.database import Store
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -22,6 +23,7 @@ from core.text.own_output import Span, own_spans, without_own_output
 from core.text.redaction import FORGOTTEN, redactor, replace_spans
 
 SHORTEST_COPY, LONGEST_COPY = 8, 20_000  # a shorter text also occurs by chance
+_SHORTEST_OPENING, _OPENING = 12, 60
 _QUOTED_WORDS = 4  # we shorten what we quote, so this many words in a row stand for the whole
 _UNSPACED = r"\u0e00-\u0eff\u3040-\u9fff"
 _WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:[/.-][^\W{_UNSPACED}]+)*"  # a path is one word
@@ -45,6 +47,22 @@ class Forgetting:
 
     def includes(self, event: Event) -> bool:
         return event.id in self.events or event.session in self.sessions
+
+    def is_source_of(self, row: learned.Row) -> bool:
+        """Whether a signal or a streak cites what goes, or quotes it. Either text may have been cut short."""
+        cited = {(source[1], name) for source in row.get("sources", ()) for name in source[2:]}
+        own = [text for text in map(str.lower, learned.texts_in(row)) if len(text) >= _SHORTEST_OPENING]
+        said = [one.text for one in self.events.values()] + [one.text for one in self.records]
+        return (
+            not self.sessions.isdisjoint(learned.sessions_in(row))
+            or any((one.session, name) in cited for one in self.events.values() for name in (one.origin, one.id))
+            or any(
+                quote[:_OPENING] in text or text[:_OPENING] in quote
+                for text in map(str.lower, said)
+                if len(text) >= _SHORTEST_OPENING
+                for quote in own
+            )
+        )
 
     def every_event(self, store: Store) -> Iterator[Event]:
         yield from self.events.values()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from core import clock
-from core.store import hiding, homes, isolation, sessions, tombstones
+from core.store import hiding, homes, isolation, learned, sessions, tombstones
 from core.store.database import Store
 from core.store.events import (
     PROVISIONAL,
@@ -63,6 +63,7 @@ class Restorer:
             "applied": self._take_applied,
             "record": self._take_record,
             "change": self._take_change,
+            "learned": lambda item: learned.take(self._store, item),
             "shared_file": lambda item: note_files(self._store, [name_of(item["digest"])], is_written=True),
         }
         with hiding.lifted(self._store):

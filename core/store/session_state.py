@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, Generic, TypeVar
 
+from core.store import counters
 from core.store.database import Store
 
 T = TypeVar("T")
@@ -90,5 +91,5 @@ def heard_sessions(store: Store) -> list[SessionState]:
 
 
 def count_injection(store: Store, name: str, characters: int) -> None:
-    sql = "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = value + excluded.value"
-    store.db.executemany(sql, ((f"sent {name}", 1), (f"sent {name} characters", characters)))
+    counters.add(store, f"sent {name}")
+    counters.add(store, f"sent {name} characters", characters)

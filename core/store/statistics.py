@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from core.store import counters
 from core.store.database import Store
 from core.store.events import BOOKKEEPING_KINDS, EVENT_KINDS
 from core.store.queries import Events
@@ -30,5 +31,4 @@ def events_by_day(events: Events) -> list[tuple[str, int]]:
 
 def injections_sent(store: Store, name: str) -> tuple[int, int]:
     """How many blocks, and how many characters in all."""
-    sql = "SELECT value FROM counters WHERE name = ?"
-    return store.value(sql, (f"sent {name}",)) or 0, store.value(sql, (f"sent {name} characters",)) or 0
+    return counters.get(store, f"sent {name}"), counters.get(store, f"sent {name} characters")

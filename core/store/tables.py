@@ -5,12 +5,13 @@
 EXPORTED = (
     *("events", "images", "event_images", "touches", "applied", "sessions", "isolation"),
     *("records", "changes", "forgotten", "forgotten_texts", "event_versions", "shared_files"),
+    "learned",
 )
 OF_THIS_MACHINE = ("counters", "cursors", "readings", "sent")
 
 # Erasure
 
-WITH_TEXT = ("events", "records", "images")  # rows are deleted or rewritten one by one
+WITH_TEXT = ("events", "records", "images", "learned")  # rows are deleted or rewritten one by one
 # A row goes with the event in its `event` column.
 OF_EVENTS = ("touches", "applied", "changes", "event_images", "event_versions")
 # A row goes if these columns hold the text.

@@ -8,6 +8,7 @@ from core import clock
 from core.commands.improve import entries
 from core.learning.entries import library
 from core.live import lessons as live
+from core.store import learned
 from core.store.events import Event
 from core.text.budget import Budget
 
@@ -110,8 +111,12 @@ class User:
         self.lessons.parent.mkdir(parents=True, exist_ok=True)
         self.lessons.write_bytes(content.encode() if isinstance(content, str) else content)
 
-    def every_byte(self):
-        return b"\n".join(path.read_bytes() for path in sorted(self.folder.rglob("*")) if path.is_file())
+    def every_byte(self, folder=None):
+        return b"\n".join(path.read_bytes() for path in sorted((folder or self.folder).rglob("*")) if path.is_file())
+
+    def learned(self):
+        """Every signal, streak and rule of the project, as text."""
+        return str(learned.every_row(self.world.ctx().store))
 
 
 class Model:

@@ -6,8 +6,8 @@ from core.commands.improve import entries, learn, review, stats
 from core.errors import ThreadError
 from core.learning.distill import queue, routes
 from core.learning.entries import drafts
-from core.learning.erasure import erase
 from core.live import lessons as live
+from core.privacy.hiding import readable_projects
 from tests.learning.mock_endpoint import endpoint
 
 CORRECTIONS = ("No, use pnpm here", "Don't commit the lockfile", "Never push on Fridays")
@@ -26,7 +26,7 @@ def waiting(user):
 
 
 def queued(user):
-    return [candidate.text for candidate in queue.load(user.ctx.home)]
+    return [signal.text for project in readable_projects(user.world.ctx()) for signal in queue.load(project)]
 
 
 @pytest.fixture
@@ -102,11 +102,11 @@ def test_the_queue_may_change_while_the_model_thinks(user, session, model):
     def meanwhile(_):
         live.distil_in_background(session.ctx, model())
         session.correct("No, tabs")
-        erase(user.ctx, texts=[], events=[], sessions=[], whole_project=False, literal="pnpm")
+        user.world.run("thread", "forget", "--text", "pnpm", "--yes")
         return {"entries": [PNPM]}
 
     live.distil_in_background(session.ctx, model(verdicts("new", "reject", "reject"), meanwhile))
-    assert queued(user) == ["No, tabs"] and b"pnpm" not in user.every_byte()
+    assert queued(user) == ["No, tabs"] and b"pnpm" not in user.every_byte(user.folder.parent)
 
 
 def test_a_rejected_idea_does_not_return(user, session, model):

@@ -4,7 +4,6 @@ import pytest
 
 from core.commands.improve import entries, rules
 from core.errors import ThreadError
-from core.learning.problems import file_problems
 from core.live import lessons as live
 from core.shell.errors import error_line, error_signature
 from tests.benchmarks import guard as benchmark
@@ -13,7 +12,7 @@ DAY = 86_400
 
 
 def listed(user):
-    return rules.run(user.ctx).data["rules"]
+    return rules.run(user.world.ctx(now=user.now)).data["rules"]
 
 
 @pytest.mark.parametrize("via", [("hook",), ("log",), ("hook", "log"), ("log", "hook"), ("hook", "hook", "log")])
@@ -203,27 +202,25 @@ def test_an_isolated_session_is_guarded_and_leaves_no_trace(user):
     session.fail("deploy bluefalcon", "bluefalcon refused", via=("hook", "log"))
     assert "failed 3 times" in session.denial("deploy bluefalcon")
     assert session.denial("deploy bluefalcon") is None and user.session().denial("deploy bluefalcon") is None
-    assert b"bluefalcon" not in user.every_byte() and not (user.folder / "state.json").exists()
+    assert b"bluefalcon" not in user.every_byte() and user.learned() == "[]"
 
 
 def test_calls_that_change_nothing_write_nothing(user):
     session = user.session()
     session.run("ls")
-    assert not user.folder.exists()
+    assert user.learned() == "[]"
     session.fail("make", times=1)
-    before = (user.folder / "state.json").stat().st_ino
+    before = session.ctx.store.db.total_changes
     session.run("ls")
-    assert session.denial("make") is None and (user.folder / "state.json").stat().st_ino == before
+    assert session.denial("make") is None and session.ctx.store.db.total_changes == before
 
 
-def test_a_damaged_state_is_set_aside(user):
-    user.folder.mkdir(parents=True)
-    (user.folder / "state.json").write_text('{"errors": [')
+def test_a_pinned_rule_holds_while_the_store_is_busy(user):
     session = user.session()
     session.fail("make")
-    assert session.denial("make")
-    assert [path.read_text() for path in user.folder.glob("state.json.damaged-*")] == ['{"errors": [']
-    assert "set aside" in file_problems(user.ctx.home)[0]
+    rules.run(user.ctx, "mode", listed(user)[0]["id"], "deny")
+    with user.world.ctx().store.transaction():
+        assert "forbidden" in session.denial("make")
 
 
 def test_errors_are_signed_by_the_line_that_states_them():

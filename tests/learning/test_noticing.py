@@ -8,7 +8,7 @@ TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
 
 def queued(user):
-    return queue.load(user.ctx.home)
+    return queue.load(user.world.ctx())
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_correction_is_queued_once_with_the_reply_before_it(user):
     session.end_turn()
     (signal,) = queued(user)
     assert signal.kind == "correction" and signal.detail.endswith("I ran npm install.")
-    assert TOKEN.encode() not in user.every_byte()
+    assert TOKEN.encode() not in user.every_byte(user.folder.parent)
 
 
 def test_repeated_errors_and_fixes_are_queued_but_ordinary_work_is_not(user):
@@ -108,4 +108,4 @@ def test_nothing_of_an_isolated_session_reaches_a_file(user):
     user.world.slash("/thread-uniso", "s1", now=user.now)
     session.end_turn()
     learn.mine(user.ctx, 20, all_projects=True)
-    assert user.every_byte() == before
+    assert user.every_byte() == before and user.learned() == "[]"

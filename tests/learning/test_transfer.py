@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -7,13 +8,11 @@ from core.config import Home
 from core.errors import ThreadError
 from core.learning.distill import queue
 from core.learning.entries import drafts, library
-from core.learning.erasure import entries_quoting, erase
+from core.learning.erasure import entries_quoting
 from core.learning.problems import file_problems
 from core.learning.syncing import export_files, restore_files
 from core.learning.transfer import offer_shared, shared_entries
 from core.originals import error_improvement
-
-NOTHING = {"texts": [], "events": [], "sessions": [], "whole_project": False, "literal": None}
 
 
 @pytest.fixture
@@ -67,21 +66,18 @@ def test_an_export_restores_once_and_only_our_own_names(user, teammate, learned)
 
 def test_a_forgotten_text_leaves_every_file(user, learned):
     assert [entry.id for entry in entries_quoting(user.ctx, ["Zebra_4471"], [])] == [learned]
-    erase(user.ctx, **NOTHING | {"literal": "Zebra_4471"})
-    assert b"zebra" not in user.every_byte().lower()
+    user.world.run("thread", "forget", "--text", "Zebra_4471", "--yes")
+    assert b"zebra" not in user.every_byte(user.folder.parent).lower()
     assert user.entry(learned).prevention == "Deploy with [forgotten]" and file_problems(user.ctx.home) == []
 
 
-@pytest.mark.parametrize("what", [{"sessions": ["s1"]}, {"whole_project": True}])
+@pytest.mark.parametrize("what", ["s1", "--everything"])
 def test_a_forgotten_session_leaves_only_what_the_user_confirmed(user, learned, what):
-    user.session(project=user.other_project).correct("No, keep this one")
-    erase(user.ctx, **NOTHING | what)
-    assert [path.name for path in user.folder.rglob("*") if path.is_file() and b"4471" in path.read_bytes()] == [
-        "lessons.md"
-    ]
-    assert user.entry(learned).evidence == "" and [one.text for one in queue.load(user.ctx.home)] == [
-        "No, keep this one"
-    ]
+    (other := user.session("s2", project=user.other_project)).correct("No, keep this one")
+    user.world.run("thread", "forget", what, "--yes")
+    files = filter(Path.is_file, user.folder.parent.rglob("*"))
+    assert [path.name for path in files if b"4471" in path.read_bytes()] == ["lessons.md"]
+    assert user.entry(learned).evidence == "" and [one.text for one in queue.load(other.ctx)] == ["No, keep this one"]
 
 
 def test_the_originals_folder_is_imported_whole_and_once(user, scratch_home):

@@ -26,6 +26,8 @@ def test_every_exported_table_arrives_whole(world):
     hook("Stop", transcript_path=str(write_lines(world.folder / "s1.jsonl", records)))
     for line in ("/thread-reg dec one", "/thread-iso", "/thread-reg dec two"):
         hook("UserPromptSubmit", prompt=line)
+    hook("UserPromptSubmit", "s2", prompt="No, use pnpm")
+    hook("Stop", "s2")
     thread("share")
     thread("forget", "dec-1", "--yes")
     thread("forget", "--text", "wombat", "--project", world.project, "--yes")

@@ -16,8 +16,7 @@ from core.learning.entries.drafts import Draft
 from core.memory import digests
 from core.memory.context import USER, Context
 from core.originals import error_improvement
-from core.privacy.hiding import follow_exclusions, is_shown, shown_projects
-from core.project import project_labelled
+from core.privacy.hiding import follow_exclusions, is_shown, readable_projects, shown_projects
 from core.store.records import CANDIDATE, DECISION, Record
 from core.store.session_state import heard_sessions
 from core.text.escaping import one_line, plural
@@ -56,10 +55,9 @@ def distill(ctx: Context, *, plainly: bool = False) -> Reply:
         raise ThreadError(_REFUSALS[refusal])
     if is_user:
         queue.adopt(ctx)
-    roots = dict.fromkeys(signal.cwd for signal in queue.load(ctx.home) if signal.cwd and is_user)
-    projects = {one.folder: one for one in (*(project_labelled(ctx.home, root) for root in roots), ctx.project)}
+    projects = readable_projects(ctx) if is_user else [ctx]
     made, consumed, problems = list[Made](), 0, list[str]()
-    for project in filter(_is_open, map(ctx.in_project, projects.values())):
+    for project in filter(_is_open, [one for one in projects if one is ctx or queue.load(one)]):
         if route is None:
             offers, used = plain.distil(project)
         else:
@@ -75,7 +73,7 @@ def distill(ctx: Context, *, plainly: bool = False) -> Reply:
         raise ThreadError(f"{problems[0]} Nothing was lost.")
 
     data, lines = _reported(ctx, made)
-    left = len(queue.load(ctx.home) if is_user else queue.here(ctx))
+    left = sum(len(queue.load(project)) for project in projects)
     decisions = [offer["ref"] for offer in data["offers"] if offer.get("label") == DECISION]
     data |= {"decisions": decisions, "consumed": consumed, "queued": left, "model": bool(route)}
     if not (made or consumed or left):
@@ -143,7 +141,7 @@ def mine_with(
     if not run.problems:
         offers += plain.offer(ctx, plain.in_tool_calls(ctx), (limit or len(offers) + _MOST_WAITING) - len(offers))[0]
     found, lines = _reported(ctx, [Made(ctx, offer) for offer in offers])
-    kept = sum(bool(signal.verdict) for signal in queue.here(ctx))
+    kept = sum(bool(signal.verdict) for signal in queue.load(ctx))
     if has_work:
         read = f"{plural(run.consumed, 'message')} in {plural(run.calls, 'call')}"
         lines.append(f"Read {read}, and made {plural(len(offers), 'offer')}.")

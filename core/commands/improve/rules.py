@@ -10,8 +10,8 @@ from core.commands.reply import Reply
 from core.commands.views import RuleTable
 from core.errors import ThreadError, UsageError
 from core.learning.guard import rules
+from core.learning.guard.state import Streak
 from core.learning.guard.streaks import DENY, WARN
-from core.learning.state import Streak
 from core.memory.context import Context
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.escaping import one_line, plural, shorten

@@ -6,26 +6,23 @@ from typing import Any
 from core import clock
 from core.commands.improve.review import counted, waiting, waiting_candidates, waiting_drafts
 from core.commands.reply import Reply
-from core.learning import layout, state
-from core.learning.distill import queue
+from core.learning import layout
+from core.learning.distill import queue, usage
 from core.learning.entries import library
 from core.learning.entries.entry import BUILTIN, MATURITIES
 from core.learning.guard import rules
 from core.learning.layout import LESSON, RECIPE
 from core.learning.problems import file_problems
 from core.memory.context import USER, Context
+from core.store import counters
 from core.text.escaping import one_line, plural
-
-_USAGE = {"runs": "runs", "calls": "calls", "failures": "failures"}
-_USAGE |= {"chars_sent": "charsSent", "chars_received": "charsReceived"}
 
 
 def _figures(ctx: Context) -> dict[str, Any]:
-    entries, saved = library.here(ctx, library.all_entries(ctx.home)), state.load(ctx.home)
+    entries = library.here(ctx, library.all_entries(ctx.home))
     live = library.in_force(entries)
     kinds, maturities = Counter(entry.kind for entry in live), Counter(entry.maturity for entry in live)
-    usage = {name: saved["distill"].get(key, 0) for name, key in _USAGE.items()}
-    last = saved["distill"].get("lastRunAt")
+    spent, last = {name: usage.spent(ctx, name) for name in usage.AMOUNTS}, usage.spent(ctx, "last_run")
     used = sorted((entry for entry in live if entry.hits), key=lambda entry: -entry.hits)
     return {
         "lessons": kinds[LESSON],
@@ -38,10 +35,10 @@ def _figures(ctx: Context) -> dict[str, Any]:
         "skills": sum(bool(entry.skill) for entry in entries),
         "drafts": len(waiting_drafts(ctx)),
         "inbox": len(waiting_candidates(ctx)),
-        "candidates": sum(layout.applies_here(ctx, signal.cwd) for signal in queue.load(ctx.home)),
+        "candidates": len(queue.load(ctx) + queue.without_project(ctx)),
         "rules": len(rules.current(ctx)),
-        "stops": saved.get("stops", 0),
-        "distillation": usage | {"last_run": clock.parse_time(last) if last else None},
+        "stops": counters.get(ctx.global_store, "stops"),
+        "distillation": spent | {"last_run": clock.parse_time(last) if last else None},
         "mode": ctx.settings.improve_mode if ctx.settings.improve_enabled else "disabled",
         "folder": layout.folder(ctx.home, "memory"),
     }

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from core import clock
 from core.errors import BusyError, LimitError, ThreadError, UsageError
 from core.files import locked
-from core.learning import layout, state
-from core.learning.distill import messages, prompts, queue
+from core.learning import layout
+from core.learning.distill import messages, prompts, queue, usage
 from core.learning.distill.offers import Offers, Row, Wording
 from core.learning.distill.prompts import BadReplyError, Item, Remembered
 from core.learning.distill.queue import MESSAGE, Group, Signal
@@ -46,7 +45,7 @@ class Plan(NamedTuple):
 
 def plan(ctx: Context, sessions: Iterable[str] | None = None) -> Plan:
     """This project's queue, and the unread messages of these sessions or of all."""
-    queued = [signal for signal in queue.here(ctx) if _is_still_shared(ctx, signal)]
+    queued = queue.load(ctx)
     unread = messages.unread(ctx, sessions)
     typed = {(signal.origin, signal.seed) for signal in unread}
     noticed = [signal for signal in queued if not signal.verdict and (signal.origin, signal.seed) not in typed]
@@ -80,7 +79,7 @@ def _batches(groups: list[Group], line: Callable[[int, Group], str], chars: int)
 def _writer_batches(ctx: Context) -> list[Batch]:
     """Only what shares a call can be merged and ranked, so these are large, and a split leaves like with like."""
     chars = _WRITER_BATCH_FACTOR * ctx.settings.capture_max_candidate_chars
-    groups = queue.grouped(signal for signal in queue.here(ctx) if signal.verdict)
+    groups = queue.grouped(signal for signal in queue.load(ctx) if signal.verdict)
     if len(whole := _batches(groups, prompts.writer_line, chars)) <= 1:
         return whole
     ways_of_working = [group for group in groups if group[0].verdict in ("preference", "new")]
@@ -119,14 +118,14 @@ class Run:
                 held.enter_context(locked(layout.folder(self.ctx.home, "distill.lock"), 0))
             except BusyError:
                 raise BusyError("Another distillation is running.") from None
-            _note_usage(self.ctx, runs=1)
+            usage.note(self.ctx, runs=1)
             try:
                 self._each("Reading", batches, self._curate)
                 self._write_kept(most_writer_calls)
             except ThreadError as error:
                 self.problems.append(str(error))
             if self.problems:
-                _note_usage(self.ctx, failures=1)
+                usage.note(self.ctx, failures=1)
 
     def _each(self, doing: str, batches: list[Batch], handle: Callable[[Batch], None]) -> None:
         """One batch that a model stumbles on must not hold up the rest for ever."""
@@ -145,19 +144,19 @@ class Run:
 
     def _ask(self, instructions: str, material: str) -> str:
         self.calls += 1
-        _note_usage(self.ctx, calls=1, charsSent=len(instructions) + len(material))
+        usage.note(self.ctx, calls=1, chars_sent=len(instructions) + len(material))
         try:
             reply = self._route(instructions, material)
         except ThreadError:
             raise
         except Exception as error:  # a host's route can fail in any way
             raise ThreadError(f"The model call failed ({shorten(mask(str(error)), 200)}).") from None
-        _note_usage(self.ctx, charsReceived=len(reply))
+        usage.note(self.ctx, chars_received=len(reply))
         return reply.replace(instructions, "")  # a program that echoes its input would seem to answer with the example
 
     def _current(self, batch: Batch) -> Batch:
         """Without what was forgotten or hidden while a model was thinking."""
-        queued = {signal.id for signal in queue.load(self.ctx.home)}
+        queued = {signal.id for signal in queue.load(self.ctx)}
 
         def is_current(signal: Signal) -> bool:
             is_unread = signal.kind == MESSAGE and not signal.verdict
@@ -175,11 +174,15 @@ class Run:
             kept = [signal for action in actions for signal in _kept_by(action, batch)]
             read = [signal for group in batch for signal in group]
             seen = {(signal.origin, signal.seed) for signal in read}
-            others = [one for one in queue.load(self.ctx.home) if one.verdict or (one.origin, one.seed) not in seen]
-            queue.store(self.ctx.home, {signal.id: signal for signal in others + kept}.values())
-            self._mark_read(read)
+            queued = queue.load(self.ctx)
+            with self.ctx.store.transaction():
+                queue.remove(
+                    self.ctx.store, (one for one in queued if not one.verdict and (one.origin, one.seed) in seen)
+                )
+                queue.add(self.ctx.store, kept)
+                self._mark_read(read)
         self.consumed += len(read)
-        if sum(bool(signal.verdict) for signal in others + kept) > queue.MOST_SIGNALS // 2:
+        if sum(bool(signal.verdict) for signal in queued + kept) > queue.MOST_SIGNALS // 2:
             self._write_kept()
 
     def _mark_read(self, signals: list[Signal]) -> None:
@@ -216,7 +219,7 @@ class Run:
                     postponed.update(places)
             # The queue comes last: after a crash in between, the repeat is recognised.
             done = (group for place, group in enumerate(batch) if place not in postponed)
-            queue.remove(self.ctx.home, [signal for group in done for signal in group])
+            queue.remove(self.ctx.store, [signal for group in done for signal in group])
         self.made += offers.made
 
     def _written(self, item: Item, batch: Batch, known: list[Remembered]) -> tuple[Wording, list[int]] | None:
@@ -255,10 +258,3 @@ def _wording_in(item: Item, replaces: str, now: str) -> Wording:
     return checked(
         entry.but(**wording, keywords=keywords, when_using=specific(prompts.text_in(item, "when_using", ",")))
     )
-
-
-def _note_usage(ctx: Context, **amounts: int) -> None:
-    with state.changing(ctx) as found:
-        usage = found["distill"]
-        usage |= {name: usage.get(name, 0) + amount for name, amount in amounts.items()}
-        usage["lastRunAt"] = clock.epoch_ms(ctx.now())

@@ -3,8 +3,7 @@
 from typing import Literal
 
 from core import clock
-from core.learning import state
-from core.learning.distill import messages, queue
+from core.learning.distill import messages, queue, usage
 from core.memory.context import Context
 from core.store.events import USER_MESSAGE
 
@@ -16,7 +15,7 @@ def refusal(ctx: Context) -> Refusal | None:
     settings = ctx.settings
     if not (settings.improve_enabled and settings.capture_enabled and settings.capture_distill_enabled):
         return "disabled"
-    last = state.load(ctx.home)["distill"].get("lastRunAt", 0)
+    last = usage.spent(ctx, "last_run")
     if 0 <= clock.epoch_ms(ctx.now()) - last < settings.capture_min_interval_ms:
         return "interval"
     unread = messages.shared_events(ctx).where(
@@ -24,4 +23,4 @@ def refusal(ctx: Context) -> Refusal | None:
     )
     if unread.count() >= _MESSAGES_WORTH_A_CALL:
         return None
-    return "too-little" if len(queue.here(ctx)) < settings.capture_min_queue_size else None
+    return "too-little" if len(queue.load(ctx)) < settings.capture_min_queue_size else None

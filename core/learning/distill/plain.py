@@ -105,13 +105,13 @@ def distil(ctx: Context) -> tuple[list[Draft | Record], int]:
     consumed = []
     with layout.memory_lock(ctx):
         offers = Offers(ctx, FROM_QUEUE)
-        signals = [signal for signal in queue.here(ctx) if not signal.verdict]
+        signals = [signal for signal in queue.load(ctx) if not signal.verdict]
         for group in sorted(queue.grouped(signals), key=len, reverse=True):
             if len(offers.made) < _MOST_FROM_QUEUE:
                 consumed += group
                 for finding in _lessons(ctx, group) if group[0].is_typed else _recipe(ctx, group):
                     offers.add(*finding)
-        queue.remove(ctx.home, consumed)
+        queue.remove(ctx.store, consumed)
     return offers.made, len(consumed)
 
 

@@ -1,22 +1,22 @@
-"""The signals that wait to be distilled, in candidates.jsonl. They leave it by id."""
+"""The signals that wait to be distilled in a project."""
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any, Final, NamedTuple
+from contextlib import suppress
+from typing import Final, NamedTuple
 
-from core.config import Home
-from core.files import write_atomically
 from core.hashing import hash_of
-from core.learning import layout
 from core.memory import citations
 from core.memory.context import Context
+from core.store.database import Store
+from core.store.learned import SIGNAL, Learned, Row
 from core.text.masking import mask
 
 MESSAGE: Final = "message"
 CORRECTION: Final = "correction"
 REPEAT_ERROR: Final = "repeat-error"
 FIX: Final = "fix"
-WORDED = ("text", "detail", "call", "error", "remedy", "gist")  # the fields that hold words from a session
+_WORDED = ("text", "detail", "call", "error", "remedy", "gist")  # the fields that hold words from a session
 MOST_SIGNALS = 1000
 
 
@@ -41,7 +41,12 @@ class Signal(NamedTuple):
 
     @property
     def id(self) -> str:
-        return hash_of(f"{self.kind}\n{self.origin}\n{self.ts}\n{self.text}{self.gist}")
+        return hash_of(f"{self.kind}\n{self.origin}\n{self.ts}\n{self.text}{self.gist or self.verdict}")[:12]
+
+    @property
+    def row(self) -> Row:
+        """The store says whose project it is."""
+        return {name: value for name, value in self._asdict().items() if value and name != "cwd"}
 
     @property
     def is_typed(self) -> bool:
@@ -59,70 +64,60 @@ def grouped(signals: Iterable[Signal]) -> list[Group]:
 
 
 def parse(text: str) -> list[Signal]:
-    found = []
+    """The lines of a candidates.jsonl, which the original plugin and our format 2 wrote."""
+    found: list[Signal] = []
     for line in text.removeprefix("\ufeff").split("\n"):
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        if not isinstance(record, dict):
-            continue
-        fields: dict[str, Any] = {name: record[name] for name in Signal._fields if isinstance(record.get(name), str)}
-        if fields.get("kind", "").strip() and fields.get("text", "").strip():
-            fields |= {name: mask(fields[name]) for name in WORDED if name in fields}
-            fields["sources"] = citations.valid(record.get("sources"))
-            fields["seed"] = fields.get("seed") or hash_of(fields["text"])[:12]
-            found.append(Signal(**fields))
+        with suppress(ValueError, RecursionError, AttributeError):
+            found += filter(None, [_from_row(json.loads(line))])
     return found
 
 
-def load(home: Home) -> list[Signal]:
-    try:
-        with open(layout.queue_file(home), encoding="utf-8", errors="replace") as file:
-            return parse(file.read())
-    except FileNotFoundError:
-        return []
+def _from_row(row: Row) -> Signal | None:
+    fields: Row = {name: row[name] for name in Signal._fields if isinstance(row.get(name), str)}
+    if not (fields.get("kind", "").strip() and fields.get("text", "").strip()):
+        return None
+    fields |= {name: mask(fields[name]) for name in _WORDED if name in fields}
+    fields["sources"] = citations.valid(row.get("sources"))
+    fields["seed"] = fields.get("seed") or hash_of(fields["text"])[:12]
+    return Signal(**fields)
 
 
-def here(ctx: Context) -> list[Signal]:
-    """The signals of this project. One that names no project belongs to none."""
-    signals = load(ctx.home)
-    own = {root for root in {signal.cwd for signal in signals} if root and layout.applies_here(ctx, root)}
+def load(ctx: Context) -> list[Signal]:
+    """Without those whose event has been isolated or hidden since."""
+    label, shared = ctx.project.label, ctx.but(viewer=None)
+    signals = filter(None, map(_from_row, Learned(ctx.store, SIGNAL).load().values()))
     return [
-        signal for signal in signals if signal.cwd in own and not layout.rests_on_excluded_session(ctx, signal.sources)
+        one._replace(cwd=label, sources=[[label, *source[1:]] for source in one.sources])
+        for one in signals
+        if not one.sources or citations.resolve(shared, one.sources[0])
     ]
 
 
+def without_project(ctx: Context) -> list[Signal]:
+    """The original plugin's, which wait in the global store."""
+    return list(filter(None, map(_from_row, Learned(ctx.global_store, SIGNAL).load().values())))
+
+
 def adopt(ctx: Context) -> None:
-    """The original plugin queued signals without a project. They go to the one in which the user asks."""
-    if not all(signal.cwd for signal in load(ctx.home)):
-        with layout.memory_lock(ctx):
-            store(ctx.home, [signal._replace(cwd=signal.cwd or ctx.project.label) for signal in load(ctx.home)])
+    """The signals without a project go to the one in which the user asks."""
+    if signals := without_project(ctx):
+        add(ctx.store, signals)
+        remove(ctx.global_store, signals)
 
 
-def as_text(signals: Iterable[Signal]) -> str:
-    lines = []
-    for signal in signals:
-        fields = {name: value for name, value in signal._asdict().items() if value or name == "detail"}
-        lines.append(json.dumps({"v": 1, **fields}, ensure_ascii=False) + "\n")
-    return "".join(lines)
-
-
-def store(home: Home, signals: Iterable[Signal]) -> None:
-    """The caller holds the memory lock."""
-    write_atomically(layout.queue_file(home), as_text(signals))
-
-
-def add(home: Home, signals: Iterable[Signal]) -> int:
-    """Queue those that are not there yet. The caller holds the memory lock."""
-    queued = {signal.id: signal for signal in load(home)}
-    new = {signal.id: signal for signal in signals if signal.id not in queued}
-    if new:
-        store(home, list((queued | new).values())[-MOST_SIGNALS:])
+def add(store: Store, signals: Iterable[Signal]) -> int:
+    """Queue those that were never queued."""
+    with store.transaction():
+        queued = Learned(store, SIGNAL)
+        used = queued.keys_ever_used()
+        new = {signal.id: signal for signal in signals if signal.id not in used}
+        for key, signal in new.items():
+            queued.put(key, signal.row)
+        queued.remove(list(queued.load())[:-MOST_SIGNALS])
     return len(new)
 
 
-def remove(home: Home, signals: Iterable[Signal]) -> None:
-    """The caller holds the memory lock."""
-    if gone := {signal.id for signal in signals}:
-        store(home, [signal for signal in load(home) if signal.id not in gone])
+def remove(store: Store, signals: Iterable[Signal]) -> None:
+    if gone := [signal.id for signal in signals]:
+        with store.transaction():
+            Learned(store, SIGNAL).remove(gone)

@@ -2,13 +2,15 @@
 
 from core import clock
 from core.files import remove
-from core.learning import layout, state
+from core.learning import layout
 from core.learning.entries import drafts, library
 from core.learning.entries.entry import BUILTIN, LIMITS, MATURITIES, Entry, new_id
 from core.learning.entries.index import EntryIndex
 from core.learning.entries.injection import key_of
+from core.learning.guard import state
 from core.memory.calls import is_failure, is_unfinished
 from core.memory.context import Context
+from core.store import counters
 from core.store.events import TOOL_RESULT, USER_MESSAGE, Event
 from core.text.words import distinctive_terms
 
@@ -27,7 +29,7 @@ def went_well(ctx: Context, events: list[Event]) -> bool:
     began = clock.epoch_ms(turn[0].ts)
     return not failures or not any(
         rule.get("promotedAt", 0) >= began and any(source[1] == ctx.session for source in rule.get("sources", ()))
-        for rule in state.load(ctx.home)["promotions"]
+        for rule in state.load(ctx)["promotions"]
     )
 
 
@@ -81,16 +83,13 @@ def note_heed(ctx: Context, keys: list[str], events: list[Event]) -> None:
     asked = distinctive_terms(" ".join(event.body[:_READ_CHARS] for event in events if event.kind == USER_MESSAGE))
     own = (event for event in events if event.kind != USER_MESSAGE and (event.kind != TOOL_RESULT or event.error))
     done = distinctive_terms(" ".join(event.text[:_READ_CHARS] for event in own if event.searchable))
-    with state.changing(ctx) as found:
-        counts = found.setdefault("unheeded", {})
+    store, idle = ctx.global_store, []
+    with store.transaction():
         for entry in entries:
-            if _bore_on(entry, asked, done):
-                counts.pop(key_of(entry), None)
-            else:
-                counts[key_of(entry)] = counts.get(key_of(entry), 0) + 1
-        idle = [entry for entry in entries if counts.get(key_of(entry), 0) >= _TURNS_BEFORE_RETIREMENT]
-        for entry in idle:
-            del counts[key_of(entry)]
+            name = f"unheeded {key_of(entry)}"
+            turns = 0 if _bore_on(entry, asked, done) else counters.get(store, name) + 1
+            counters.put(store, name, turns % _TURNS_BEFORE_RETIREMENT)
+            idle += [entry] if turns == _TURNS_BEFORE_RETIREMENT else []
     if idle:
         _propose_retirement(ctx, idle)
 

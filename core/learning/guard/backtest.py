@@ -5,7 +5,7 @@ from typing import Any
 
 from core import clock
 from core.config import Settings
-from core.learning import state
+from core.learning.guard import state
 from core.learning.guard.streaks import Guard
 from core.memory import calls
 from core.memory.calls import is_failure

@@ -1,14 +1,14 @@
 """Rules as the agent and the user meet them: their reasons, their lessons, and changing them."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from core import clock
 from core.errors import NotFoundError, ThreadError, UsageError
-from core.learning import state
 from core.learning.entries.index import EntryIndex
+from core.learning.guard import state
+from core.learning.guard.state import Streak
 from core.learning.guard.streaks import DENY, WARN, Guard
-from core.learning.layout import applies_here, is_shown
-from core.learning.state import Streak
 from core.memory.context import USER, Context
 from core.store.events import Event
 from core.text.escaping import injectable
@@ -44,32 +44,41 @@ def reason(ctx: Context, rule: Streak, call: Event) -> str:
 
 
 def current(ctx: Context, *, all_projects: bool = False) -> list[Streak]:
-    guard = Guard(state.load(ctx.home), ctx.settings, ctx.project.label, clock.epoch_ms(ctx.now()))
-    is_listed = is_shown if all_projects and ctx.actor == USER else applies_here
-    rules = filter(guard.is_current, guard.state["promotions"])
-    return [state.masked(rule) for rule in rules if is_listed(ctx, rule["project"])]
+    now = clock.epoch_ms(ctx.now())
+    rules = (rule for inside in _projects(ctx, all_projects) for rule in state.load(inside)["promotions"])
+    return list(filter(Guard(state.empty(), ctx.settings, "", now).is_current, rules))
+
+
+def _projects(ctx: Context, all_projects: bool) -> list[Context]:
+    from core.privacy.hiding import readable_projects
+
+    return readable_projects(ctx) if all_projects and ctx.actor == USER else [ctx]
 
 
 def remove(ctx: Context, typed: str) -> Streak:
-    with state.changing(ctx) as found:
-        rule = _find(found, typed)
-        found["promotions"].remove(rule)
+    with _changing(ctx, typed) as (rules, rule):
+        rules.remove(rule)
     return rule
 
 
 def set_mode(ctx: Context, typed: str, mode: str) -> Streak:
     if mode not in (WARN, DENY):
         raise UsageError(f"A rule's mode is warn or deny, not {mode[:40]!r}.")
-    with state.changing(ctx) as found:
-        rule = _find(found, typed)
+    with _changing(ctx, typed) as (_, rule):
         rule["mode"] = DENY if mode == DENY else WARN
         rule["pinned"], rule["lastAt"] = mode == DENY, clock.epoch_ms(ctx.now())
         rule.pop("warnedAt", None)
     return rule
 
 
-def _find(found: state.State, typed: str) -> Streak:
-    for rule in found["promotions"]:
-        if typed.lower() in (rule["id"], rule["id"].removeprefix("rule-")):
-            return rule
+@contextmanager
+def _changing(ctx: Context, typed: str) -> Iterator[tuple[list[Streak], Streak]]:
+    """The rule with this id in any project, and that project's rules."""
+    name = "rule-" + typed.lower().removeprefix("rule-")
+    for inside in _projects(ctx, all_projects=True):
+        if any(rule["id"] == name for rule in state.load(inside)["promotions"]):
+            with state.changing(inside) as found:
+                if rule := next((rule for rule in found["promotions"] if rule["id"] == name), None):
+                    yield found["promotions"], rule
+                    return
     raise NotFoundError(f"There is no rule {typed[:60]!r}; `improve rules` lists them.")

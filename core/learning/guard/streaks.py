@@ -9,7 +9,7 @@ from typing import Final
 
 from core.config import Settings
 from core.hashing import hash_of
-from core.learning.state import State, Streak
+from core.learning.guard.state import State, Streak
 from core.memory import calls
 from core.store.events import Event
 
@@ -61,7 +61,6 @@ class Guard:
         if rule := self.rule_against(call):
             rule["warnedAt"], rule["warnedAtCount"] = self.now, rule["count"]
             rule["stops"] = rule.get("stops", 0) + 1
-            self.state["stops"] = self.state.get("stops", 0) + 1
             self.changed = True
         return rule
 

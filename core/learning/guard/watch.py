@@ -1,4 +1,4 @@
-"""The guard in a live session. An isolated session keeps counts of its own, as hashes, in its project's store.
+"""The guard in a live session. An isolated session keeps counts of its own, which hold hashes and no text.
 
 This runs on every tool call. Most change nothing, so they take no lock, and load the guard only if it has work.
 """
@@ -6,18 +6,21 @@ This runs on every tool call. Most change nothing, so they take no lock, and loa
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, cast
 
 from core import clock
-from core.learning import state as shared
+from core.errors import BusyError
+from core.learning.guard import state as shared
+from core.learning.upgrade import move_old_files
 from core.memory.context import Context
+from core.store import counters
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.toolcalls import OWN_TOOLS
 
 if TYPE_CHECKING:
+    from core.learning.guard.state import Streak
     from core.learning.guard.streaks import Guard
-    from core.learning.state import Streak
 
 
 def observe(ctx: Context, events: list[Event]) -> None:
@@ -26,7 +29,7 @@ def observe(ctx: Context, events: list[Event]) -> None:
     for private in {event.private or is_isolated for event in heard}:
         own = [event for event in heard if (event.private or is_isolated) == private]
         state = _load(ctx, private)
-        if any(event.error for event in own) or _has_any(ctx, [*state["errors"].values(), *state["promotions"]]):
+        if any(event.error for event in own) or state["errors"] or state["promotions"]:
             steps = list(_steps(ctx, events, own))
             if _replay(_guard(ctx, state, private), steps):
                 with _changing(ctx, private) as guard:
@@ -39,8 +42,14 @@ def denial(ctx: Context, call: Event) -> str | None:
     if not (private and rule and rule.get("pinned")):
         if not (_rule_against(ctx, call, True) if private else rule):
             return None
-        with _changing(ctx, private) as guard:
-            rule = guard.stop(call)
+        # A warning that cannot be noted would stop the retry too, so a busy store lets it pass.
+        rule = rule if rule and rule["mode"] == "deny" and not private else None
+        with suppress(BusyError):
+            with _changing(ctx, private) as guard:
+                rule = guard.stop(call)
+            if rule and not private:
+                with ctx.global_store.transaction():
+                    counters.add(ctx.global_store, "stops")
     from core.learning.guard.rules import reason
 
     return reason(ctx, rule, call) if rule else None
@@ -48,11 +57,7 @@ def denial(ctx: Context, call: Event) -> str | None:
 
 def _rule_against(ctx: Context, call: Event, private: bool) -> Streak | None:
     state = _load(ctx, private)
-    return _guard(ctx, state, private).rule_against(call) if _has_any(ctx, state["promotions"]) else None
-
-
-def _has_any(ctx: Context, streaks: list[Streak]) -> bool:
-    return any(streak["project"] == ctx.project.label for streak in streaks)
+    return _guard(ctx, state, private).rule_against(call) if state["promotions"] else None
 
 
 def _steps(ctx: Context, events: list[Event], wanted: list[Event]) -> Iterator[tuple[Event | None, Event]]:
@@ -84,7 +89,8 @@ def _replay(guard: Guard, steps: list[tuple[Event | None, Event]]) -> bool:
 def _load(ctx: Context, private: bool) -> shared.State:
     if private:
         return cast("shared.State", ctx.state.private_guard) or shared.empty()
-    return shared.load(ctx.home)
+    move_old_files(ctx)
+    return shared.load(ctx)
 
 
 def _guard(ctx: Context, state: shared.State, private: bool) -> Guard:
