@@ -3,7 +3,7 @@ import random
 import pytest
 
 from core.text.masking import MASK, mask, mask_json
-from core.text.secrets import looks
+from core.text.secrets import checks
 from core.text.secrets.shapes import SHAPES
 from tests.benchmarks.masking import is_masked_whole, passes, random_value, read_cases, real_texts
 from tests.text import secret_forms
@@ -108,14 +108,14 @@ def test_a_lone_surrogate_does_not_stop_a_write():
 
 
 @pytest.mark.parametrize("unit", ["pw=", "key=a)", "sk-", "sk-a.", "://a:", " -p", "secret ", "token: a1b2c3d4e5 "])
-def test_a_text_made_of_cues_gets_few_looks_that_find_nothing(unit, monkeypatch):
-    """Each look reads a bounded stretch, so no clock is needed."""
+def test_a_text_made_of_clues_gets_few_checks_that_find_nothing(unit, monkeypatch):
+    """Each check reads a bounded stretch, so no clock is needed."""
     fruitless = []
 
-    def counted(look):
-        return lambda text, end: list(look(text, end)) or fruitless.append(end) or []
+    def counted(check):
+        return lambda text, end: list(check(text, end)) or fruitless.append(end) or []
 
-    monkeypatch.setattr(looks, "LOOKS", {cue: counted(look) for cue, look in looks.LOOKS.items()})
+    monkeypatch.setattr(checks, "CHECKS", {clue: counted(check) for clue, check in checks.CHECKS.items()})
     text = unit * (60_000 // len(unit))
     mask(text)
     assert len(fruitless) < len(text) / 20
