@@ -32,7 +32,6 @@ _LOOK_FOR_TIME = 2000  # characters
 # The share of its score that a text gains for holding the query as typed, its spellings, or a time when asked for one.
 _VERBATIM, _SPELLING, _TIME = 0.5, 0.25, 0.5
 _SIDE_BY_SIDE = 0.25  # for holding every two words of the query next to each other
-_REASON = 0.2  # for giving a reason when asked why
 _SCATTERED = 0.2  # what a long text loses for the words that lie outside its best passage
 _REWOUND = 0.3
 _WEAK = 0.55  # a passage with less than this share of the query's weight is probably about something else
@@ -41,9 +40,6 @@ _LONGEST_RUN = 4  # of hits from one session, while another has one that is not 
 _ALIKE = 0.8  # the share of their pairs of words that two excerpts must have in common to be folded
 _FEW_WORDS = 8
 
-_REASON_WORDS = (
-    r"because|\b(?:cause[ds]?|reason|since|due to|so that|to avoid|(?:issue|problem) (?:is|was))\b|因为|由于|原因"
-)
 _NEGATIONS = frozenset({"no", "not", "t"})
 
 
@@ -136,8 +132,6 @@ class Match:
             gain *= 1 + _VERBATIM
         if query.asks_when and mentions_a_time(self.text[:_LOOK_FOR_TIME]):
             gain *= 1 + _TIME
-        if query.asks_why and re.search(_REASON_WORDS, excerpt(lower, self.passage)):
-            gain *= 1 + _REASON
         return gain
 
     def _nearness(self) -> float:

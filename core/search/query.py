@@ -24,10 +24,6 @@ class Query(NamedTuple):
     literals: list[str]  # spellings that the index cannot tell from similar ones, such as a::b
 
     @property
-    def asks_why(self) -> bool:
-        return re.search(r"(?i)^why\b|为什么|为何", self.text) is not None
-
-    @property
     def asks_when(self) -> bool:
         return (
             re.search(r"(?i)^(when|how long|wh\w+ (year|month|date|day))\b|什么时[候间]|何时|哪一?[年天]", self.text)

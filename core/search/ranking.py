@@ -36,7 +36,6 @@ _KINDS = {USER_MESSAGE: 1.1, REASONING: 0.9, TOOL_CALL: 0.9, TOOL_RESULT: 0.8, N
 _STATEMENT = 1.15  # a plan, a commit or a pull request, whatever carried it
 _CONCLUSION = 1.06  # the message that ends a piece of work
 _NARRATION, _NARRATION_BYTES = 0.8, 200  # a short one on the way to a tool call
-_TOOL_FOR_WHY = 0.8  # reasons are in messages
 _TOPICAL = 1.15  # a text that opens with a word of the query, or the turn that opens a session
 _MERE_QUESTION = 0.85
 _DAYS_LATER = 7  # things are often told in the days after they happened
@@ -176,10 +175,7 @@ class _Prior:
             opening_of(term.forms[0].words.encode()) for term in query.terms if len(term.forms[0].stems) == 1
         }
         self._asks_for_a_hash = any(term.forms[0].is_prefix for term in query.terms)
-        tool = _TOOL_FOR_WHY if query.asks_why else 1
-        self._kinds = [
-            _KINDS.get(kind, 1) * (tool if kind in (TOOL_CALL, TOOL_RESULT) else 1) for kind in SEARCHABLE_KINDS
-        ]
+        self._kinds = [_KINDS.get(kind, 1) for kind in SEARCHABLE_KINDS]
 
     def of(self, event: int, dialogue: int, turn: _Turn) -> float:
         traits = self._traits[event - 1]
