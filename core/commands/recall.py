@@ -14,7 +14,7 @@ from core.live.replay import Scene, replay
 from core.memory import digests
 from core.memory.context import Context
 from core.recall import prompts, sent, start
-from core.recall.block import Occasion, Recall
+from core.recall.block import Kind, Occasion, Recall
 from core.store import sessions
 from core.store.records import new_uid
 from core.store.sessions import short_name
@@ -26,6 +26,7 @@ _ROOM = 9000
 
 class RecallJson(TypedDict):
     at: Occasion
+    kind: Kind
     sessions: list[str]
     why: str
     text: str
@@ -38,6 +39,7 @@ class SentJson(RecallJson):
 class ReplayedJson(SentJson):
     session: str
     event: str
+    call: str | None
 
 
 class Tried(TypedDict):
@@ -52,6 +54,7 @@ class Told(TypedDict):
 class Replayed(TypedDict):
     moments: dict[str, int]
     answered: dict[str, int]
+    calls: dict[str, int]
     recalls: list[ReplayedJson]
 
 
@@ -71,7 +74,7 @@ def run(
 
 
 def _as_json(recall: Recall | sent.Sent) -> RecallJson:
-    return RecallJson(at=recall.occasion, sessions=recall.sessions, why=recall.why, text=recall.text)
+    return RecallJson(at=recall.occasion, kind=recall.kind, sessions=recall.sessions, why=recall.why, text=recall.text)
 
 
 def _explained(recall: RecallJson, heading: str) -> str:
@@ -118,18 +121,34 @@ def _replayed(ctx: Context, progress: Callable[[str, int, int], None] | None) ->
     if not ctx.store.exists:
         raise NotFoundError("This project has no history to replay; `thread projects` lists those that have.")
     met, answered = Counter[str](), Counter[str]()
+    calls = dict.fromkeys(("worked", "stopped", "stopped_but_worked"), 0)
+    stopped = set()
     recalls, lines = [], []
     for scene in replay(ctx, progress=progress):
-        met[_MOMENT_NAMES[scene.kind]] += 1
-        answered[_MOMENT_NAMES[scene.kind]] += bool(scene.recalls)
+        event = scene.event
+        if scene.kind == moments.BEFORE_TOOL:
+            if scene.recalls:
+                calls["stopped"] += 1
+                stopped.add((event.session, event.call))
+        elif scene.kind == moments.AFTER_TOOL and not event.error:
+            calls["worked"] += 1
+            calls["stopped_but_worked"] += (event.session, event.call) in stopped
+        else:
+            met[_MOMENT_NAMES[scene.kind]] += 1
+            answered[_MOMENT_NAMES[scene.kind]] += bool(scene.recalls)
         for one in scene.recalls:
             recalls.append(
-                ReplayedJson(session=scene.event.session, event=scene.event.typed_id, ts=one.ts, **_as_json(one))
+                ReplayedJson(session=event.session, event=event.typed_id, call=event.call, ts=one.ts, **_as_json(one))
             )
             lines += _scene_lines(ctx, scene, one)
     totals = ", ".join(f"{answered[name]:,} of {plural(count, name)}" for name, count in met.items())
     lines.append(f"Recall would have spoken at {totals}." if met else "No session here holds a prompt.")
-    return Reply(Replayed(moments=dict(met), answered=dict(answered), recalls=recalls), "\n".join(lines), view=PROSE)
+    if calls["stopped"]:
+        lines.append(
+            f"{plural(calls['stopped'], 'call')} would have been stopped; {calls['stopped_but_worked']:,} worked."
+        )
+    data = Replayed(moments=dict(met), answered=dict(answered), calls=calls, recalls=recalls)
+    return Reply(data, "\n".join(lines), view=PROSE)
 
 
 def _scene_lines(ctx: Context, scene: Scene, recall: sent.Sent) -> list[str]:
@@ -137,7 +156,7 @@ def _scene_lines(ctx: Context, scene: Scene, recall: sent.Sent) -> list[str]:
         return []
     event = scene.event
     lines = [f"{clock.local(recall.ts)}  {short_name(event.session)}  {recall.occasion}: {shorten(event.text, 90)}"]
-    if recall.occasion == "failure":
+    if recall.occasion == "failure" or recall.kind != "work":
         return [*lines, f"    {recall.why}", ""]
     titles = digests.titles(ctx, recall.sessions)
     lines += [f"    {short_name(session)}  {one_line(titles.get(session, ''))}" for session in recall.sessions]

@@ -191,7 +191,7 @@ def _tidy_up(now: Situation) -> None:
         forget_old_calls(ctx.home)
         now.answer.message = link_advice(ctx, is_unasked=True) or now.answer.message
     elif moment.kind == moments.BEFORE_TOOL and not now.answer.denial:
-        _index(ctx, _INDEXING_SECONDS_MID_TURN, when_behind_by=_INDEX_EVERY_EVENTS)
+        _index(now, _INDEXING_SECONDS_MID_TURN, when_behind_by=_INDEX_EVERY_EVENTS)
     elif moment.kind == moments.TURN_END and not moment.agent:
         with lessons.failing_apart(ctx, moment.harness):
             lessons.turn_ended(ctx)
@@ -200,7 +200,7 @@ def _tidy_up(now: Situation) -> None:
         from core.live import derived
 
         derived.for_recall(ctx, _DIGESTING_SECONDS)
-        _index(ctx, _INDEXING_SECONDS)
+        _index(now, _INDEXING_SECONDS)
 
 
 def _note_branch(ctx: Context) -> None:
@@ -216,10 +216,10 @@ def _note_branch(ctx: Context) -> None:
             Intake(ctx, None).append(fact)
 
 
-def _index(ctx: Context, seconds: float, when_behind_by: int = 0) -> None:
+def _index(now: Situation, seconds: float, when_behind_by: int = 0) -> None:
     """Indexing happens along the way, so that the first search does not pay for a whole session."""
-    last = last_event_id(ctx.store)
-    if last - ctx.state.indexed_to > when_behind_by:
+    ctx, last = now.ctx, last_event_id(now.ctx.store)
+    if not now.host.is_replay and last - ctx.state.indexed_to > when_behind_by:
         from core.search.indexing import update_index
 
         update_index(ctx, seconds=seconds)

@@ -1,6 +1,7 @@
 """Replaying a project's history through the live pipeline, so that each session meets only its past."""
 
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from copy import copy
@@ -40,7 +41,7 @@ class Scene(NamedTuple):
     """A moment at which recall could speak, and what it said."""
 
     kind: str  # of the moment
-    event: Event  # the prompt, the failed result or the summary; at a start, the session's first prompt
+    event: Event  # the prompt, the call, its result or the summary; at a start, the session's first prompt
     recalls: list[sent.Sent]
     past: Context  # the replay's own memory as that session sees it; good until the next scene
 
@@ -91,17 +92,20 @@ class _Stage:
     def __init__(self, real: Context, folder: str, hides_branches: bool) -> None:
         home, checkout = Home.at(os.path.join(folder, "home")), os.path.join(folder, "checkout")
         self._head = os.path.join(checkout, ".git", "HEAD")
+        self._branch: str | None = None
         self._move_to("")
-        settings = real.settings.but({"recall": True, "improve.enabled": False})
+        settings = real.settings.but({"recall": True, "enforcement.enabled": True, "improve.enabled": False})
         self.ctx = Context(
             home, settings, find_project(home, checkout), None, patience=real.patience._replace(durable=False)
         )
-        self._host = Host(_CONTEXT_LIMIT, len, lambda ctx, line: "", lambda: None, sends_events=True)
+        self._host = Host(_CONTEXT_LIMIT, len, lambda ctx, line: "", lambda: None, sends_events=True, is_replay=True)
         self._real = real.store
         self._hides_branches = hides_branches
         self._branches: dict[str, str] = {}
         self._started: set[str] = set()
-        self._calls: dict[tuple[str, str | None], Event] = {}
+        self._calls: dict[tuple[str, str | None, str | None], Event] = {}
+        self._real_ids: dict[int, int] = {}  # by the id in the replay's store, which is in time order
+        self._harnesses: dict[str, str] = {}
         self._unstored: list[Event] = []
 
     def play(self, event: Event, *, ends_turn: bool) -> Iterator[Scene]:
@@ -116,11 +120,12 @@ class _Stage:
                 yield self._scene(moments.SESSION_START, event, [])
             yield self._scene(moments.PROMPT, event, [event])
             return
+        if event.kind == TOOL_CALL and event.searchable:
+            self._calls[session, event.agent, event.call] = event
+            yield self._scene(moments.BEFORE_TOOL, event, [event])
         self._unstored.append(event)
-        if event.kind == TOOL_CALL and is_main:
-            self._calls[session, event.call] = event
-        elif event.kind == TOOL_RESULT and is_main:
-            if (call := self._calls.pop((session, event.call), None)) and event.error:
+        if event.kind == TOOL_RESULT:
+            if call := self._calls.pop((session, event.agent, event.call), None):
                 yield self._scene(moments.AFTER_TOOL, event, [call, event])
         elif event.kind == CHECKPOINT and is_main and session in self._started:
             yield self._scene(moments.COMPACTION, event, [])
@@ -129,18 +134,40 @@ class _Stage:
 
     def _scene(self, kind: str, event: Event, handed_over: list[Event]) -> Scene:
         ctx = self.ctx.but(viewer=event.session, now=lambda: event.ts)
-        with ctx.store.transaction():
-            appender = Appender(ctx.store, ctx.project, in_bulk=True)
-            for earlier in self._unstored:
-                appender.append(copy(earlier))  # appending gives it a new id
-        self._unstored.clear()
+        if self._unstored:
+            with ctx.store.transaction():
+                appender = Appender(ctx.store, ctx.project, in_bulk=True)
+                for earlier in self._unstored:
+                    appender.append(stored := _unnumbered(earlier))
+                    self._real_ids[stored.id] = earlier.id
+            self._unstored.clear()
         self._move_to(self._branches.get(event.session, ""))
-        harness = harness_of(self._real, event.session) or _UNKNOWN_HARNESS
-        moment = Moment(kind, harness, event.session, event.ts, [*map(copy, handed_over)], reason="startup")
+        if event.session not in self._harnesses:
+            self._harnesses[event.session] = harness_of(self._real, event.session) or _UNKNOWN_HARNESS
+        copies = [*map(_unnumbered, handed_over)]
+        harness = self._harnesses[event.session]
+        moment = Moment(kind, harness, event.session, event.ts, copies, agent=event.agent, reason="startup")
         before = last_event_id(ctx.store)
-        respond(ctx, moment, self._host)
-        return Scene(kind, event, sent.to_session(ctx, event.session, before), ctx)
+        answer = respond(ctx, moment, self._host)
+        if kind == moments.PROMPT:
+            self._real_ids[copies[0].id] = event.id
+        told = sent.to_session(ctx, event.session, before) if answer.context or answer.denial else []
+        recalls = [one._replace(text=self._with_real_ids(one.text), why=self._with_real_ids(one.why)) for one in told]
+        return Scene(kind, event, recalls, ctx)
+
+    def _with_real_ids(self, text: str) -> str:
+        return re.sub(
+            r"\bevent-(\d{1,18})\b", lambda found: f"event-{self._real_ids.get(int(found[1]), found[1])}", text
+        )
 
     def _move_to(self, branch: str) -> None:
-        is_detached = branch in ("", "HEAD")
-        write_atomically(self._head, "0" * 40 if is_detached else f"ref: refs/heads/{branch}", durable=False)
+        if branch != self._branch:
+            self._branch, is_detached = branch, branch in ("", "HEAD")
+            write_atomically(self._head, "0" * 40 if is_detached else f"ref: refs/heads/{branch}", durable=False)
+
+
+def _unnumbered(event: Event) -> Event:
+    """A copy as a hook would see it, before it has an id."""
+    made = copy(event)
+    made.id, made.is_masked = 0, True
+    return made

@@ -27,6 +27,7 @@ class Host:
         sends_events: bool = False,
         has_steps: bool = True,
         reports_compaction: bool = True,
+        is_replay: bool = False,
     ) -> None:
         self.limit = limit  # of all that is injected at one moment
         self.measure = measure
@@ -35,6 +36,7 @@ class Host:
         self.sends_events = sends_events  # it relays its whole log, so a tool's payload need not be kept
         self.has_steps = has_steps  # it calls between a batch of tools and the next request
         self.reports_compaction = reports_compaction
+        self.is_replay = is_replay  # nobody will search its store, and it has no lessons or guard rules
 
 
 class Situation:

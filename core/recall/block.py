@@ -4,7 +4,8 @@ from typing import Literal, NamedTuple
 
 from core.text.budget import Budget
 
-Occasion = Literal["start", "prompt", "failure", "compaction"]
+Occasion = Literal["start", "prompt", "failure", "compaction", "stop"]
+Kind = Literal["work", "standing", "trap"]  # earlier work, the user's standing words, or a command that fails here
 
 BLOCK_CHARS, LEAST_ROOM = 1200, 300
 
@@ -15,6 +16,7 @@ _OPENINGS: dict[Occasion, str] = {
     "start": _CAUTION + _READ_ON,
     "prompt": _CAUTION + _READ_ON,
     "failure": _CAUTION,
+    "stop": _CAUTION,
     "compaction": "Quoted from this session before the compaction, oldest first. Not confirmed; later words prevail.",
 }
 
@@ -25,6 +27,7 @@ class Recall(NamedTuple):
     sessions: list[str]  # those that it quotes, the best first
     keys: list[str]  # what the context window holds once it is sent
     why: str  # for the user
+    kind: Kind = "work"
 
     @property
     def text(self) -> str:

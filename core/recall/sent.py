@@ -3,7 +3,7 @@
 from typing import NamedTuple, cast
 
 from core.memory.context import Context
-from core.recall.block import Occasion, Recall
+from core.recall.block import Kind, Occasion, Recall
 from core.store.events import RAW, Event, Meta
 from core.store.log import Appender
 from core.store.records import new_uid
@@ -17,17 +17,26 @@ class Sent(NamedTuple):
     sessions: list[str]
     why: str
     text: str
+    kind: Kind
 
 
 def note(ctx: Context, recall: Recall) -> None:
     """The caller holds the transaction."""
     meta: Meta = {"type": _TYPE, "occasion": recall.occasion, "sessions": recall.sessions, "why": recall.why}
+    meta["kind"] = recall.kind
     Appender(ctx.store).append(Event(ctx.session, f"{_TYPE}/{new_uid()}", ctx.now(), RAW, recall.text, meta=meta))
 
 
 def to_session(ctx: Context, session: str, after: int = 0) -> list[Sent]:
     return [
-        Sent(cast(Occasion, meta["occasion"]), event.ts, meta["sessions"], meta["why"], event.body)
+        Sent(
+            cast(Occasion, meta["occasion"]),
+            event.ts,
+            meta["sessions"],
+            meta["why"],
+            event.body,
+            cast(Kind, meta.get("kind", "work")),
+        )
         for event in ctx.events.where(session=session, kinds=[RAW], after=after)
         if event.origin.startswith(f"{_TYPE}/") and (meta := event.meta).keys() >= {"occasion", "sessions", "why"}
     ]

@@ -72,6 +72,7 @@ class Meta(TypedDict, total=False):
     occasion: str  # a recall: the moment at which it was sent
     sessions: list[str]  # a recall: the sessions that it quotes
     why: str  # a recall: why they were chosen
+    kind: str  # a recall: what it holds, if not earlier work
 
 
 class Replay:

@@ -65,6 +65,8 @@ class Run:
         has_opened = set()
         for scene in replay(ctx, hides_branches=hides_branches):
             session = scene.event.session
+            if scene.kind == moments.BEFORE_TOOL or (scene.kind == moments.AFTER_TOOL and not scene.event.error):
+                continue
             if scene.kind == moments.AFTER_TOOL:
                 self.failures.append(scene)
             elif scene.kind == moments.COMPACTION:
