@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from core import clock
-from core.store import isolation, learned, tombstones
+from core.store import isolation, learned, picks, tombstones
 from core.store.database import Store
 from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, every_event, images_of
 from core.store.hiding import hidden_rows
@@ -79,6 +79,7 @@ def _rows(store: Store, without_sessions: Collection[str]) -> Iterator[Json]:
 
     yield from of_events("touch", "touches", "event, path", order="event, path")
     yield from of_events("applied", "applied", "event")
+    yield from (item for item in picks.items(store) if item["event"] not in left_out)
     for record in every_record(store):
         if record.session in without_sessions and record.private:
             continue

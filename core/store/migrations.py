@@ -162,6 +162,17 @@ _FORMAT_3 = """
 CREATE TABLE learned (
     kind TEXT NOT NULL, key TEXT NOT NULL, changes INTEGER NOT NULL, data TEXT, PRIMARY KEY (kind, key)
 );
+CREATE TABLE picks (
+    event INTEGER NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, hash TEXT NOT NULL,
+    point TEXT NOT NULL, contradicts TEXT NOT NULL, applies TEXT NOT NULL, cues TEXT NOT NULL,
+    weight INTEGER NOT NULL, stands_alone INTEGER NOT NULL,
+    PRIMARY KEY (event, start, end)
+) WITHOUT ROWID;
+CREATE TABLE read_by_model (event INTEGER PRIMARY KEY);
+INSERT INTO read_by_model SELECT events.id FROM sessions CROSS JOIN events ON session = sessions.id
+    WHERE distilled_to NOT NULL AND events.id <= distilled_to AND kind = 'user_message';
+CREATE TRIGGER message_reworded AFTER UPDATE OF body ON events WHEN old.body != new.body BEGIN
+    DELETE FROM picks WHERE event = old.id; DELETE FROM read_by_model WHERE event = old.id; END;
 """
 
 STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

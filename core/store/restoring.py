@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from core import clock
-from core.store import hiding, homes, isolation, learned, sessions, tombstones
+from core.store import hiding, homes, isolation, learned, picks, sessions, tombstones
 from core.store.database import Store
 from core.store.events import (
     PROVISIONAL,
@@ -61,6 +61,8 @@ class Restorer:
             "event": self._take_event,
             "touch": self._take_touch,
             "applied": self._take_applied,
+            "pick": self._take_pick,
+            "read_by_model": self._take_pick,
             "record": self._take_record,
             "change": self._take_change,
             "learned": lambda item: learned.take(self._store, item),
@@ -192,6 +194,10 @@ class Restorer:
     def _take_applied(self, item: Json) -> None:
         if event := self._event(item["event"]):
             self._db.execute("INSERT OR IGNORE INTO applied VALUES (?)", (event,))
+
+    def _take_pick(self, item: Json) -> None:
+        if event := self._event(item["event"]):
+            picks.take(self._store, event, item)
 
     def _take_change(self, item: Json) -> None:
         if event := self._event(item["event"]):

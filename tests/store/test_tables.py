@@ -1,6 +1,7 @@
 """A table that export or erasure does not know would lose data or keep what was forgotten."""
 
-from core.store import tables
+from core.store import picks, tables
+from core.store.learned import Learned
 from tests.proofs.support import home, hook, query, thread, use_home
 from tests.transcripts import Claude, write_lines
 
@@ -26,8 +27,11 @@ def test_every_exported_table_arrives_whole(world):
     hook("Stop", transcript_path=str(write_lines(world.folder / "s1.jsonl", records)))
     for line in ("/thread-reg dec one", "/thread-iso", "/thread-reg dec two"):
         hook("UserPromptSubmit", prompt=line)
-    hook("UserPromptSubmit", "s2", prompt="No, use pnpm")
-    hook("Stop", "s2")
+    ctx, said = world.ctx(), world.append("s2", "No, use pnpm")
+    with ctx.store.transaction():
+        Learned(ctx.store, "signal").put("key", {"kind": "fix", "text": "use pnpm"})
+        picks.add(ctx.store, [picks.Picked(said, 4, 12, picks.Pick("pnpm", "", "command", ("npm",), 4, True))])
+        picks.note_read(ctx.store, [said.id])
     thread("share")
     thread("forget", "dec-1", "--yes")
     thread("forget", "--text", "wombat", "--project", world.project, "--yes")
