@@ -13,6 +13,7 @@ from core.store.digests import extent
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, TYPED_PREFIXES, Record
 from core.text.budget import Budget
 from core.text.escaping import injectable, plural
+from core.text.masking import mask_unasked
 from core.text.words import fingerprint
 
 _CONTRACT = f"## How to use this memory\n{CONTRACT}"
@@ -206,7 +207,7 @@ def _latest_sessions(ctx: Context) -> list[Row]:
     rows = []
     for digest in digests.latest(ctx, _SESSIONS_LISTED, but=ctx.session):
         about = ", ".join(filter(None, (clock.local(digest.last), digest.branch)))
-        rows.append(Row(digest.session, digest.name, f"{digest.title.text} ({about})"))
+        rows.append(Row(digest.session, digest.name, f"{mask_unasked(digest.title.text)} ({about})"))
     return rows
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from core.memory.context import DETECTED, USER, Context
 from core.memory.contract import CLOSING_TAG
-from core.memory.describe import as_json
+from core.memory.describe import as_json, as_sent
 from core.store import sessions
 from core.store.changes import changes_in, last_change
 from core.store.queries import Events
@@ -96,7 +96,7 @@ def _fit(pending: list[Change], budget: Budget) -> list[str]:
     budget.spend(f"{_OPENING}\n{_MORE.format(len(pending))}\n{CLOSING_TAG}")
     lines: list[str] = []
     for change in pending:
-        line = _line(change, change.record.text)
+        line = _line(change, as_sent(change.record))
         if not lines and not budget.fits(line):  # a row larger than any delta must not block those behind it
             line = _line(change, f"too long to show; query {change.record.typed_id}")
         if not budget.take(line):

@@ -4,6 +4,7 @@ from typing import NotRequired, TypedDict
 
 from core.store.records import Author, Record, RecordKind, Status
 from core.store.sessions import short_name
+from core.text.masking import mask_unasked
 
 RecordJson = TypedDict(
     "RecordJson",
@@ -62,6 +63,11 @@ def as_json(record: Record) -> RecordJson:
     return data
 
 
+def as_sent(record: Record) -> str:
+    """Its text for a card. Only what the user registered is sent with any password that it may mention."""
+    return record.text if record.author == "user" else mask_unasked(record.text)
+
+
 def with_marks(record: Record, viewer: str | None) -> str:
     """The whole text, and whose it is."""
     marks = [record.path] if record.path else []
@@ -75,4 +81,4 @@ def with_marks(record: Record, viewer: str | None) -> str:
         marks.append("recorded by the agent")
     if record.private:
         marks.append("isolated")
-    return record.text + (f" ({'; '.join(marks)})" if marks else "")
+    return as_sent(record) + (f" ({'; '.join(marks)})" if marks else "")

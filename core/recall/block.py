@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from core.text.budget import Budget
+from core.text.masking import mask_unasked
 
 Occasion = Literal["start", "prompt", "failure", "compaction", "stop"]
 Kind = Literal["work", "standing", "trap"]  # earlier work, the user's standing words, or a command that fails here
@@ -31,7 +32,7 @@ class Recall(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "\n".join([_opening(self.occasion), *self.lines, _CLOSING])
+        return "\n".join([_opening(self.occasion), mask_unasked("\n".join(self.lines)), _CLOSING])
 
 
 def _opening(occasion: Occasion) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 from core.errors import LimitError
 from core.text.secrets import MASK
-from core.text.secrets.finding import find_secrets
+from core.text.secrets.finding import find_secrets, joined
 
-__all__ = ["MASK", "MAX_DEPTH", "find_secrets", "mask", "mask_json"]
+__all__ = ["MASK", "MAX_DEPTH", "find_secrets", "mask", "mask_json", "mask_unasked"]
 
 MAX_DEPTH = 200
 _SHORTEST_SECRET_TEXT = 8
@@ -25,6 +25,18 @@ def mask(text: str) -> str:
     if len(text) < _SHORTEST_SECRET_TEXT or (len(text) < _LONGEST_REMEMBERED and _is_clean(text)):
         return text
     return _without(text, find_secrets(text))
+
+
+def mask_unasked(text: str) -> str:
+    """For stored history that a model is sent without asking: without any word that may be a password.
+
+    The text never grows, so it stays within the room that it was cut to.
+    """
+    from core.text.secrets.prose import passwords_in  # most hooks send nothing
+
+    for start, end in reversed(joined(list(passwords_in(text)))):
+        text = text[:start] + (MASK if end - start >= len(MASK) else "***"[: end - start]) + text[end:]
+    return text
 
 
 @lru_cache(maxsize=4096)

@@ -29,11 +29,11 @@ def random_value(recipe, chance):
     return "".join(chance.choices(_ALPHABETS[alphabet], k=int(length)))
 
 
-def is_masked_whole(form, value):
+def is_masked_whole(form, value, mask=mask):
     """`form` has § where the value stands."""
     masked, around = mask(form.replace("§", value)), form + MASK
     pieces = (value[start : start + 4] for start in range(len(value) - 3))
-    return MASK in masked and not any(piece in masked and piece not in around for piece in pieces)
+    return masked != form.replace("§", value) and not any(piece in masked and piece not in around for piece in pieces)
 
 
 def passes(case):

@@ -268,3 +268,46 @@ ORDINARY = [
     "kind: ConfigMap\ndata:\n  mode: production1",
     "-----BEGIN CERTIFICATE-----\nMIIDdzCCAl+gAwIBAgIEAgAAuTANBgkqhkiG9w0BAQUFADBaMQswCQYDVQQGEwJJ\n",
 ]
+
+# Said in passing. These are masked in what is sent unasked, with each of the passwords above.
+MENTIONS = [
+    "log in with admin / §",
+    "ssh deploy@staging, pw §",
+    "The test account is qa@shop.example and §, try the checkout.",
+    "creds: root/§",
+    "use § as the password",
+    "(sudo wants §)",
+    "§ unlocks the keystore",
+    "username bob\n§",
+    "sign in as `demo` with `§`.",
+    "user/pass is ops:§",
+    "the wifi here is Guest, §",
+    "用 admin 登录，§，别改",
+    "账号admin/§",
+    "ログインは tanaka と § でお願いします",
+    "Anmeldung: admin / §",
+]
+ODD_MENTIONS = [
+    ("try § instead", "Tr0ub4dor&3x"),
+    ("it is § now", "Xk29!fjs7Q"),
+    ("same as before, §.", "Autumn2031!"),
+    ("the password is §, sorry", "swordfish"),
+    ("the password for the staging box is §", "marmalade"),
+    ("the passphrase is §.", "purple otter river candle"),
+    ('with the password "§" it opens', "open the gate"),
+    ("log in with admin / §", "changeme"),
+    ("the PIN is §", "482913"),
+    ("§ is the vault's password", "blue-heron-42"),
+    ("解压密码§", "88231907"),
+]
+# Talk of the same kind, which stays as it is even there.
+ORDINARY_TALK = [
+    "The password is hashed with argon2 before login, see auth/login.py:120 and commit 3fa9c1e.",
+    "Users can log in with Google / GitHub, or with email/password.",
+    "The password is required, and the password is too short. Reset the password for event-1234.",
+    "All 1346 tests pass: the login takes 250ms on v2.14.1 with react@18.",
+    "Fix the admin/users page for PR#412 and ENG-2041, then ssh deploy@staging2.",
+    "Connect as root@db.example:5432 with OAuth2 and SHA256, since 2026-03-14.",
+    "Session ses_4f2Kq9Zx7Lm3Tb8Wc1Yd5Rv6 renamed getUserById to HashMap<UserId, V2>.",
+    "登录页面的密码输入框在 iOS17 上错位",
+]

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from core.text.masking import MASK, mask, mask_json
+from core.text.masking import MASK, mask, mask_json, mask_unasked
 from core.text.secrets import checks
 from core.text.secrets.shapes import SHAPES
 from tests.benchmarks.masking import is_masked_whole, passes, random_value, read_cases, real_texts
@@ -29,6 +29,18 @@ def test_each_form_of_key_is_masked_whole():
 def test_each_form_of_password_is_masked_whole():
     cases = [(form, value) for form in secret_forms.PASSWORDS for value in secret_forms.CHOSEN_PASSWORDS]
     assert [case for case in cases + secret_forms.ODD_VALUES if not is_masked_whole(*case)] == []
+
+
+def test_a_password_said_in_passing_is_masked_in_what_is_sent_unasked():
+    cases = [(form, value) for form in secret_forms.MENTIONS for value in secret_forms.CHOSEN_PASSWORDS]
+    cases += secret_forms.ODD_MENTIONS
+    assert [case for case in cases if not is_masked_whole(*case, mask_unasked)] == []
+    texts = [form.replace("§", value) for form, value in cases]
+    assert [text for text in texts if len(mask_unasked(text)) > len(text)] == []
+
+
+def test_talk_about_logins_stays_even_in_what_is_sent_unasked():
+    assert list(map(mask_unasked, secret_forms.ORDINARY_TALK)) == secret_forms.ORDINARY_TALK
 
 
 def test_masking_again_changes_nothing():
@@ -81,6 +93,9 @@ def test_a_real_history_is_as_good_as_untouched(shared_data):
         ("<password>hunter22</password>", f"<password>{MASK}</password>"),
         ("- name: DB_PASSWORD\n  value: hunter22", f"- name: DB_PASSWORD\n  value: {MASK}"),
         ("client-key-data: LS0tLS1CRUdJTiBSU0EgUFJJVkFURQ0K1", f"client-key-data: {MASK}"),
+        ("log in with admin / Tr0ub4dor&3x.", f"log in with admin / {MASK}."),
+        ("creds for staging: ops:Xk29!fjs7Q", f"creds for staging: ops:{MASK}"),
+        ("ssh deploy@staging, pw Xk29!fjs7Q", f"ssh deploy@staging, pw {MASK}"),
         ("密码是 xKqPzmWvRt", f"密码是 {MASK}"),
         ("my password is hunter22", f"my password is {MASK}"),
         ("数据库密码是hunter22，别外传", f"数据库密码是{MASK}，别外传"),

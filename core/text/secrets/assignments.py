@@ -14,6 +14,7 @@ from core.text.secrets.values import (
     is_place,
     is_placeholder,
     is_random,
+    looks_chosen,
 )
 
 _NAME_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
@@ -185,10 +186,9 @@ def _mentioned(text: str, joint: re.Match[str], lead: str, name: str, role: Role
     if not between and role != "hint" and (sentence := re.compile(_SENTENCE).match(text, joint.end())):
         places.append(sentence.end())
     is_weak_name = name.lower().rstrip(".") == "pass" or (name.lower() in ("passe", "pw", "pwd") and len(places) == 1)
+    is_password = role == "password" and (not is_weak_name or looks_chosen(value.rstrip(".:?")))
     for place in places:
-        yield from _evident(
-            text, place, is_password=role == "password" and not is_weak_name, takes_hex=name.lower() != "key"
-        )
+        yield from _evident(text, place, is_password=is_password, takes_hex=name.lower() != "key")
 
 
 def _evident(text: str, place: int, *, is_password: bool, takes_hex: bool = True) -> Iterator[Span]:

@@ -10,6 +10,7 @@ CHECKS: dict[str, Callable[[str, int], Iterable[Span]]] = {
     "sk-": lambda text, end: tokens.prefixed_token(text, end - len("sk-")),
     "option": logins.after_option,
     "address": lambda text, end: logins.in_address(text, end - len("//")),
+    "login": logins.after_login,
     "header": logins.in_header,
 }
 # Each runs once for a text, however often its clue occurs.

@@ -27,7 +27,12 @@ _CLUES = {
         ("asswd(?: -|(?<=chpasswd))", "command"),
         (r"ass(?!e[ds]|ing|: test|\)|(?<= pass)[ .,\n])|w|sk|arola", "name"),
     ),
-    b"s": ((r"e(?:cret|nha|\?a)", "name"), ("ecurestring ", "command")),
+    b"s": (
+        (r"e(?:cret|nha|\?a)", "name"),
+        ("ecurestring ", "command"),
+        ("(?:ign[ -]?in|(?<=creds)|(?<=credentials))(?=:? )", "login"),
+    ),
+    b"g": (("(?<=log)[ -]?in(?=:? )", "login"),),
     b"y": ((""" ['"](?<=d by .)""", "statement"),),
     b"-": (("s(?:tdin|(?<=sudo -s))", "command"), ("(?<= -)(?:[pawu]|-user)", "option")),
     b":": (
@@ -167,8 +172,11 @@ def find_secrets(text: str) -> list[Span]:
     spans = _find(text)
     if _has_escapes(text):
         spans += _find_behind_escapes(text)
-    if not spans:
-        return spans
+    return joined(spans) if spans else spans
+
+
+def joined(spans: list[Span]) -> list[Span]:
+    """In order, with those that touch made one."""
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from core.text.secrets import Span
-from core.text.secrets.values import is_devised, is_expression, is_placeholder, is_random
+from core.text.secrets.values import is_devised, is_expression, is_placeholder, is_random, looks_chosen
 
 _ARGUMENT = r"""(?:\\?"([^"\\\n]{1,256})|'([^'\n]{1,256})|([^\s"'`\\;|&<>-][^\s"'`\\;|<>]{0,255}))"""
 _AFTER_USER = r"""["']?[^\s:%"']{1,64}[:%]([^\s"'`\\]{1,256})"""
@@ -75,6 +75,13 @@ def beside_user(text: str) -> Iterator[Span]:
         callee = text[max(0, found.start() - 16) : found.start()].lower().rstrip("= ")
         if callee.endswith(("auth", "login")) and is_devised(found[1]):
             yield from _unless_placeholder(found)
+
+
+def after_login(text: str, end: int) -> Iterator[Span]:
+    """The second of a pair, as in `log in with admin / …`."""
+    pair = r""":?(?: [\w.-]{1,24}+:?){0,4}? [`"']?[\w.@+-]{2,64}+[`"']?(?: ?/ ?|:)[`"']?([^\s"'`,;\\]{8,64}+)"""
+    if (found := re.compile(pair).match(text, end)) and looks_chosen(word := found[1].rstrip(".:?)")):
+        yield found.start(1), found.start(1) + len(word)
 
 
 def in_header(text: str, end: int) -> Iterator[Span]:

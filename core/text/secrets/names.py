@@ -20,7 +20,7 @@ FOREIGN_KEYS = (
     *("密钥", "秘钥", "密鑰", "金鑰", "私钥", "令牌", "凭证", "授权码", "キー", "トークン", "シークレット", "秘密鍵"),
     *("키", "토큰", "ключ", "токен", "секрет", "schlüssel"),
 )
-_PASSWORD_ENDINGS = (
+PASSWORD_ENDINGS = (
     *("password", "passwd", "passphrase", "passcode", "pwd", "pw", "passwort", "kennwort", "wachtwoord", "contraseña"),
     *("contrasena", "senha", "hasło", "lösenord", "şifre", "parola", "khẩu"),
 )
@@ -68,7 +68,7 @@ def words_of(name: str) -> list[str]:
 
 
 def _role_of_word(word: str, before: str) -> Role | None:
-    if word.endswith(_PASSWORD_ENDINGS) or (word.endswith("pass") and word not in _WORDS_THAT_END_IN_PASS):
+    if word.endswith(PASSWORD_ENDINGS) or (word.endswith("pass") and word not in _WORDS_THAT_END_IN_PASS):
         return "password"
     if word.endswith("secret"):
         return "secret"

@@ -120,3 +120,14 @@ def is_devised(value: str) -> bool:
         return len(plain) >= 6 and plain.isdigit()
     has_humps = len(re.findall(r"[a-z][A-Z]|[A-Z]{2}[a-z]", plain)) * 5 >= len(plain) > 9
     return len(value) >= 6 and (bool(re.search(r"\d|\w[@#$%^&*!+]+\w", plain)) or has_humps or is_random(plain))
+
+
+def looks_chosen(word: str) -> bool:
+    """So like a password that it needs no name beside it: both cases, and digits mixed in or joined by a symbol."""
+    if len(word) < 8 or word in (word.lower(), word.upper()) or not any(map(str.isdigit, word)) or is_place(word):
+        return False
+    plain = without_terms(word)
+    if is_hex(word.lower()) or is_placeholder(word) or re.search(r"[./:=(\[<{|]|^[a-z]+_|[@#]v?\d{1,2}$|%\d", word):
+        return is_generated(word) and not re.search(r"[=:](?:\{|\d+$)|/.*[/.]", word)
+    has_symbol = bool(re.search(r"\w[!$%^&*]|[A-Za-z]@\w*\d|\w#\d*[A-Za-z]", word) and re.search(r"\d", plain))
+    return has_symbol or any(len(re.findall(r"[A-Za-z]\d+(?=[A-Za-z])", part)) > 1 for part in re.split("[_-]", plain))
