@@ -7,6 +7,7 @@ from core.hashing import hash_of
 Stretch = tuple[str, str]  # the times of the first and the last message that were taken back
 
 _REMEMBERED = 100
+ROOT = "root"  # stands for the parent of a record that says it has none
 
 
 class Branches:
@@ -50,6 +51,11 @@ class Branches:
         since = self._prompts[position][1]
         del self._prompts[position:]
         return since, self._state["said_at"]
+
+
+def parent_in(record: dict[str, Any], key: str) -> object:
+    """None where the record does not say. A second prompt at the root takes back the very first."""
+    return (record[key] or ROOT) if key in record else None
 
 
 def _short(identity: object) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from core.hashing import hash_of
-from core.history.branches import Branches, Stretch
+from core.history.branches import ROOT, Branches, Stretch
 from core.history.reader import Images, Json, Reader, arguments_of, name_of, text_of
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -150,6 +150,8 @@ class TranscriptReader(Reader):
         if self.state.get("agent"):
             return []
         is_prompt = any(event.kind == USER_MESSAGE and not event.part_of for event in events)
+        if parent == ROOT and any(event.via == "plan" for event in events):
+            parent = None  # the context was cleared to carry out the plan, and nothing was taken back
         return self.rewound(Branches(self.state).note_message(own, parent, is_prompt=is_prompt))
 
     def rewound(self, stretch: Stretch | None) -> list[Event]:

@@ -30,7 +30,7 @@ class Failure(NamedTuple):
     command: str
     output: str  # the only text of a digest that a tool wrote, so it is never recalled
     event: int
-    is_open: bool  # it came in the last piece of work, and since then nothing was edited and it has not passed
+    is_open: bool  # the session ended on it: no prompt, edit or working command came after
 
 
 class Digest(NamedTuple):

@@ -59,19 +59,21 @@ def _parts(digest: Digest, *, with_folders: bool) -> list[_Part]:
     if not with_folders and len(paths) > 3:
         paths = list(dict.fromkeys(path.rpartition("/")[2] for path in paths))
     failure = digest.failure.command if digest.failure and digest.failure.is_open else ""
+    concluded = digest.outcome.event if digest.outcome else 0
+    later = [quote for quote in digest.follow_ups if not digest.outcome_of or quote.event != digest.outcome_of.event]
     quoting = partial(_quoting, digest.title.text)
     parts = [
         quoting(8, "Asked", digest.request),
-        _later_prompts(digest),
+        _prompts(2, "Later asked", [quote for quote in later if quote.event < concluded]),
         _Part(5, _counted("Changed", len(digest.files)), _by_folder(paths)),
         _Part(3, _counted("Commits", len(commits)), "; ".join(commits)),
         _Part(3, "Pull requests", ", ".join(address.text for address in digest.pull_requests)),
         quoting(3, "Worked on", digest.outcome_of),
-        quoting(12, f"Concluded (event-{digest.outcome and digest.outcome.event})", digest.outcome),
+        quoting(12, f"Concluded (event-{concluded})", digest.outcome),
+        _prompts(13, "Then the user said", [quote for quote in later if quote.event > concluded]),  # it may overrule
         quoting(4, "Last answer", digest.closing),
         _Part(6, _counted("Open tasks", len(tasks)), "; ".join(tasks)),
-        _Part(2, "Failed, and not seen to pass since", failure),
-        _Part(6, "Not answered", _unanswered(digest)),
+        _Part(2, "Its last command failed", failure),
     ]
     return [part._replace(text=injectable(part.text), ending=injectable(part.ending)) for part in parts]
 
@@ -81,19 +83,10 @@ def _quoting(title: str, share: int, label: str, quote: Quote | None) -> _Part:
     return _Part(share, label, flattened(text, title), flattened(ending_of(text)))
 
 
-def _later_prompts(digest: Digest) -> _Part:
+def _prompts(share: int, label: str, prompts: list[Quote]) -> _Part:
     """The latest first, so that a cut takes the oldest."""
-    shown = {quote.event for quote in (digest.outcome_of, digest.unanswered) if quote}
-    later = [quote.text for quote in reversed(digest.follow_ups) if quote.event not in shown][:_FOLLOW_UPS]
-    label = "Later asked, latest first" if len(later) > 1 else "Later asked"
-    return _Part(2, label, " | ".join(_cut(flattened(text), _FOLLOW_UP_CHARS) for text in later))
-
-
-def _unanswered(digest: Digest) -> str:
-    if not digest.unanswered:
-        return ""
-    is_request = digest.request and digest.request.event == digest.unanswered.event
-    return "the request" if is_request else flattened(digest.unanswered.text)
+    texts = [_cut(flattened(quote.text), _FOLLOW_UP_CHARS) for quote in reversed(prompts[-_FOLLOW_UPS:])]
+    return _Part(share, f"{label}, latest first" if len(texts) > 1 else label, " | ".join(texts))
 
 
 def _counted(label: str, count: int) -> str:

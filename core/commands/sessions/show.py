@@ -14,7 +14,7 @@ from core.memory.digesting.wording import flattened
 from core.memory.handoff import handoff
 from core.text.escaping import one_line, plural, shorten, tag_safe
 
-_FAILURE_STATES = {True: "(not seen to pass since)", False: "(the work went on after it)"}
+_FAILURE_STATES = {True: "(the session ended on it)", False: "(the work went on after it)"}
 _FILES, _ASKED_CHARS = 15, 400
 
 

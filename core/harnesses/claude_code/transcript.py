@@ -6,7 +6,7 @@ from typing import Any
 
 from core.harnesses.claude_code.queue import Queue
 from core.harnesses.claude_code.spills import Spill, is_spill
-from core.history.branches import Branches
+from core.history.branches import Branches, parent_in
 from core.history.reader import Images, Json, name_of, text_of
 from core.history.source import Source
 from core.history.transcript import TranscriptReader
@@ -123,7 +123,7 @@ class ClaudeCodeReader(TranscriptReader):
             part.uid = uuid and part.origin
         # Facts come after the message, which may be the one that isolates the session.
         facts = self.fact("folder", self.state.get("cwd")) + self.fact("branch", record.get("gitBranch"))
-        rewound = self.follow_branch(origin, record.get("parentUuid"), events)
+        rewound = self.follow_branch(origin, parent_in(record, "parentUuid"), events)
         return (events + parts or self.drop("empty message")) + rewound + facts
 
     def _assistant(self, record: Json, blocks: list[Any], origin: str) -> list[Event]:

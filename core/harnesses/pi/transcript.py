@@ -2,7 +2,7 @@
 
 import os
 
-from core.history.branches import Branches
+from core.history.branches import Branches, parent_in
 from core.history.reader import Json, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event
@@ -27,7 +27,7 @@ class PiReader(TranscriptReader):
         entry = name_of(record["id"]) if "id" in record else self.origin_by_time(kind)  # version 1 has no ids
         if kind == "message" and (events := self._message(entry, record["message"])) is not None:
             self.share_identity(events, f"{entry}/{self.state['ts']}")  # a fork keeps both
-            return events + self.follow_branch(entry, record.get("parentId"), events)
+            return events + self.follow_branch(entry, parent_in(record, "parentId"), events)
         Branches(self.state).note_link(entry, record.get("parentId"))
         if kind in ("compaction", "branch_summary"):
             summary = self.event(entry, CHECKPOINT if kind == "compaction" else NOTICE, text_of(record["summary"], []))

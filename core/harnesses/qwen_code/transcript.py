@@ -1,6 +1,6 @@
 """Qwen Code's chats."""
 
-from core.history.branches import Branches
+from core.history.branches import Branches, parent_in
 from core.history.reader import Images, Json, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event, FactName
@@ -40,7 +40,7 @@ class QwenCodeReader(TranscriptReader):
             return self.raw(record, str(kind)[:60], uuid)
         self.share_identity(events, name_of(copied.get("messageUuid") or uuid))
         facts = self.fact("folder", self.state.get("cwd")) + self.fact("branch", record.get("gitBranch"))
-        return events + self.follow_branch(uuid, record.get("parentUuid"), events) + facts
+        return events + self.follow_branch(uuid, parent_in(record, "parentUuid"), events) + facts
 
     def _user(self, record: Json, uuid: str, parts: list[Json]) -> list[Event]:
         images: Images = []

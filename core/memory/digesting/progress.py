@@ -1,7 +1,5 @@
 """Making a digest, one event at a time. All that is kept between events is stored, so that it can go on later."""
 
-import re
-
 from core import clock
 from core.memory.calls import is_failure
 from core.memory.context import Context
@@ -10,11 +8,11 @@ from core.memory.digesting import publishing, titles, wording
 from core.memory.digesting.files import in_project
 from core.shell.errors import excerpt
 from core.shell.lines import working_commands
-from core.shell.programs import VERSION_CONTROL
 from core.store.events import ASSISTANT_MESSAGE, FACT, NOTICE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.escaping import shorten
 from core.text.phrases import command_line
 from core.text.toolcalls import action_of, shell_command, touched_paths
+from core.text.words import distinctive_terms
 
 _REQUEST_CHARS, _ANSWER_CHARS, _LINE_CHARS = 1500, 1500, 240
 _COMMAND_CHARS, _OUTPUT_CHARS = 8000, 300
@@ -25,7 +23,6 @@ _FINISHED = ("completed", "done", "deleted", "cancelled", "canceled")
 # A turn's size is counted in tool calls. One far smaller than the session's largest, such as "commit this" or a side
 # question, does not conclude the work.
 _EDIT_SIZE, _ANSWER_CHARS_PER_CALL, _SMALL_TURN = 4, 150, 1 / 2
-_PLEASANTRY_CHARS = 120
 _LATE_SECONDS = 60  # a prompt this much older than the last call was added to the log afterwards
 
 
@@ -46,10 +43,10 @@ class Progress:
         self.tasks: dict[str, Quote] = {}
         self.closed_tasks: dict[str, Quote] = {}
         self.failure: Failure | None = None
-        self.failing_programs: list[str] = []
         self.awaited: dict[str, list[Quote]] = {}  # by call: its paths, its command or its task, until its result
         self.outcome: Quote | None = None
         self.outcome_of: Quote | None = None
+        self.is_outcome_built = False  # else it is only an answer, which a later one may take back
         self.largest_turn = 0.0
         self.closing: Quote | None = None
         # The turn under way. One that is cut off before its answer runs on into the next.
@@ -57,6 +54,7 @@ class Progress:
         self.answer: Quote | None = None
         self.is_answered = False  # and then woken by the harness, as when a background task reports in
         self.size = 0.0
+        self.has_built = False  # it has edited or committed
         self.acted_at = ""
 
     def needs_body(self, event: Event) -> bool:
@@ -109,6 +107,7 @@ class Progress:
         if event.ts < self.acted_at and clock.shifted(event.ts, _LATE_SECONDS) < self.acted_at:
             return
         self._end_turn()
+        self._go_past_failure()
         if not words:
             return
         self.prompt = Quote(shorten(wording.flattened(words[:_REQUEST_CHARS]), _LINE_CHARS), event.id)
@@ -118,9 +117,10 @@ class Progress:
         if line := titles.specific_line(words):
             source: titles.TitleSource = "heading" if titles.specific_heading(words) else "request"
             self.titles.setdefault(source if is_first else "follow-up", Quote(line, event.id))
-            if not (self.request and self.request.text.startswith(words[:_LINE_CHARS])) and not is_first:
-                others = [earlier for earlier in self.follow_ups if earlier.text != self.prompt.text]
-                self.follow_ups = [*others, self.prompt][-_FOLLOW_UPS:]
+        is_request = is_first or (self.request and self.request.text.startswith(words[:_LINE_CHARS]))
+        if (line or wording.is_objection(words)) and not is_request:
+            others = [earlier for earlier in self.follow_ups if earlier.text != self.prompt.text]
+            self.follow_ups = [*others, self.prompt][-_FOLLOW_UPS:]
         if is_first or titles.names_a_task(words):
             self.purpose = self.prompt
 
@@ -137,19 +137,33 @@ class Progress:
         if heading := titles.specific_heading(self.answer.text, least_words=4):
             self.titles.setdefault("answer", Quote(heading, self.answer.event))
         size = self.size + len(self.answer.text) / _ANSWER_CHARS_PER_CALL
-        is_pleasantry = not self.size and len(self.answer.text) < _PLEASANTRY_CHARS
-        if not self.outcome or (size >= self.largest_turn * _SMALL_TURN and not is_pleasantry):
+        is_pleasantry = not self.size and self.prompt is not None and wording.is_pleasantry(self.prompt.text)
+        is_large = size >= self.largest_turn * _SMALL_TURN
+        if not self.outcome or (not is_pleasantry and (is_large or self._answers_again(self.outcome, self.answer))):
             self.outcome, self.outcome_of, self.closing = self.answer, self.purpose, None
+            self.is_outcome_built = self.has_built
         elif not is_pleasantry:
             self.closing = self.answer
         self.prompt = self.answer = None
-        self.is_answered = False
+        self.is_answered = self.has_built = False
         self.size, self.largest_turn = 0, max(size, self.largest_turn)
+
+    def _answers_again(self, earlier: Quote, later: Quote) -> bool:
+        """Where nothing was built, the last word on a subject stands, however short it is."""
+        if self.is_outcome_built or self.has_built:
+            return False
+        if self.purpose == self.outcome_of or (self.prompt and wording.is_objection(self.prompt.text)):
+            return True
+        before, now = (
+            distinctive_terms(f"{asked.text if asked else ''} {answer.text}")
+            for asked, answer in ((self.outcome_of, earlier), (self.prompt, later))
+        )
+        return not before.isdisjoint(now)
 
     def _take_call(self, event: Event) -> None:
         action, tool = action_of(event.tool), event.tool or ""
         arguments = event.input if isinstance(event.input, dict) else {}
-        if not event.searchable:
+        if not event.searchable or (event.is_rewound and action != "shell"):  # a rewind undoes no commit
             return
         if action == "write":
             self._await(event, touched_paths(tool, event.input))
@@ -203,7 +217,8 @@ class Progress:
                 )
                 self.files[awaited.text] = FileChange(awaited.text, awaited.event, event.ts, edits, purpose)
                 self.size += 0 if event.agent else _EDIT_SIZE - 1
-                self.failing_programs = []  # the edit may have been the fix
+                self.has_built = True
+                self._go_past_failure()
             elif action == "tasks" and not event.error:
                 self.tasks[wording.first_number(event.body) or f"event {awaited.event}"] = awaited
 
@@ -214,21 +229,23 @@ class Progress:
                 self._take_commit(commit, publishing.is_amending(command.text))
             if address := publishing.pull_request_opened(command.text, result):
                 self.pull_requests.setdefault(address, Quote(address, result.id))
-            if len(self.commits) + len(self.pull_requests) > published and self.prompt != self.purpose:
-                self.size /= 2  # a bare "commit this" takes many calls, and adds little to the work
-        if result.agent:
+            if len(self.commits) + len(self.pull_requests) > published:
+                self.has_built = True
+                if self.prompt != self.purpose:
+                    self.size /= 2  # a bare "commit this" takes many calls, and adds little to the work
+        if result.agent or not (
+            (result.error or (self.failure and self.failure.is_open)) and working_commands(command.text)
+        ):
             return
-        if is_failure(result) and (programs := _programs_in(command.text)):
+        if is_failure(result):
             output = shorten(excerpt(result.body), _OUTPUT_CHARS)
             self.failure = Failure(shorten(command.text, _LINE_CHARS), output, result.id, is_open=True)
-            # A conflict or a refused push is mended by other commands, so the same one is never seen to pass.
-            self.failing_programs = [
-                program for program in programs if program.partition(" ")[0] not in VERSION_CONTROL
-            ]
-        elif (
-            self.failing_programs and not result.error and set(_programs_in(command.text)) & set(self.failing_programs)
-        ):
-            self.failing_programs = []
+        elif not result.error:
+            self._go_past_failure()
+
+    def _go_past_failure(self) -> None:
+        """A command passes under too many other spellings to say that it never did."""
+        self.failure = self.failure and self.failure._replace(is_open=False)
 
     def _take_commit(self, commit: Commit, is_amending: bool) -> None:
         if is_amending and self.commits:
@@ -243,7 +260,6 @@ class Progress:
         files = in_project(ctx, self.folders, list(self.files.values()))
         began = ended.outcome_of.event if ended.outcome_of else 0
         is_request = self.request and began <= self.request.event
-        failure = self.failure
         return Digest(
             session=self.session,
             harness=harness,
@@ -260,20 +276,12 @@ class Progress:
             commits=self.commits,
             pull_requests=list(self.pull_requests.values()),
             open_tasks=sorted(self.tasks.values(), key=lambda task: task.event),
-            failure=failure and failure._replace(is_open=bool(self.failing_programs) and failure.event > began),
+            failure=self.failure,
             outcome=ended.outcome,
             outcome_of=None if is_request else ended.outcome_of,
             closing=ended.closing,
             unanswered=ended.prompt,
         )
-
-
-def _programs_in(command: str) -> list[str]:
-    """Each program with its subcommands, such as `npm run lint`: the same however its output is filtered."""
-    return [
-        " ".join([words[0], *(word for word in words[1:3] if re.fullmatch(r"[A-Za-z][\w:-]*", word))])
-        for words in working_commands(command)
-    ]
 
 
 def _call_key(event: Event) -> str:

@@ -9,7 +9,15 @@ from core.text.escaping import printable, shorten
 
 _SUBJECT_CHARS = 160
 _COMMIT_LINE = r"(?m)^\[[^\]\n]{1,300} ([0-9a-f]{7,40})\] (.*)$"
-_MESSAGE = r"""\s(?:-[a-z]*m|--message)[ =]*(?:"\$\(cat <<-? ?['"]?\w+['"]?\s+(.+)|"([^"\n$]+)|'([^'\n]+))"""
+_MESSAGE = (
+    r"""\s(?:(?:-[a-z]*m|--message)[ =]*(?:"\$\(cat <<-? ?['"]?\w+['"]?\s+(.+)|"([^"\n$]+)|'([^'\n]+))"""
+    r"""|-[a-z]*F ?- <<.*\n(.+))"""
+)
+_PIPED = r"\| *(?:head|tail|grep|tee)\b"
+_COMMITTED = r"(?m)files? changed|(?:create|delete) mode |^(?:ok\W+)?[0-9a-f]{7,40}\b"
+_NOT_COMMITTED = (
+    r"(?im)nothing (?:added )?to commit|no changes added|^(?:fatal|error):|\.failed$|\(code [1-9]|running in background"
+)
 _PULL_REQUEST = r"https://[\w.-]{1,100}(?::\d+)?(?:/[\w.-]{1,100}){2,6}/(?:pull|pulls|merge_requests)/\d{1,9}\b"
 
 
@@ -38,10 +46,17 @@ def commits_made(command: Quote, result: Event) -> list[Commit]:
             Commit(name, shorten(subject, _SUBJECT_CHARS) if subject.replace("\\", "") in written else "", result.id)
             for name, subject in printed
         ]
-    is_quiet = any("-q" in words or "--quiet" in words or "-qm" in words or "-qam" in words for words in made)
-    if result.error or not is_quiet or not (message := re.search(_MESSAGE, command.text.partition("commit")[2])):
+    # A wrapper, a filter or --quiet kept git's own line back. After a pipe, only the output can show success.
+    rest, output = command.text.partition("commit")[2], printable(result.body)
+    is_shown = not re.search(_PIPED, rest) or re.search(_COMMITTED, output)
+    is_trial = any("--dry-run" in words or "--help" in words for words in made)
+    if result.error or is_trial or not is_shown or re.search(_NOT_COMMITTED, output):
         return []
-    return [Commit("", shorten(message[message.lastindex or 0], _SUBJECT_CHARS), command.event)]
+    if not (message := re.search(_MESSAGE, rest)):
+        return []
+    subject = shorten(message[message.lastindex or 0], _SUBJECT_CHARS)
+    named = re.search(rf"(?m)^(?:ok\W+([0-9a-f]{{7,40}})\b|([0-9a-f]{{7,40}}) {re.escape(subject[:40])})", output)
+    return [Commit(named[1] or named[2] if named else "", subject, result.id if named else command.event)]
 
 
 def pull_request_in(text: str) -> str | None:

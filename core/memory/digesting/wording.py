@@ -8,6 +8,16 @@ from core.text.escaping import one_line, printable
 _NARRATION_CHARS = 300
 _ANNOUNCING = r"(?i)[:：]\Z|\b(?:let me|let's|now i'll|now i need to) (?!know\b)[^\n?]{0,150}\Z"
 _GREETING = r"(?i)(?:hi|hey|hello|yo|test|ping|你好)\W*"
+_PLEASANTRY = (
+    r"(?i)(?:\W*(?:thanks?|thank you|thx|cheers|a lot|ok(?:ay)?|great|nice|cool|good|perfect|bye|got it|that'?s all"
+    r"|谢谢|謝謝|多谢|好的?|辛苦了|ありがとう(?:ございます)?|了解))+\W*"
+)
+_OBJECTION = (
+    r"^\W*(?:no|nope|wait|stop|actually|but)\b|\b(?:don'?t|do not|revert|undo|remove|wrong|instead|no sense|not what"
+    r"|shouldn'?t|should not|rather|missed|forgot|still|(?:does|did|is)(?:n'?t| not))\b"
+    r"|不要|不对|不對|不是|不用|不行|错了|錯了|还是|還是|撤销|改回|删掉|拿掉|違う|違い|戻して|やめ|ではなく"
+)
+_OBJECTS_WITHIN = 200  # characters
 _CODE_BLOCK = r"(?ms)^ *```[^\n`]*\n(.*?)(?:^ *``` *$|\Z)"
 _SHORT_CODE_CHARS = 120  # a command to run, rather than a listing
 _ENDING_CHARS = 240
@@ -75,6 +85,15 @@ def flattened(message: str, title: str = "") -> str:
 
 def is_greeting(text: str) -> bool:
     return len(text) < 12 and re.fullmatch(_GREETING, text) is not None
+
+
+def is_pleasantry(prompt: str) -> bool:
+    return len(prompt) < 40 and re.fullmatch(_PLEASANTRY, prompt) is not None
+
+
+def is_objection(prompt: str) -> bool:
+    """It turns down or corrects what the agent has just done."""
+    return re.search(_OBJECTION, prompt[:_OBJECTS_WITHIN].lower().replace("’", "'")) is not None
 
 
 def is_narration(message: str) -> bool:
