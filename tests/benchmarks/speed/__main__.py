@@ -4,17 +4,19 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.speed import history, importing, large_store
+from tests.benchmarks.speed import history, importing, large_store, tool_calls
 
 # The imports go first, since a child's peak memory starts from its parent's.
-PARTS = ("first-import", "bulk-import", "history", "large-store")
+PARTS = ("first-import", "bulk-import", "tool-calls", "history", "large-store")
 _FEWEST_EVENTS = 40_000
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.speed", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
-    parser.add_argument("--against", metavar="THREAD", help="an earlier version's program, to compare a first import")
+    parser.add_argument("--against", metavar="THREAD", help="an earlier version's program, to compare with")
+    parser.add_argument("--calls", type=int, default=120, help="tool calls to play in each harness")
+    parser.add_argument("--harnesses", nargs="+", default=[], help="to play them in; all by default")
     parser.add_argument("--megabytes", type=int, default=400, help="of transcripts for the bulk import")
     parser.add_argument("--events", type=int, nargs="+", default=[100_000, 1_000_000], help="in each large store")
     parser.add_argument("--rounds", type=int, default=41, help="runs of each command")
@@ -26,6 +28,7 @@ def main() -> None:
     measures = (
         lambda folder: importing.measure_first(folder, options.against),
         lambda folder: importing.measure_bulk(folder, options.megabytes),
+        lambda folder: tool_calls.measure(folder, options.against, options.calls, options.harnesses),
         lambda folder: history.measure(folder, options.rounds),
         lambda folder: large_store.measure(folder, sorted(options.events), options.rounds),
     )

@@ -16,25 +16,27 @@ _WRONG_PATH, _RIGHT_PATH = ".golangci.yml", ".golangci.yaml"
 _RECALLED = "<thread_recall "
 
 
+def make_checkout(machine: Machine, transcripts: list[Path]) -> None:
+    """Import them, and make the files that they changed: recall looks at the disk only where the project's are."""
+    (machine.project / ".git").mkdir()
+    _check_out(machine, "main")
+    machine.run("thread", "import", *transcripts, "--project", machine.project)
+    changes = json.loads(machine.run("thread", "ls", ".", "--json", "--limit", "10000").output)["results"]
+    for path in {_RIGHT_PATH, *(row["path"] for row in changes if "edits" in row)}:
+        (machine.project / path).parent.mkdir(parents=True, exist_ok=True)
+        (machine.project / path).touch()
+
+
+def _check_out(machine: Machine, branch: str) -> None:
+    (machine.project / ".git" / "HEAD").write_text(f"ref: refs/heads/{branch}\n")
+
+
 class History(Machine):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        (self.project / ".git").mkdir()
-        self._check_out("main")
-        self.run("thread", "import", needed(f"histories/{HISTORY}"), "--project", self.project)
+        make_checkout(self, [needed(f"histories/{HISTORY}")])
         self.sessions = json.loads(self.run("thread", "ls", "--json", "--limit", "1000").output)["results"]
         self._queries = [question.query for question in questions_about(HISTORY)]
-        self._make_files()
-
-    def _check_out(self, branch: str) -> None:
-        (self.project / ".git" / "HEAD").write_text(f"ref: refs/heads/{branch}\n")
-
-    def _make_files(self) -> None:
-        """Recall looks at the disk only where the project's files are."""
-        changes = json.loads(self.run("thread", "ls", ".", "--json", "--limit", "10000").output)["results"]
-        for path in {_RIGHT_PATH, *(row["path"] for row in changes if "edits" in row)}:
-            (self.project / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.project / path).touch()
 
     def _thread(self, *words: str, expected: str) -> float:
         run = self.run("thread", *words)
@@ -57,12 +59,12 @@ class History(Machine):
         return self._thread("show", self._session(number)["id"][:8], expected="[event-")
 
     def start(self, number: int) -> Run:
-        self._check_out(self._session(number)["branch"] or "main")
+        _check_out(self, self._session(number)["branch"] or "main")
         return self.hook("SessionStart", f"start-{number}", source="startup")
 
     def prompt(self, number: int) -> Run:
         """A new session opens as an earlier one did."""
-        self._check_out("main")
+        _check_out(self, "main")
         self.hook("SessionStart", f"prompt-{number}", source="startup")
         return self.hook("UserPromptSubmit", f"prompt-{number}", prompt=self._session(number)["body"] or "continue")
 
@@ -84,8 +86,8 @@ def measure(folder: Path, rounds: int) -> None:
     for name, work in commands.items():
         report(f"thread {name}, {HISTORY}", *history.compare(work, TYPER_FLOOR, rounds), 1.5)
     for name, hook, target in (
-        ("Start", history.start, 3),
-        ("Prompt", history.prompt, 3),
+        ("Start", history.start, 2.5),
+        ("Prompt", history.prompt, 2.5),
         ("Failure", history.failure, 2),
     ):
         outputs: list[str] = []

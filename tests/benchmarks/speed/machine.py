@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
@@ -34,18 +35,21 @@ def report(what: str, ours: float, floor: float, target: float, unit: str = "ms"
 
 
 class Machine:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, program: str | None = None) -> None:
+        """`program` is the `thread` of another version."""
         self.folder, self.project, self.home = folder, folder / "project", folder / "thread-home"
         self.project.mkdir(parents=True)
-        self.env = {"HOME": str(folder), "THREAD_HOME": str(self.home), "PATH": os.path.dirname(PYTHON)}
+        self.env = {"HOME": str(folder), "THREAD_HOME": str(self.home), "PATH": os.path.dirname(program or PYTHON)}
         self.env["THREAD_AUTO_IMPORT"] = "0"  # its process would run beside what is being timed
+        self._hook: list[str] = []
 
-    def run(self, *command: str | Path, stdin: str = "") -> Run:
+    def run(self, *command: str | Path, stdin: str = "", **variables: str) -> Run:
+        env = self.env | variables
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
             given.write(stdin.encode())
             given.seek(0)
             process = subprocess.Popen(
-                command, stdin=given, stdout=printed, stderr=subprocess.DEVNULL, env=self.env, cwd=self.project
+                command, stdin=given, stdout=printed, stderr=subprocess.DEVNULL, env=env, cwd=self.project
             )
             _, process.returncode, usage = os.wait4(process.pid, 0)
             assert process.returncode == 0, command
@@ -53,8 +57,13 @@ class Machine:
             return Run(printed.read().decode(), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
 
     def hook(self, event: str, session: str, **fields: object) -> Run:
+        """Claude Code's command hook, as it is installed."""
+        if not self._hook:
+            self.run("thread", "install", "claude-code")
+            [group] = json.loads((self.folder / ".claude/settings.json").read_text())["hooks"]["SessionStart"]
+            self._hook = [group["hooks"][0]["command"], *group["hooks"][0]["args"]]
         payload = {"session_id": session, "cwd": str(self.project), "hook_event_name": event}
-        return self.run(PYTHON, "-I", "-m", "core.serve.hook", "claude-code", stdin=json.dumps(payload | fields))
+        return self.run(*self._hook, stdin=json.dumps(payload | fields))
 
     def compare(self, work: Callable[[int], float], floor: Sequence[str], rounds: int) -> Timing:
         """Medians of interleaved runs. `work` takes the round's number and returns its CPU seconds."""
@@ -82,8 +91,25 @@ class Server:
         return json.loads(self._process.stdout.readline()) if "id" in message else None
 
     def cpu(self) -> float:
-        tasks = Path(f"/proc/{self._process.pid}/task").glob("*/schedstat")
-        return sum(int(path.read_text().split()[0]) for path in tasks) / 1e9
+        """Of all its threads, ended ones too. The number is what Linux's clock_getcpuclockid gives."""
+        return time.clock_gettime(~self._process.pid << 3 | 2)
 
     def close(self) -> None:
         self._process.communicate()
+
+
+class McpServer(Server):
+    def __init__(self, machine: Machine, *command: str) -> None:
+        super().__init__(machine, *command)
+        client = {"name": "benchmark", "version": "1"}
+        self._request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
+        self.ask({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        self._request("tools/list")
+
+    def _request(self, method: str, **params: object) -> Any:
+        return self.ask({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})["result"]
+
+    def call(self, tool: str, arguments: dict[str, Any], meta: dict[str, str] | None = None) -> str:
+        result = self._request("tools/call", name=tool, arguments=arguments, _meta=meta or {})
+        assert not result.get("isError"), result
+        return str(result["content"][0]["text"])

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 
-from tests.benchmarks.speed.machine import PYTHON, Server
+from tests.benchmarks.speed.machine import PYTHON, McpServer, Server
 from tests.transcripts import dsh_log
 
 
@@ -39,17 +39,9 @@ def bridge_round_trip(store, count=300):
 
 
 def mcp_query(store, queries):
-    mcp = Server(store, "thread", "mcp")
-    hello = {
-        "protocolVersion": "2025-11-25",
-        "capabilities": {},
-        "clientInfo": {"name": "benchmark", "version": "1"},
-    }
-    mcp.ask({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
-    mcp.ask({"jsonrpc": "2.0", "method": "notifications/initialized"})
+    mcp = McpServer(store, "thread", "mcp")
     for number, query in enumerate(["warm up", *queries]):
-        call = {"name": "query_session_memory", "arguments": {"query": query, "limit": 10}}
-        assert "event-" in str(mcp.ask({"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": call}))
+        assert "event-" in mcp.call("query_session_memory", {"query": query, "limit": 10})
         if number == 0:
             started = mcp.cpu()
     seconds = (mcp.cpu() - started) / len(queries)
