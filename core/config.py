@@ -9,6 +9,7 @@ from core.files import read_text
 from core.spelling import closest
 
 APP_NAME = "thread-memory"
+VERSION = "0.3.0"  # as in pyproject.toml; reading the package's metadata would double a server's start
 Value = TypeVar("Value")
 
 

@@ -37,14 +37,14 @@ def read_text(path: str) -> str | None:
         raise ThreadError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8.") from None
 
 
-def write_atomically(path: str, text: str, *, mode: int = 0o600, durable: bool = True) -> None:
+def write_atomically(path: str, text: str | bytes, *, mode: int = 0o600, durable: bool = True) -> None:
     """Replace a file in one step, through a symbolic link if it is one."""
     path = os.path.realpath(path)
     make_private_folder(os.path.dirname(path))
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(text.encode("utf-8", "replace"))
+            file.write(text.encode("utf-8", "replace") if isinstance(text, str) else text)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

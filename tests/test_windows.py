@@ -112,8 +112,8 @@ def test_claude_code_gets_words_and_a_released_line_is_reported_and_replaced(wor
     assert [hook["command"], *hook["args"]] == [
         sys.executable,
         "-I",
-        "-m",
-        "core.serve.hook",
+        "-c",
+        "from core.serve.hook_entry import main; main()",
         "claude-code",
         *world.home,
     ]

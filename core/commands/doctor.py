@@ -224,5 +224,5 @@ def _repair(ctx: Context) -> Iterator[str]:
         derived.everything(ctx)
         yield "Rebuilt the index."
     for failure in health.failures(ctx.home):
-        if failure["part"] in (ctx.project.key, health.SETUP, health.IMPROVE):
+        if failure["part"] in (ctx.project.key, health.SETUP, health.IMPROVE, health.SERVER):
             health.clear_failure(ctx.home, failure["harness"], failure["part"])

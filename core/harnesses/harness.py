@@ -68,6 +68,7 @@ class Live:
         reports_compaction: bool = True,
         lends_model: bool = False,
         hides_environment: bool = False,
+        sends_hooks_to_server: bool = False,
         folder_variable: str | None = None,
         call_id_key: str | None = None,
     ) -> None:
@@ -80,6 +81,7 @@ class Live:
         self.reports_compaction = reports_compaction  # otherwise its history is watched for one
         self.hides_environment = hides_environment  # its shell may lack the variables that say where our data is
         self.lends_model = lends_model  # its plugin makes model calls for distillation
+        self.sends_hooks_to_server = sends_hooks_to_server  # those after a tool call go to our MCP server
         self.folder_variable = folder_variable  # tells hooks and the MCP server where the session started
         self.call_id_key = call_id_key  # where an MCP call's metadata holds the id that the hook before it saw
 

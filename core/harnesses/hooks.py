@@ -1,6 +1,7 @@
 """The protocol that most harnesses share for hooks: a JSON payload in, a JSON answer out."""
 
 import os
+from collections.abc import Mapping
 
 from core.errors import UsageError
 from core.files import names_in
@@ -14,6 +15,7 @@ from core.text.envelopes import unwrap
 from core.text.masking import mask
 
 CHECK_EVENT = "ThreadCheck"  # sent by the installer, to see that the command runs
+SERVER_TOOL = "thread_hook"  # of our MCP server, which does not list it
 STUB_OPENING = "The user typed the Thread command"  # how the skill that stands for a command begins
 _MOMENTS = {
     "SessionStart": moments.SESSION_START,
@@ -31,8 +33,19 @@ _MOMENTS = {
 class Hooks:
     """A harness overrides what it does differently."""
 
+    # The hooks that go to the MCP server, each with the fields that it is sent beside the common ones.
+    server_fields: Mapping[str, tuple[str, ...]] = {}
+    # For the early exit, which reads a payload as it comes: see core/cues.py.
+    call_fields = ("tool_name", "tool_input")
+    failure_marks: tuple[bytes, ...] = ()
+    compaction_mark = b""  # in a transcript, where no hook reports a compaction
+
     def __init__(self, harness: Harness) -> None:
         self.harness = harness
+
+    def from_server_call(self, arguments: Json, meta: Json) -> Json:
+        """The payload that a command would have been given."""
+        return arguments
 
     def in_common_terms(self, payload: Json) -> Json:
         """The payload with the event and field names that the rest of this class reads."""

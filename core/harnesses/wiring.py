@@ -12,14 +12,18 @@ from typing import Any, NamedTuple
 from core.config import Home
 from core.errors import ThreadError
 from core.files import read_text, remove, write_atomically
+from core.harnesses import registry
 from core.harnesses.commented_json import changed_to, without_comments
 from core.harnesses.harness import Harness
-from core.harnesses.hooks import CHECK_EVENT
+from core.harnesses.hooks import CHECK_EVENT, SERVER_TOOL
 from core.harnesses.shells import run_as_a_harness_would, shell_line
 from core.history.reader import Json
 
 BACKUP_SUFFIX = ".thread-backup"
 HOOK_MODULE, MCP_MODULE, BRIDGE_MODULE = "core.serve.hook", "core.serve.mcp_server", "core.serve.bridge"
+# Not `-m`, which costs half as much again as the whole of this hook.
+_HOOK_ENTRY = "from core.serve.hook_entry import main; main()"
+_COMMON_FIELDS = ("hook_event_name", "session_id", "transcript_path", "cwd")
 _ATTEMPTS = 5
 OUR_FILE = "Written by `thread install`"
 
@@ -102,7 +106,7 @@ class HookWiring(Wiring):
     def hooks_file(self) -> str: ...
 
     def planned_command(self, home: Home) -> Command:
-        words = python_command(HOOK_MODULE, home, self.harness.name)
+        words = [sys.executable, "-I", "-c", _HOOK_ENTRY, self.harness.name, *home]
         return words if self.takes_words else shell_line(words)
 
     def wired_command(self) -> Command | None:
@@ -119,8 +123,11 @@ class HookWiring(Wiring):
     def _hooks(self, home: Home, installing: bool) -> dict[str, Json]:
         command = self.planned_command(home)
         start = {"command": command} if isinstance(command, str) else {"command": command[0], "args": command[1:]}
-        hook = {"type": "command", **start, **self.hook_fields}
-        return {event: hook | {"timeout": timeout} for event, timeout in self.timeouts.items() if installing}
+        hooks: dict[str, Json] = {event: {"type": "command", **start, **self.hook_fields} for event in self.timeouts}
+        for event, fields in registry.live_harness(self.harness.name).hooks().server_fields.items():
+            given = {"harness": self.harness.name} | {name: f"${{{name}}}" for name in (*_COMMON_FIELDS, *fields)}
+            hooks[event] = {"type": "mcp_tool", "server": "thread", "tool": SERVER_TOOL, "input": given}
+        return {event: hooks[event] | {"timeout": timeout} for event, timeout in self.timeouts.items() if installing}
 
     def hooks_and_server_edit(self, home: Home, *, installing: bool) -> Edit:
         """For a harness that keeps both in one file, and whose calls to the server carry no id."""
@@ -203,7 +210,10 @@ def set_hooks(settings: Json, by_event: Mapping[str, Json]) -> None:
         groups = hooks.get(event, [])
         ours = [(group, hook) for group in groups for hook in group.get("hooks", []) if is_our_hook(hook)]
         if wanted and ours:
-            ours.pop(0)[1].update(wanted)
+            _, kept = ours.pop(0)
+            if kept.get("type") != wanted["type"]:
+                kept.clear()
+            kept.update(wanted)
         elif wanted:
             hooks[event] = [*groups, {"hooks": [wanted]}]
         for group, hook in ours:
@@ -217,13 +227,15 @@ def set_hooks(settings: Json, by_event: Mapping[str, Json]) -> None:
 
 
 def is_our_hook(hook: Json) -> bool:
-    return f" -m {HOOK_MODULE} " in str(hook.get("command")) or HOOK_MODULE in (hook.get("args") or ())
+    line = " ".join(map(str, [hook.get("command"), *(hook.get("args") or ())]))
+    is_sent_to_server = (hook.get("server"), hook.get("tool")) == ("thread", SERVER_TOOL)
+    return is_sent_to_server or _HOOK_ENTRY in line or f" -m {HOOK_MODULE} " in line
 
 
 def our_hook_commands(settings: Json) -> list[Command]:
     try:
         groups = [group for event in settings.get("hooks", {}).values() for group in event]
-        ours = [hook for group in groups for hook in group.get("hooks", []) if is_our_hook(hook)]
+        ours = [hook for group in groups for hook in group.get("hooks", []) if is_our_hook(hook) and "command" in hook]
         return [[hook["command"], *hook["args"]] if hook.get("args") else hook["command"] for hook in ours]
     except (AttributeError, KeyError, TypeError):
         return []

@@ -73,6 +73,7 @@ def _keep_for_later(now: Situation, error: Exception) -> None:
         spool.mask_events(now.moment)
         spool.put(now.ctx.project, now.moment)
         if is_command:
+            now.ctx.store.outdate_cues()  # it may be a ban, which the hook before the next call must take in
             now.answer.reply = f"{cause} The line is kept, and is applied once the store can be written."
 
 
@@ -249,6 +250,7 @@ def _run_once(ctx: Context, line: str, run_command: RunCommand) -> str:
     only_shows_or_switches = len(line.split()) <= 2
     if not mark_applied(ctx.store, ctx.source_event or 0) and not only_shows_or_switches:
         return "That line was applied already."
+    ctx.store.changes_cues = ctx.global_store.changes_cues = True
     try:
         with ctx.store.transaction():
             return run_command(ctx, line)

@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import takewhile
 
+from core.cues import EVERY_CALL
 from core.errors import BusyError, StoreError
 from core.harnesses.moment import AFTER_TOOL, COMPACTION, PROMPT, SESSION_START, STEP, SUBAGENT_START
 from core.live import capture, lessons, recall
 from core.live.isolation_notice import isolation_notice
 from core.live.situation import Situation
+from core.memory.context import Context
 from core.store import health
 from core.store.events import TOOL_CALL, USER_MESSAGE
 from core.store.queries import MAIN_AGENT
@@ -29,11 +31,17 @@ class Injection:
         blocks: Callable[[Situation], Iterable[str]],
         *,
         reaches_subagents: bool = False,
+        cues: Callable[[Context], Iterable[str]] = lambda ctx: [EVERY_CALL],
     ) -> None:
         self.name = name  # as `thread stats` counts it
         self.at = at
         self.blocks = blocks
         self.reaches_subagents = reaches_subagents
+        self.cues = cues  # of the calls at which it may speak, apart from those that fail: see core/cues.py
+
+
+def _only_failures(ctx: Context) -> list[str]:
+    return []
 
 
 def _card(now: Situation) -> Iterator[str]:
@@ -109,12 +117,12 @@ INJECTIONS = (
     Injection("notices", (SESSION_START, COMPACTION, PROMPT), isolation_notice),
     Injection("cards", (SESSION_START, COMPACTION, PROMPT), _card),
     Injection("deltas", (PROMPT,), _delta),
-    Injection("lessons", (AFTER_TOOL, STEP), _lessons_for_failures),
-    Injection("lessons", (COMPACTION, PROMPT, AFTER_TOOL, STEP), _lessons_for_prompt),
-    Injection("lessons", (AFTER_TOOL, STEP), _lessons_for_calls),
+    Injection("lessons", (AFTER_TOOL, STEP), _lessons_for_failures, cues=_only_failures),
+    Injection("lessons", (COMPACTION, PROMPT, AFTER_TOOL, STEP), _lessons_for_prompt, cues=lessons.cues_while_owed),
+    Injection("lessons", (AFTER_TOOL, STEP), _lessons_for_calls, cues=lessons.cues_of_calls),
     Injection("recalls", (COMPACTION,), recall.after_compaction),
     Injection("recalls", (SESSION_START, COMPACTION, PROMPT), recall.on_branch),
     Injection("recalls", (PROMPT,), recall.at_prompt),
-    Injection("recalls", (AFTER_TOOL, STEP), recall.at_failure),
+    Injection("recalls", (AFTER_TOOL, STEP), recall.at_failure, cues=_only_failures),
     Injection("briefs", (SUBAGENT_START,), _brief, reaches_subagents=True),
 )

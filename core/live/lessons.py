@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from core.cues import EVERY_CALL
 from core.errors import BusyError
 from core.memory.context import Context
 from core.store import health
@@ -42,6 +43,23 @@ def before_tool(ctx: Context, call: Event) -> str | None:
     from core.learning.guard import watch
 
     return watch.denial(ctx, call)
+
+
+def guard_cues(ctx: Context) -> list[str]:
+    from core.learning.guard import watch
+
+    return watch.cues(ctx) if _guards(ctx) else []
+
+
+def cues_of_calls(ctx: Context) -> list[str]:
+    from core.learning.entries import triggers
+
+    return triggers.cues(ctx.home) if _injects(ctx) else []
+
+
+def cues_while_owed(ctx: Context) -> list[str]:
+    """Entries that had no room at the prompt are sent after the next call."""
+    return [EVERY_CALL] if _injects(ctx) and not ctx.state.lessons_checked else []
 
 
 def after_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> str:

@@ -190,7 +190,7 @@ def _tidy_up(now: Situation) -> None:
 
         forget_old_calls(ctx.home)
         now.answer.message = link_advice(ctx, is_unasked=True) or now.answer.message
-    elif moment.kind == moments.BEFORE_TOOL and not now.answer.denial:
+    elif moment.kind in (moments.BEFORE_TOOL, moments.PROGRESS) and not now.answer.denial:
         _index(now, _INDEXING_SECONDS_MID_TURN, when_behind_by=_INDEX_EVERY_EVENTS)
     elif moment.kind == moments.TURN_END and not moment.agent:
         with lessons.failing_apart(ctx, moment.harness):

@@ -5,6 +5,7 @@ from typing import Any
 
 from core.memory.context import Context
 from core.shell.lines import possible_commands, program_name
+from core.store.records import Record
 from core.text.escaping import injectable
 from core.text.toolcalls import DENIAL_OPENING, OWN_PROGRAMS, OWN_TOOLS, shell_command
 
@@ -59,11 +60,18 @@ def banned_names(text: str) -> list[str]:
     ]
 
 
+def _banning(ctx: Context) -> list[Record]:
+    stores = (ctx.records, ctx.global_records)
+    return [row for records in stores for row in records.where(kinds=["feedback"], statuses=["active"], has_bans=True)]
+
+
+def ban_cues(ctx: Context) -> list[str]:
+    return [program_name(name) for row in _banning(ctx) for name in (row.bans or "").splitlines()]
+
+
 def ban_reason(ctx: Context, tool: str, arguments: Any) -> str:
     """Why the user's feedback stops this call; empty if it does not."""
-    stores = (ctx.records, ctx.global_records)
-    rows = [row for records in stores for row in records.where(kinds=["feedback"], statuses=["active"], has_bans=True)]
-    if not rows or tool.endswith(OWN_TOOLS):
+    if not (rows := _banning(ctx)) or tool.endswith(OWN_TOOLS):
         return ""
     used = {_plain(tool), _plain(tool.rpartition("__")[2])}
     line = shell_command(tool, arguments) or ""

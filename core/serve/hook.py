@@ -1,23 +1,27 @@
 """The command that a harness runs at every hook: `python -I -m core.serve.hook HARNESS [DATA CONFIG]`.
 
-It always exits 0. It runs on every tool call, so it imports as little as it can.
+It always exits 0, and imports as little as it can. `thread install` puts `hook_entry.py` in front of it.
 """
 
 import gc
 import json
 import os
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from core.harnesses.harness import Live
+    from core.harnesses.moment import Moment
 
 _MAX_INPUT_BYTES = 64 * 1024 * 1024
 
 
-def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, object]:
+def answer_hook(harness: str, folders: list[str], data: bytes, *, keeps_cues: bool = False) -> dict[str, object]:
     from core import clock
     from core.config import Home, load_settings
     from core.errors import UsageError
     from core.harnesses import registry
     from core.harnesses.hooks import CHECK_EVENT
-    from core.history.reader import path_of
     from core.memory.context import Context
     from core.project import find_project
     from core.serve.host import answer_moment, is_switched_off
@@ -34,7 +38,7 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
 
             check_values(data)
         try:
-            payload = hooks.in_common_terms(json.loads(data))
+            payload = hooks.in_common_terms(as_sent := json.loads(data))
             event = str(payload.get("hook_event_name"))
         except (ValueError, AttributeError, RecursionError):
             raise UsageError(f"A hook's input was not a JSON object of up to {_MAX_INPUT_BYTES >> 20} MB.") from None
@@ -43,12 +47,14 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
         if is_switched_off():
             return {}
         moment = hooks.moment_of(payload, clock.now())
-        # The payload's `cwd` follows the agent's `cd`; a session belongs where it started.
-        started_in = os.environ.get(live.folder_variable or "") or moment.cwd
-        folder = os.environ.get("THREAD_CWD") or path_of(started_in) or os.getcwd()
+        folder = starting_folder(live, moment)
         ctx = Context(home, load_settings(home), find_project(home, folder), moment.session, patience=IN_A_HOOK)
         ctx.cwd = folder
         try:
+            if keeps_cues:
+                from core.serve.cued import answer_and_keep_cues
+
+                return hooks.output(event, answer_and_keep_cues(ctx, moment, hooks, as_sent))
             return hooks.output(event, answer_moment(ctx, moment))
         finally:
             ctx.close()
@@ -61,10 +67,19 @@ def answer_hook(harness: str, folders: list[str], data: bytes) -> dict[str, obje
         return {"systemMessage": warning} if warning else {}
 
 
-def main() -> None:
+def starting_folder(live: "Live", moment: "Moment") -> str:
+    """The payload's `cwd` follows the agent's `cd`; a session belongs where it started."""
+    from core.history.reader import path_of
+
+    started_in = os.environ.get(live.folder_variable or "") or moment.cwd
+    return os.environ.get("THREAD_CWD") or path_of(started_in) or os.getcwd()
+
+
+def main(read_so_far: bytes = b"", *, keeps_cues: bool = False) -> None:
     gc.disable()  # the process lives for milliseconds
     try:
-        if output := answer_hook(sys.argv[1], sys.argv[2:4], sys.stdin.buffer.read(_MAX_INPUT_BYTES)):
+        data = read_so_far + sys.stdin.buffer.read(_MAX_INPUT_BYTES - len(read_so_far))
+        if output := answer_hook(sys.argv[1], sys.argv[2:4], data, keeps_cues=keeps_cues):
             sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
             sys.stdout.flush()
     except BaseException as error:  # even a broken installation must not stop the agent

@@ -1,30 +1,29 @@
-"""The MCP server, over stdio: `thread mcp`, or `python -I -m core.serve.mcp_server [DATA CONFIG [HARNESS]]`."""
+"""The MCP server, over stdio: `thread mcp`, or `python -I -m core.serve.mcp_server [DATA CONFIG [HARNESS]]`.
+
+Hooks are answered on the main thread. Each call of the model gets a thread, so that no hook waits behind a long search
+or a question to the user.
+"""
 
 import os
 import sys
+import threading
 from collections.abc import Mapping
-from importlib.metadata import version
 from typing import Any
 
-import anyio
-from mcp import MCPError, types
-from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel import Server
-
-from core.commands.tools import TOOLS, call_tool, question_for_user
-from core.config import APP_NAME, Home
-from core.errors import ThreadError
+from core.commands.tools import TOOLS, Tool, call_tool, question_for_user
+from core.config import Home
+from core.errors import ThreadError, UsageError
+from core.harnesses.hooks import SERVER_TOOL
 from core.harnesses.registry import live_harnesses
 from core.live.callers import arguments_key, find_caller
 from core.memory.context import Context
 from core.serve.contexts import Contexts
 from core.serve.host import is_switched_off
-from core.serve.mcp_connection import serve_stdio
+from core.serve.mcp_connection import Connection, Json, Request
+from core.serve.resident_hooks import ResidentHooks
 from core.store import health, isolation, sessions
 from core.store.database import Patience
 
-# From this version on, a server asks the user by returning the question, and the client calls again with the answer.
-_STATELESS_PROTOCOL = "2026-07-28"
 _CONSENT = {"type": "object", "properties": {"yes": {"type": "boolean", "title": "Yes, do it"}}, "required": ["yes"]}
 
 
@@ -32,51 +31,63 @@ class MemoryServer:
     def __init__(self, home: Home, folder: str, session: str | None, harness: str | None = None) -> None:
         self._harness = harness  # named where calls carry no id
         self._contexts = Contexts(home, Patience(retries=5))
+        self._using_contexts = threading.Lock()
         self._folder = folder
         self._session = session
 
-    async def list_tools(self, request: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=tool.name,
-                    description=tool.description,
-                    input_schema=tool.parameters,
-                    annotations=types.ToolAnnotations(
-                        read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
-                    ),
-                )
-                for tool in (() if is_switched_off() else TOOLS)
-            ]
-        )
+    def run(self, instructions: str | None, *, takes_hooks: bool) -> None:
+        output, sys.stdout = sys.stdout.buffer, sys.stderr
+        connection = Connection(output, [] if is_switched_off() else list(map(_listed, TOOLS)), instructions)
+        hooks = ResidentHooks(self._contexts.home)
+        for request in connection.tool_calls(sys.stdin.buffer):
+            # The hooks' tool is not listed. If a model names it all the same, it is told that there is no such tool.
+            if takes_hooks and request.params["name"] == SERVER_TOOL and _call_id(request.meta) is None:
+                try:
+                    connection.answer_with_text(request, hooks.answer(_arguments(request), request.meta))
+                except UsageError as error:
+                    connection.answer_with_text(request, str(error), failed=True)
+                hooks.catch_up()
+            else:
+                threading.Thread(target=self._answer_model, args=(connection, request)).start()
+        hooks.close()
+        for thread in set(threading.enumerate()) - {threading.current_thread()}:
+            thread.join()
+        self.close()
 
-    async def call_tool(
-        self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult | types.InputRequiredResult:
-        meta, arguments, agreed = request.meta or {}, params.arguments or {}, None
+    def _answer_model(self, connection: Connection, request: Request) -> None:
+        params, agreed = request.params, None
         try:
-            ctx, call = self._caller(meta, params.name, arguments)
-            if (question := question_for_user(ctx, params.name, arguments)) and _can_ask(request):
-                if request.protocol_version < _STATELESS_PROTOCOL:
-                    agreed = await _ask_now(request, question)
-                elif params.input_responses and params.request_state == question:
-                    agreed = _consent(params.input_responses.get("consent"))
+            if request.can_ask and (question := self._question(request)):
+                form = {"mode": "form", "message": question, "requestedSchema": _CONSENT}
+                asking = {"method": "elicitation/create", "params": form}
+                if not request.is_stateless:
+                    agreed = _consent(connection.ask(request, asking))
+                elif isinstance(params.get("inputResponses"), dict) and params.get("requestState") == question:
+                    agreed = _consent(params["inputResponses"].get("consent"))
                 else:
-                    form = types.ElicitRequestFormParams(message=question, requested_schema=_CONSENT)
-                    return types.InputRequiredResult(
-                        input_requests={"consent": types.ElicitRequest(params=form)}, request_state=question
-                    )
-            text, failed = call_tool(ctx, params.name, arguments, call, agreed).text, False
+                    asked = {"inputRequests": {"consent": asking}, "requestState": question}
+                    connection.answer(request, asked | {"resultType": "input_required"})
+                    return
+            connection.answer_with_text(request, self.call(params["name"], _arguments(request), request.meta, agreed))
         except Exception as error:
-            text, failed = str(health.as_thread_error(self._contexts.home, error)), True
+            connection.answer_with_text(request, str(health.as_thread_error(self._contexts.home, error)), failed=True)
         finally:
-            self._contexts.rest()
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+            with self._using_contexts:
+                self._contexts.rest()
+
+    def _question(self, request: Request) -> str | None:
+        name, arguments = request.params["name"], _arguments(request)
+        with self._using_contexts:
+            return question_for_user(self._caller(request.meta, name, arguments)[0], name, arguments)
+
+    def call(self, tool: str, arguments: Json, meta: Json, agreed: bool | None = None) -> str:
+        with self._using_contexts:
+            ctx, call = self._caller(meta, tool, arguments)
+            return call_tool(ctx, tool, arguments, call, agreed).text
 
     def _caller(self, meta: Mapping[str, Any], tool: str, arguments: object) -> tuple[Context, str | None]:
         """The viewer comes from the host's metadata, never from the model's arguments."""
-        ids = [meta.get(live.call_id_key) for live in live_harnesses().values() if live.call_id_key]
-        call = next((one for one in ids if isinstance(one, str)), None)
+        call = _call_id(meta)
         key = arguments_key(self._harness, tool, arguments) if self._harness else call
         noted = find_caller(self._contexts.home, key) if key else None
         stated = meta["sessionId"] if isinstance(meta.get("sessionId"), str) else None
@@ -90,36 +101,30 @@ class MemoryServer:
                 raise ThreadError("Nothing was recorded: this call may come from an isolated session. Try again.")
         return ctx, call
 
-    async def run(self, instructions: str | None) -> None:
-        server: Server[Any] = Server(
-            "thread",
-            version=version(APP_NAME),
-            instructions=instructions,
-            on_list_tools=self.list_tools,
-            on_call_tool=self.call_tool,
-        )
-        try:
-            await serve_stdio(server)
-        finally:
-            self._contexts.close()
+    def close(self) -> None:
+        self._contexts.close()
 
 
-def _can_ask(request: ServerRequestContext[Any]) -> bool:
-    return request.session.check_client_capability(types.ClientCapabilities(elicitation=types.ElicitationCapability()))
+def _listed(tool: Tool) -> Json:
+    hints = {"readOnlyHint": tool.read_only, "destructiveHint": False, "openWorldHint": False}
+    return {"name": tool.name, "description": tool.description, "inputSchema": tool.parameters, "annotations": hints}
 
 
-async def _ask_now(request: ServerRequestContext[Any], question: str) -> bool | None:
-    try:
-        return _consent(await request.session.elicit_form(question, _CONSENT, request.request_id))
-    except MCPError:
-        return None
+def _arguments(request: Request) -> Json:
+    return request.params.get("arguments") or {}
+
+
+def _call_id(meta: Mapping[str, Any]) -> str | None:
+    """A harness gives one to each call of the model, and none to a hook's."""
+    ids = [meta.get(live.call_id_key) for live in live_harnesses().values() if live.call_id_key]
+    return next((one for one in ids if isinstance(one, str)), None)
 
 
 def _consent(response: object) -> bool | None:
     """Only a filled-in form counts as the user's answer: a headless host declines or cancels by itself."""
-    if not isinstance(response, types.ElicitResult) or response.action != "accept":
+    if not isinstance(response, dict) or response.get("action") != "accept":
         return None
-    return (response.content or {}).get("yes") is True
+    return isinstance(content := response.get("content"), dict) and content.get("yes") is True
 
 
 def serve(
@@ -129,13 +134,12 @@ def serve(
     harness: str | None = None,
     instructions: str | None = None,
 ) -> None:
-    """`instructions` is for a client that gets no card."""
+    """`instructions` is for a client that is not wired, and so gets no card."""
     variables = ["THREAD_CWD", *(live.folder_variable for live in live_harnesses().values() if live.folder_variable)]
     folder = folder or next(filter(None, map(os.environ.get, variables)), os.getcwd())
-    anyio.run(
-        MemoryServer(home, os.path.abspath(folder), session or os.environ.get("THREAD_SESSION"), harness).run,
-        instructions,
-    )
+    server = MemoryServer(home, os.path.abspath(folder), session or os.environ.get("THREAD_SESSION"), harness)
+    # Where calls carry no id, a model's could not be told from a hook's.
+    server.run(instructions, takes_hooks=not (harness or instructions))
 
 
 if __name__ == "__main__":

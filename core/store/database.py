@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from core.errors import BusyError, DamageError, StoreError, ThreadError
@@ -25,13 +25,14 @@ class Patience(NamedTuple):
     durable: bool = True  # wait for the disk; capture need not, since a transcript can be read again
     gives_way: bool = False  # write little at a time and pause between, so that no hook finds the store locked
     in_bulk: bool = False  # much will be written, so the write-ahead log may grow longer between checkpoints
+    in_a_hook: bool = False  # what it writes leaves the hooks' cues as they are, unless it says otherwise
 
     @property
     def total(self) -> float:
         return self.wait + self.retries * (self.wait + self.pause)
 
 
-IN_A_HOOK = Patience(wait=0.25, retries=0, durable=False)
+IN_A_HOOK = Patience(wait=0.25, retries=0, durable=False, in_a_hook=True)
 
 
 def explain(error: sqlite3.Error, path: str) -> ThreadError:
@@ -83,6 +84,8 @@ class Store:
     def __init__(self, folder: str, patience: Patience, on_create: Callable[[], None] | None = None) -> None:
         self.folder = folder
         self.path = os.path.join(folder, MEMORY_FILE)
+        self.change_file = os.path.join(folder, "changed")  # its time changes with whatever cues are made from
+        self.changes_cues = False  # said of the present or the next transaction
         self.patience = patience
         self.may_be_created = True
         self._on_create = on_create
@@ -204,6 +207,15 @@ class Store:
                 assert isinstance(error, sqlite3.Error)
                 raise explain(error, self.path) from None
             raise
+        if not nested and (self.changes_cues or not self.patience.in_a_hook):
+            self.outdate_cues()
+
+    def outdate_cues(self) -> None:
+        """The time is a random one, since a file system's clock can give two changes the same."""
+        self.changes_cues, when = False, time.time() - int.from_bytes(os.urandom(3))
+        with suppress(OSError):
+            touch_private(self.change_file)
+            os.utime(self.change_file, (when, when))
 
     def _create(self) -> None:
         self.close()

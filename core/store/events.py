@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from _thread import get_ident
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, Final, Literal, TypedDict
@@ -170,7 +171,8 @@ class Event:
 
 
 @cache
-def _zstd() -> tuple[Any, Any]:
+def _zstd(thread: int) -> tuple[Any, Any]:
+    """A pair for each thread, since two must not share one."""
     import zstandard
 
     return zstandard.ZstdCompressor(level=1), zstandard.ZstdDecompressor()
@@ -185,14 +187,18 @@ def pack(event: Event, *, in_bulk: bool = False) -> str | bytes:
     if len(text) < _COMPRESS_FROM_CHARS:
         return text
     is_said = event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE)  # hooks read these, to recall them
-    packed: bytes = _zstd()[0].compress(text.encode()) if in_bulk and not is_said else zlib.compress(text.encode(), 1)
+    packed: bytes = (
+        _zstd(get_ident())[0].compress(text.encode()) if in_bulk and not is_said else zlib.compress(text.encode(), 1)
+    )
     return packed
 
 
 def expand(packed: str | bytes) -> str:
     if isinstance(packed, str):
         return packed
-    data: bytes = _zstd()[1].decompress(packed) if packed.startswith(_ZSTD_MAGIC) else zlib.decompress(packed)
+    data: bytes = (
+        _zstd(get_ident())[1].decompress(packed) if packed.startswith(_ZSTD_MAGIC) else zlib.decompress(packed)
+    )
     return data.decode()
 
 

@@ -14,7 +14,7 @@ from core.store.database import explain
 from core.text.masking import mask
 
 LOG_FILE = "errors.log"
-SETUP, IMPROVE = "setup", "improve"  # what can fail apart from a project's store
+SETUP, IMPROVE, SERVER = "setup", "improve", "server"  # what can fail apart from a project's store
 _MAX_LOG_BYTES = 1024 * 1024
 
 
@@ -71,7 +71,7 @@ def _failure_file(home: Home, harness: str, part: str) -> str:
 
 
 def note_failure(home: Home, harness: str, part: str, cause: str) -> None:
-    """`part` is a project's key, SETUP or IMPROVE. The same cause again keeps the time it was first seen and shown."""
+    """`part` is a project's key, or one of the parts above. The same cause again keeps its first times."""
     failure = {"harness": harness, "part": part, "cause": mask(cause), "since": clock.now(), "shown": ""}
     if not any(
         all(known[field] == failure[field] for field in ("harness", "part", "cause")) for known in failures(home)
@@ -100,9 +100,8 @@ def failures(home: Home) -> list[dict[str, str]]:
 
 def take_warning(home: Home, harness: str, project_key: str, cause: str | None = None) -> str:
     """One line about a standing failure that was not shown in the last day. `cause` is one that has just happened."""
-    standing = [
-        one for one in failures(home) if one["harness"] == harness and one["part"] in (project_key, SETUP, IMPROVE)
-    ]
+    parts = (project_key, SETUP, IMPROVE, SERVER)
+    standing = [one for one in failures(home) if one["harness"] == harness and one["part"] in parts]
     unshown = [one for one in standing if one["shown"] < clock.shifted(clock.now(), -86_400)]
     for failure in unshown:
         _save(home, failure | {"shown": clock.now()})

@@ -82,6 +82,7 @@ class SessionState:
     def new_window(self) -> None:
         """After a compaction the model holds nothing that it was sent."""
         self.store.db.execute("DELETE FROM sent WHERE session = ?", (self.id,))
+        self.store.changes_cues = True
 
 
 def heard_sessions(store: Store) -> list[SessionState]:

@@ -120,7 +120,7 @@ def test_doctor_names_the_fix_for_broken_wiring(world, scratch_home):
     hooks.write_text(hooks.read_text().replace("python", "no-such-python"))
     assert "thread install codex" in world.run("thread", "doctor", code=1).stdout
     world.run("thread", "install", "codex")
-    assert hooks.read_text().count("core.serve.hook") == len(json.loads(hooks.read_text())["hooks"])
+    assert hooks.read_text().count('"type"') == len(json.loads(hooks.read_text())["hooks"])
     world.run("thread", "doctor")
 
 

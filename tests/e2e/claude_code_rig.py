@@ -46,6 +46,8 @@ class ClaudeCodeRig(Rig):
     def wait_for_turn(self, session: Session) -> str:
         process = self._processes[session.id]
         while (message := process.receive())["type"] != "result":
+            if message["type"] == "system":
+                self.messages += f"{message.get('content', '')}\n"
             if message["type"] == "control_request" and message["request"]["subtype"] == "elicitation":
                 self._questions.append(message["request"]["message"])
                 answer = (

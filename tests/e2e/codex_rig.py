@@ -92,6 +92,9 @@ class CodexRig(Rig):
                 self._process.send(
                     {"id": message["id"], "result": {"action": "accept", "content": {"yes": self._agrees}}}
                 )
+            elif message["method"] == "hook/completed":
+                entries = message["params"]["run"]["entries"]
+                self.messages += "".join(f"{entry['text']}\n" for entry in entries if entry["kind"] != "context")
             elif "id" in message:
                 raise self._process.error(f"asked a question that no test answers: {message}")
             self._notifications.append(message)

@@ -100,7 +100,10 @@ class MockModel:
         self._server.server_close()
 
     def on(self, marker: str, steps: Sequence[Step]) -> None:
-        """Play `steps`, one per request, whenever the latest prompt contains `marker`. The newest script wins."""
+        """Play `steps`, one per request, whenever the latest prompt contains `marker`. The newest script wins.
+
+        A step may be a function that gives one, so that a test can act in the middle of a turn.
+        """
         self._scripts.append((marker, steps))
 
     def on_system(self, marker: str, answer: str | Callable[[Request], str]) -> None:
@@ -161,7 +164,8 @@ class MockModel:
             return Say("ok"), ""
         script, index = place
         steps = self._scripts[script][1]
-        return steps[index] if index < len(steps) else Say("ok"), f"mock_{script}_{index + 1}_"
+        step = steps[index] if index < len(steps) else Say("ok")
+        return step() if callable(step) else step, f"mock_{script}_{index + 1}_"
 
     def _place_in_script(self, request: Request) -> tuple[int, int] | None:
         """The script that is running and its next step, read backwards from the end of the conversation."""

@@ -106,6 +106,7 @@ class Rig(ABC):
         self.env = machine.env
         self._agrees: bool | None = None
         self._questions: list[str] = []
+        self.messages = ""  # what the harness has shown the user of our hooks, where it reports that
         self._configure()
 
     @classmethod

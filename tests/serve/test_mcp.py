@@ -1,9 +1,15 @@
+import asyncio
 import json
+import os
 import subprocess
 from contextlib import contextmanager
+from importlib.metadata import version
 
 import pytest
+from mcp import Client as LibraryClient
+from mcp import StdioServerParameters, types
 
+from core.config import APP_NAME
 from tests.serve.test_hook import hook
 
 STATELESS = {
@@ -36,10 +42,8 @@ class Client:
 
 
 @contextmanager
-def server(capabilities=None, *, handshake=True):
-    with subprocess.Popen(
-        ["thread", "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
-    ) as process:
+def server(capabilities=None, *, handshake=True, command=("thread", "mcp")):
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as process:
         client = Client(process)
         if handshake:
             client.request(
@@ -136,3 +140,51 @@ def test_a_client_that_has_probed_may_still_go_on_with_the_older_handshake(world
         assert client.request("initialize", **hello)["protocolVersion"] == "2025-11-25"
         client.send(method="notifications/initialized")
         assert "Recorded" in client.call("record_decision", text="use SQLite")[0]
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_the_librarys_own_client_lists_calls_and_answers_a_question(world, draft, mode):
+    async def agree(context, params):
+        return types.ElicitResult(action="accept", content={"yes": "run pnpm" in params.message})
+
+    async def use():
+        command = StdioServerParameters(command="thread", args=["mcp"], env=dict(os.environ))
+        async with LibraryClient(command, mode=mode, elicitation_callback=agree) as client:
+            assert client.protocol_version == ("2025-11-25" if mode == "legacy" else "2026-07-28")
+            assert client.server_info.version == version(APP_NAME) and "record_decision" in client.instructions
+            tools = (await client.list_tools()).tools
+            assert [tool.annotations.read_only_hint for tool in tools] == [True, False, False, False]
+            assert "用 SQLite" in (await client.call_tool("record_decision", {"text": "用 SQLite"})).content[0].text
+            assert (await client.call_tool("no_such_tool", {})).is_error
+            await client.call_tool("improve_review_drafts", {"action": "approve", "id": draft})
+
+    asyncio.run(use())
+    assert not is_waiting(world, draft)
+
+
+def test_a_broken_message_gets_an_error_and_the_server_goes_on(world):
+    call = {"id": 1, "method": "tools/call"}
+    broken = {
+        "{": -32700,
+        "[" * 100_000: -32700,
+        "[]": -32600,
+        json.dumps({"id": 1, "method": "resources/list"}): -32601,
+        json.dumps(call): -32602,
+        json.dumps(call | {"params": {"name": "record_decision", "arguments": [1]}}): -32602,
+        json.dumps(call | {"params": {"name": "record_decision", "_meta": "x"}}): -32602,
+        json.dumps(call | {"params": {"_meta": {"io.modelcontextprotocol/protocolVersion": "2099"}}}): -32022,
+    }
+    with server() as client:
+        for line, code in broken.items():
+            print(line, "\n", file=client.process.stdin, flush=True)
+            assert json.loads(client.process.stdout.readline())["error"]["code"] == code
+        assert "Recorded" in client.call("record_decision", text="use SQLite")[0]
+
+
+def test_a_client_that_leaves_during_a_question_approves_nothing(world, draft):
+    with server({"elicitation": {}}) as client:
+        arguments = {"action": "approve", "id": draft}
+        client.send(id=1, method="tools/call", params={"name": "improve_review_drafts", "arguments": arguments})
+        assert json.loads(client.process.stdout.readline())["method"] == "elicitation/create"
+        assert "Recorded" in client.call("record_decision", text="another call does not wait")[0]
+    assert is_waiting(world, draft)

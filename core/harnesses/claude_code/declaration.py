@@ -52,6 +52,7 @@ HARNESS = Harness(
         context_limit=9800,  # past 10,000 the model gets a preview and a file path
         measure=utf16_units,
         has_steps=True,
+        sends_hooks_to_server=True,
         folder_variable="CLAUDE_PROJECT_DIR",
         call_id_key="claudecode/toolUseId",
     ),

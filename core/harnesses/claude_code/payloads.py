@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from core.errors import ThreadError
@@ -11,8 +13,25 @@ from core.harnesses.hooks import Hooks, tool_events, transcripts_in
 from core.harnesses.moment import Moment
 from core.history.reader import Json, text_of
 
+_CALL = ("agent_id", "tool_name", "tool_input", "tool_use_id")
+
 
 class ClaudeCodeHooks(Hooks):
+    server_fields: Mapping[str, tuple[str, ...]] = {
+        "PostToolUse": (*_CALL, "tool_response"),
+        "PostToolUseFailure": (*_CALL, "error", "is_interrupt"),
+        "PostToolBatch": ("agent_id", "tool_calls"),
+    }
+
+    def from_server_call(self, arguments: Json, meta: Json) -> Json:
+        """Every value arrives as text, and a missing one as an empty text."""
+        payload = arguments | {"is_interrupt": arguments.get("is_interrupt") == "true"}
+        for name in ("tool_input", "tool_response", "tool_calls"):
+            if isinstance(text := payload.get(name), str) and text.startswith(("{", "[")):
+                with suppress(ValueError, RecursionError):
+                    payload[name] = json.loads(text)
+        return payload
+
     def typed_prompt(self, payload: Json) -> str | None:
         prompt = super().typed_prompt(payload)
         return None if prompt is None or _is_saved_task(prompt) else prompt

@@ -21,8 +21,8 @@ class ClaudeCodeWiring(wiring.HookWiring):
         dict.fromkeys(
             ("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStart", "SubagentStop", "SessionEnd"), 15
         )
-        | dict.fromkeys(("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"), 10)
-        | {"Stop": 30}
+        | dict.fromkeys(("PostToolUse", "PostToolUseFailure", "PostToolBatch"), 5)
+        | {"PreToolUse": 10, "Stop": 30}
     )
 
     def hooks_file(self) -> str:

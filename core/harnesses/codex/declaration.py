@@ -39,6 +39,7 @@ HARNESS = Harness(
         context_limit=9600,  # past about 10,000 bytes the middle is cut
         measure=utf8_bytes,
         hides_environment=True,
+        sends_hooks_to_server=True,
         call_id_key="callId",
     ),
 )

@@ -1,5 +1,7 @@
 """Codex's hook payloads."""
 
+from collections.abc import Mapping
+
 from core.harnesses import moment as moments
 from core.harnesses.hooks import Hooks, tool_events
 from core.harnesses.moment import Moment
@@ -9,6 +11,15 @@ _FRESH_ROLLOUT_BYTES = 1 << 20
 
 
 class CodexHooks(Hooks):
+    # A hook that names a missing field fails, and the main agent's payload has no agent_id.
+    server_fields: Mapping[str, tuple[str, ...]] = {
+        "PostToolUse": ("tool_name", "tool_input", "tool_use_id", "tool_response")
+    }
+
+    def from_server_call(self, arguments: Json, meta: Json) -> Json:
+        thread = meta.get("threadId")
+        return arguments | {"agent_id": None if thread == arguments.get("session_id") else thread}
+
     def moment_of(self, payload: Json, now: str) -> Moment:
         moment = super().moment_of(payload, now)
         if (moment.kind, moment.reason) == (moments.SESSION_START, "resume"):

@@ -39,6 +39,7 @@ def _snake_case(event: str) -> str:
 
 
 def _hash(event: str, hook: Json) -> str:
-    identity = {"event_name": _snake_case(event), "hooks": [{"async": False} | hook]}
+    defaults = {"async": False} if hook.get("type") == "command" else {}
+    identity = {"event_name": _snake_case(event), "hooks": [defaults | hook]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return "sha256:" + hashlib.sha256(text.encode()).hexdigest()

@@ -27,7 +27,7 @@ class CodexWiring(wiring.HookWiring):
         ("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStart", "SubagentStop"), 15
     ) | {
         "PreToolUse": 10,
-        "PostToolUse": 10,
+        "PostToolUse": 5,
         "Stop": 30,
         "SessionEnd": 3,
     }

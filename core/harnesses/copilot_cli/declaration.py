@@ -3,7 +3,6 @@
 from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
 
 folder = Folder("COPILOT_HOME", "~/.copilot")
-EVENT_VARIABLE = "THREAD_HOOK_EVENT"  # each hook is wired with its event, which the payload does not name
 
 HARNESS = Harness(
     name="copilot-cli",

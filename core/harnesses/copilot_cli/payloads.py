@@ -5,7 +5,8 @@ import re
 import time
 from contextlib import suppress
 
-from core.harnesses.copilot_cli.declaration import EVENT_VARIABLE, folder
+from core.cues import EVENT_VARIABLE
+from core.harnesses.copilot_cli.declaration import folder
 from core.harnesses.hooks import STUB_OPENING, Hooks
 from core.harnesses.moment import Answer, Moment
 from core.history.reader import Json, arguments_of, text_of
@@ -27,6 +28,10 @@ def _await_last_answer(transcript: str) -> None:
 
 
 class CopilotCliHooks(Hooks):
+    call_fields = ("toolName", "toolArgs")
+    failure_marks = (b'"failure"', b'"error"', *(b"with exit code %c" % first for first in b"-123456789"))
+    compaction_mark = b"session.compaction_complete"
+
     def in_common_terms(self, payload: Json) -> Json:
         """A payload names neither its event nor its transcript, and a subagent's bears the subagent's id."""
         session = payload.get("parentAgentId") or payload.get("sessionId")

@@ -4,8 +4,9 @@ import json
 import os
 
 from core.config import Home
+from core.cues import EVENT_VARIABLE
 from core.harnesses import skills, wiring
-from core.harnesses.copilot_cli.declaration import EVENT_VARIABLE, folder
+from core.harnesses.copilot_cli.declaration import folder
 
 _SHELL = "powershell" if os.name == "nt" else "bash"
 _EVENTS = {  # each with its common name and its seconds

@@ -18,6 +18,9 @@ SHELL_FAILURE = r"(?m)^Exit Code: -?[1-9]\d*$"
 
 
 class GeminiCliHooks(Hooks):
+    failure_marks = (b'"error"', b"Exit Code: ")
+    compaction_mark = b"<state_snapshot>"
+
     def in_common_terms(self, payload: Json) -> Json:
         event = str(payload.get("hook_event_name"))
         return payload | {"hook_event_name": _COMMON_NAMES.get(event, event)}

@@ -77,7 +77,9 @@ def _send(
         state.note_sent(_TOPIC, map(_version, blocks.new))
         state.lessons_matched = sorted(matched.union(() if is_new_turn else state.lessons_matched))
         if checked:  # what had no room beside the card gets another try at the first step
-            state.lessons_checked = "" if is_new_turn and blocks.did_not_fit else checked
+            is_owed = is_new_turn and blocks.did_not_fit
+            ctx.store.changes_cues |= is_owed != (not state.lessons_checked)
+            state.lessons_checked = "" if is_owed else checked
     if blocks.text:
         budget.spend(blocks.text)
     return blocks.text

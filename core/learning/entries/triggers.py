@@ -51,11 +51,23 @@ def _triggers_of(entry: "Entry") -> list[str]:
     return list(filter(is_specific, entry.keywords.lower().replace(",", " ").replace(";", " ").split()))
 
 
+def _stored(home: Home) -> dict[str, list[str]]:
+    with suppress(OSError, ValueError), open(layout.triggers_file(home), "rb") as file:
+        return dict(json.loads(file.read()))
+    return {}
+
+
+def cues(home: Home) -> list[str]:
+    """A program is found by its name, whatever folder the trigger gives."""
+    return [
+        " ".join([first if "*" in first or first.endswith("/") else first.rpartition("/")[2], *rest])
+        for first, *rest in (trigger.split(" ") for trigger in _stored(home))
+    ]
+
+
 def ids_for(home: Home, calls: list[Event]) -> list[str]:
     """The entries, of any project, that these calls call for, as of the index's last build."""
-    ids: dict[str, list[str]] = {}
-    with suppress(OSError, ValueError), open(layout.triggers_file(home), "rb") as file:
-        ids = json.loads(file.read())
+    ids = _stored(home)
     uses = [_Use(call) for call in calls] if ids else []
     return [name for trigger, names in ids.items() if any(use.matches(trigger) for use in uses) for name in names]
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from typing import TYPE_CHECKING, cast
 
 from core import clock
@@ -16,7 +17,7 @@ from core.learning.upgrade import move_old_files
 from core.memory.context import Context
 from core.store import counters
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
-from core.text.toolcalls import OWN_TOOLS
+from core.text.toolcalls import OWN_TOOLS, action_of
 
 if TYPE_CHECKING:
     from core.learning.guard.state import Streak
@@ -53,6 +54,19 @@ def denial(ctx: Context, call: Event) -> str | None:
     from core.learning.guard.rules import reason
 
     return reason(ctx, rule, call) if rule else None
+
+
+def cues(ctx: Context) -> list[str]:
+    """Of the calls that a rule may stop."""
+    rules = [rule for private in {False, ctx.isolated} for rule in _load(ctx, private)["promotions"]]
+    return [_cue_of(rule) for rule in rules if rule.get("pinned") or rule.get("armed")]
+
+
+def _cue_of(rule: Streak) -> str:
+    """A command is the same in any shell tool. Its hint may be cut or masked after the first words."""
+    if action_of(rule["tool"]) != "shell":
+        return rule["tool"]
+    return " ".join(takewhile(str.isalnum, rule.get("argsHint", "").split()[:3]))
 
 
 def _rule_against(ctx: Context, call: Event, private: bool) -> Streak | None:
@@ -111,8 +125,10 @@ def _changing(ctx: Context, private: bool) -> Iterator[Guard]:
             guard = _guard(ctx, _load(ctx, private), private)
             yield guard
             ctx.state.private_guard = dict(guard.state)
+            ctx.store.changes_cues |= bool(guard.state["promotions"])
     else:
         with shared.changing(ctx) as state:
             guard = _guard(ctx, state, private)
             guard.find_lesson = find_lesson
             yield guard
+            ctx.store.changes_cues |= bool(state["promotions"])

@@ -3,7 +3,6 @@
 Every text carries a canary, and a model says who may see it.
 """
 
-import asyncio
 import os
 import re
 import shutil
@@ -14,17 +13,16 @@ from collections import Counter
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from types import SimpleNamespace
 from typing import NamedTuple
 from uuid import uuid4
 
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine
-from mcp import types
 
 from core import clock
 from core.commands.acting import shell_context
 from core.config import Home
+from core.errors import ThreadError
 from core.serve.mcp_server import MemoryServer
 from tests.proofs.support import (
     assert_no_bug,
@@ -143,11 +141,13 @@ class Users(RuleBasedStateMachine):
         if seat.session != "stranger":
             hook("PreToolUse", seat.id, tool_name=f"mcp__thread__{name}", tool_use_id=call, tool_input=arguments)
         server = MemoryServer(Home.find(), os.getcwd(), None)
-        request = SimpleNamespace(meta={"claudecode/toolUseId": call})
-        result = asyncio.run(server.call_tool(request, types.CallToolRequestParams(name=name, arguments=arguments)))
-        server._contexts.close()
+        try:
+            text = server.call(name, arguments, {"claudecode/toolUseId": call})
+        except ThreadError as error:
+            text = str(error)
+        server.close()
         assert_no_bug()
-        return self.check(seat, result.content[0].text)
+        return self.check(seat, text)
 
     def note_record(self, seat, answer):
         if made := re.search(r"(?:Recorded|Confirmed as) (\w+) c?#(\d+): .*?(canary\d+x)", answer):

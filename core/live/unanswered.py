@@ -1,0 +1,31 @@
+"""Telling the user when the MCP server has not answered the hooks that were sent to it."""
+
+from core.cues import Visit
+from core.files import read_text, remove
+from core.memory.context import Context
+from core.store import health
+
+_TOPIC = "server"
+_CAUSE = "Its MCP server `thread` did not answer after tool calls, so the agent got no hints there."
+
+
+def warning(ctx: Context, harness: str, visit: Visit) -> str:
+    """Between turns, once the transcript has been read. A call that never ran fires no hook, and proves nothing."""
+    if not (lines := read_text(visit.unanswered_file)):
+        return ""
+    from core.memory.calls import is_unfinished
+    from core.shell.errors import never_ran
+
+    remove(visit.unanswered_file)
+    results = (ctx.events.named(ctx.session, f"{line.partition(' ')[2]}/result") for line in lines.splitlines())
+    if not any(result and not (result.error or is_unfinished(result) or never_ran(result.body)) for result in results):
+        return ""
+    health.note_failure(ctx.home, harness, health.SERVER, _CAUSE)
+    if ctx.state.sent(_TOPIC):
+        return ""
+    with ctx.store.transaction():
+        ctx.state.note_sent(_TOPIC, [_TOPIC])
+    return (
+        f"Thread memory has a problem: {_CAUSE} Your bans hold, and the session is still recorded. "
+        "Look at the server with /mcp, or start the agent again."
+    )

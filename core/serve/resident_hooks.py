@@ -1,0 +1,70 @@
+"""The hooks after a tool call, which some harnesses send to a tool of the MCP server so that no process starts.
+
+Nothing that stops a call depends on them, and the transcript has all that they report.
+"""
+
+import json
+import os
+from contextlib import suppress
+
+from core import clock
+from core.config import Home
+from core.cues import Visit
+from core.errors import UsageError
+from core.files import remove
+from core.harnesses import moment as moments
+from core.harnesses import registry
+from core.harnesses.moment import Moment
+from core.history.reader import Json
+from core.live.callers import find_surroundings
+from core.serve.contexts import Contexts
+from core.serve.hook import starting_folder
+from core.serve.host import answer_moment, is_switched_off
+from core.store import health
+from core.store.database import IN_A_HOOK
+
+
+class ResidentHooks:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._contexts = Contexts(home, IN_A_HOOK)
+        self._progress: tuple[Moment, str] | None = None
+
+    def answer(self, arguments: Json, meta: Json) -> str:
+        """What a command hook would print. Raises UsageError for a call that no hook of ours makes."""
+        live = registry.live_harnesses().get(name := str(arguments.get("harness")))
+        if not (live and live.sends_hooks_to_server):
+            raise UsageError("This is not a hook of a harness that sends hooks to this server.")
+        hooks = live.hooks()
+        payload = hooks.from_server_call(arguments, meta)
+        if (event := str(payload.get("hook_event_name"))) not in hooks.server_fields:
+            raise UsageError("Only the hooks after a tool call are answered here.")
+        if is_switched_off():
+            return "{}"
+        try:
+            moment = hooks.moment_of(payload, clock.now())
+            folder, moment.keeps_events = find_surroundings(self._home, name, moment.session) or (
+                starting_folder(live, moment),
+                any(map(os.path.exists, moment.transcripts)),
+            )
+            output = hooks.output(event, answer_moment(self._contexts.get(folder, moment.session), moment))
+            remove(Visit(self._home.data, name, payload).unanswered_file)
+            health.clear_failure(self._home, name, health.SERVER)
+            if moment.kind == moments.STEP or not live.has_steps:
+                moment.kind, moment.events = moments.PROGRESS, []
+                self._progress = moment, folder
+            return json.dumps(output, ensure_ascii=False)
+        except Exception as error:
+            health.note_failure(self._home, name, health.SETUP, str(health.as_thread_error(self._home, error)))
+            return "{}"
+
+    def catch_up(self) -> None:
+        """Read on in the transcript, once the answer is sent and the agent no longer waits."""
+        if self._progress:
+            (moment, folder), self._progress = self._progress, None
+            with suppress(Exception):  # the next hook meets it too, and notes it
+                answer_moment(self._contexts.get(folder, moment.session), moment)
+        self._contexts.rest()
+
+    def close(self) -> None:
+        self._contexts.close()
