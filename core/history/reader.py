@@ -13,7 +13,7 @@ from core.history.source import Clues, Heading, Source
 from core.history.tally import Tally
 from core.store.events import FACT, RAW, Event, EventKind, FactName, Meta, to_json
 from core.store.events import name_of as name_of
-from core.text.masking import mask_json
+from core.text.masking import MAX_DEPTH, mask_json
 
 Json = dict[str, Any]
 Images = list[tuple[str, bytes]]
@@ -162,34 +162,45 @@ class Reader:
         return self.event(f"raw/{uid or hash_of(body)}", RAW, body, uid=uid, is_masked=True)
 
 
-def text_of(content: Any, images: Images) -> str:
+def text_of(content: Any, images: Images, depth: int = 0) -> str:
     """The text of a string or of content blocks. Inline images are moved to `images`; unknown blocks stay as JSON."""
     if isinstance(content, str):
         return content
     if isinstance(content, list):
-        return "\n".join(filter(None, (text_of(block, images) for block in content)))
+        if depth > MAX_DEPTH:
+            raise LimitError(f"nested more than {MAX_DEPTH} levels deep")
+        return "\n".join(filter(None, (text_of(block, images, depth + 1) for block in content)))
     if isinstance(content, dict):
         if isinstance(text := content.get("text"), str):
             return text
-        if image := _image(content):
-            images.append(image)
+        if (inline := _inline_file(content)) is not None:
+            images += _decoded(*inline)
             return ""
     return "" if content is None else json.dumps(content, ensure_ascii=False)
 
 
-def _image(block: Json) -> tuple[str, bytes] | None:
-    from binascii import Error, a2b_base64
-
-    source = block["source"] if isinstance(block.get("source"), dict) else block
+def _inline_file(block: Json) -> tuple[str, str] | None:
+    """The media type and the base64 of a block that holds an image or a file, in any of the usual APIs."""
+    source = next(
+        (block[key] for key in ("source", "inlineData", "image_url") if isinstance(block.get(key), dict)), block
+    )
     media_type, data = source.get("media_type") or source.get("mimeType") or source.get("mediaType"), source.get("data")
-    if isinstance(address := block.get("image_url"), str) and address.startswith("data:"):
+    if isinstance(address := source.get("image_url") or source.get("url"), str) and address.startswith("data:"):
         media_type, _, data = address.removeprefix("data:").partition(";base64,")
-    if not isinstance(data, str) or not data or not str(media_type).startswith(("image/", "application/pdf")):
-        return None
+    is_image = block.get("type") in ("image", "input_image", "image_url")
+    if str(media_type).startswith(("image/", "application/pdf")) and isinstance(data, str):
+        return str(media_type), data
+    return ("", "") if (is_image and data is not None) or source.get("type") == "base64" else None
+
+
+def _decoded(media_type: str, data: str) -> Images:
+    """An image that cannot be decoded is left out: its base64 is nobody's words."""
+    from binascii import a2b_base64
+
     try:
-        return str(media_type), a2b_base64(data)
-    except (Error, ValueError):
-        return None
+        return [(media_type, a2b_base64(data))] if data else []
+    except ValueError:
+        return []
 
 
 def arguments_of(value: Any) -> Any:

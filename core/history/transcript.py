@@ -17,7 +17,7 @@ from core.store.events import (
     Event,
     Via,
 )
-from core.text.envelopes import unwrap
+from core.text.envelopes import beside_placeholders, unwrap
 from core.text.phrases import command_line
 
 _CALL_BLOCKS = ("tool_use", "tool_call", "toolCall")
@@ -57,11 +57,14 @@ class TranscriptReader(Reader):
         typed = "\n".join(one.typed for one in found if one.typed)
         wrapping = "\n".join(block for one in found for block in one.wrapping)
         is_telling = any(one.is_telling for one in found)
-        if shown and (seen := unwrap(shown).typed.strip()) and seen != typed.strip():
+        around_paste = beside_placeholders(shown or "")
+        if shown and around_paste is None and (seen := unwrap(shown).typed.strip()) and seen != typed.strip():
             typed, wrapping, is_telling = seen, "\n".join(texts).replace(seen, "", 1).strip(), True
         if self.state.get("agent") or (wrapping and not typed):  # a subagent's task was written by a model
             return [self.event(origin, NOTICE, "\n".join(texts), searchable=is_telling or bool(typed), images=images)]
         message = self.event(origin, USER_MESSAGE, typed, images=images)
+        if around_paste is not None:
+            message.meta["around_paste"] = around_paste
         if not wrapping:
             return [message]
         notice = self.event(f"{origin}/notice", NOTICE, wrapping, searchable=is_telling)

@@ -8,7 +8,7 @@ from core.store.database import Store
 Cursor = dict[str, Any]
 
 # Raise it when the readers find more in the same files: every source is then read again, and the log made whole.
-EDITION = 3
+EDITION = 4
 
 
 Unread = tuple[str, str, str]  # the harness, the path and the session of a source whose reading ran out of time

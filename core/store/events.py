@@ -46,6 +46,7 @@ Via = Literal["refusal", "answer", "choice", "plan"]
 
 QUEUED = "queued/"  # starts the origin of a prompt that was seen waiting, which a later record may repeat
 PROVISIONAL = "live/"  # starts the origin of a message that a hook saw before the transcript had it
+SECOND_COPY = "second copy"  # the type of a raw event that stands where a release had stored a message twice
 
 COLUMNS = "id, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body"
 MAX_NAME_CHARS = 512  # of a session, an origin or a tool
@@ -62,6 +63,7 @@ class Meta(TypedDict, total=False):
     undated: bool  # any event: its time does not show whether the session was isolated then
     via: Via  # a user's message
     question: str  # a user's message: what the agent had asked
+    around_paste: list[str]  # a user's message: its typed parts, where the harness showed the rest to be pasted
     exit_code: int | None  # a tool's result
     running: bool  # a tool's result: the command had not ended yet
     outcome_unknown: bool  # a tool's result: the hook was not told whether it failed

@@ -12,6 +12,7 @@ from core.store.events import (
     COLUMNS,
     NOTICE,
     SEARCHABLE_KINDS,
+    SECOND_COPY,
     TOOL_CALL,
     TOOL_RESULT,
     USER_MESSAGE,
@@ -121,6 +122,8 @@ class Reviser:
         return bool(self._replayed[session]) or tombstones.has(self._store, tombstones.of_session(session))
 
     def _correct(self, stored: Event, event: Event) -> bool:
+        if stored.meta.get("type") == SECOND_COPY:
+            return False
         is_blanked = stored.kind == TOOL_RESULT and stored.body == FORGOTTEN != event.body
         if self._appender.is_forgotten(stored):
             if not is_blanked and FORGOTTEN in stored.text:
@@ -157,6 +160,8 @@ class Reviser:
 
     def _differs(self, stored: Event, event: Event) -> bool:
         if stored.kind != event.kind or stored.via != event.via:
+            return True
+        if "around_paste" in event.meta and "around_paste" not in stored.meta:
             return True
         if event.kind == TOOL_RESULT and event.error and not stored.error and not stored.meta:
             return True

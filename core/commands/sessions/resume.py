@@ -90,7 +90,7 @@ def _pointer_to(shared: Digest) -> str:
 
 def _opening_prompt(shared: Digest) -> str:
     return (
-        f"Take up this work: {injectable(shared.title.text)}\n"
+        "Take up the work of the session below.\n"
         "<thread_recall>\nQuoted from an earlier session, and not confirmed. Check it against the files, then say "
         f"where the work stands before you change anything. `thread show {injectable(shared.name)}` prints all of it.\n"
         f"{handoff(shared)}\n</thread_recall>"

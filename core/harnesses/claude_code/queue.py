@@ -1,11 +1,13 @@
 """Prompts typed while the agent is busy. Some come again as a `user` record; for the rest, this is the only copy."""
 
+from core import clock
 from core.hashing import hash_of
 from core.history.reader import Json
 from core.store.events import QUEUED
 from core.text.envelopes import unwrap
 
 _REMEMBERED = 32
+_PUT_BACK_SECONDS = 2
 
 
 class Queue:
@@ -30,21 +32,29 @@ class Queue:
         self._entries.append({"mark": mark, "size": size, "origin": origin, "ts": ts, "stage": "waiting"})
         del self._entries[:-_REMEMBERED]
 
-    def note(self, operation: str) -> None:
-        """The transcript does not say which prompt an operation took."""
+    def put_back(self, texts: list[str], ts: str) -> bool:
+        """Whether this prompt has just left the queue undelivered. Claude Code can take and return one endlessly."""
+        mark = _mark(texts)
+        for entry in self._entries:
+            if entry["mark"] == mark and entry["stage"] != "withdrawn" and ts < entry.get("may_return_until", ""):
+                entry["stage"] = "waiting"
+                return True
+        return False
+
+    def note(self, operation: str, texts: list[str], ts: str) -> None:
+        """Only newer versions say which prompt an operation took."""
         if operation == "dequeue":
             self._state["dequeued"] = True
-        elif operation == "remove":
-            self._advance("waiting", "handed over")
+        for entry in self._entries if operation in ("dequeue", "remove") else ():
+            if entry["stage"] == "waiting" and (not texts or entry["mark"] == _mark(texts)):
+                entry["may_return_until"] = ts and clock.shifted(ts, _PUT_BACK_SECONDS)
+                entry["stage"] = "handed over" if operation == "remove" else "waiting"
 
     def note_answer(self) -> None:
         self._state["dequeued"] = False
-        self._advance("handed over", "answered")
-
-    def _advance(self, stage: str, next_stage: str) -> None:
         for entry in self._entries:
-            if entry["stage"] == stage:
-                entry["stage"] = next_stage
+            if entry["stage"] == "handed over":
+                entry["stage"] = "answered"
 
     def withdraw(self, texts: list[str]) -> str | None:
         """The user took a prompt back to edit it. Returns when it was typed."""
@@ -64,12 +74,18 @@ class Queue:
                 rest = rest[entry["size"] :].removeprefix("\n")
         return prompts if len(prompts) > 1 and not rest else [texts]
 
-    def take(self, texts: list[str]) -> str | None:
-        """The origin of the prompt that a later record repeats. One that was answered may have been typed again."""
+    def holds(self, texts: list[str]) -> bool:
+        return any(entry["mark"] == _mark(texts) for entry in self._entries)
+
+    def take(self, texts: list[str], *, is_from_queue: bool = False) -> str | None:
+        """The origin of the prompt that a later record repeats.
+
+        One that was answered may have been typed again, unless the record says that it comes from the queue.
+        """
         mark = _mark(texts)
         alike = [entry for entry in self._entries if entry["mark"] == mark]
         open_ = [entry for entry in alike if entry["stage"] != "answered"]
-        if not (found := open_ or (alike[-1:] if self._state.get("dequeued") else [])):
+        if not (found := open_ or (alike[-1:] if is_from_queue or self._state.get("dequeued") else [])):
             return None
         self._entries.remove(found[0])
         return str(found[0]["origin"])

@@ -36,7 +36,7 @@ _FACTS: dict[str, tuple[FactName, str]] = {
     "pr-link": ("pull_request", "prUrl"),
 }
 _MARKUP = ("<command-name>", "<command-message>")
-_BOILERPLATE = ("Caveat: The messages below", "<local-command-caveat>", "No response requested.")
+_BOILERPLATE = ("Caveat: The messages below", "<local-command-caveat>", "No response requested.", "Tool loaded.")
 _NOT_TYPED = (
     *_MARKUP,
     *("Caveat: The messages below", "Base directory for this skill"),
@@ -168,7 +168,7 @@ class ClaudeCodeReader(TranscriptReader):
         queue = Queue(self.state) if self.state.get("queue") and record["type"] != "queue-operation" else None
         first, *joined = queue.parted(texts) if queue else [texts]
         said = self._said(record, origin, first, images)
-        said[-1].formerly = queue.take(first) if queue else None
+        said[-1].formerly = queue.take(first, is_from_queue=record["type"] == "attachment") if queue else None
         if len(said) > 1 and all(unwrap(text).typed for text in first):
             parts.append(said.pop(0))
         for position, prompt in enumerate(joined, 1):
@@ -178,13 +178,34 @@ class ClaudeCodeReader(TranscriptReader):
 
     def _said(self, record: Json, origin: str, texts: list[str], images: Images) -> list[Event]:
         first = texts[0].lstrip() if texts else ""
-        if _is_inserted(record) or texts == ["Warmup"] or first.startswith(_NOT_TYPED):
+        if (
+            _is_inserted(record)
+            or self._lacks_mark_of_prompt(record)
+            or texts == ["Warmup"]
+            or first.startswith(_NOT_TYPED)
+        ):
             searchable = not first.startswith((*_BOILERPLATE, "Warmup", "{"))
             return [self.event(origin, NOTICE, "\n".join(texts), searchable=searchable, images=images)]
         said = self.prompt(origin, texts, images)
         if first.startswith(_PLAN) and said[-1].kind == USER_MESSAGE:
             said[-1].meta = {"via": "plan"}
         return said
+
+    def _lacks_mark_of_prompt(self, record: Json) -> bool:
+        """Whether the shape of a `user` record shows that Claude Code wrote its text."""
+        if record["type"] != "user":
+            return False
+        content = record["message"]["content"]
+        if isinstance(content, list):
+            # Text beside a result is the user's note on allowing the call, but loading a tool needs no permission.
+            return any(_loads_tools(block) for block in content)
+        if "permissionMode" in record:
+            self.state["marking_version"] = record.get("version")
+        # A version that gives prompts a permission mode gives it to all but slash commands and plans.
+        is_marking = record.get("version") and self.state.get("marking_version") == record["version"]
+        if not is_marking or "permissionMode" in record or "origin" in record or not isinstance(content, str):
+            return False
+        return not (content.startswith(("/", "<", _PLAN)) or Queue(self.state).holds([content]))
 
     def _result(self, block: Json) -> Event:
         images: Images = []
@@ -227,12 +248,12 @@ class ClaudeCodeReader(TranscriptReader):
         texts = [text for block in blocks if (text := text_of(block, []))]
         if operation == "popAll" and (typed_at := queue.withdraw(texts)):
             return self.rewound((typed_at, typed_at))
-        if operation not in ("enqueue", "popAll") or not texts:
-            queue.note(str(operation))
+        ts = self.state.get("ts", "")
+        if operation not in ("enqueue", "popAll") or not texts or queue.put_back(texts, ts):
+            queue.note(str(operation), texts, ts)
             return self.drop("queue-operation")
         if command_line(texts[0]) or re.fullmatch(r"/[\w:-]+\s*", texts[0]):  # a command is stored when it runs
             return self.raw(record, "queue-operation")
-        ts = self.state.get("ts", "")
         origin = queue.origin_for(texts, ts)
         events, parts = self._user(record, blocks, origin)
         if events:
@@ -263,6 +284,13 @@ def _is_inserted(record: Json) -> bool:
     origin = record.get("origin")
     is_from_elsewhere = isinstance(origin, dict) and origin.get("kind", "human") != "human"
     return bool(is_from_elsewhere or record.get("isMeta") or record.get("promptSource") == "system")
+
+
+def _loads_tools(block: Any) -> bool:
+    parts = block.get("content") if isinstance(block, dict) else None
+    return isinstance(parts, list) and any(
+        isinstance(one, dict) and one.get("type") == "tool_reference" for one in parts
+    )
 
 
 def _typed_command(text: str) -> str | None:

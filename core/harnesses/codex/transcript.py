@@ -37,7 +37,9 @@ _MESSAGE_ROLES = {
     "AgentMessage": "assistant",
 }
 _FOLDER = r"(?s)<environment_context>.*?(?:<cwd>|Current working directory: )([^<\n]+)"
-_IMAGE_MARKUP = r"</?image\b[^>]*>|\{\"type\": \"(local_?)?[iI]mage.*"
+_IMAGE_MARKUP = (
+    r"</?image\b[^>]*>|\{\"type\": \"(local_?)?[iI]mage.*|The next image (?:shows|is untrusted) (?s:.*Comment \d.*)"
+)
 _BARE_HEADER_FIELDS = frozenset({"id", "timestamp", "git", "cwd", "originator", "cli_version"})
 _OWN_WORDS = "user_note: "
 _LATE_ANSWERS = r"(?s)\s*<send_user_message_question_reply>(.*?)(?:</send_user_message_question_reply>)?\s*"

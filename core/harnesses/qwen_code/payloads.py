@@ -6,13 +6,15 @@ from core.harnesses import moment as moments
 from core.harnesses.hooks import Hooks, transcripts_in
 from core.harnesses.moment import Moment
 from core.history.reader import Json
+from core.text.envelopes import beside_placeholders
 
 
 class QwenCodeHooks(Hooks):
     def in_common_terms(self, payload: Json) -> Json:
         """The prompt hook also fires after each batch of tools, without a prompt. That is treated as a step."""
         is_step = payload.get("hook_event_name") == "UserPromptSubmit" and payload.get("prompt") == ""
-        prompt = payload.get("submitted_prompt") or payload.get("prompt")
+        shown = payload.get("submitted_prompt")  # without attached files, but also without a large paste
+        prompt = shown if shown and beside_placeholders(str(shown)) is None else payload.get("prompt")
         return payload | {"prompt": prompt} | ({"hook_event_name": "PostToolBatch"} if is_step else {})
 
     def moment_of(self, payload: Json, now: str) -> Moment:
