@@ -192,5 +192,9 @@ def migrate(db: sqlite3.Connection) -> None:
     for version in range(format_of(db), len(STEPS)):
         for statement in STEPS[version].split(";\n"):
             db.execute(statement)
+        if STEPS[version] is _FORMAT_3:
+            from core.store.misfiled import mend_user_messages
+
+            mend_user_messages(db)
         db.execute(f"PRAGMA user_version = {version + 1}")
     db.execute("COMMIT")

@@ -36,6 +36,7 @@ _COMMENT_SECTION = r"(?ms)^# \w+ comments:\n.*?(?=^# [\w ()]{1,40}:$|^## My requ
 _COMMENT = r"(?ms)^Comment:\s(.*?)(?=^## (?:User Comment|Comment|Requested annotation) \d|\Z)"
 _PLACEHOLDER = r"\[Pasted (?:Content|[Tt]ext)\b[^\]\n]{1,30}\](?: #\d+)?"
 _PLAN_TRAILER = "\nIf you need specific details from before exiting plan mode"
+_MEMORY_HINT = "\n\nNote: The user's next message may contain a correction or preference."
 _ATTACHED_FILES = "\n--- Content from referenced files ---"
 
 
@@ -131,6 +132,9 @@ def _without_ending(text: str, found: Unwrapped) -> str | None:
         trailer, _, after = text[start + 1 :].partition("\n")
         found.add(trailer, is_telling=False)
         return f"{text[:start].rstrip()}\n{after}"
+    if (start := text.rfind(_MEMORY_HINT)) >= 0:
+        found.add(text[start:], is_telling=False)
+        return text[:start]
     ending = text[-200:].rstrip()
     if not ending.endswith(">") or not (tag := re.search(r"</([\w-]+)>\Z", ending)):
         return None
