@@ -146,11 +146,15 @@ class Settings:
     capture_min_interval_ms = Setting(
         "capture.min_interval_ms", 1_800_000, "Time between distillations", _MINUTE_TO_DAY
     )
-    capture_min_queue_size = Setting("capture.min_queue_size", 3, "Queued signals needed to distil", (1, 50))
+    capture_min_queue_size = Setting(
+        "capture.min_queue_size", 3, "Signals or unread messages needed to distil", (1, 50)
+    )
     capture_max_candidate_chars = Setting(
         "capture.max_candidate_chars", 16_000, "Characters in one batch", (1000, 100_000)
     )
     capture_with = Setting("capture.with", "", "Harness or command for distillation, as in `improve mine --with`")
+    capture_history = Setting("capture.history", False, "Let background distillation read imported sessions too")
+    capture_max_daily_calls = Setting("capture.max_daily_calls", 20, "Model calls a day in the background", (0, 1000))
     capture_provider = Setting("capture.provider", "", "dsh provider for distillation; empty is the turn's own")
     capture_model = Setting("capture.model", "", "Model for distillation")
     capture_base_url = Setting("capture.base_url", "", "OpenAI-compatible endpoint for distillation outside dsh")

@@ -28,6 +28,10 @@ def reject(call: Call, draft: str, words: str, *, reason: str = "") -> None:
     call.run(lambda ctx: review.reject(ctx, draft, reason or words))
 
 
+def distill(call: Call, *, plainly: bool = False) -> None:
+    call.run(lambda ctx: learn.distill(ctx, plainly=plainly, say=say))
+
+
 def mine(call: Call, *, limit: int | None = None, model: str | None = None, yes: bool = False) -> None:
     if model is None:
         call.run(lambda ctx: learn.mine(ctx, limit, all_projects=not call.project))

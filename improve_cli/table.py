@@ -125,6 +125,7 @@ COMMANDS = (
         ("improve distill",),
         "improve.learn:distill",
         options=(Option("--plain", "Use no model, even if one is configured.", passed_as="plainly"),),
+        shell_function="drafts:distill",
     ),
     Command(
         "mine",

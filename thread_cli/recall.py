@@ -4,11 +4,30 @@ from contextlib import nullcontext
 
 from core.commands import recall
 from core.terminal.call import Call
+from core.terminal.output import agrees, is_interactive, say
 from core.terminal.progress import progress_bar
 
 
-def run(call: Call, prompt: str, *, told_to: str = "", replays: bool = False) -> None:
+def run(
+    call: Call, prompt: str, *, told_to: str = "", replays: bool = False, model: str | None = None, yes: bool = False
+) -> None:
+    def may_send(announcement: str) -> bool:
+        say(announcement)
+        return yes or not is_interactive() or agrees("Send it?")
+
+    def report(doing: str, call_number: int, calls: int) -> None:
+        say(f"{doing}: call {call_number} of {calls}")
+
     with call.acting() as ctx:
-        with progress_bar() if replays else nullcontext() as progress:
-            reply = recall.run(ctx, prompt, told_to=told_to, replays=replays, progress=progress)
+        with progress_bar() if replays and model is None else nullcontext() as progress:
+            reply = recall.run(
+                ctx,
+                prompt,
+                told_to=told_to,
+                replays=replays,
+                progress=progress,
+                model=model,
+                may_send=may_send,
+                reading=report,
+            )
         call.finish(reply)

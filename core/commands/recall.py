@@ -16,6 +16,7 @@ from core.memory.context import Context
 from core.recall import prompts, sent, start
 from core.recall.block import Kind, Occasion, Recall
 from core.store import sessions
+from core.store.picks import Picked
 from core.store.records import new_uid
 from core.store.sessions import short_name
 from core.text.budget import Budget
@@ -65,11 +66,23 @@ def run(
     told_to: str = "",
     replays: bool = False,
     progress: Callable[[str, int, int], None] | None = None,
+    model: str | None = None,
+    yes: bool = False,
+    may_send: Callable[[str], bool] | None = None,
+    reading: Callable[[str, int, int], None] = lambda *_: None,
 ) -> Reply:
+    """`may_send` is told what would go to the model, before anything does."""
+    if model is not None and not replays:
+        raise UsageError("--with goes with --replay.")
     if bool(prompt) + bool(told_to) + replays > 1:
         raise UsageError("Give one of a prompt, --in SESSION and --replay.")
     if replays:
-        return _replayed(ctx, progress)
+        picked = None
+        if model is not None:
+            from core.commands.improve.learn import rehearse
+
+            picked = rehearse(ctx, model, may_send or (lambda announcement: yes), reading)
+        return _replayed(ctx, progress, picked)
     return _told(ctx, told_to) if told_to else _tried(ctx, prompt)
 
 
@@ -117,14 +130,14 @@ _MOMENT_NAMES = {
 }
 
 
-def _replayed(ctx: Context, progress: Callable[[str, int, int], None] | None) -> Reply:
+def _replayed(ctx: Context, progress: Callable[[str, int, int], None] | None, picked: list[Picked] | None) -> Reply:
     if not ctx.store.exists:
         raise NotFoundError("This project has no history to replay; `thread projects` lists those that have.")
     met, answered = Counter[str](), Counter[str]()
     calls = dict.fromkeys(("worked", "stopped", "stopped_but_worked"), 0)
     stopped = set()
     recalls, lines = [], []
-    for scene in replay(ctx, progress=progress):
+    for scene in replay(ctx, progress=progress, picked=picked):
         event = scene.event
         if scene.kind == moments.BEFORE_TOOL:
             if scene.recalls:

@@ -207,6 +207,14 @@ _LOOKING = (
             Option(
                 "--replay", "Replay this project's history, each session meeting only its past.", passed_as="replays"
             ),
+            Option(
+                "--with",
+                "With --replay: let a model pick from what you typed, as `improve mine --with` does.",
+                "MODEL",
+                offers="harnesses",
+                passed_as="model",
+            ),
+            YES,
         ),
         shell_function="recall:run",
         dashes="words",

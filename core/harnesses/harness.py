@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 
 if TYPE_CHECKING:
     from core.config import Home
+    from core.harnesses.headless import Headless
     from core.harnesses.hooks import Hooks
     from core.harnesses.relay import Relay
     from core.harnesses.wiring import Wiring
@@ -141,9 +142,8 @@ class Harness:
     def reader(self) -> "type[Reader]":
         return cast("type[Reader]", _load(self._reader))
 
-    def headless_arguments(self, program: str, instructions_file: str) -> list[str]:
-        """What makes it answer stdin on stdout, with no tools, no hooks and no session left behind."""
-        return cast("list[str]", _load(self.headless)(program, instructions_file))
+    def as_model(self) -> "Headless":
+        return cast("Headless", _load(self.headless)())
 
     def is_installed(self) -> bool:
         from core.programs import find_program

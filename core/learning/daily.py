@@ -6,7 +6,7 @@ from core import clock
 from core.memory.context import Context
 from core.store import counters
 
-Chore = Literal["reminded", "mined"]
+Chore = Literal["reminded"]
 
 
 def is_due(ctx: Context, chore: Chore) -> bool:

@@ -2,7 +2,6 @@
 
 from typing import Final
 
-from core.learning import daily
 from core.learning.entries import injection
 from core.learning.upgrade import move_old_files
 from core.memory.context import Context
@@ -24,11 +23,6 @@ def end_turn(ctx: Context) -> None:
         events = list(shared.where(after=after, before=last + 1, since=ctx.state.live_since, kinds=kinds))
     if events and ctx.settings.capture_enabled:
         _queue_signals(ctx, events)
-        if ctx.settings.capture_distill_enabled and daily.is_due(ctx, "mined"):
-            from core.learning.distill.plain import offer_unasked
-
-            daily.note_done(ctx, "mined")
-            offer_unasked(ctx)
     # If this is killed, queuing again is harmless but crediting again is not: so the cursor moves between the two.
     with ctx.store.transaction():
         ctx.state.learned_to = last

@@ -1,14 +1,22 @@
 """What `improve` does at each moment of a live session. Hooks import this, so everything else loads on first use."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Literal
 
 from core.cues import EVERY_CALL
 from core.errors import BusyError
+from core.harnesses import moment as moments
 from core.memory.context import Context
 from core.store import health
 from core.store.events import Event
 from core.text.budget import Budget
+
+DISTILLING: Mapping[str, Literal["session start", "turn end", "session end"]] = {
+    moments.SESSION_START: "session start",
+    moments.TURN_END: "turn end",
+    moments.SESSION_END: "session end",
+}
 
 
 @contextmanager
@@ -102,13 +110,20 @@ def turn_ended(ctx: Context) -> None:
     turns.end_turn(ctx)
 
 
-def distillation_due(ctx: Context) -> bool:
+def has_model(ctx: Context) -> bool:
+    """Whether the user has named one, in a setting or by a yes to `thread install`."""
+    return bool(ctx.settings.capture_with or ctx.settings.capture_provider or ctx.settings.capture_model)
+
+
+def distillation_due(ctx: Context, moment: str = moments.TURN_END) -> bool:
     from core.learning.distill import gates
 
-    return gates.refusal(ctx) is None
+    return gates.refusal(ctx, DISTILLING[moment]) is None
 
 
-def distil_in_background(ctx: Context, complete: Callable[[str, str], str] | None) -> None:
+def distil_in_background(
+    ctx: Context, complete: Callable[[str, str], str] | None, moment: str = moments.TURN_END
+) -> None:
     from core.learning.distill import background
 
-    background.distil(ctx, complete)
+    background.distil(ctx, complete, DISTILLING[moment])

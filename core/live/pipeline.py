@@ -195,12 +195,14 @@ def _tidy_up(now: Situation) -> None:
     elif moment.kind == moments.TURN_END and not moment.agent:
         with lessons.failing_apart(ctx, moment.harness):
             lessons.turn_ended(ctx)
-            if lessons.distillation_due(ctx):
-                now.host.distil()
         from core.live import derived
 
         derived.for_recall(ctx, _DIGESTING_SECONDS)
         _index(now, _INDEXING_SECONDS)
+    if moment.kind in lessons.DISTILLING and not moment.agent and lessons.has_model(ctx):
+        with lessons.failing_apart(ctx, moment.harness):
+            if lessons.distillation_due(ctx, moment.kind):
+                now.host.distil()
 
 
 def _note_branch(ctx: Context) -> None:

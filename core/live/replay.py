@@ -17,6 +17,7 @@ from core.live.situation import Host
 from core.memory.context import Context
 from core.project import find_project
 from core.recall import sent
+from core.store import picks
 from core.store.digests import harness_of
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -29,6 +30,7 @@ from core.store.events import (
     last_event_id,
 )
 from core.store.log import Appender
+from core.store.picks import Picked
 from core.store.queries import Events, Outline
 from core.text.phrases import command_line
 
@@ -47,14 +49,21 @@ class Scene(NamedTuple):
 
 
 def replay(
-    ctx: Context, *, hides_branches: bool = False, progress: Callable[[str, int, int], None] | None = None
+    ctx: Context,
+    *,
+    hides_branches: bool = False,
+    progress: Callable[[str, int, int], None] | None = None,
+    picked: list[Picked] | None = None,
 ) -> Iterator[Scene]:
-    """Replay the shared log in a scratch store. That lies in the project's folder, so forgetting reaches it."""
+    """Replay the shared log in a scratch store. That lies in the project's folder, so forgetting reaches it.
+
+    A model's picks, which are the stored ones unless others are given, count from the next session that starts.
+    """
     shared = Events(ctx.store, None)
     order, turn_ends = _in_time_order(shared)
     make_private_folder(ctx.project.folder)
     with tempfile.TemporaryDirectory(prefix="replay-", dir=ctx.project.folder) as folder:
-        stage = _Stage(ctx, folder, hides_branches)
+        stage = _Stage(ctx, folder, hides_branches, picks.shared(ctx.store) if picked is None else picked)
         try:
             for start in range(0, len(order), _READ_AT_ONCE):
                 ids = order[start : start + _READ_AT_ONCE]
@@ -89,7 +98,7 @@ def _in_time_order(events: Events) -> tuple[list[int], set[int]]:
 
 
 class _Stage:
-    def __init__(self, real: Context, folder: str, hides_branches: bool) -> None:
+    def __init__(self, real: Context, folder: str, hides_branches: bool, picked: list[Picked]) -> None:
         home, checkout = Home.at(os.path.join(folder, "home")), os.path.join(folder, "checkout")
         self._head = os.path.join(checkout, ".git", "HEAD")
         self._branch: str | None = None
@@ -107,6 +116,7 @@ class _Stage:
         self._real_ids: dict[int, int] = {}  # by the id in the replay's store, which is in time order
         self._harnesses: dict[str, str] = {}
         self._unstored: list[Event] = []
+        self._unpicked = picked
 
     def play(self, event: Event, *, ends_turn: bool) -> Iterator[Scene]:
         session, is_main = event.session, not event.agent and event.searchable
@@ -117,6 +127,7 @@ class _Stage:
         if event.kind == USER_MESSAGE and is_main and not command_line(event.body):
             if session not in self._started:
                 self._started.add(session)
+                self._add_picks()
                 yield self._scene(moments.SESSION_START, event, [])
             yield self._scene(moments.PROMPT, event, [event])
             return
@@ -131,6 +142,16 @@ class _Stage:
             yield self._scene(moments.COMPACTION, event, [])
         elif ends_turn:
             self._scene(moments.TURN_END, event, [])
+
+    def _add_picks(self) -> None:
+        """Those of the messages that have been played."""
+        if not self._unpicked:
+            return
+        ids, store = {real: own for own, real in self._real_ids.items()}, self.ctx.store
+        events = ((one, Events(store, None).get(ids[one.event.id])) for one in self._unpicked if one.event.id in ids)
+        with store.transaction():
+            picks.add(store, [one._replace(event=event) for one, event in events if event])
+        self._unpicked = [one for one in self._unpicked if one.event.id not in ids]
 
     def _scene(self, kind: str, event: Event, handed_over: list[Event]) -> Scene:
         ctx = self.ctx.but(viewer=event.session, now=lambda: event.ts)

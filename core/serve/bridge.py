@@ -87,7 +87,7 @@ class Bridge:
         if is_switched_off():
             return Answer()
         ctx = self._context(folder, moment.session)
-        return answer_moment(ctx, moment, (lambda: self._distil(ctx)) if self._live.lends_model else None)
+        return answer_moment(ctx, moment, (lambda: self._distil(ctx, moment.kind)) if self._live.lends_model else None)
 
     def _offer(self) -> Json:
         return {
@@ -124,7 +124,7 @@ class Bridge:
 
         threading.Thread(target=leave, daemon=True).start()
 
-    def _distil(self, ctx: Context) -> None:
+    def _distil(self, ctx: Context, moment: str) -> None:
         def complete(system: str, user: str) -> str:
             route = {"provider": ctx.settings.capture_provider, "model": ctx.settings.capture_model}
             identity = os.urandom(8).hex()
@@ -143,7 +143,7 @@ class Bridge:
         def work() -> None:
             own = Context(ctx.home, ctx.settings, ctx.project, ctx.viewer)  # connections are not shared between threads
             with failing_apart(own, self._harness):
-                distil_in_background(own, complete)
+                distil_in_background(own, complete, moment)
             own.close()
 
         if not (self._distilling and self._distilling.is_alive()):

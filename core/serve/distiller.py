@@ -8,11 +8,11 @@ from core.memory.context import Context
 from core.project import find_project
 
 
-def main(harness: str, data: str, config_file: str, folder: str, session: str) -> None:
+def main(harness: str, data: str, config_file: str, folder: str, session: str, moment: str) -> None:
     home = Home(data, config_file)
     ctx = Context(home, load_settings(home), find_project(home, folder), session)
     with failing_apart(ctx, harness):
-        distil_in_background(ctx, None)
+        distil_in_background(ctx, None, moment)
     ctx.close()
 
 

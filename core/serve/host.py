@@ -21,7 +21,7 @@ def answer_moment(ctx: Context, moment: Moment, distil: Callable[[], None] | Non
         live.context_limit,
         live.measure,
         run_command,
-        distil or (lambda: distil_in_another_process(ctx, moment.harness)),
+        distil or (lambda: distil_in_another_process(ctx, moment)),
         sends_events=live.streams_events,
         has_steps=live.has_steps,
         reports_compaction=live.reports_compaction,
@@ -40,8 +40,9 @@ def run_command(ctx: Context, line: str) -> str:
     return answer_text(ctx, line)
 
 
-def distil_in_another_process(ctx: Context, harness: str) -> None:
+def distil_in_another_process(ctx: Context, moment: Moment) -> None:
     if ctx.settings.capture_with or (ctx.settings.capture_base_url and ctx.settings.capture_model):
         from core.live.background import start_detached
 
-        start_detached(ctx.home, "core.serve.distiller", harness, *ctx.home, ctx.project.worktree, ctx.session)
+        where = (*ctx.home, ctx.project.worktree, ctx.session)
+        start_detached(ctx.home, "core.serve.distiller", moment.harness, *where, moment.kind)

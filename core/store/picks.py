@@ -48,7 +48,7 @@ def shared(store: Store) -> list[Picked]:
         event.id: event
         for start in range(0, len(ids), _READ_AT_ONCE)
         for event in messages.where(ids=ids[start : start + _READ_AT_ONCE])
-        if not event.is_rewound
+        if not event.is_rewound and event.via in (None, "refusal", "answer")
     }
     found = []
     for number, start, end, text_hash, point, contradicts, applies, cues, weight, stands_alone in rows:

@@ -55,7 +55,6 @@ class SessionState:
     # The last event that each reader of the log has dealt with.
     detected_to = _Column[int | None](None)
     learned_to = _Column(0)
-    distilled_to = _Column(0)  # the last message that a model has read
     indexed_to = _Column(0)
     compacted_to = _Column(0)
     delta_cursor = _Column[list[int]]([])

@@ -81,6 +81,7 @@ class MockModel:
 
     def __init__(self) -> None:
         self.requests: list[Request] = []
+        self.credentials: list[str | None] = []  # of each request
         self.summary = "Earlier work was summarised."
         self.seconds_per_answer = 0.0
         self.may_answer = threading.Event()  # clear it to keep the harness waiting
@@ -195,6 +196,7 @@ class _Handler(BaseHTTPRequestHandler):
         if dialect is None:
             self.send_error(404)
             return
+        self.server.model.credentials.append(self.headers["x-api-key"] or self.headers["Authorization"])
         reply = self.server.model.respond(dialect, body)
         self.send_response(200)
         self.send_header("Content-Type", dialect.content_type)

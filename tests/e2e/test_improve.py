@@ -10,7 +10,7 @@ from tests.learning.mock_endpoint import endpoint
 LESSONS = "<error_improvement_lessons>"
 RULE = "Add dependencies with pnpm and never with npm."
 ANSWERS = {
-    "You are the Curator": {"actions": [{"candidate": 1, "verdict": "new"}]},
+    "You are the Curator": {"actions": [{"candidate": 2, "verdict": "new"}]},
     "You are the Writer": {
         "entries": [{"candidates": [1], "title": "Install with pnpm", "prevention": RULE, "keywords": "dependency"}]
     },
@@ -32,10 +32,13 @@ def test_a_correction_becomes_a_lesson_and_then_a_skill(rig, machine, model):
         if rig.name == "dsh":
             for start, answer in ANSWERS.items():
                 model.on_system(start, json.dumps(answer))
+            machine.run("thread", "config", "capture.with", "dsh")
         else:
             machine.run("thread", "config", "capture.base_url", address)
             machine.run("thread", "config", "capture.model", "mock")
+        machine.run("thread", "config", "capture.distill_enabled", "false")
         session = rig.start("set the project up", Say("I ran npm install."))
+        machine.run("thread", "config", "capture.distill_enabled", "true")
         rig.resume(session, "No, we use pnpm here", Say("Understood."))
         [draft] = eventually(lambda: waiting(machine))
     asked = [body for _, body in seen] or [request.text for request in model.requests if request.kind == "side"]

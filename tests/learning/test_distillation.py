@@ -169,3 +169,30 @@ def test_a_reasoning_model_works_or_the_cause_is_named(user):
         for start, cause in (("cut", "cut off"), ("odd", "chat completions"), ("unknown", "400: no such model")):
             with pytest.raises(ThreadError, match=cause):
                 ask(start, "")
+
+
+def ask_endpoint(user, address):
+    return routes.named("endpoint", user.world.ctx(capture__base_url=address, capture__model="m").settings).ask(
+        "hi", ""
+    )
+
+
+def test_a_busy_endpoint_is_asked_again_at_its_address_with_its_query(user):
+    busy = [(429, {"Retry-After": "0"}, "slow down"), (503, {"Retry-After": "Mon, 01 Jan 2001 00:00:00 GMT"}, "")]
+    with endpoint({"hi": "hello"}, first=busy) as (address, requests):
+        assert ask_endpoint(user, f"{address}/?api-version=2026-01-01") == '"hello"'
+    assert [headers["Path"] for headers, _ in requests] == ["/v1/chat/completions?api-version=2026-01-01"] * 3
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ((429, {"Retry-After": "86400"}, "daily quota"), "daily quota.*try again later"),
+        ((200, {}, '{"error": {"message": "upstream overloaded"}}'), "an error: upstream overloaded"),
+        ((200, {}, '{"choices": [{"error": "no credit", "message": {}}]}'), "an error: no credit"),
+    ],
+)
+def test_an_endpoints_own_error_is_told_and_the_key_is_not_blamed(user, reply, cause):
+    with endpoint({}, first=[reply]) as (address, _), pytest.raises(ThreadError, match=cause) as raised:
+        ask_endpoint(user, address)
+    assert "API_KEY" not in str(raised.value)

@@ -2,7 +2,7 @@ import pytest
 
 from core.commands.improve import learn, tools
 from core.learning.distill import queue
-from core.learning.distill.corrections import is_correction
+from core.learning.distill.noticing import is_correction
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
@@ -14,13 +14,8 @@ def queued(user):
 @pytest.mark.parametrize(
     "message",
     [
-        *("Actually, use pnpm", "You should have run tests", "Do not touch that", "That’s not it", "no, tabs"),
-        *(
-            "(wrong file)",
-            "Remember: we deploy on Fridays",
-            *("不对，用 pnpm", "你又忘了跑测试", "别改生成的文件"),
-            "Looks fine, but from now on sign commits",
-        ),
+        *("Actually, use pnpm", "Do not touch that", "no, tabs", "Remember: we deploy on Fridays"),
+        *("不对，用 pnpm", "别改生成的文件", "From now on sign commits"),
     ],
 )
 def test_corrections_are_recognised(message):

@@ -9,7 +9,7 @@ from core.commands.pointers import nothing_here
 from core.commands.reply import Reply
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.learning import candidates
-from core.learning.distill import distillation, gates, plain, queue, routes
+from core.learning.distill import distillation, gates, messages, plain, queue, routes
 from core.learning.distill.distillation import Plan, Progress
 from core.learning.entries import library
 from core.learning.entries.drafts import Draft
@@ -17,16 +17,19 @@ from core.memory import digests
 from core.memory.context import USER, Context
 from core.originals import error_improvement
 from core.privacy.hiding import follow_exclusions, is_shown, readable_projects, shown_projects
+from core.store.picks import Picked
 from core.store.records import CANDIDATE, DECISION, Record
 from core.store.session_state import heard_sessions
 from core.text.escaping import one_line, plural
 
 _REFUSALS: dict[gates.Refusal, str] = {
     "interval": "The last distillation was too recent; the user can run `improve distill` at any time.",
+    "cap": "Today's model calls are used up; the user can run `improve distill` at any time.",
     "too-little": "Too little is queued.",
     "disabled": "Distillation is switched off.",
 }
 _MOST_WAITING = 20
+_LEFT_OUT = "Secrets are masked, and isolated sessions are left out."
 
 
 class Made(NamedTuple):
@@ -47,7 +50,7 @@ def _is_open(ctx: Context) -> bool:
     return is_shown(ctx, ctx.project)
 
 
-def distill(ctx: Context, *, plainly: bool = False) -> Reply:
+def distill(ctx: Context, *, plainly: bool = False, say: Callable[[str], None] = lambda _: None) -> Reply:
     """The queue of every project, each by itself. An agent has only its own, and may not spend beyond the gates."""
     route = None if plainly else routes.configured(ctx.settings)
     is_user = ctx.actor == USER
@@ -64,7 +67,8 @@ def distill(ctx: Context, *, plainly: bool = False) -> Reply:
             planned = distillation.plan(project, [session.id for session in heard_sessions(project.store)])
             if problems or not (planned.batches or planned.kept):
                 continue
-            run = distillation.Run(project, route.ask)
+            say(_announcement(project, route, planned))
+            run = distillation.Run(project, route.ask, is_capped=not is_user)
             run.distil(planned.batches if is_user else planned.batches[:1])
             offers, used, problems = run.made, run.consumed, run.problems
         made += [Made(project, offer) for offer in offers]
@@ -122,16 +126,13 @@ def mine_with(
     ctx: Context, typed: str, limit: int | None, agrees: Callable[[str], bool], progress: Progress = lambda *_: None
 ) -> Reply:
     """This project only. `agrees` is told what would be sent where, before anything is."""
-    ctx.require_user(one_line(f"improve mine --with {typed}"))
-    route, limit = routes.named(typed, ctx.settings), _checked(limit)
-    if not _is_open(ctx):
-        raise ThreadError(f"{ctx.project.root} is excluded, so nothing of it is sent to a model.")
+    route, limit = _route_for(ctx, typed, "improve mine"), _checked(limit)
     planned, sessions = distillation.plan(ctx), digests.count(ctx)
     size = distillation.characters(ctx, planned)
     figures = {"to": route.name, "messages": planned.signals, "calls": len(planned.batches), "characters": size}
     data: Data = {"sessions": sessions, "more": 0, "plan": figures, "calls": 0, "offers": [], "drafts": []}
     has_work = bool(planned.batches or planned.kept)
-    if has_work and not agrees(_announcement(ctx, route, planned, size)):
+    if has_work and not agrees(_announcement(ctx, route, planned)):
         return Reply(data, "", False, ("Nothing was sent; --yes sends it without asking.",))
 
     run = distillation.Run(ctx, route.ask, progress, limit)
@@ -145,22 +146,54 @@ def mine_with(
     if has_work:
         read = f"{plural(run.consumed, 'message')} in {plural(run.calls, 'call')}"
         lines.append(f"Read {read}, and made {plural(len(offers), 'offer')}.")
+        lines += [f"It picked {plural(len(run.picked), 'quotation')} that recall can use now."] if run.picked else []
     else:
         lines.append("Nothing new was typed here since a model last read it." if sessions else _no_history(ctx))
     lines += ["The same command goes on with what is left."] if run.problems or kept else []
     lines += ["Next: improve review"] if offers else []
-    data |= found | {"calls": run.calls, "more": kept}
+    data |= found | {"calls": run.calls, "picks": len(run.picked), "more": kept}
     return Reply(data, "\n".join(lines), not run.problems, tuple(dict.fromkeys(run.problems)))
 
 
-def _announcement(ctx: Context, route: routes.Route, planned: Plan, size: int) -> str:
+def rehearse(
+    ctx: Context, typed: str, agrees: Callable[[str], bool], progress: Progress = lambda *_: None
+) -> list[Picked]:
+    """What a model picks from all of this project's messages, for a replay. Nothing is stored."""
+    route = _route_for(ctx, typed, "thread recall --replay")
+    groups = messages.in_groups(ctx, messages.typed(messages.shared_events(ctx)))
+    planned = Plan(distillation.curator_batches(ctx, groups), 0)
+    if planned.batches and not agrees(f"{_what_is_sent(ctx, route, planned)} {_LEFT_OUT}"):
+        raise ThreadError("Nothing was sent; --yes sends it without asking.")
+    run = distillation.Run(ctx, route.ask, progress)
+    run.rehearse(planned.batches)
+    if run.problems:
+        raise ThreadError(run.problems[0])
+    return run.picked
+
+
+def _route_for(ctx: Context, typed: str, command: str) -> routes.Route:
+    ctx.require_user(one_line(f"{command} --with {typed}"))
+    route = routes.named(typed, ctx.settings)
+    if not _is_open(ctx):
+        raise ThreadError(f"{ctx.project.root} is excluded, so nothing of it is sent to a model.")
+    return route
+
+
+def _what_is_sent(ctx: Context, route: routes.Route, planned: Plan) -> str:
+    return (
+        f"This sends {plural(planned.signals, 'message')} that you typed in {ctx.project.root}, each with the end of "
+        f"the reply before it, to {route.name}: {plural(len(planned.batches), 'call')} and about "
+        f"{distillation.characters(ctx, planned):,} characters."
+    )
+
+
+def _announcement(ctx: Context, route: routes.Route, planned: Plan) -> str:
     if not planned.batches:
         return f"This sends {plural(planned.kept, 'point')} that an earlier run kept to {route.name}, to be worded."
     return (
-        f"This sends {plural(planned.signals, 'message')} that you typed in {ctx.project.root}, each with the end of "
-        f"the reply before it, to {route.name}: {plural(len(planned.batches), 'call')} and {size:,} characters, then "
-        f"about {plural(1 + len(planned.batches) // 20, 'call')} to word what it keeps. "
-        "Secrets are masked, and isolated sessions are left out."
+        f"{_what_is_sent(ctx, route, planned)} Each call lists the rules, decisions and offers that apply here, and "
+        f"any queued errors go too. About {plural(1 + len(planned.batches) // 10, 'more call')} will word what it "
+        f"keeps. {_LEFT_OUT}"
     )
 
 

@@ -30,7 +30,7 @@ class ClaudeCodeWiring(wiring.HookWiring):
 
     def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
         entry = {"type": "stdio", **wiring.server_entry(home), "alwaysLoad": True} if installing else None
-        used, *unused = _server_files()
+        used, *unused = account_files()
         return [
             self.hooks_edit(home, installing=installing),
             wiring.server_edit(used, entry, f"MCP server `thread` in {os.path.basename(used)}"),
@@ -40,7 +40,7 @@ class ClaudeCodeWiring(wiring.HookWiring):
 
     @contextmanager
     def settings_lock(self) -> Iterator[None]:
-        lock, deadline, is_held = _server_files()[0] + ".lock", time.monotonic() + _LOCK_SECONDS, False
+        lock, deadline, is_held = account_files()[0] + ".lock", time.monotonic() + _LOCK_SECONDS, False
         with suppress(FileNotFoundError):  # no folder yet, so nothing runs
             while not is_held and time.monotonic() < deadline:
                 try:
@@ -59,7 +59,7 @@ class ClaudeCodeWiring(wiring.HookWiring):
         return wiring.hooks_switched_off([*own, self.hooks_file()], "disableAllHooks", True)
 
 
-def _server_files() -> list[str]:
+def account_files() -> list[str]:
     """The one that is read comes first: an older .config.json hides .claude.json."""
     current, older = Folder("CLAUDE_CONFIG_DIR", "~")(".claude.json"), folder(".config.json")
     return [older, current] if read_text(older) else [current]

@@ -43,7 +43,7 @@ HARNESS = Harness(
     reader="dsh.transcript:DshReader",
     resume_arguments=_resume_arguments,
     prompt_arguments=lambda prompt: ["headless", prompt],  # no other profile takes one; it answers once, and ends
-    headless="dsh.headless:arguments",
+    headless="dsh.headless:DshHeadless",
     live=Live(
         wiring="dsh.wiring:DshWiring", relay="dsh.relay:DshRelay", has_steps=True, streams_events=True, lends_model=True
     ),

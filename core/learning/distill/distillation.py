@@ -1,13 +1,14 @@
-"""Curator, then Writer: from signals to offers. Each call's result is saved at once, so a run can stop anywhere."""
+"""The Curator picks from messages and signals, and the Writer words offers. Each call's result is saved at once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from core.config import load_settings
 from core.errors import BusyError, LimitError, ThreadError, UsageError
 from core.files import locked
 from core.learning import layout
-from core.learning.distill import messages, prompts, queue, usage
+from core.learning.distill import gates, messages, picking, prompts, queue, usage
 from core.learning.distill.offers import Offers, Row, Wording
 from core.learning.distill.prompts import BadReplyError, Item, Remembered
 from core.learning.distill.queue import MESSAGE, Group, Signal
@@ -18,6 +19,8 @@ from core.learning.entries.triggers import specific
 from core.learning.layout import LESSON, RECIPE, EntryKind
 from core.memory import citations
 from core.memory.context import Context
+from core.store import picks
+from core.store.picks import Picked
 from core.store.records import DECISION, FEEDBACK, TYPED_PREFIXES, Record
 from core.text.escaping import shorten
 from core.text.masking import mask
@@ -45,22 +48,20 @@ class Plan(NamedTuple):
 
 def plan(ctx: Context, sessions: Iterable[str] | None = None) -> Plan:
     """This project's queue, and the unread messages of these sessions or of all."""
-    queued = queue.load(ctx)
-    unread = messages.unread(ctx, sessions)
-    typed = {(signal.origin, signal.seed) for signal in unread}
+    queued, unread = queue.load(ctx), messages.in_groups(ctx, messages.unread(ctx, sessions))
+    typed = {(signal.origin, signal.seed) for group in unread for signal in group}
     noticed = [signal for signal in queued if not signal.verdict and (signal.origin, signal.seed) not in typed]
-    groups = queue.grouped(noticed) + [[signal] for signal in unread]
-    batches = _batches(groups, prompts.curator_line, ctx.settings.capture_max_candidate_chars)
-    flagged = {(signal.origin, signal.seed) for signal in queued}
-    for batch in batches:  # a model attends best to the start
-        batch.sort(key=lambda group: (group[0].origin, group[0].seed) not in flagged)
-    return Plan(batches, sum(bool(signal.verdict) for signal in queued))
+    return Plan(curator_batches(ctx, queue.grouped(noticed) + unread), sum(bool(signal.verdict) for signal in queued))
+
+
+def curator_batches(ctx: Context, groups: list[Group]) -> list[Batch]:
+    return _batches(groups, prompts.curator_line, ctx.settings.capture_max_candidate_chars)
 
 
 def characters(ctx: Context, planned: Plan) -> int:
-    """Of the Curator's calls."""
-    lists = Offers(ctx, ORIGIN).remembered()
-    return sum(len(prompts.CURATOR) + len(prompts.curator_input(batch, lists)) for batch in planned.batches)
+    """Of the Curator's calls, without the names of the points that they will add."""
+    lists, points = Offers(ctx, ORIGIN).remembered(), picking.point_names(picks.shared(ctx.store))
+    return sum(len(prompts.CURATOR) + len(prompts.curator_input(batch, lists, points)) for batch in planned.batches)
 
 
 def _batches(groups: list[Group], line: Callable[[int, Group], str], chars: int) -> list[Batch]:
@@ -97,21 +98,35 @@ def _is_still_shared(ctx: Context, signal: Signal) -> bool:
     return source is not None
 
 
+class SettingsChangedError(ThreadError):
+    """The user may have taken back what a run was started under."""
+
+
 class Run:
     """One project's distillation. `problems` holds what went wrong; whatever that left undone is still to be read."""
 
-    def __init__(self, ctx: Context, ask: Ask, progress: Progress = lambda *_: None, limit: int | None = None) -> None:
+    def __init__(
+        self,
+        ctx: Context,
+        ask: Ask,
+        progress: Progress = lambda *_: None,
+        limit: int | None = None,
+        *,
+        is_capped: bool = False,
+    ) -> None:
         self.ctx = ctx.but(viewer=None)
         self.made: list[Draft | Record] = []
+        self.picked: list[Picked] = []
         self.consumed = 0
         self.calls = 0
         self.problems: list[str] = []
         self._route = ask
         self._progress = progress
         self._limit = limit
-        self._stalled: set[str] = set()  # sessions with a message that a bad reply left unread
+        self._saved_settings = vars(load_settings(ctx.home))
+        self._is_capped = is_capped
 
-    def distil(self, batches: list[Batch], *, most_writer_calls: int | None = None) -> None:
+    def distil(self, batches: list[Batch]) -> None:
         """Raises BusyError if another run is under way."""
         with ExitStack() as held:
             try:
@@ -121,7 +136,9 @@ class Run:
             usage.note(self.ctx, runs=1)
             try:
                 self._each("Reading", batches, self._curate)
-                self._write_kept(most_writer_calls)
+                self._write_kept()
+            except SettingsChangedError as error:
+                self.problems += [] if self._is_capped else [str(error)]
             except ThreadError as error:
                 self.problems.append(str(error))
             if self.problems:
@@ -131,6 +148,10 @@ class Run:
         """One batch that a model stumbles on must not hold up the rest for ever."""
         bad_in_a_row = 0
         for number, batch in enumerate(batches, 1):
+            if self._is_capped and not gates.calls_left(self.ctx):
+                return
+            if vars(load_settings(self.ctx.home)) != self._saved_settings:  # such as an exclusion, or a no
+                raise SettingsChangedError("The settings have changed, so nothing more was sent.")
             self._progress(doing, number, len(batches))
             try:
                 handle(batch)
@@ -140,7 +161,6 @@ class Run:
                 if bad_in_a_row == _MOST_BAD_REPLIES_IN_A_ROW:
                     raise
                 self.problems.append(str(error))
-                self._stalled.update(group[0].origin for group in batch)
 
     def _ask(self, instructions: str, material: str) -> str:
         self.calls += 1
@@ -167,33 +187,36 @@ class Run:
     def _curate(self, batch: Batch) -> None:
         if not (batch := list(filter(None, self._current(batch)))):
             return
-        material = prompts.curator_input(batch, Offers(self.ctx, ORIGIN).remembered())
-        actions = prompts.items_in(self._ask(prompts.CURATOR, material), "actions", "Curator")
-        with layout.memory_lock(self.ctx):
+        ctx, store = self.ctx, self.ctx.store
+        actions = self._ask_curator(batch, Offers(ctx, ORIGIN).remembered(), picks.shared(store))
+        with store.transaction():
             batch = self._current(batch)
-            kept = [signal for action in actions for signal in _kept_by(action, batch)]
             read = [signal for group in batch for signal in group]
             seen = {(signal.origin, signal.seed) for signal in read}
-            queued = queue.load(self.ctx)
-            with self.ctx.store.transaction():
-                queue.remove(
-                    self.ctx.store, (one for one in queued if not one.verdict and (one.origin, one.seed) in seen)
-                )
-                queue.add(self.ctx.store, kept)
-                self._mark_read(read)
+            queue.remove(store, (one for one in queue.load(ctx) if not one.verdict and (one.origin, one.seed) in seen))
+            queue.add(store, (signal for action in actions for signal in _kept_by(action, batch)))
+            picks.add(store, picked := list(picking.picks_in(ctx, actions, batch)))
+            picks.note_read(store, (signal.sources[0][3] for signal in read if signal.kind == MESSAGE))
+        self.picked += picked
         self.consumed += len(read)
-        if sum(bool(signal.verdict) for signal in queued + kept) > queue.MOST_SIGNALS // 2:
+        if sum(bool(signal.verdict) for signal in queue.load(ctx)) > queue.MOST_SIGNALS // 2:
             self._write_kept()
 
-    def _mark_read(self, signals: list[Signal]) -> None:
-        with self.ctx.store.transaction():
-            for signal in signals:
-                if signal.kind == MESSAGE and signal.origin not in self._stalled:
-                    session = self.ctx.but(viewer=signal.origin).state
-                    session.distilled_to = max(session.distilled_to, signal.sources[0][3])
+    def _ask_curator(self, batch: Batch, lists: Sequence[Sequence[Remembered]], earlier: list[Picked]) -> list[Item]:
+        material = prompts.curator_input(batch, lists, picking.point_names(earlier))
+        return prompts.items_in(self._ask(prompts.CURATOR, material), "actions", "Curator")
 
-    def _write_kept(self, most_calls: int | None = None) -> None:
-        self._each("Wording", _writer_batches(self.ctx)[:most_calls], self._write)
+    def rehearse(self, batches: list[Batch]) -> None:
+        """Fills `picked` as if nothing were known yet, and stores none of it."""
+
+        def read(batch: Batch) -> None:
+            if batch := list(filter(None, self._current(batch))):
+                self.picked += picking.picks_in(self.ctx, self._ask_curator(batch, ([], [], []), self.picked), batch)
+
+        self._each("Reading", batches, read)
+
+    def _write_kept(self) -> None:
+        self._each("Wording", _writer_batches(self.ctx), self._write)
 
     @property
     def _room(self) -> int:

@@ -5,22 +5,27 @@ from typing import Literal
 from core import clock
 from core.learning.distill import messages, queue, usage
 from core.memory.context import Context
-from core.store.events import USER_MESSAGE
 
-Refusal = Literal["disabled", "interval", "too-little"]
-_MESSAGES_WORTH_A_CALL = 10
+Occasion = Literal["session start", "turn end", "session end"]
+Refusal = Literal["disabled", "cap", "interval", "too-little"]
 
 
-def refusal(ctx: Context) -> Refusal | None:
+def calls_left(ctx: Context) -> int:
+    return max(0, ctx.settings.capture_max_daily_calls - usage.calls_today(ctx))
+
+
+def refusal(ctx: Context, at: Occasion = "turn end") -> Refusal | None:
     settings = ctx.settings
     if not (settings.improve_enabled and settings.capture_enabled and settings.capture_distill_enabled):
         return "disabled"
-    last = usage.spent(ctx, "last_run")
-    if 0 <= clock.epoch_ms(ctx.now()) - last < settings.capture_min_interval_ms:
+    if not calls_left(ctx):
+        return "cap"
+    unread = messages.unread(ctx, [ctx.session])
+    if at == "session end":  # however little and however soon, so that the next session can be told of it
+        return None if any(unread) else "too-little"
+    if 0 <= clock.epoch_ms(ctx.now()) - usage.spent(ctx, "last_run") < settings.capture_min_interval_ms:
         return "interval"
-    unread = messages.shared_events(ctx).where(
-        session=ctx.session, kinds=[USER_MESSAGE], searchable=True, after=ctx.state.distilled_to
-    )
-    if unread.count() >= _MESSAGES_WORTH_A_CALL:
-        return None
-    return "too-little" if len(queue.load(ctx)) < settings.capture_min_queue_size else None
+    if at == "session start":  # other sessions may have left something, which is too slow to find out here
+        return None if settings.capture_history else "too-little"
+    waiting = max(len(list(unread)), len(queue.load(ctx)))
+    return "too-little" if waiting < settings.capture_min_queue_size else None

@@ -1,20 +1,22 @@
 """What the user typed, as signals. Subagents' and isolated events are never read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from core.hashing import hash_of
-from core.learning.distill.queue import MESSAGE, Signal
+from core.learning.distill.queue import MESSAGE, Group, Signal
 from core.memory import calls
 from core.memory.citations import cite
 from core.memory.context import Context
+from core.memory.typed import typed_spans, typed_text
+from core.store import picks
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, USER_MESSAGE, Event
 from core.store.queries import MAIN_AGENT, Events
 from core.text.escaping import OWN_TAGS, one_line, shorten
-from core.text.phrases import command_line
 from core.text.toolcalls import touched_paths
 from core.text.words import fingerprint
 
 _HEAD_CHARS, _TAIL_CHARS, _REPLY_CHARS = 1400, 600, 200
+_SHORT_CHARS = 20
 
 
 def shared_events(ctx: Context) -> Events:
@@ -26,36 +28,35 @@ def typed(events: Events) -> list[Event]:
 
 
 def is_typed(event: Event) -> bool:
-    """Whether these are the user's words to the agent, and neither a command to us nor our own text pasted back."""
-    if event.kind != USER_MESSAGE or not event.searchable or not event.body.strip():
-        return False
-    if event.via in ("choice", "plan") or event.is_rewound:  # the agent's words, or words taken back
-        return False
-    if event.body.startswith(("You are the Curator of", "You are the Writer of")):  # a --with command kept a transcript
-        return False
-    return not command_line(event.body) and not any(tag in event.body for tag in OWN_TAGS)
+    """A --with command may keep a transcript of our own prompts, which are then imported."""
+    return bool(typed_spans(event)) and not event.body.startswith(("You are the Curator of", "You are the Writer of"))
 
 
-def unread(ctx: Context, sessions: Iterable[str] | None = None) -> list[Signal]:
-    """The messages that no model has read, in these sessions or in all. Each session's are together, oldest first."""
-    events = shared_events(ctx)
-    found = (
-        typed(events) if sessions is None else [one for name in sessions for one in typed(events.where(session=name))]
-    )
+def unread(ctx: Context, sessions: Iterable[str] | None = None) -> Iterator[Event]:
+    """The messages that no model has read, in these sessions or in all."""
+    read, messages = picks.read_messages(ctx.store), shared_events(ctx).where(kinds=[USER_MESSAGE], searchable=True)
+    for events in [messages] if sessions is None else (messages.where(session=name) for name in sessions):
+        yield from (event for event in events if event.id not in read and is_typed(event))
+
+
+def in_groups(ctx: Context, messages: Iterable[Event]) -> list[Group]:
+    """Session by session, with those that say the same together. A short one means little without what it answers."""
     by_session: dict[str, list[Event]] = {}
-    for message in found:
+    for message in messages:
         by_session.setdefault(message.session, []).append(message)
-    signals = []
+    groups: dict[tuple[str, str], Group] = {}
     for own in sorted(by_session.values(), key=lambda own: own[0].ts):
-        read_to = ctx.but(viewer=own[0].session).state.distilled_to
-        signals += [signal_of(ctx, message) for message in own if message.id > read_to]
-    return signals
+        for signal in (signal_of(ctx, message) for message in own):
+            groups.setdefault((signal.text, signal.detail if len(signal.text) < _SHORT_CHARS else ""), []).append(
+                signal
+            )
+    return list(groups.values())
 
 
 def signal_of(ctx: Context, message: Event) -> Signal:
-    text = message.body.strip()
+    text = typed_text(message)
     seed = hash_of(fingerprint(text))[:12]
-    if len(text) > _HEAD_CHARS + _TAIL_CHARS:  # what is typed stands before or after what is pasted
+    if len(text) > _HEAD_CHARS + _TAIL_CHARS:
         text = f"{text[:_HEAD_CHARS]}\n[…]\n{text[-_TAIL_CHARS:]}"
     root = ctx.project.label
     before = shared_events(ctx).where(session=message.session, before=message.id)

@@ -5,17 +5,20 @@ from collections.abc import Iterator
 
 from core.hashing import hash_of
 from core.learning.distill import messages
-from core.learning.distill.corrections import is_correction
-from core.learning.distill.instructions import instructions_in
 from core.learning.distill.queue import CORRECTION, FIX, REPEAT_ERROR, Signal, grouped
 from core.memory import calls
 from core.memory.citations import cite
 from core.memory.context import Context
+from core.memory.typed import typed_text
 from core.recall.remedies import CALLS_AHEAD, Remedy, Step, for_command, steps_in, words_of
 from core.shell.errors import error_line, error_signature
 from core.store.events import Event
 
 _COMMAND_CHARS = 300
+# The openings that the original plugin queues by. All else that lasts is found by recurrence, or by a model.
+REFUSAL = r"(?:no|nope|wrong|actually|remember|不对|不是|错了|不行|记住)\s*[,.!:，。！：]\s*"
+STANDING = r"(?:always|never(?! ?mind)|from now on)\b|以后(?!再)|永远"
+_PROHIBITION = r"(?:don['’]?t|do not) (?!worry|know|hesitate|bother|mind)|不要(?!紧)|别(?![的人担急客])"
 
 
 def signals_in(ctx: Context, events: list[Event]) -> list[Signal]:
@@ -24,7 +27,7 @@ def signals_in(ctx: Context, events: list[Event]) -> list[Signal]:
     corrections = [
         messages.signal_of(ctx, event)._replace(kind=CORRECTION)
         for event in events
-        if messages.is_typed(event) and _corrects(event.body)
+        if messages.is_typed(event) and is_correction(typed_text(event))
     ]
     fixes = list(fixes_in(root, steps))
     solved = {error_signature(fix.error) for fix in fixes}
@@ -33,8 +36,8 @@ def signals_in(ctx: Context, events: list[Event]) -> list[Signal]:
     return [*corrections, *fixes, *(_repeated(group) for group in unsolved if len(group) > 1)]
 
 
-def _corrects(message: str) -> bool:
-    return is_correction(message) or any(instruction.is_standing for instruction in instructions_in(message))
+def is_correction(text: str) -> bool:
+    return any(re.match(opening, text, re.IGNORECASE) for opening in (REFUSAL, STANDING, _PROHIBITION))
 
 
 def fixes_in(root: str, steps: list[Step]) -> Iterator[Signal]:

@@ -9,24 +9,24 @@ from typing import NamedTuple
 from core.learning import layout
 from core.learning.candidates import DISTILLED
 from core.learning.distill import messages, noticing, queue
-from core.learning.distill.instructions import as_a_rule, instructions_in, silences_a_check
 from core.learning.distill.offers import Offers, Row, Wording
 from core.learning.distill.queue import FIX, Group
-from core.learning.distill.recurring import Said, habits
 from core.learning.entries import drafts
 from core.learning.entries.drafts import Draft
 from core.learning.entries.entry import LIMITS, PLAINLY, Entry, new_id
-from core.learning.entries.relevance import NEARLY_THE_SAME, overlap
 from core.learning.layout import LESSON, RECIPE
 from core.memory.context import Context
+from core.memory.typed import typed_text
 from core.recall.remedies import steps_in
-from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE
+from core.store.events import TOOL_CALL, TOOL_RESULT
 from core.store.records import CANDIDATE, FEEDBACK, Record
 from core.text.escaping import shorten
+from core.text.words import distinctive_terms, fingerprint
 
 FROM_HISTORY, FROM_QUEUE = "history", "distillation"
 _TITLE_CHARS, _MOST_FROM_QUEUE = 70, 20
-_FEWEST_READ_UNASKED, _MOST_READ_UNASKED, _MOST_WAITING_UNASKED = 30, 1000, 5
+_LONGEST_RULE = 200
+_SILENCING = r"(?i)--no-verify|\|\| *true|grep -v|--force\b|--insecure|\b(?:skip|ignore|disable)\b|跳过|忽略"
 
 
 class Finding(NamedTuple):
@@ -38,30 +38,27 @@ class Finding(NamedTuple):
         return len({signal.origin for signal in self.group}), len(self.group), max(one.ts for one in self.group)
 
 
-def in_messages(ctx: Context, after: int = 0) -> list[Finding]:
-    """What the user has said in three sessions, and the rules that they stated as standing."""
-    said = []
-    for message in messages.typed(messages.shared_events(ctx).where(after=after)):
-        if instructions := instructions_in(message.body):
-            signal = messages.signal_of(ctx, message)
-            said += [Said(instruction, signal) for instruction in instructions]
-    found = habits(said)
-    in_a_habit = {id(one) for sightings in found for one in sightings}
-    for one in said:
-        if one.instruction.is_standing and one.instruction.stands_alone and id(one) not in in_a_habit:
-            alike = (
-                own for own in found if overlap(own[0].instruction.words, one.instruction.words) >= NEARLY_THE_SAME
-            )
-            if same := next(alike, None):
-                same.insert(0, one)  # the later wording holds
-            else:
-                found.append([one])
-    return [_of_sightings(sightings) for sightings in found]
+def in_messages(ctx: Context) -> list[Finding]:
+    """The rules that the user stated as standing."""
+    found: dict[str, Finding] = {}
+    for message in messages.typed(messages.shared_events(ctx)):
+        for rule in (one for one in _sentences(typed_text(message)) if re.match(noticing.STANDING, one.lower())):
+            finding = found.setdefault(fingerprint(rule), Finding(Row(FEEDBACK, rule), []))
+            finding.group.append(messages.signal_of(ctx, message))
+    return list(found.values())
 
 
-def _of_sightings(sightings: list[Said]) -> Finding:
-    distinct = {one.signal.id: one.signal for one in sightings}
-    return Finding(Row(FEEDBACK, as_a_rule(sightings[0].instruction)), list(distinct.values()))
+def _sentences(typed: str) -> Iterator[str]:
+    """Those that could be a rule: they name their subject, ask nothing and silence no check."""
+    for sentence in re.split(r"[.!](?:\s+|$)|[。！\n]", typed):
+        text = re.sub(f"\\A(?:{noticing.REFUSAL})", "", sentence.strip(), flags=re.IGNORECASE)
+        if (
+            len(text) <= _LONGEST_RULE
+            and not re.search("[?？]", text)
+            and distinctive_terms(text)
+            and not _silences(text)
+        ):
+            yield text[0].upper() + text[1:]
 
 
 def in_tool_calls(ctx: Context) -> list[Finding]:
@@ -93,13 +90,6 @@ def count_waiting(ctx: Context) -> int:
     return mined + sum(row.author == DISTILLED for row in ctx.records.open(CANDIDATE))
 
 
-def offer_unasked(ctx: Context) -> None:
-    """For a user who never mines: a few habits from the latest messages. A hook can afford that once a day."""
-    latest = list(messages.shared_events(ctx).where(kinds=[USER_MESSAGE]).newest_first(_MOST_READ_UNASKED))
-    if len(latest) >= _FEWEST_READ_UNASKED and (room := _MOST_WAITING_UNASKED - count_waiting(ctx)) > 0:
-        offer(ctx, in_messages(ctx, after=latest[-1].id - 1), room)
-
-
 def distil(ctx: Context) -> tuple[list[Draft | Record], int]:
     """Offers from this project's queue, and the count of signals used up. What a model has kept waits for a model."""
     consumed = []
@@ -116,20 +106,25 @@ def distil(ctx: Context) -> tuple[list[Draft | Record], int]:
 
 
 def _lessons(ctx: Context, group: Group) -> Iterator[Finding]:
-    for instruction in instructions_in(group[0].text):
-        if instruction.stands_alone and instruction.is_standing:
-            yield Finding(Row(FEEDBACK, instruction.text), group)
-        elif instruction.stands_alone and instruction.manner:
-            mistake = f"The user objected to: {group[0].detail}" if group[0].detail else ""
-            entry = Entry(new_id(LESSON, ctx.now()), instruction.text, mistake=mistake, prevention=instruction.text)
-            yield Finding(_fitted(entry), group)
+    """The first sentence of a correction, if it names its subject."""
+    if not (text := next(_sentences(group[0].text), "")):
+        return
+    if re.match(noticing.STANDING, text.lower()):
+        yield Finding(Row(FEEDBACK, text), group)
+    else:
+        mistake = f"The user objected to: {group[0].detail}" if group[0].detail else ""
+        yield Finding(_fitted(Entry(new_id(LESSON, ctx.now()), text, mistake=mistake, prevention=text)), group)
+
+
+def _silences(text: str) -> bool:
+    return bool(re.search(_SILENCING, text)) and not re.match(r"(?i)never|don['’]?t|do not|不要|别", text)
 
 
 def _recipe(ctx: Context, group: Group) -> Iterator[Finding]:
     """Its error brings it in. So does a prompt that names the program, if that was the whole command."""
     remedies = Counter(signal.remedy for signal in group)
     fix = max(group, key=lambda signal: (remedies[signal.remedy], -len(signal.call)))
-    if fix.kind != FIX or not fix.remedy or silences_a_check(fix.remedy):
+    if fix.kind != FIX or not fix.remedy or _silences(fix.remedy):
         return
     words = re.sub(r"^(?:cd \S+ && |\w+=\S+ )+", "", fix.call).split()[:3]
     program = " ".join(takewhile(lambda word: re.fullmatch(r"[A-Za-z.][\w./:-]*", word), words))

@@ -1,23 +1,21 @@
 """The ways to a model: a harness's headless command, any other program, or an OpenAI-compatible endpoint."""
 
-import json
 import os
 import re
 import signal
 import subprocess
 import sys
 import tempfile
-import urllib.error
-import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from http.client import HTTPException
+from functools import partial
 from typing import NamedTuple
 
 from core.config import Settings
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.harnesses.harness import Harness
 from core.harnesses.registry import harnesses
+from core.learning.distill import endpoint
 from core.programs import find_program
 from core.text.escaping import shorten
 from core.text.masking import mask
@@ -25,7 +23,6 @@ from core.text.masking import mask
 Ask = Callable[[str, str], str]  # takes the instructions and the material, and returns the reply
 
 ENDPOINT = "endpoint"
-_SECONDS = 600
 
 
 class Route(NamedTuple):
@@ -38,6 +35,13 @@ def configured(settings: Settings) -> Route | None:
     if settings.capture_with:
         return named(settings.capture_with, settings)
     return _endpoint(settings) if settings.capture_base_url and settings.capture_model else None
+
+
+def _endpoint(settings: Settings) -> Route:
+    key = settings.capture_api_key_env
+    payer = f"billed through {key}" if os.environ.get(key, "").strip() else "with no key"
+    name = f"{settings.capture_model} at {mask(settings.capture_base_url)}, {payer}"
+    return Route(name, partial(endpoint.ask, settings))
 
 
 def named(typed: str, settings: Settings) -> Route:
@@ -70,27 +74,36 @@ def _harness(harness: Harness) -> Route:
     if program is None:
         raise NotFoundError(f"{harness.title} is not installed here: there is no `{harness.program}` on PATH.")
 
+    model = harness.as_model()
+
     def ask(instructions: str, material: str) -> str:
         # In an empty folder it finds no project's instructions, settings or hooks.
         with tempfile.TemporaryDirectory(prefix="thread-", ignore_cleanup_errors=True) as folder:
             path = os.path.join(folder, "instructions.txt")
             with open(path, "w", encoding="utf-8") as file:
                 file.write(instructions)
-            return _run(harness.title, [program, *harness.headless_arguments(program, path)], material, folder)
+            command = [program, *model.arguments(program, path)]
+            return _run(harness.title, command, material, folder, model.variables(folder))
 
-    return Route(f"the model that {harness.title} is set to use", ask)
+    return Route(f"the model that {harness.title} is set to use, {model.terms()}", ask)
 
 
-def _run(name: str, command: str | list[str], stdin: str, folder: str | None = None) -> str:
+def _run(
+    name: str,
+    command: str | list[str],
+    stdin: str,
+    folder: str | None = None,
+    changes: Mapping[str, str | None] | None = None,
+) -> str:
     # A harness that finds its session variable takes itself to be nested in a session.
-    inherited = {variable for harness in harnesses() for variable in harness.session_variables}
-    environment = {variable: value for variable, value in os.environ.items() if variable not in inherited}
+    inherited = dict.fromkeys(variable for harness in harnesses() for variable in harness.session_variables)
+    environment = {**os.environ, **inherited, **(changes or {}), "THREAD_OFF": "1"}
     try:
         child = subprocess.Popen(
             command,
             shell=isinstance(command, str),
             cwd=folder,
-            env=environment | {"THREAD_OFF": "1"},
+            env={name: value for name, value in environment.items() if value is not None},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -102,9 +115,9 @@ def _run(name: str, command: str | list[str], stdin: str, folder: str | None = N
         raise ThreadError(f"Cannot start {name}: {error}.") from None
     with child:
         try:
-            reply, complaint = child.communicate(stdin, timeout=_SECONDS)
+            reply, complaint = child.communicate(stdin, timeout=endpoint.SECONDS)
         except subprocess.TimeoutExpired:
-            raise ThreadError(f"{name} gave no reply in {_SECONDS // 60} minutes.") from None
+            raise ThreadError(f"{name} gave no reply in {endpoint.SECONDS // 60} minutes.") from None
         finally:
             if child.returncode is None:
                 _stop(child)
@@ -124,48 +137,3 @@ def _stop(child: "subprocess.Popen[str]") -> None:
             child.kill()
         else:
             os.killpg(child.pid, signal.SIGKILL)
-
-
-def _endpoint(settings: Settings) -> Route:
-    name = mask(settings.capture_base_url)
-
-    def ask(instructions: str, material: str) -> str:
-        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
-        # No limit on the reply: reasoning models refuse `max_tokens`, and spend any limit on thinking.
-        answer = _post(settings, {"model": settings.capture_model, "messages": messages})
-        try:
-            choice = json.loads(answer)["choices"][0]
-            content, is_cut = choice["message"].get("content") or "", choice.get("finish_reason") == "length"
-            if isinstance(content, list):
-                content = "".join(part["text"] for part in content if part.get("type", "text") == "text")
-        except (AttributeError, LookupError, TypeError, ValueError):
-            raise ThreadError(f"{name} did not answer as a chat completions endpoint does.") from None
-        if is_cut:
-            raise ThreadError(
-                f"The reply from {name} was cut off at the model's token limit; raise that limit on the server, "
-                "or lower capture.max_candidate_chars."
-            )
-        return str(content)
-
-    return Route(f"{settings.capture_model} at {name}", ask)
-
-
-def _post(settings: Settings, body: object) -> bytes:
-    address, key = settings.capture_base_url, os.environ.get(settings.capture_api_key_env, "").strip()
-    if not address.lower().startswith(("http://", "https://")):
-        raise ThreadError(f"capture.base_url must start with http:// or https://, and is {mask(address)!r}.")
-    headers = {"Content-Type": "application/json", "User-Agent": "thread-memory"}
-    try:
-        request = urllib.request.Request(f"{address.rstrip('/')}/chat/completions", json.dumps(body).encode(), headers)
-        if key:
-            request.add_unredirected_header("Authorization", f"Bearer {key}")
-        with urllib.request.urlopen(request, timeout=_SECONDS) as response:
-            return bytes(response.read())
-    except urllib.error.HTTPError as error:
-        with error:
-            cause = f"{error.code}: {error.read(2000).decode(errors='replace')}"
-    except (OSError, HTTPException, ValueError) as error:
-        cause = str(error)
-    cause = shorten(mask(cause.replace(key, "[masked]") if key else cause), 200).rstrip(".")
-    advice = f"check capture.base_url, capture.model and ${settings.capture_api_key_env}"
-    raise ThreadError(f"{mask(address)} did not answer ({cause}); {advice}.")
