@@ -6,6 +6,7 @@ from core.errors import BusyError
 from core.memory import digests
 from core.memory.context import Context
 from core.recall import index
+from core.recall.traps import learning as traps
 from core.search.indexing import update_index
 
 
@@ -15,6 +16,8 @@ def for_recall(ctx: Context, seconds: float | None = None) -> None:
     if ctx.store.writable:
         with suppress(BusyError):  # another process is already building it
             index.update(ctx, seconds and seconds / 2)
+        with suppress(BusyError):
+            traps.update(ctx, seconds and seconds / 2)
 
 
 def everything(ctx: Context, seconds: float | None = None) -> None:
@@ -27,3 +30,4 @@ def indexes(ctx: Context) -> None:
     """Update the indexes. This only reads the log, so another process may write to it meanwhile."""
     update_index(ctx)
     index.update(ctx)
+    traps.update(ctx)

@@ -10,7 +10,7 @@ from itertools import takewhile
 from core.cues import EVERY_CALL
 from core.errors import BusyError, StoreError
 from core.harnesses.moment import AFTER_TOOL, COMPACTION, PROMPT, SESSION_START, STEP, SUBAGENT_START
-from core.live import capture, lessons, recall
+from core.live import capture, lessons, recall, traps
 from core.live.isolation_notice import isolation_notice
 from core.live.situation import Situation
 from core.memory.context import Context
@@ -122,6 +122,7 @@ INJECTIONS = (
     Injection("lessons", (AFTER_TOOL, STEP), _lessons_for_calls, cues=lessons.cues_of_calls),
     Injection("recalls", (COMPACTION,), recall.after_compaction),
     Injection("recalls", (SESSION_START, COMPACTION, PROMPT), recall.on_branch),
+    Injection("recalls", (SESSION_START, COMPACTION, PROMPT), traps.at_start),
     Injection("recalls", (PROMPT,), recall.at_prompt),
     Injection("recalls", (AFTER_TOOL, STEP), recall.at_failure, cues=_only_failures),
     Injection("briefs", (SUBAGENT_START,), _brief, reaches_subagents=True),

@@ -7,7 +7,7 @@ from core.git import current_branch
 from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
-from core.live import capture, lessons, scheduled
+from core.live import capture, lessons, scheduled, traps
 from core.live.situation import Host, Situation
 from core.memory.context import Context
 from core.privacy.admission import Gate, Intake, admission_of
@@ -156,8 +156,9 @@ def _denial(now: Situation) -> str:
     if banned := ban_reason(now.ctx, call.tool or "", call.input):
         return banned
     with lessons.failing_apart(now.ctx, now.moment.harness):
-        return lessons.before_tool(now.ctx, call) or ""
-    return ""
+        if stop := lessons.before_tool(now.ctx, call):
+            return stop
+    return traps.before_call(now, call)
 
 
 def _inject(now: Situation) -> None:

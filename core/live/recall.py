@@ -9,6 +9,7 @@ from core.git import current_branch
 from core.harnesses.moment import PROMPT, SESSION_START
 from core.hashing import hash_of
 from core.live.situation import Situation
+from core.memory.context import Context
 
 if TYPE_CHECKING:
     from core.recall.block import Recall
@@ -20,55 +21,55 @@ _BRANCHES = "branches"  # the topic under which a session notes those that it ha
 def on_branch(now: Situation) -> Iterator[str]:
     """Earlier work on this branch: at the start, or at the first prompt if the branch has changed by then."""
     ctx, branch = now.ctx, current_branch(now.ctx.project.worktree)
-    if not branch or (key := hash_of(branch)) in ctx.state.sent(_BRANCHES) or not _reaches_others(now):
+    if not branch or (key := hash_of(branch)) in ctx.state.sent(_BRANCHES) or not reaches_others(now.ctx):
         return
     from core.recall.start import for_branch, is_opening
 
     if now.moment.kind == SESSION_START or (now.moment.kind == PROMPT and is_opening(ctx)):
-        yield _sent(now, for_branch(ctx, branch, now.budget(), _held(now)))
+        yield send(now, for_branch(ctx, branch, now.budget(), held(now.ctx)))
     with suppress(BusyError, StoreError), ctx.store.transaction():
         ctx.state.note_sent(_BRANCHES, [key])
 
 
 def at_prompt(now: Situation) -> Iterator[str]:
-    if now.moment.prompt and _reaches_others(now):
+    if now.moment.prompt and reaches_others(now.ctx):
         from core.recall.prompts import for_prompt
 
         branch = current_branch(now.ctx.project.worktree)
-        yield _sent(now, for_prompt(now.ctx, now.moment.prompt, branch, now.budget(), _held(now)))
+        yield send(now, for_prompt(now.ctx, now.moment.prompt, branch, now.budget(), held(now.ctx)))
 
 
 def at_failure(now: Situation) -> Iterator[str]:
     for call, result in now.outcomes:
-        if result.error and _reaches_others(now):
+        if result.error and reaches_others(now.ctx):
             from core.recall.failures import for_failure
 
-            yield _sent(now, for_failure(now.ctx, call, result, now.budget()))
+            yield send(now, for_failure(now.ctx, call, result, now.budget()))
 
 
 def after_compaction(now: Situation) -> Iterator[str]:
     if now.ctx.settings.recall:
         from core.recall.compaction import for_compaction
 
-        yield _sent(now, for_compaction(now.ctx, now.budget()))
+        yield send(now, for_compaction(now.ctx, now.budget()))
 
 
-def _held(now: Situation) -> set[str]:
-    return now.ctx.state.sent(TOPIC)
+def held(ctx: Context) -> set[str]:
+    return ctx.state.sent(TOPIC)
 
 
-def _reaches_others(now: Situation) -> bool:
+def reaches_others(ctx: Context) -> bool:
     """An isolated session is told only of itself, as on its card."""
-    return now.ctx.settings.recall and not now.ctx.isolated
+    return ctx.settings.recall and not ctx.isolated
 
 
-def _sent(now: Situation, recall: "Recall | None") -> str:
+def send(now: Situation, recall: "Recall | None") -> str:
     if recall is None:
         return ""
     from core.recall import sent
 
     with suppress(BusyError, StoreError), now.ctx.store.transaction():  # if this fails, it is still sent
-        if recall.keys and _held(now).issuperset(recall.keys):  # asked under the lock, since hooks run side by side
+        if recall.keys and held(now.ctx).issuperset(recall.keys):  # asked under the lock, since hooks run side by side
             return ""
         now.ctx.state.note_sent(TOPIC, recall.keys)
         if now.moment.keeps_events:

@@ -13,10 +13,8 @@ from core.text.toolcalls import OWN_TOOLS, shell_command
 SHELL = "shell"
 
 _COMMENTARY = ("description", "justification", "explanation")
-_SHELL_OPTIONS = (
-    *("workdir", "cwd", "shell", "tty", "run_in_background"),
-    *("dangerouslyDisableSandbox", "sandbox_permissions", "with_escalated_permissions"),
-)
+_OUT_OF_THE_SANDBOX = ("dangerouslyDisableSandbox", "sandbox_permissions", "with_escalated_permissions")
+_SHELL_OPTIONS = ("workdir", "cwd", "shell", "tty", "run_in_background", *_OUT_OF_THE_SANDBOX)
 _TIME_LIMITS = ("timeout", "timeout_ms", "timeoutMs")
 _LOOKING_TOOLS = """read grep glob ls view view_image notebookread webfetch websearch web_fetch web_search toolsearch
     todowrite todoread todo_write update_plan taskcreate taskupdate tasklist taskget skill"""
@@ -55,6 +53,12 @@ def stated_options(call: Event, *, timed_out: bool) -> list[str]:
         return []
     names = _SHELL_OPTIONS + (_TIME_LIMITS if timed_out else ())
     return [f"{name}={call.input[name]}" for name in names if call.input.get(name)]
+
+
+def is_unconfined(call: Event) -> bool:
+    """Whether a call asks to run outside the harness's sandbox."""
+    arguments = call.input if isinstance(call.input, dict) else {}
+    return any(arguments.get(name) not in (None, False, "", "use_default") for name in _OUT_OF_THE_SANDBOX)
 
 
 def options(call: Event, *, timed_out: bool) -> list[str]:

@@ -1,10 +1,10 @@
-"""What a failure is about, so that the same one can be known again."""
+"""Which path a failed call missed, so that the same mistake can be known again."""
 
 import re
 
 from core.hashing import hash_of
 from core.memory.calls import command_of, is_failure
-from core.shell.errors import error_key, error_line, paths_in, says_missing
+from core.shell.errors import error_line, paths_in, says_missing
 from core.shell.lines import simple_commands
 from core.store.events import Event
 from core.text.toolcalls import action_of, touched_paths
@@ -35,8 +35,7 @@ def path_keys(path: str) -> list[str]:
 
 
 def keys_of(call: Event, result: Event) -> list[str]:
-    """Empty for a failure from which nothing can be learnt, such as a call that the user refused."""
+    """Empty unless a path was missing."""
     if not is_failure(result) or not (error := error_line(result.body)):
         return []
-    keys = path_keys(path) if (path := missing_path(call, error)) else []
-    return keys + ([error_key(error)] if command_of(call) else [])
+    return path_keys(path) if (path := missing_path(call, error)) else []

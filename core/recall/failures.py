@@ -2,85 +2,135 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from core import clock
 from core.hashing import hash_of
-from core.memory.calls import command_of, is_failure, plain_command
+from core.memory.calls import command_of, hint, is_failure
 from core.memory.context import Context
 from core.memory.digesting.files import ProjectPaths
 from core.recall import errors, index, remedies
 from core.recall.block import Recall, room_inside
 from core.recall.checkout import holds_the_work
-from core.recall.remedies import Remedy, Step
+from core.recall.remedies import Step
+from core.recall.traps import learning
+from core.recall.traps.counting import best_way_out, trusted
+from core.recall.traps.index import listed
+from core.recall.traps.mishaps import Mishap, mishap_of
+from core.recall.traps.telling import evidence
+from core.recall.traps.trap import Trap, WayOut
+from core.recall.traps.wording import of_failure
 from core.shell.errors import error_key, error_line, paths_in, says_missing
-from core.store.events import FACT, TOOL_CALL, TOOL_RESULT, Event
+from core.shell.refusals import refuser
+from core.store.events import FACT, TOOL_RESULT, Event
 from core.store.queries import Events
 from core.store.sessions import short_name
 from core.text.budget import Budget
-from core.text.escaping import injectable, shorten
+from core.text.escaping import injectable
 
 _FAILURES_READ, _FAILURES_SEARCHED = 12, 5000
-_BLOCK_CHARS, _COMMAND_CHARS = 1000, 160
+_BLOCK_CHARS = 1000
 
 
-class WayOut(NamedTuple):
-    remedy: Remedy
+class Fix(NamedTuple):
     advice: str  # in paths and commands alone
+    commands: list[str]
+    failed: str  # the call
+    event: int  # its result
+    session: str
+    ts: str
+
+
+class Known(NamedTuple):
+    times: int  # that the error was met
+    fixes: list[Fix]  # the latest first
+    is_refusal: bool = False
 
 
 def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Recall | None:
+    mishap = mishap_of(Step(call, result), []) if command_of(call) else None
+    if fix := _for_wrong_path(ctx, call, result) or (mishap and _for_command(ctx, call, mishap)):
+        session, key = fix.session, hash_of(fix.advice)
+        about = f"Session {short_name(session)} ({clock.local(fix.ts)[:10]}, event-{fix.event})"
+        line, why = (
+            f"{about} met the same error. {fix.advice}",
+            f"session {short_name(session)} failed alike. {fix.advice}",
+        )
+    elif trap := mishap and _trap_met(ctx, mishap):
+        session, key, line, why = trap.sessions[0], trap.key, f"{trap.line} {evidence(trap)}", trap.line
+    else:
+        return None
+    if len(line := injectable(line)) > room_inside("failure", budget, _BLOCK_CHARS, "trap"):
+        return None
+    return Recall("failure", [line], [session], [key], why, "trap")
+
+
+def for_error(ctx: Context, text: str) -> Known:
+    """Of an error that a person pasted, whole or in part."""
+    if not (error := error_line(text)):
+        return Known(0, [])
+    path = next(iter(paths_in(error)), None) if says_missing(error) else None
+    failures = _shared(ctx).where(kinds=[TOOL_RESULT], error=True, searchable=True).newest_first(_FAILURES_SEARCHED)
+    alike, missing = [], []
+    for result in failures:
+        stated = error_line(result.body)
+        if error.lower() in stated.lower() or error_key(stated) == error_key(error):
+            alike += [result.id] if is_failure(result) or refuser(result.body) else []
+        if path and says_missing(stated) and is_failure(result):
+            missing.append(result)
+    if by_path := list(_for_path(ctx, _with_calls(ctx, missing), path)) if path else []:
+        return Known(max(len(alike), len(by_path)), by_path)
+    learning.update(ctx)
+    mishaps = learning.mishaps(ctx, error_key(error), alike)
+    fixes = [_fix(one, one.way_out) for one in reversed(mishaps) if one.way_out and one.way_out in trusted(mishaps)]
+    return Known(max(len(alike), len(mishaps)), fixes, any(one.refuser for one in mishaps))
+
+
+def _for_wrong_path(ctx: Context, call: Event, result: Event) -> Fix | None:
     if not (keys := errors.keys_of(call, result)):
         return None
     with index.opened(ctx) as found:
         ids = found.failures(keys, _FAILURES_READ * 4) if found else []
-    if not ids:
-        return None
-    error = error_line(result.body)
-    met = [
-        step
-        for step in _with_calls(ctx, _shared(ctx).where(ids=ids).newest_first(by="time"))
-        if step.result.session != ctx.session
-    ]
-    alike = [step for step in met if error_key(error_line(step.result.body)) == error_key(error)]
-    path, command = errors.missing_path(call, error), command_of(call)
-    by_path = _for_path(ctx, met, path) if path else ()
-    by_command = (one for one in _for_command(ctx, alike) if command and _applies(one.remedy, command))
-    way_out = next(chain(by_path, by_command), None)
-    if not way_out:
-        return None
-    earlier = way_out.remedy.failed.result
-    about = f"Session {short_name(earlier.session)} ({clock.local(earlier.ts)[:10]}, {earlier.typed_id})"
-    line = injectable(f"{about} met the same error. {way_out.advice}")
-    if len(line) > room_inside("failure", budget, _BLOCK_CHARS):
-        return None
-    return Recall(
-        "failure",
-        [line],
-        [earlier.session],
-        [hash_of(way_out.advice)],
-        f"session {short_name(earlier.session)} failed alike. {way_out.advice}",
-    )
+    earlier = [one for one in _shared(ctx).where(ids=ids).newest_first(by="time") if one.session != ctx.session]
+    path = errors.missing_path(call, error_line(result.body))
+    return next(_for_path(ctx, _with_calls(ctx, earlier), path), None) if path else None
 
 
-def for_error(ctx: Context, text: str) -> tuple[int, list[WayOut]]:
-    """How often an error that a person pasted, whole or in part, was met, and its ways out."""
-    if not (error := error_line(text)):
-        return 0, []
-    path = next(iter(paths_in(error)), None) if says_missing(error) else None
-    failures = _shared(ctx).where(kinds=[TOOL_RESULT], error=True, searchable=True).newest_first(_FAILURES_SEARCHED)
-    alike, missing = [], []
-    for result in filter(is_failure, failures):
-        stated = error_line(result.body)
-        if error.lower() in stated.lower() or error_key(stated) == error_key(error):
-            alike.append(result)
-        if path and says_missing(stated):
-            missing.append(result)
-    by_path = list(_for_path(ctx, _with_calls(ctx, missing), path)) if path else []
-    return max(len(alike), len(by_path)), by_path or list(_for_command(ctx, _with_calls(ctx, alike[:_FAILURES_READ])))
+def _for_command(ctx: Context, call: Event, mishap: Mishap) -> Fix | None:
+    """The same program failed, and what mended it then is not in the line already."""
+    if mishap.refuser:
+        return None
+    now = remedies.words_of(command_of(call) or "")
+
+    def applies(earlier: Mishap, way_out: WayOut) -> bool:
+        old, new = remedies.words_of(earlier.failed), remedies.words_of(" && ".join(way_out.commands))
+        if way_out.retried:
+            return not new <= now
+        return earlier.outline.partition(" ")[0] in now and (
+            not now.isdisjoint(old - new) or not new - old <= now or old == new
+        )
+
+    alike = [one for one in learning.mishaps(ctx, mishap.error) if one.session != ctx.session]
+    alike = [one for one in alike if one.way_out and applies(one, one.way_out)]
+    best = best_way_out(alike)
+    return next((_fix(one, best) for one in alike if best and one.way_out is best), None)
+
+
+def _trap_met(ctx: Context, mishap: Mishap) -> Trap | None:
+    """Its error may name another file each time. It is told only if it says more than the error does."""
+    met = (trap for trap in listed(ctx) if trap.part in mishap.parts and trap.way == mishap.way)
+    earlier = (trap for trap in met if trap.sessions != [ctx.session])
+    return next((trap for trap in earlier if trap.way_out or (trap.is_refusal and len(trap.sessions) > 1)), None)
+
+
+def _fix(mishap: Mishap, way_out: WayOut) -> Fix:
+    advice = of_failure(mishap.failed, way_out)
+    return Fix(advice, way_out.commands, mishap.failed, mishap.event, mishap.session, mishap.ts)
+
+
+def _path_fix(step: Step, advice: str) -> Fix:
+    return Fix(advice, [], hint(step.call), step.result.id, step.result.session, step.result.ts)
 
 
 def _shared(ctx: Context) -> Events:
@@ -91,40 +141,7 @@ def _with_calls(ctx: Context, results: Iterable[Event]) -> list[Step]:
     return [Step(call, result) for result in results if (call := _shared(ctx).call_of(result))]
 
 
-def _for_command(ctx: Context, alike: list[Step]) -> Iterator[WayOut]:
-    for step in alike[:_FAILURES_READ]:
-        if remedy := remedies.for_command(step, _following(ctx, step)):
-            yield WayOut(remedy, _command_advice(remedy))
-
-
-def _following(ctx: Context, step: Step) -> list[Step]:
-    """From the call on, since a call that ran beside it may have ended later."""
-    later = _shared(ctx).beside(step.call).where(kinds=(TOOL_CALL, TOOL_RESULT), after=step.call.id)
-    return remedies.steps_in(later.oldest_first(remedies.CALLS_AHEAD * 2 + 1))
-
-
-def _applies(remedy: Remedy, command: str) -> bool:
-    """The same program failed, and what mended it then is not in the command already."""
-    programs = {words[0] for words in remedies.programs_of(command)}
-    if programs.isdisjoint(words[0] for words in remedies.programs_of(remedy.wrong)):
-        return remedy.retried
-    old, new, now = map(remedies.words_of, (remedy.wrong, " && ".join(remedy.right), command))
-    return not now.isdisjoint(old - new) if old - new and not remedy.retried else not new - old <= now
-
-
-def _command_advice(remedy: Remedy) -> str:
-    again = command_of(remedy.worked.call) if remedy.retried else None
-    failed = shorten(_bare(again or remedy.wrong), _COMMAND_CHARS)
-    ran = ", then ".join(f"`{_bare(command)}`" for command in remedy.right)
-    return f"`{failed}` worked after {ran}." if remedy.retried else f"`{failed}` failed, and {ran} worked."
-
-
-def _bare(command: str) -> str:
-    """Without the trimming of its output, which is no part of the way out."""
-    return re.sub(r" \| (?:head|tail)(?: -n)? -?\d+$", "", plain_command(command))
-
-
-def _for_path(ctx: Context, met: list[Step], path: str) -> Iterator[WayOut]:
+def _for_path(ctx: Context, met: list[Step], path: str) -> Iterator[Fix]:
     wanted = _naming(ctx, ctx.events, ctx.session)(path)
     near = []
     for step in met:
@@ -135,17 +152,17 @@ def _for_path(ctx: Context, met: list[Step], path: str) -> Iterator[WayOut]:
     near.sort(key=lambda one: one[1] != wanted)
     is_on_disk = bool(near) and holds_the_work(ctx)
     for step, wrong, named in near[:_FAILURES_READ]:
-        remedy = remedies.for_path(step, wrong, _following(ctx, step), named)
+        remedy = remedies.for_path(step, wrong, remedies.steps_after(_shared(ctx), step.call)[0], named)
         if not remedy:
             continue
         right = remedy.right[0]
         if wrong == wanted and (not is_on_disk or _exists(ctx, right)):
-            yield WayOut(remedy, f"There was no `{wrong}`; `{right}` worked.")
+            yield _path_fix(step, f"There was no `{wrong}`; `{right}` worked.")
         elif (folder := _skipped_folder(wrong, right)) and folder in (wanted, posixpath.dirname(wanted)):
             paths_failed = {one for _, one, _ in near if folder in (one, posixpath.dirname(one))}
             is_missing = not _exists(ctx, folder) if is_on_disk else folder in paths_failed or len(paths_failed) > 1
             if is_missing:
-                yield WayOut(remedy, f"There was no folder `{folder}`; `{right}` worked in place of `{wrong}`.")
+                yield _path_fix(step, f"There was no folder `{folder}`; `{right}` worked in place of `{wrong}`.")
 
 
 def _skipped_folder(wrong: str, right: str) -> str | None:

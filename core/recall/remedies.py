@@ -1,38 +1,28 @@
-"""The way out of a failure, among the calls that followed it. Only what bears on the error counts."""
+"""The way out of a failure, among the calls that followed it. Only what bears on the error counts, and nothing
+that gets round a refusal.
+"""
 
 import posixpath
 import re
 from collections.abc import Callable, Iterable
-from itertools import takewhile
 from typing import NamedTuple
 
 from core.memory import calls
 from core.memory.calls import is_failure, is_unfinished
-from core.shell.errors import error_line, error_signature
+from core.shell import refusals
+from core.shell.blame import Blame, blame
+from core.shell.errors import error_line, error_signature, is_beside_the_point, is_finding, says_lacking
 from core.shell.lines import simple_commands
+from core.shell.parts import Command, commands_in
+from core.shell.programs import WELL_KNOWN
 from core.store.events import TOOL_CALL, TOOL_RESULT, Event
+from core.store.queries import Events
 from core.text.toolcalls import action_of, touched_paths
 
 CALLS_AHEAD = 12
+_QUOTING = r"""['"\\]"""
 _VARIANT_WITHIN, _MOST_PREPARATIONS = 3, 2
-_LONGEST_COMMAND = 300
-_FILTERS = ("cd", "head", "tail", "echo", "grep", "cat", "true", "sort", "wc", "tee")
-# A failing test or lint run is mended by an edit that fits that one failure.
-_FINDING = (
-    r"(?i)\S\.\w+[:(]\d+|^(?:--- )?fail|\bassert|\bexpect|\btests? failed|\d+ (?:failed|errors?|problems?|issues?)\b"
-    r"|\b(?:script|task|command|recipe|process)\b.* (?:exited|failed)\b"  # a runner only names what failed
-)
-# These end an error by losing work or by switching a check off.
-_HARMFUL = (
-    r"--force|--no-verify|--hard|--insecure|--skip|--ignore|--no-check|\bSKIP\w*=|=0 |\|\| *true"
-    r"|\bsudo\b|\bchmod\b|\b(?:p?kill|rm)\b"
-    r"|\bgit\b.* (?:stash|checkout|restore|reset|clean)\b|\bpush\b.* -f\b|\bcommit\b.* -n\b|\bcurl\b.* -k\b|grep -v"
-)
 _SUPPLYING = ("install", "add", "sync", "ci", "build", "generate", "migrate", "up", "start", "download", "fetch")
-_LACKING = (
-    r"(?i)not found|no such|no module|missing|not installed|refused|does not exist"
-    r"|(?:cannot|can't|could not|unable to) (?:find|locate|resolve)"
-)
 
 
 class Step(NamedTuple):
@@ -47,6 +37,8 @@ class Remedy(NamedTuple):
     right: list[str]  # the path that was there, or the commands that were run
     is_path: bool = False
     retried: bool = False  # the commands prepared for the same call, and did not replace it
+    change: tuple[Command, Command] | None = None  # the one command of the line that failed, and the one that worked
+    is_sure: bool = True  # else it counts only once it has worked in two sessions
 
 
 def steps_in(events: Iterable[Event]) -> list[Step]:
@@ -61,6 +53,14 @@ def steps_in(events: Iterable[Event]) -> list[Step]:
             if has_ended and call.searchable and event.searchable:
                 steps.append(Step(call, event))
     return steps
+
+
+def steps_after(log: Events, call: Event) -> tuple[list[Step], bool]:
+    """Those that may hold its way out, and whether the log has them all yet. A call beside it may have ended first."""
+    later = list(
+        log.beside(call).where(kinds=(TOOL_CALL, TOOL_RESULT), after=call.id).oldest_first(CALLS_AHEAD * 2 + 1)
+    )
+    return steps_in(later), len(later) > CALLS_AHEAD * 2
 
 
 def for_path(failed: Step, wrong: str, following: list[Step], named: Callable[[str], str]) -> Remedy | None:
@@ -105,93 +105,139 @@ def _is_parent(wrong: str, path: str) -> bool:
 
 def for_command(failed: Step, following: list[Step]) -> Remedy | None:
     """The command put differently, or what was run before the same command worked."""
-    command, error = calls.command_of(failed.call), error_line(failed.result.body)
-    if not command or not error or re.search(_FINDING, error):
+    found = next_success(failed, following)
+    return found if found and is_fit_to_offer(found) else None
+
+
+def is_fit_to_offer(remedy: Remedy) -> bool:
+    output = remedy.failed.result.body
+    if refusals.refuser(output) or not remedy.change:
+        return False
+    if remedy.retried and not remedy.is_sure and refusals.is_guarded(remedy.change[0]):
+        return False
+    if remedy.retried:
+        return not any(refusals.is_unsafe_step(remedy.change[0], step, output) for step in remedy.right)
+    return not refusals.gets_round(*remedy.change, output)
+
+
+def next_success(failed: Step, following: list[Step]) -> Remedy | None:
+    """What the agent did about a failure, whether or not others should do the same."""
+    line, output = calls.command_of(failed.call) or "", failed.result.body
+    written, error = commands_of(failed.call), error_line(output)
+    blamed = blame(written, output)
+    if not blamed and (not error or is_finding(error) or is_beside_the_point(output)):
         return None
-    prepared: list[str] = []
-    for distance, step in enumerate(following):
-        if action_of(step.call.tool) == "write":
+    suspects = [blamed.command] if blamed else [one for one in written if one.does_work] or _acting(written)
+    prepared: list[Command] = []
+    tries = 0
+    for step in following:
+        if action_of(step.call.tool) == "write" and not blamed:
             return None  # whatever works from here on may be the edit's doing
-        if (later := calls.command_of(step.call)) is None:
+        if not (
+            later := [
+                one
+                for one in commands_of(step.call)
+                if not one.is_aside or (blamed and blamed.command.is_aside and one.is_piped)
+            ]
+        ):
             continue
-        is_repeat = _repeats(later, command)
+        tries += 1
+        repeated = [one for one in later if any(map(one.repeats, suspects))]
+        changed = [one for one in suspects if not any(map(one.repeats, later))]
         if step.result.error or error_signature(error) == error_signature(error_line(step.result.body)):
-            if is_repeat:
-                prepared = []  # that did not help
-        elif is_repeat and prepared:
-            bearing = [one for one in prepared if _prepares(one, command, failed.result.body)]
-            is_clear = 0 < len(bearing) == len(prepared) <= _MOST_PREPARATIONS
-            return _harmless(Remedy(failed, step, command, bearing, retried=True)) if is_clear else None
-        elif distance < _VARIANT_WITHIN and not prepared and _is_variant(command, later, failed.result.body):
-            return _harmless(Remedy(failed, step, command, [later]))
-        elif is_repeat:
-            return None  # it went away by itself
-        elif not calls.only_looks(step.call):
-            prepared.append(later)
+            prepared = prepared if changed else []  # if it was the same call, they did not help
+        elif repeated and not changed:
+            before = later[: later.index(repeated[0])]
+            prepared += [one for one in before if one.does_work and not any(map(one.repeats, written))]
+            return _after_preparing(failed, step, repeated[-1], prepared)
+        elif changed and tries <= _VARIANT_WITHIN and not prepared and (pair := _variant(changed, later, blamed)):
+            old, new = pair
+            is_sure = bool(blamed) or new.operands == old.operands or set(old.words) < set(new.words)
+            return Remedy(failed, step, line, [new.shown(beside=old)], change=pair, is_sure=is_sure)
+        else:
+            prepared += [one for one in later if one.does_work]
     return None
 
 
-def _harmless(remedy: Remedy) -> Remedy | None:
-    is_plain = all(len(command) <= _LONGEST_COMMAND and "\n" not in command.strip() for command in remedy.right)
-    brings_harm = {found for command in remedy.right for found in re.findall(_HARMFUL, command)}
-    return remedy if is_plain and not brings_harm - set(re.findall(_HARMFUL, remedy.wrong)) else None
+def commands_of(call: Event) -> list[Command]:
+    return commands_in(calls.command_of(call) or "", is_unconfined=calls.is_unconfined(call))
 
 
-def programs_of(command: str) -> list[list[str]]:
-    """What a line runs, without the programs that only move or trim."""
-    every = list(simple_commands(command))
-    return [words for words in every if words[0] not in _FILTERS] or every or [[""]]
+def _acting(commands: list[Command]) -> list[Command]:
+    return [one for one in commands if not one.is_aside]
 
 
-def _repeats(later: str, command: str) -> bool:
-    """Whether a command runs the last program of another just as that did."""
-    old, new = programs_of(command), programs_of(later)
-    return new[-1] == old[-1] and words_of(later) <= words_of(command) and _folders(later) == _folders(command)
+def _after_preparing(failed: Step, worked: Step, again: Command, prepared: list[Command]) -> Remedy | None:
+    prepared = [one for one in prepared if one.head != again.head]  # those were other tries
+    steps = list(dict.fromkeys(one.shown() for one in prepared))
+    if not 0 < len(steps) <= _MOST_PREPARATIONS:
+        return None  # it went away by itself, or nothing shows which step helped
+    output = failed.result.body
+    is_lacking = says_lacking(error_line(output))
+    is_sure = all(
+        (is_lacking and _supplies(one)) or (one.program == again.program and one.head[1:2] in (["pull"], ["fetch"]))
+        for one in prepared
+    )
+    line = calls.command_of(failed.call) or ""
+    return Remedy(failed, worked, line, steps, retried=True, change=(again, again), is_sure=is_sure)
 
 
-def _folders(command: str) -> list[str]:
-    return re.findall(r"\bcd (\S+)", command)
+def _supplies(command: Command) -> bool:
+    return command.words[:2] != ["git", "add"] and any(word in _SUPPLYING for word in command.words[1:5])
 
 
-def words_of(command: str) -> set[str]:
-    settings = re.findall(r"\b[A-Z_]{3,}=\S*", command)
-    return {word for words in programs_of(command) for word in words} | set(settings)
+def _variant(changed: list[Command], later: list[Command], blamed: Blame | None) -> tuple[Command, Command] | None:
+    """Every command that may have failed must have been run again, or the success says nothing about it."""
+    pairs = [next(((old, new) for new in later if _has_same_intent(old, new, blamed)), None) for old in changed]
+    return pairs[0] if all(pairs) else None
 
 
-def _is_variant(before: str, after: str, output: str) -> bool:
-    """The same intent: without what the error objects to, or with something added."""
-    old, new = words_of(before), words_of(after)
-    if not new.isdisjoint(("--help", "-h", "--version", "which")) or len(old & new) * 2 < len(old) - 1:
+def _has_same_intent(old: Command, new: Command, blamed: Blame | None) -> bool:
+    if not {"--help", "-h", "--version", "which"}.isdisjoint(set(new.words) - set(old.words)):
         return False
-    if _installs(after) and not _installs(before) and not old < new:
+    if _supplies(new) and not _supplies(old):
         return False
-    objected_to = set(re.findall(r"[\w./=@-]*\w", error_line(output)))
-    if any(word.partition("=")[0] in objected_to for word in old - new):
-        changes_verb = _verbs(before) != _verbs(after) and not _is_unknown(output)
-        return not changes_verb and (bool(old & new) or len(new) == 1)
-    hides_exit_code = "|" in after and "|" not in before
-    return old < new and not hides_exit_code
+    before, after = set(old.words), set(new.words)
+    if blamed and blamed.parts[0].kind == "syntax":
+        pattern = re.sub(_QUOTING, "", blamed.word)
+        quoted = {re.sub(_QUOTING, "", token) for token in new.tokens if token not in old.tokens}
+        return blamed.parts[0] not in new.parts and pattern in quoted
+    if blamed:
+        if not set(blamed.parts).isdisjoint(new.parts):
+            return False
+        kept = before - {blamed.word}
+        is_alike = len(kept & after) * 2 >= len(kept) and (bool(kept) or blamed.word in " ".join(new.words))
+        is_alike = is_alike or (old.is_piped and new.is_piped and new.program not in ("head", "tail", "grep"))
+        if blamed.parts[0].kind == "import":
+            return any(part.kind == "import" and blamed.word in word for part, word in new.parts.items())
+        return (new.head == old.head and blamed.word not in new.words) or (
+            is_alike and (new.head[:1] != old.head[:1] or blamed.word in old.head)
+        )
+    if old.words == new.words:
+        return set(new.settings) > set(old.settings) or new.is_unconfined > old.is_unconfined or bool(new.folder)
+    if before <= after or _is_unwrapped(old, new):
+        return True  # something was added, or a wrapper was left out
+    if old.head[:1] != new.head[:1]:
+        return (
+            1 < len(old.words) <= len(new.words) and old.words[1:] == new.words[1 - len(old.words) :]
+        )  # another program
+    gone, come = (" ".join(words) for words in (set(old.operands) - after, set(new.operands) - before))
+    return old.head == new.head and old.options == new.options and _is_near(gone, come)
 
 
-def _verbs(command: str) -> list[str]:
-    """What the last program is told to do, as in `npm run lint`."""
-    return list(takewhile(lambda word: not word.startswith("-"), programs_of(command)[-1][1:3]))
-
-
-def _is_unknown(output: str) -> bool:
+def _is_unwrapped(old: Command, new: Command) -> bool:
     return (
-        re.search(r"(?i)unknown|unrecognized|invalid|not found|no such|not a |missing script", error_line(output))
-        is not None
+        old.program not in WELL_KNOWN
+        and 1 < len(new.words) < len(old.words)
+        and old.words[-len(new.words) :] == new.words
     )
 
 
-def _installs(command: str) -> bool:
-    return any(word in _SUPPLYING for words in programs_of(command) for word in words[1:4])
+def _is_near(path: str, other: str) -> bool:
+    """The same names with one step of the path added, dropped or changed."""
+    steps, others = (set(re.sub(r"\d+", "N", one).split("/")) for one in (path, other))
+    return " " not in path + other and len(steps & others) >= 2 and len(steps ^ others) <= 2
 
 
-def _prepares(command: str, failed: str, output: str) -> bool:
-    """The error asks for it, or it supplies what the error finds lacking."""
-    is_asked_for = any(
-        " ".join(words[:2]) in output[:4000] and words != programs_of(failed)[-1] for words in programs_of(command)
-    )
-    return is_asked_for or (_installs(command) and re.search(_LACKING, error_line(output)) is not None)
+def words_of(line: str) -> set[str]:
+    return {word for one in _acting(commands_in(line)) for word in (*one.words, *one.settings)}

@@ -45,6 +45,22 @@ _SUMMARIES = (
 _PASSING = (" passed", "(pass)", " ✓ ")  # a test's name may sound like an error
 _CHATTER = ("===", "___", "--- pass", "ok ", "warn", "npm warn", "info", "✓", "$ ", "> ")
 _MISSING = ("does not exist", "no such file", "file not found", "path not found", "cannot find the", "enoent", "不存在")
+_LACKING = (
+    r"(?i)not found|no such|no module|missing|not installed|not set|refused|does not exist|unknown revision"
+    r"|(?:cannot|can't|could not|unable to) (?:find|locate|resolve)|找不到|未找到|缺少|見つかりません"
+)
+_UNKNOWN = (
+    r"(?i)unknown|unrecogni[sz]ed|not recogni[sz]ed|(?:invalid|illegal) (?:option|flag|choice|command)|unsupported"
+    r"|unexpected arg|not defined|bad option"
+    r"|no such (?:option|command)|not a \w+ command|did not match any package|missing script|no rule to make"
+    r"|command \S+ not found|未知|无效|無效|不明|無効|认识|識別|识别"
+)
+# The forms in which test runners, compilers and linters report on the code.
+_FINDING = (
+    r"(?i)\S\.\w+[:(]\d+|^(?:--- )?fail(?!ed to)|\bassert|\bexpect|\btests? failed"
+    r"|\d+ (?:fail|errors?\b|problems?\b|issues?\b)"
+    r"|\b(?:script|task|command|recipe|process)\b.* (?:exited|failed)\b"  # a runner only names what failed
+)
 _IMPORTER = r"""\bfrom ['"]?(?:/|\w:\\)\S+"""
 _UPPER_FOLDERS = r"(?<![\w:/.])(?:/|\w:\\)\S*[/\\](?=[^/\\\s]+[/\\])"  # all but a path's last two parts
 _READ_CHARS, _LINE_CHARS = 6000, 240
@@ -116,6 +132,26 @@ def error_signature(line: str) -> str:
 
 def says_missing(error: str) -> bool:
     return any(words in error.lower() for words in _MISSING)
+
+
+def says_lacking(error: str) -> bool:
+    """Of a program, a module, a setting or a service as well as a file."""
+    return re.search(_LACKING, error) is not None
+
+
+def says_unknown(error: str) -> bool:
+    """The word that it names does not exist, as opposed to being wrong at this moment."""
+    return re.search(_UNKNOWN, error) is not None
+
+
+def is_finding(error: str) -> bool:
+    """A failing test or lint run is mended by an edit that fits that one failure."""
+    return re.search(_FINDING, error) is not None
+
+
+def is_beside_the_point(output: str) -> bool:
+    """The call was malformed, or its line ended at a `cd`, so the error says nothing about its programs."""
+    return "InputValidationError" in output[:80] or re.search(r"\bcd:", output[:200]) is not None
 
 
 def paths_in(error: str) -> list[str]:

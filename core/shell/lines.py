@@ -8,13 +8,16 @@ from core.shell.programs import SHELLS, WRAPPERS
 
 _WRAPPER_OPTIONS_WITH_VALUE = frozenset({"-u", "-g", "-n", "-I", "-P", "-s", "-k", "-d"})
 _NOT_A_PROGRAM = r"(?i)-|\d|$|/(?:b|wait|min|max)$"  # an option, a duration, or what Windows' `start` takes
-_KEYWORDS = frozenset({"if", "then", "else", "elif", "do", "while", "until", "!", "{"})
+KEYWORDS = frozenset({"if", "then", "else", "elif", "do", "while", "until", "!", "{"})
 _WINDOWS_SHELLS = frozenset({"cmd", "powershell", "pwsh"})
 _WINDOWS_RUN_OPTIONS = frozenset({"/c", "//c", "/k", "//k", "-c", "-command"})
 _WINDOWS_ENDINGS = (".exe", ".cmd", ".bat", ".com", ".ps1")
 _HEREDOC = r"""(?ms)<<-?[ \t]*(['"]?)(\w+)\1([^\n]*+)\n(.*?)(?:^[ \t]*\2$|\Z)"""
 _SHELL_READING_INPUT = r"(?:^|[;&|\n]|sudo) *(?:ba|z|da)?sh(?: -\w+)* *$"
-_SHELL_TOKEN = r"""(?s)#[^\n]*+|\d?[<>]+&?|[;&|()`\n]|(?:[^\s;&|()`<>'"\\]++|\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++"""
+_SHELL_TOKEN = (
+    r"(?s)#[^\n]*+|\d?[<>]+&?|\|\||[;&|()`\n]"
+    r"""|(?:[^\s;&|()`<>'"\\]++|(?<=/)\([\w.-]*+\)|\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++"""
+)
 
 
 class _Wrapper(list[str]):
@@ -23,21 +26,33 @@ class _Wrapper(list[str]):
 
 def simple_commands(line: str, depth: int = 0) -> Iterator[list[str]]:
     """The words of each program that a shell line runs. Quoted text and here-documents are data, not programs."""
-    if "<<" in line:
-        line = re.sub(_HEREDOC, _without_data, line)
-    words: list[str] = []
-    redirected = False
-    for token in (*re.findall(_SHELL_TOKEN, line.replace("\\\n", " ")), ";"):
-        if token in ";&|()`\n":
-            yield from _unwrapped(words, depth)
-            words = []
-        elif token[0] != "#":
-            if not (is_redirect := token.lstrip("0123456789")[:1] in ("<", ">")) and not redirected:
-                words.append(token[1:-1] if token[0] == token[-1] and token[0] in "'\"" else token.lstrip("\\"))
-            redirected = is_redirect
-            if '"' in token and "$(" in token and token[0] != "'" and depth < 3:
+    for tokens, _ in segments(line):
+        for token in tokens:
+            if "$(" in token and '"' in token and token[0] != "'" and depth < 3:
                 for inner in re.findall(r"\$\(([^()]*+)\)", token):
                     yield from simple_commands(inner, depth + 1)
+        yield from _unwrapped([*map(unquoted, tokens)], depth)
+
+
+def segments(line: str) -> Iterator[tuple[list[str], bool]]:
+    """Each command's words as written, without redirections, and whether it reads from a pipe."""
+    if "<<" in line:
+        line = re.sub(_HEREDOC, _without_data, line)
+    tokens: list[str] = []
+    redirected = is_piped = False
+    for token in (*re.findall(_SHELL_TOKEN, line.replace("\\\n", " ")), ";"):
+        if token in ";&||()`\n":
+            if tokens:
+                yield tokens, is_piped
+            tokens, is_piped = [], token == "|"
+        elif token[0] != "#":
+            if not (is_redirect := token.lstrip("0123456789")[:1] in ("<", ">")) and not redirected:
+                tokens.append(token)
+            redirected = is_redirect
+
+
+def unquoted(token: str) -> str:
+    return token[1:-1] if token[0] == token[-1] and token[0] in "'\"" else token.lstrip("\\")
 
 
 def _without_data(heredoc: re.Match[str]) -> str:
@@ -51,7 +66,7 @@ def _unwrapped(words: list[str], depth: int) -> Iterator[list[str]]:
     wrapped, skip = False, False
     for position, word in enumerate(words):
         program = program_name(word)
-        if skip or word in _KEYWORDS or ("=" in word and word.partition("=")[0].isidentifier()):
+        if skip or word in KEYWORDS or ("=" in word and word.partition("=")[0].isidentifier()):
             skip = False
         elif wrapped and re.match(_NOT_A_PROGRAM, word):
             if word in ("-v", "-V") and words[position - 1] == "command":

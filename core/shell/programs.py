@@ -21,6 +21,7 @@ _SENDING_OPTIONS = ("-X", "--method", "-f", "-F", "--field", "--raw-field", "--i
 # Their operands are data, never a program to run.
 PLAIN = (_LOOKING | IDLE | SHELLS | VERSION_CONTROL) | _names("""rm cp mv mkdir rmdir touch ln chmod kill pkill killall
     curl wget tar make open code vim docker podman kubectl eval iex invoke-expression cmd powershell pwsh""")
+WITH_SUBCOMMANDS = VERSION_CONTROL | _names("make docker podman kubectl thread improve")
 SCRIPT_RUNNERS = _names("npm pnpm yarn bun cargo go dotnet swift")  # they hand what follows `--` to a script
 # An unknown program that is followed by one of these is taken for a wrapper.
 WELL_KNOWN = (PLAIN | SCRIPT_RUNNERS) | _names("""node deno tsc python python3 pip pip3 uv poetry conda pytest ruff

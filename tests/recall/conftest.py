@@ -36,6 +36,11 @@ class Past:
         """What is recalled, without the card."""
         return recalled(context(hook(self.world, "UserPromptSubmit", session, prompt=text)))
 
+    def stop(self, command, session="new"):
+        """Why a shell call is stopped; empty if it may run."""
+        answer = hook(self.world, "PreToolUse", session, tool_name="Bash", tool_input={"command": command})
+        return answer.get("hookSpecificOutput", {}).get("permissionDecisionReason", "")
+
     def fail(self, tool, arguments, error, session="new"):
         call = {"tool_name": tool, "tool_input": arguments, "error": error}
         return recalled(context(hook(self.world, "PostToolUseFailure", session, **call)))

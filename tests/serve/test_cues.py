@@ -15,6 +15,8 @@ from core import cues
 from core.harnesses import registry
 from core.memory.bans import ban_cues, ban_reason
 from tests.benchmarks.speed.recordings import Call, ClaudeCode, Codex, CopilotCli, GeminiCli, QwenCode
+from tests.recall.conftest import Past
+from tests.recall.test_failures import shell
 from tests.transcripts import stored_bytes
 
 HARNESSES = (ClaudeCode, Codex, QwenCode, GeminiCli, CopilotCli)
@@ -95,6 +97,16 @@ def test_a_ban_holds_at_once_however_it_arrives(world, way, tmp_path):
         line = f"/thread-reg fdb never use yarn{' --global' if way == 'global' else ''}"
         assert "Recorded" in (agent if way == "this session" else other).say(line)
     assert "is banned" in agent.run("yarn test")
+
+
+def test_a_trap_is_stopped_through_the_installed_hook_and_other_calls_load_almost_nothing(world):
+    for name in ("a", "b", "c"):
+        Past(world).session(name, ("Sync it", shell("barn sync --wide", "unknown flag: --wide"), "No luck."))
+    agent = Agent(world, ClaudeCode).settle()
+    agent.run("barn sync")
+    assert "core.live.pipeline" not in agent.loaded[-1]
+    assert "`barn sync` has no `--wide`" in agent.run("cd web && barn sync --wide")
+    assert "has no" not in agent.run("barn sync --wide")
 
 
 @pytest.mark.parametrize("damage", [b"", b"\0" * 50, b"N", b"{0"])

@@ -10,9 +10,8 @@ from core.errors import UsageError
 from core.learning.entries import blocks, library
 from core.learning.entries.entry import BUILTIN
 from core.learning.entries.index import EntryIndex
-from core.memory import calls
 from core.memory.context import Context
-from core.recall.failures import WayOut, for_error
+from core.recall.failures import Fix, for_error
 from core.text.budget import Budget
 from core.text.escaping import one_line, plural
 
@@ -47,16 +46,15 @@ class PastFix(TypedDict):
     ts: str
 
 
-def _past_fix(way_out: WayOut, times: int) -> PastFix:
-    call, result = way_out.remedy.failed
+def _past_fix(found: Fix, times: int) -> PastFix:
     return PastFix(
-        remedy=way_out.advice,
-        commands=[] if way_out.remedy.is_path else way_out.remedy.right,
+        remedy=found.advice,
+        commands=found.commands,
         times=times,
-        failed=calls.hint(call),
-        event=result.typed_id,
-        session=result.session,
-        ts=result.ts,
+        failed=found.failed,
+        event=f"event-{found.event}",
+        session=found.session,
+        ts=found.ts,
     )
 
 
@@ -67,7 +65,7 @@ def fix(ctx: Context, error: str) -> Reply:
     # A person may type a few words rather than paste an error.
     entries = index.for_error(error) or [entry for entry, _ in index.for_prompt(error)]
     entries = [entry for entry in entries if entry.attributed_to != BUILTIN][:_MOST_ANSWERS]
-    seen, ways_out = for_error(ctx, error)
+    seen, ways_out, is_refusal = for_error(ctx, error)
     times = Counter(way_out.advice for way_out in ways_out)
     latest = {way_out.advice: way_out for way_out in reversed(ways_out)}
     past = [_past_fix(latest[advice], count) for advice, count in times.most_common(_MOST_ANSWERS)]
@@ -81,5 +79,7 @@ def fix(ctx: Context, error: str) -> Reply:
     nothing = (
         f"Seen {plural(seen, 'time')} here, with no fix after it." if seen else "Nothing is known about this error."
     )
+    if is_refusal:
+        nothing = f"Seen {plural(seen, 'time')}. This is refused here, so no way round it is offered."
     data = {"status": "found" if parts else "not-found", "entries": list(map(entry_data, entries)), "seen": seen}
     return Reply(data | {"history": past}, "\n\n".join(parts), bool(parts), () if parts else (nothing,))

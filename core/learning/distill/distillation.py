@@ -19,6 +19,7 @@ from core.learning.entries.triggers import specific
 from core.learning.layout import LESSON, RECIPE, EntryKind
 from core.memory import citations
 from core.memory.context import Context
+from core.shell.refusals import is_unsafe_advice
 from core.store import picks
 from core.store.picks import Picked
 from core.store.records import DECISION, FEEDBACK, TYPED_PREFIXES, Record
@@ -251,9 +252,14 @@ class Run:
         targets = [batch[place][0].target for place in places]
         replaces = next((one.id for one in known if one.id in targets), "")
         try:
-            return (_wording_in(item, replaces, self.ctx.now()), places) if places else None
+            wording = _wording_in(item, replaces, self.ctx.now())
         except (UsageError, LimitError):
             return None
+        advice = wording.text if isinstance(wording, Row) else wording.advice
+        failures = [signal for place in places for signal in batch[place] if not signal.is_typed]
+        return (
+            (wording, places) if places and not any(is_unsafe_advice(advice, one.error) for one in failures) else None
+        )
 
 
 def _kept_by(action: Item, batch: Batch) -> list[Signal]:

@@ -12,6 +12,7 @@ from core.memory.context import Context
 from core.memory.typed import typed_text
 from core.recall.remedies import CALLS_AHEAD, Remedy, Step, for_command, steps_in, words_of
 from core.shell.errors import error_line, error_signature
+from core.shell.refusals import refuser
 from core.store.events import Event
 
 _COMMAND_CHARS = 300
@@ -31,7 +32,7 @@ def signals_in(ctx: Context, events: list[Event]) -> list[Signal]:
     ]
     fixes = list(fixes_in(root, steps))
     solved = {error_signature(fix.error) for fix in fixes}
-    failures = [_from_failure(root, step) for step in steps if step.result.error]
+    failures = [_from_failure(root, step) for step in steps if step.result.error and not refuser(step.result.body)]
     unsolved = grouped(one for one in failures if one.error and error_signature(one.error) not in solved)
     return [*corrections, *fixes, *(_repeated(group) for group in unsolved if len(group) > 1)]
 
@@ -43,7 +44,7 @@ def is_correction(text: str) -> bool:
 def fixes_in(root: str, steps: list[Step]) -> Iterator[Signal]:
     for place, step in enumerate(steps):
         remedy = for_command(step, steps[place + 1 : place + 1 + CALLS_AHEAD]) if step.result.error else None
-        if remedy and not _is_in_the_error(remedy):
+        if remedy and remedy.is_sure and not _is_in_the_error(remedy):
             yield _from_remedy(root, remedy)
 
 

@@ -18,6 +18,7 @@ from core.learning.layout import LESSON, RECIPE
 from core.memory.context import Context
 from core.memory.typed import typed_text
 from core.recall.remedies import steps_in
+from core.shell.refusals import is_unsafe_advice
 from core.store.events import TOOL_CALL, TOOL_RESULT
 from core.store.records import CANDIDATE, FEEDBACK, Record
 from core.text.escaping import shorten
@@ -124,7 +125,7 @@ def _recipe(ctx: Context, group: Group) -> Iterator[Finding]:
     """Its error brings it in. So does a prompt that names the program, if that was the whole command."""
     remedies = Counter(signal.remedy for signal in group)
     fix = max(group, key=lambda signal: (remedies[signal.remedy], -len(signal.call)))
-    if fix.kind != FIX or not fix.remedy or _silences(fix.remedy):
+    if fix.kind != FIX or not fix.remedy or is_unsafe_advice(fix.remedy, fix.error):
         return
     words = re.sub(r"^(?:cd \S+ && |\w+=\S+ )+", "", fix.call).split()[:3]
     program = " ".join(takewhile(lambda word: re.fullmatch(r"[A-Za-z.][\w./:-]*", word), words))

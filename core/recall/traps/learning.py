@@ -1,0 +1,127 @@
+"""Bringing index-traps.db up to date: how often each part of a command worked, each failure, and the traps."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+
+from core.memory import calls
+from core.memory.context import Context
+from core.recall import remedies
+from core.recall.remedies import Step
+from core.recall.traps import index
+from core.recall.traps.counting import Worked, traps_among
+from core.recall.traps.mishaps import Mishap, hidden_failure, key_of, mishap_from, mishap_of
+from core.search.index_file import bring_up_to_date
+from core.store.database import Store
+from core.store.events import TOOL_CALL, TOOL_RESULT, Event, last_event_id, to_json
+from core.store.lookup import log_stamp
+from core.store.queries import Events
+from core.text.toolcalls import action_of
+
+_SCHEMA = f"""
+CREATE TABLE worked (part INTEGER PRIMARY KEY, times INTEGER NOT NULL, first TEXT NOT NULL, last TEXT NOT NULL);
+CREATE TABLE mishaps (result INTEGER PRIMARY KEY, ts TEXT NOT NULL, error TEXT NOT NULL, mishap TEXT NOT NULL);
+CREATE INDEX mishaps_by_error ON mishaps (error);
+CREATE INDEX mishaps_by_time ON mishaps (ts);
+CREATE TABLE awaited (session TEXT NOT NULL, result INTEGER NOT NULL, PRIMARY KEY (session, result)) WITHOUT ROWID;
+CREATE TABLE sessions (id TEXT PRIMARY KEY, began TEXT NOT NULL);
+CREATE TABLE traps (times INTEGER NOT NULL, trap TEXT NOT NULL);
+CREATE TABLE progress (last INTEGER NOT NULL, stamp TEXT NOT NULL, has_news INTEGER NOT NULL);
+INSERT INTO progress VALUES (0, '', 0);
+PRAGMA user_version = {index.FORMAT}
+"""
+_TABLES = ("worked", "mishaps", "awaited", "sessions", "traps", "progress")
+_BATCH_EVENTS, _MISHAPS_READ = 4000, 100
+_MISHAPS_WEIGHED = 1000  # the latest, so that a turn's end costs the same after years
+
+
+def update(ctx: Context, seconds: float | None = None) -> None:
+    bring_up_to_date(ctx, index.path_of(ctx), index.reached, _advance, seconds)
+
+
+def mishaps(ctx: Context, error: str, results: list[int] | None = None) -> list[Mishap]:
+    """The latest with this error or among these results, in time order."""
+    sql = """SELECT mishap FROM mishaps WHERE error = ? OR result IN (SELECT value FROM json_each(?))
+             ORDER BY ts DESC LIMIT ?"""
+    return [*map(mishap_from, index.read(ctx, sql, error, json.dumps(results or []), _MISHAPS_READ))][::-1]
+
+
+def _advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
+    if not (after := index.reached(db, store)):
+        db.execute("PRAGMA secure_delete = ON")  # the old one may hold commands that were forgotten
+        for statement in (*(f"DROP TABLE IF EXISTS {table}" for table in _TABLES), *_SCHEMA.split(";\n")):
+            db.execute(statement)
+    newest = last_event_id(store)
+    last = min(newest, after + _BATCH_EVENTS)
+    stamp = log_stamp(store, last)  # taken first, so that an erasure while we read leaves the index out of date
+    log = Events(store, None)
+    steps = list(_shell_steps(log, log.where(after=after, before=last + 1, searchable=True)))
+    _count(db, steps)
+    for session in {step.result.session for step in steps}:
+        _read_failures(db, log, session)
+    has_news = bool(steps) or db.execute("SELECT has_news FROM progress").fetchone()[0]
+    if has_news and last == newest:  # until then, the success that retires a trap may be unread
+        _find_traps(db)
+    db.execute("UPDATE progress SET last = ?, stamp = ?, has_news = ?", (last, stamp, has_news and last < newest))
+    return last
+
+
+def _shell_steps(log: Events, events: Events) -> Iterator[Step]:
+    shells = [tool for tool in events.tools() if action_of(tool) == "shell"]
+    asked: dict[tuple[str, str | None, str | None], Event] = {}
+    for event in events.where(kinds=(TOOL_CALL, TOOL_RESULT), tools=shells):
+        key = (event.session, event.agent, event.call)
+        if event.kind == TOOL_CALL:
+            asked[key] = event
+        elif not calls.is_unfinished(event) and (call := asked.get(key) or log.call_of(event)):
+            yield Step(call, event)
+
+
+def _count(db: sqlite3.Connection, steps: list[Step]) -> None:
+    worked: dict[int, Worked] = {}
+    for call, result in steps:
+        commands = remedies.commands_of(call)
+        if result.error or hidden_failure(commands, result.body):
+            db.execute("INSERT OR IGNORE INTO awaited VALUES (?, ?)", (result.session, result.id))
+            continue
+        if "2>/dev/null" in (calls.command_of(call) or "") and sum(not one.is_aside for one in commands) < len(
+            commands
+        ):
+            continue  # neither its exit code nor its complaint could be seen
+        for key in {key_of(part) for command in commands for part in command.parts}:
+            times, first, last = worked.get(key) or (0, result.ts, result.ts)
+            worked[key] = Worked(times + 1, min(first, result.ts), max(last, result.ts))
+    db.executemany(
+        """INSERT INTO worked VALUES (?, ?, ?, ?) ON CONFLICT (part) DO UPDATE
+           SET times = times + excluded.times, first = min(first, excluded.first), last = max(last, excluded.last)""",
+        [(key, *record) for key, record in sorted(worked.items())],
+    )
+    began = {result.session: result.ts for _, result in reversed(steps)}
+    db.executemany("INSERT OR IGNORE INTO sessions VALUES (?, ?)", began.items())
+
+
+def _read_failures(db: sqlite3.Connection, log: Events, session: str) -> None:
+    """A failure is read again as its session goes on, until no later call could be its way out."""
+    ids = [number for (number,) in db.execute("SELECT result FROM awaited WHERE session = ?", (session,))]
+    for result in list(log.where(ids=ids)):
+        mishap, is_settled = None, True
+        if call := log.call_of(result):
+            following, is_settled = remedies.steps_after(log, call)
+            mishap = mishap_of(Step(call, result), following)
+        if mishap:
+            row = (result.id, result.ts, mishap.error, to_json(mishap))
+            db.execute("INSERT OR REPLACE INTO mishaps VALUES (?, ?, ?, ?)", row)
+        if is_settled or not mishap or mishap.way_out:
+            db.execute("DELETE FROM awaited WHERE session = ? AND result = ?", (session, result.id))
+
+
+def _find_traps(db: sqlite3.Connection) -> None:
+    def worked(key: int) -> Worked:
+        return Worked(*db.execute("SELECT times, first, last FROM worked WHERE part = ?", (key,)).fetchone() or ())
+
+    rows = db.execute("SELECT mishap FROM mishaps ORDER BY ts DESC, result DESC LIMIT ?", (_MISHAPS_WEIGHED,))
+    mishaps = [mishap_from(json.loads(row)) for (row,) in rows][::-1]
+    starts = [began for (began,) in db.execute("SELECT began FROM sessions ORDER BY began")]
+    db.execute("DELETE FROM traps")
+    found = traps_among(mishaps, worked, starts)
+    db.executemany("INSERT INTO traps VALUES (?, ?)", [(trap.times, to_json(trap)) for trap in found])

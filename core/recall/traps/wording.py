@@ -1,0 +1,82 @@
+"""A trap in one sentence. It holds only words of commands and our own, since strangers write what a tool prints."""
+
+from core.recall.traps.mishaps import Mishap, Suspect
+from core.recall.traps.trap import WayOut
+from core.shell.parts import Part
+from core.shell.refusals import Refuser
+from core.text.escaping import shorten
+
+_COMMAND_CHARS = 160
+_WHOLE_CHARS = 40  # a longer command is cut down to what matters
+_REASONS: dict[Refuser | None, str] = {"hook": " by a hook", "sandbox": " by the sandbox", "ignore": " (git-ignored)"}
+
+
+def of_part(suspect: Suspect, failures: list[Mishap], way_out: WayOut | None) -> str:
+    part, latest = suspect.part, failures[-1]
+    if latest.refuser:
+        if part.text == "sleep N":  # Claude Code refuses long waits, and leaving one out gets round nothing
+            return f"A wait such as {_code(suspect.command)} is refused here; go on without the sleep."
+        is_vague = latest.refuser == "other" and part.kind != "option" and len(suspect.command) <= _WHOLE_CHARS
+        return f"{_code(suspect.command if is_vague else part.text)} is refused here{_REASONS.get(latest.refuser, '')}."
+    failing = _named(part, latest, has_way_out=bool(way_out)) if latest.word else _unnamed(suspect, len(failures))
+    if not way_out:
+        return f"{failing}."
+    if way_out.retried:
+        return f"{failing} until {_code(way_out.brief)} is run."
+    if part.kind == "syntax":
+        return f"{failing}." if part.text == "*" or part.text.endswith("=") else f"{failing}; in quotes it worked."
+    if way_out.only_drops and latest.word and part.kind != "import":
+        return f"{failing}; it worked without {_code(latest.word)}."
+    is_whole = len(way_out.commands[-1]) <= _WHOLE_CHARS and part.kind != "import"
+    module = f" with {_code(way_out.module)}" if way_out.module else ""
+    return f"{failing}; {_code(way_out.commands[-1] if is_whole else way_out.brief)}{module} worked."
+
+
+def _named(part: Part, latest: Mishap, *, has_way_out: bool) -> str:
+    program = _code(part.text.rpartition(" ")[0])
+    if part.kind == "syntax":
+        return _quirk(part.text, latest)
+    if part.kind == "import":
+        return f"{program} cannot load {_code(latest.word)}"
+    if latest.shell:
+        return f"{_code(part.text)} is not available"
+    if latest.is_unknown and part.kind == "option" and not has_way_out:
+        return f"{program} has no {_code(latest.word)}"
+    return f"{_code(part.text)} fails"
+
+
+def _quirk(syntax: str, latest: Mishap) -> str:
+    if syntax == "!=":
+        return "The shell tool turns a quoted `!=` into `\\!=`"
+    if syntax == "*":
+        return f"{latest.shell} aborts a command if an unquoted `*` glob matches no file"
+    if syntax.endswith("=") and syntax != "==":
+        return f"{latest.shell} will not set a variable named {_code(syntax[:-1])}"
+    example = "" if len(syntax) > 2 else f", as in {_code(_around(syntax, latest.word))}"
+    return f"{latest.shell} fails on an unquoted {_code(syntax)}{example}"
+
+
+def _around(sign: str, word: str) -> str:
+    return next((step for step in word.split("/") if sign in step), word)[:_WHOLE_CHARS]
+
+
+def _unnamed(suspect: Suspect, times: int) -> str:
+    """Only the counts blame this part, so the command is shown as it was if that is short."""
+    is_short = len(suspect.command) <= _WHOLE_CHARS
+    return f"{_code(suspect.command if is_short else f'{suspect.part.text} …')} {'fails' if times > 1 else 'failed'}"
+
+
+def of_preparation(latest: Mishap, way_out: WayOut) -> str:
+    failed = latest.failed if len(latest.failed) <= _WHOLE_CHARS else latest.outline
+    return f"{_code(failed)} failed, and worked after {_code(way_out.brief)}."
+
+
+def of_failure(failed: str, way_out: WayOut) -> str:
+    steps = ", then ".join(map(_code, way_out.commands))
+    return (
+        f"{_code(failed)} worked after {steps}." if way_out.retried else f"{_code(failed)} failed, and {steps} worked."
+    )
+
+
+def _code(command: str) -> str:
+    return f"`{shorten(command, _COMMAND_CHARS)}`"
