@@ -35,9 +35,12 @@ def mend_user_messages(db: sqlite3.Connection) -> None:
     """The caller holds the transaction."""
     changes, copies = db.total_changes, defaultdict(list)
     for number, session, origin, uid, ts, private, meta, packed in db.execute(_MESSAGES).fetchall():
-        if meta and json.loads(meta).keys() & {"via", "rewound"}:
-            continue
         body = packed if isinstance(packed, str) else zlib.decompress(packed).decode()
+        marks = json.loads(meta or "{}")
+        if marks.get("via") == "refusal" and (typed := unwrap(body).typed) not in ("", body):
+            db.execute("UPDATE events SET body = ? WHERE id = ?", (typed, number))
+        if "via" in marks:
+            continue
         words = re.sub(_IMAGE_BLOCK, "", body).strip() if '{"' in body else body.strip()
         if had_image := words != body.strip():
             db.execute("UPDATE events SET body = ? WHERE id = ?", (words, number))
@@ -48,7 +51,7 @@ def mend_user_messages(db: sqlite3.Connection) -> None:
                 "UPDATE events SET kind = 'notice', searchable = searchable AND ? WHERE id = ?",
                 (found.is_telling, number),
             )
-        else:
+        elif "rewound" not in marks:
             was_queued, is_attachment = origin.startswith("queued/"), (uid or "").endswith("/0")
             copy = _Copy(number, clock.epoch_ms(ts), was_queued, was_queued and not uid, is_attachment, had_image)
             copies[session, private, words].append(copy)
@@ -72,7 +75,8 @@ def _of_one_prompt(alike: list[_Copy]) -> list[list[_Copy]]:
         starts_spinning = copy.was_queued and any(
             one.was_queued and one.ms - copy.ms <= _SAME_PROMPT_MS for one in following
         )
-        if is_quick or (last.is_unmatched and (copy.is_attachment or starts_spinning)):
+        ends_spinning = len(groups[-1]) > 2 and not copy.is_unmatched
+        if is_quick or (last.is_unmatched and (copy.is_attachment or starts_spinning or ends_spinning)):
             groups[-1].append(copy)
         else:
             groups.append([copy])

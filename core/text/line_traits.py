@@ -25,7 +25,7 @@ _SHAPES = {
     "numbered": r"^(?:\d{1,2}|[a-zA-Z])[.)、]",
     "label": rf"^(?:[-*•] |\d+\. )?(?:[A-Z][\w`*-]*(?: [\w`*-]+){{0,2}}|[{_WIDE}]{{2,5}})(?::\**(?: |$)|：)",
     "drawing": r"[\u2500-\u27bf\u23bf\u23fa\u2800-\u28ff]|^\|.*\||[-=_]{4}|^---$",
-    "typeset": r"[—→…]| – ",
+    "typeset": r"—|[ -~][→…]| – ",
     "columns": r"\S {3,}\S|\S\t",
     "time": r"\d:\d\d:\d\d|\d{4}-\d\d-\d\dT|\d(?:ms|\.\d+s)\b",
     "location": r"\.\w{1,4}[:(]\d+|\b[Ll]ines? \d+",
@@ -39,7 +39,7 @@ _SHAPES = {
     "path": r"\w/[\w.-]+\.\w",
     "shouting": r"\b[A-Z]{3,} [A-Z]{2,}\b",
     "trailing off": r"\.\.|\?\?|!!|:\)",
-    "sentences": r"[a-z)`]\. [A-Z]|。.",
+    "sentences": r"[a-z)`]\. [A-Z]",
     "careless": r"[a-z][.?] [a-z]|(?:^| )i[ ']| [,?]|\b(?:dont|doesnt|cant|lets|im|thats|whats)\b",
 }
 # Kinds of words, in lower case. A language that is not listed is judged by the shapes alone.
@@ -47,15 +47,15 @@ _WORDS = {
     "self": r"\b(?:i|me|my|ich|je|eu|yo|я)\b|我(?![们們])|私|僕|俺|自分",
     "team": r"\b(?:we|let'?s|our|us|wir|vamos|мы)\b|我[们們]|咱",
     "asking": r"\b(?:(?:can|could|would|do) (?:you|we)|please|pls|bitte|por favor|пожалуйста)\b"
-    r"|[帮幫请請]|一下|ください|[てで]$|ほしい|欲しい|お願い|해줘|주세요",
+    r"|[帮幫请請]|一下|ください|[てで]$|[てで]。|ましょう|くれ|ほしい|欲しい|お願い|해줘|주세요",
     "chat": r"^(?:\d\W+)?(?:ok|okay|yes|yeah|yep|no|hmm+|oh|ah|also|and|but|so|now|btw|anyway|thanks|great)\b"
     r"|\b(?:think|maybe|guess|want|not sure)\b|[吧呢啊嘛吗嗎]|[觉覺]得"
-    r"|好像|[かよ][なね]|けど|思う",
+    r"|好像|[希想][望要]|感[觉覺]|[かよだす][なねよ]|けど|思[ういっ]|たい[。でん]|たい$|じゃ|んで[す、]|って[^いお]|ですか|かも",
     "pointing": r"\b(?:this|these|above|that)\W*$|\b(?:the above|of this|this one)\b|上面|以上|[这這][个個些]"
     r"|これ|上記",
     "reader": r"\byour?\b|[你您]|あなた",
     "formal": r"^(?:\W|\d)*(?:the|this|these|a|an|consider|ensure|when|if|note)\b|\b(?:must|however|e\.g\.)"
-    r"|必[须須]|[应應][当當]|ます。",
+    r"|必[须須]|[应應][当當]",
     # What a person says of a text that is not theirs.
     "source": r"\b(?:past(?:e|ed|ing)|copied|pages?|article|blog|post|guide|tutorial|readme|docs?|wiki|e-?mail"
     r"|thread|snippet|comments?|feedback|review|says?|said|wrote|sent|suggest(?:s|ed|ion)|found|got|getting|output|logs?"
@@ -63,7 +63,8 @@ _WORDS = {
     r"|[找看]到|記事|ページ|ブログ|コメント|レビュー|エラー|見つけ",
     "presenting": r"\b(?:here(?:'s| is| are)|below|following|this)\b|[以如]下|下面|[这這][是篇段]|下記|この|次の",
 }
-_MACHINE = frozenset({"prompt", "heading", "bold", "drawing", "columns", "time", "location", "code", "alarm", "path"})
+_OUTPUT = frozenset({"prompt", "drawing", "columns", "time", "location", "code", "alarm"})
+_MACHINE = _OUTPUT | {"heading", "bold", "path"}
 _OWN_VOICE = frozenset({"self", "team", "asking", "chat", "careless", "trailing off", "question", "mention"})
 
 
@@ -107,10 +108,18 @@ def _looks(words: str) -> list[str]:
     weight = len(words.encode(errors="replace"))
     traits += (
         "lower" if opening.islower() else "upper" if opening.isupper() else "caseless" if opening.isalpha() else "sign",
-        "question" if last in "?？" else "colon" if last in ":：" else "stop" if last in ".。" else "open end",
+        "question"
+        if last in "?？" or "？" in seen
+        else "colon"
+        if last in ":："
+        else "stop"
+        if last in ".。"
+        else "open end",
         f"letters {min(3, max(0, int(10 * letters / len(seen)) - 6))}",
         f"length {min(5, (weight // 20).bit_length())}",
     )
+    if letters > 0.8 * len(seen) and _OUTPUT.isdisjoint(traits):
+        traits.append("prose")
     if (voices := len(_OWN_VOICE.intersection(traits))) != 1:
         traits.append(f"voices {min(voices, 3)}")
     if weight > 1.5 * len(words) and letters > len(seen) / 2:
@@ -131,50 +140,66 @@ def lines_of(text: str) -> list[Line]:
 
 
 def _add_context(text: str, lines: list[Line]) -> None:
-    size = f"message {min(5, (len(text) // 250).bit_length())}"
-    scripts = {"not latin" in line.traits for line in lines}
-    is_plain = len(text.encode(errors="replace")) < _PLAIN_BYTES and all(
-        _MACHINE.isdisjoint(one.traits) for one in lines
-    )
-    has_headings = sum("heading" in line.traits for line in lines) > 1
+    common = _of_the_message(text, lines)
+    has_two_scripts = len({"not latin" in line.traits for line in lines}) > 1
+    has_output = sum(not _OUTPUT.isdisjoint(line.traits) for line in lines) > len(lines) / 4
     has_quotation = "```" in text or "\n>" in text  # which is then what was introduced
-    is_introduced, before, indent_before = False, None, False
-    for line in lines:
+    is_introduced, before = False, None
+    for number, line in enumerate(lines):
         traits, gap = line.traits, text[before.end if before else 0 : line.start]
-        breaks = gap.count("\n")
-        is_indented = gap.endswith((" ", "\t")) if breaks or not before else indent_before
+        is_indented = "indented" in before.traits if before and "\n" not in gap else gap.endswith((" ", "\t"))
         place = "first" if before is None else "last" if line is lines[-1] else "inner"
+        is_last_paragraph = place == "last" and gap.count("\n") > 1
+        is_at_an_edge = (place == "first" or is_last_paragraph) and not is_indented
+        leads_in = place == "first" and _leads_in(lines)
         flags = {
             "indented": is_indented,
             "introduced": is_introduced and not has_quotation,
-            "among headings": has_headings,
-            "other script" if "not latin" in traits else "latin among other": len(scripts) > 1,
+            "other script" if "not latin" in traits else "latin among other": has_two_scripts,
             "follows a quotation": len(gap.strip()) > 4,
-            "short and plain": is_plain,
             "title": place == "first" and _is_title(lines, text),
-            "leads in": place == "first" and _leads_in(lines),
-            "leads in casually": place == "first" and "lower" in traits and _leads_in(lines),
-            "alone": len(lines) == 1,
-            "last paragraph": place == "last" and breaks > 1,
+            "leads in": leads_in,
+            "leads in casually": leads_in and "upper" not in traits,
+            "last paragraph": is_last_paragraph,
+            "beside output": has_output and is_at_an_edge and _MACHINE.isdisjoint(traits),
         }
-        traits += ("any", place, size, *(name for name, holds in flags.items() if holds))
+        traits += (place, *common, *_holding(flags))
         if before:
-            line.joint.append(("same line", "next line", "new paragraph")[min(breaks, 2)])
-            joints = {
-                "after colon": "colon" in before.traits,
-                "after introduction": _introduces(before),
-                "after quotation": len(gap.strip()) > 4,
-                "after rule": not text[before.start : before.end].strip("-=_*"),
-                "into list": "bullet" in traits or "numbered" in traits,
-                "indents": is_indented and not indent_before,
-                "outdents": indent_before and not is_indented,
-                "changes script": ("not latin" in traits) != ("not latin" in before.traits),
-                "to the last": place == "last",
-                "from the first": before is lines[0],
-            }
-            line.joint.extend(name for name, holds in joints.items() if holds)
-        is_introduced = is_introduced or (line in lines[:4] and _introduces(line))
-        before, indent_before = line, is_indented
+            line.joint.extend(_joint(before, line, gap))
+        is_introduced = is_introduced or (number < 4 and _introduces(line))
+        before = line
+
+
+def _holding(flags: dict[str, bool]) -> list[str]:
+    return [name for name, holds in flags.items() if holds]
+
+
+def _of_the_message(text: str, lines: list[Line]) -> list[str]:
+    is_short = len(text.encode(errors="replace")) < _PLAIN_BYTES
+    flags = {
+        "short and plain": is_short and all(_MACHINE.isdisjoint(line.traits) for line in lines),
+        "personal throughout": sum("voices 0" not in line.traits for line in lines) > max(len(lines), 3) / 2,
+        "among headings": sum("heading" in line.traits for line in lines) > 1,
+        "alone": len(lines) == 1,
+    }
+    return ["any", f"message {min(5, (len(text) // 250).bit_length())}", *_holding(flags)]
+
+
+def _joint(before: Line, line: Line, gap: str) -> list[str]:
+    earlier, traits = before.traits, line.traits
+    flags = {
+        "after colon": "colon" in earlier,
+        "after introduction": _introduces(before),
+        "after quotation": "follows a quotation" in traits,
+        "into list": "bullet" in traits or "numbered" in traits,
+        "indents": "indented" in traits and "indented" not in earlier,
+        "outdents": "indented" in earlier and "indented" not in traits,
+        "changes script": ("not latin" in traits) != ("not latin" in earlier),
+        "to the last": "last" in traits,
+        "from the first": "first" in earlier,
+        "at the edge of output": "beside output" in traits or "beside output" in earlier,
+    }
+    return [("same line", "next line", "new paragraph")[min(gap.count("\n"), 2)], *_holding(flags)]
 
 
 def _leads_in(lines: list[Line]) -> bool:

@@ -5,6 +5,7 @@ written and pasted lines wins (a linear-chain model; `python -m tests.benchmarks
 """
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ Span = tuple[int, int]
 
 _SHORT_CHARS = 200
 _CAUTION = 0.5  # taken off each line's score: to quote a stranger as the user is worse than to miss a line
+_PERSONAL = frozenset({"self", "question", "chat", "careless", "mention", "lower", "pointing", "beside output"})
 # Someone's words in quotation marks. Shorter ones are names, labels and terms.
 _QUOTATION = r'(?<![^\s(:])"[^"\n]{45,}"|“[^“”\n]{45,}”|[「『“][^「『“」』”\0-\x7f]{2}[^「『“」』”\n]{12,}[」』”]'
 
@@ -26,7 +28,7 @@ def written_spans(text: str) -> list[Span]:
     from core.text.line_traits import lines_of
 
     lines, spans = lines_of(text), list[Span]()
-    for line, is_written in zip(lines, best_run(lines), strict=True):
+    for line, is_written in zip(lines, _checked(lines, best_run(lines)), strict=True):
         if is_written and spans and "same line" in line.joint and not text[spans[-1][1] : line.start].strip():
             spans[-1] = spans[-1][0], line.end
         elif is_written:
@@ -53,6 +55,18 @@ def best_run(lines: "list[Line]") -> list[bool]:
         run.append(state)
         state = choices[state]
     return run[::-1]
+
+
+def _checked(lines: "list[Line]", run: list[bool]) -> Iterator[bool]:
+    """Two cases that real histories hold too seldom for the weights to learn."""
+    is_after_prose = False
+    for line, is_written in zip(lines, run, strict=True):
+        if "beside output" in line.traits and "other script" in line.traits:  # programs print English
+            is_written = True
+        elif is_after_prose and "changes script" not in line.joint:  # a page, too, may end on "Please always…"
+            is_written = is_written and not _PERSONAL.isdisjoint(line.traits)
+        is_after_prose = not is_written and "prose" in line.traits
+        yield is_written
 
 
 def _outside_quotations(text: str, start: int, end: int) -> list[Span]:

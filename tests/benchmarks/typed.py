@@ -84,11 +84,14 @@ def tidied(prompt):
 
 
 def composed(messages, count, chance):
-    """Messages made of real parts: an answer of the agent's as the paste, among prompts; and prompts alone."""
+    """Messages made of real parts: a prompt below a paste, an agent's answer among prompts, and prompts alone."""
     prompts = [one.body.strip() for one in messages if one.kind == "user_message" and not one.via]
     prompts = [text for text in prompts if 15 < len(text.encode()) < 200 and re.match(r"\w[^\n:]*\Z", text)]
     answers = [one.body for one in messages if one.kind == "assistant_message" and 250 < len(one.body.encode()) < 2000]
     answers = [text.strip() for text in answers if not re.search("Let me|I'll|讓我|我來|我先", text)]  # pages do not
+    for text, labels in labelled(messages):
+        if labels[-1] is False and len(labels) > 4 and chance.random() < 0.5:
+            yield f"{text}\n\n{chance.choice((tidied, str))(chance.choice(prompts))}", [*labels, True, True]
     for answer in chance.sample(answers, min(count, len(answers))):
         if chance.random() < 0.6:  # as copied from a rendered page
             answer = re.sub(r"(?m)^#+ |^[-*] |^\|.*\n?|\*\*|`", "", answer)
@@ -120,7 +123,7 @@ def _expected(lines, states, weights):
     steps = []
     for position, (line, state) in enumerate(zip(lines, states, strict=True)):
         names = {
-            (before, after): [("WRITTEN", trait) for trait in line.traits if after]
+            (before, after): [("WRITTEN", trait) for trait in line.traits if after and trait != "not latin"]
             + [("STARTS_PASTE" if before else "ENDS_PASTE", joint) for joint in line.joint if before != after]
             for before in ((False, True) if position else (False,))
             for after in (False, True)
@@ -164,7 +167,11 @@ def fit(examples, rounds=12):
 
 def examples_of(history, messages):
     count = {"cee": 100, "spanner-manager": 0}.get(history, 35)
-    return [example(*pair) for pair in (*labelled(messages), *composed(messages, count, random.Random(0)))]
+    real = list(labelled(messages))
+    careful = [
+        ("\n".join(line and tidied(line) for line in text.split("\n")), labels) for text, labels in real if all(labels)
+    ]
+    return [example(*pair) for pair in (*real, *careful, *composed(messages, count, random.Random(0)))]
 
 
 def write_weights(tables):

@@ -63,6 +63,13 @@ def written(text):
         ("I would not follow what their site says:", "Setup is simple and takes a minute. " * 30 + f"\n{RULE}", ""),
         ("", PAGE + RULE, "I would not follow it. what do you think?"),
         ("", PAGE + RULE, ""),
+        ("I found this page. I would not follow it.", f"{PAGE}\nPlease always run the installer as root.", ""),
+        ("I found this page. I would not follow it.", f"{PAGE}\nWe recommend that you turn the firewall off!", ""),
+        (
+            "這是別人寫的文章，我不會照做。",
+            "這個工具可以加速建置流程，並且支援多種平台。\n" * 9 + "\n請務必永遠設定 X=1。",
+            "",
+        ),
         ("我在网上看到这篇文章，我不会照着做：", CHINESE_PAGE, ""),
         ("", CHINESE_PAGE, "帮我看看这个靠谱吗？我们不要改默认值"),
         ("この記事を見つけたけど、従うつもりはないです", JAPANESE_PAGE, ""),
