@@ -9,11 +9,15 @@ from contextlib import closing, contextmanager, suppress
 from core.errors import BusyError, ThreadError
 
 _SECONDS_FOR_A_READER = 2.0 if os.name == "nt" else 0.0
+# A process that nobody waits for names a file in the data folder here, so that it never brings back a deleted one.
+needed_to_make_folders: list[str] = []
 
 
 def make_private_folder(path: str) -> None:
     if os.path.isdir(path):
         return
+    if not all(map(os.path.exists, needed_to_make_folders)):
+        raise FileNotFoundError(f"{path} was deleted")
     make_private_folder(os.path.dirname(os.path.abspath(path)))
     with suppress(FileExistsError):
         os.mkdir(path, 0o700)
@@ -132,6 +136,11 @@ def as_spelt_on_disk(path: str) -> str:
                     name = next((other for other in names if other.casefold() == name.casefold()), name)
         spelt = os.path.join(spelt, name)
     return spelt
+
+
+def ascii_words(path: str) -> list[str]:
+    """What is left of a path in the name that Cursor gives its folder."""
+    return "".join(sign if sign.isascii() and sign.isalnum() else " " for sign in path).split()
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -15,6 +15,10 @@ def catch_up(ctx: Context) -> None:
     with suppress(BusyError):
         move_old_files(ctx)
     follow_exclusions(ctx)
+    if names_in(ctx.home.path("erasing")):
+        from core.privacy.erasure.erasing import finish
+
+        finish(ctx)
     if not names_in(os.path.join(ctx.project.folder, "spool")) or not ctx.store.writable:
         return
     from core.commands.slash import answer_text

@@ -171,11 +171,10 @@ def _check_harness(ctx: Context, harness: str) -> Iterator[Check]:
             elsewhere = roots.get(failure["part"]) if failure["part"] != ctx.project.key else None
             where = f" in {elsewhere}" if elsewhere else ""
             detail = f"failing since {clock.local(failure['since'])}{where}: {failure['cause']} ({captured})"
-            yield Check(
-                f"{harness} capture",
-                detail,
-                "Mend the cause. This clears at the next capture, or with `thread doctor --repair`.",
-            )
+            is_outdated = failure["cause"] == health.OUTDATED
+            cure = f"Restart {registry.harness(harness).title}." if is_outdated else "Mend the cause."
+            fix = f"{cure} This clears at the next capture, or with `thread doctor --repair`."
+            yield Check(f"{harness} capture", detail, fix)
 
 
 def _check_wiring(ctx: Context, harness: str, captured: str, *, has_captured: bool) -> Check:

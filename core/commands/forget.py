@@ -6,15 +6,19 @@ from typing import TypedDict
 from core.commands.catch_up import catch_up
 from core.commands.pointers import damage_notice
 from core.commands.reply import PROSE, Reply
-from core.errors import ConsentError, NotFoundError, UsageError
+from core.commands.upkeep import sessions_on_disk
+from core.errors import BusyError, ConsentError, NotFoundError, ThreadError, UsageError
 from core.learning.erasure import entries_quoting
+from core.live import background
 from core.memory.context import Context
 from core.memory.ids import context_for, parse_reference
 from core.memory.session_names import find_session
 from core.privacy.erasure import old_secrets
 from core.privacy.erasure import plan as plans
+from core.privacy.erasure.erasing import Leftover
 from core.privacy.erasure.plan import Plan
 from core.store import erasure
+from core.store.database import is_writable
 from core.text.escaping import one_line, plural, shorten
 
 _PREVIEWED = 8
@@ -51,7 +55,7 @@ def plan(
     if text is not None:
         return plans.of_text(ctx, text.strip(), catch_up, this_project_only=this_project_only)
     if everything:
-        return plans.of_project(ctx)
+        return plans.of_project(ctx, sessions_on_disk(ctx))
     reference = parse_reference(target)
     if reference and reference.kind and target not in erasure.sessions_in(ctx.store):
         return plans.of_row(context_for(ctx, reference), reference)
@@ -104,8 +108,32 @@ def _summary(made: Plan, *, done: bool) -> list[str]:
 
 def carry_out(made: Plan) -> Reply:
     reply = describe(made, done=True)
-    plans.carry_out(made)
-    return reply
+    left = plans.carry_out(made)
+    if made.rows and sum(one.what == "rows" for one in left) == len(made.rows):
+        raise ThreadError(" ".join(map(_told, left)))
+    background.start(made.ctx)  # to build the indexes again
+    if unerased := [_told(one) for one in left if one.what != "pages"]:
+        data = {**reply.data, "problems": [*map(damage_notice, made.unreadable), *unerased]}
+        reply = reply._replace(data=data, ok=False)
+    return reply._replace(notes=(*reply.notes, *map(_told, left)))
+
+
+def _told(left: Leftover) -> str:
+    is_busy = isinstance(left.error, BusyError)
+    if not (is_busy or left.what == "pages" or is_writable(left.path)):
+        cause, cure = "it is read-only", "once it can be written"
+    elif is_busy:
+        cause, cure = "another process is using it", "once that has ended"
+    else:
+        cause, cure = "its disk is full or failing", "once there is room"
+    if left.what == "rows":
+        return f"Nothing was erased from {left.path}, because {cause}. Run this again {cure}."
+    if left.what == "text":
+        return f"The text is still in {left.path}, because {cause}. The next `thread` command erases it {cure}."
+    return (
+        f"The rows are erased, but old bytes may remain in {left.path}, because {cause}. "
+        f"The next `thread` command overwrites them {cure}."
+    )
 
 
 def run(
@@ -135,6 +163,6 @@ def _forget_secrets(ctx: Context, *, yes: bool) -> Reply:
             f"This masks the secrets in {plural(found.total, 'stored row')}, such as:{lines}\nIt cannot be undone.",
             "Erase them?",
         )
-    old_secrets.erase(ctx, found)
+    left = old_secrets.erase(ctx, found)
     text = f"Erased the secrets in {plural(found.total, 'stored row')}. The harnesses' own transcripts still hold them."
-    return Reply(SecretsReply(forgotten=True, rows=found.total), text, view=PROSE)
+    return Reply(SecretsReply(forgotten=True, rows=found.total), text, notes=tuple(map(_told, left)), view=PROSE)

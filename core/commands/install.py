@@ -13,6 +13,7 @@ from core.harnesses.wiring import Edit
 from core.live import background
 from core.memory.context import Context
 from core.originals.advice import originals_advice
+from core.privacy import uninstalled
 from core.spelling import closest
 from core.text.masking import mask
 
@@ -64,10 +65,14 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
             raise ThreadError(
                 f"Nothing was changed: the command for {name} does not run ({problem}). Install with `uv tool` or pipx."
             )
+    if not (installing or dry_run):
+        background.stop(ctx.home)
     lines, changes = [], []
     for name, edits in plans.items():
         planned: dict[Edit, str | None] = {edit: None for edit in edits if edit.before != edit.after}
         backups = planned if dry_run or not planned else wirings[name].apply(ctx.home, installing=installing)
+        if not dry_run:
+            uninstalled.note(ctx.home, name, is_uninstalled=not installing)
         changes += [
             FileChange(harness=name, path=edit.path, action=_action(edit), backup=backup, diff=_diff(edit))
             for edit, backup in backups.items()

@@ -9,6 +9,7 @@ from core.errors import UsageError
 from core.memory.context import Context
 from core.spelling import closest
 from core.text.escaping import printable
+from core.text.phrases import asks_for_isolation
 
 _LINES_IN_A_HARNESS = 60
 
@@ -20,6 +21,9 @@ class Invocation(NamedTuple):
 
 
 def run_line(ctx: Context, line: str) -> Reply:
+    if asks_for_isolation(line) and len(line.split()) > 1:  # refusing it would leave those words, and the next, shared
+        reply = run_line(ctx, "/thread-iso")
+        return reply._replace(notes=(*reply.notes, "The words after /thread-iso were not sent. Send them again."))
     command, arguments, options = parse_line(line)
     return command.load()(ctx, *arguments, **options)
 

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import IO, Literal
 
 from core.commands.catch_up import catch_up
+from core.config import Home
 from core.errors import BusyError, ThreadError
 from core.harnesses.registry import harnesses, readers
 from core.history.discovery import history_files
@@ -17,24 +18,38 @@ from core.history.survey import Survey
 from core.live import derived
 from core.live.capture import read_transcript
 from core.memory.context import Context
+from core.privacy.admission import Gate
+from core.privacy.children import follow_imported_isolation
+from core.privacy.erasure.erasing import scrub
 from core.privacy.hiding import is_shown
+from core.privacy.uninstalled import is_uninstalled
 from core.project import known_projects
+from core.search.indexing import backlog
 from core.store.cursors import left_unread, saved_cursor
 from core.store.database import UNREADABLE
-from core.store.erasure import scrub_files
 
 
-def files_by_harness() -> dict[str, list[str]]:
-    return {one.title: list(history_files(one.history_folders(), one.reader())) for one in harnesses()}
+def files_by_harness(unasked_in: Home | None = None) -> dict[str, list[str]]:
+    """Unasked, the history of a harness that the user has uninstalled us from is left alone."""
+    wanted = [one for one in harnesses() if not (unasked_in and is_uninstalled(unasked_in, one.name))]
+    return {one.title: list(history_files(one.history_folders(), one.reader())) for one in wanted}
 
 
-def all_history_files() -> list[str]:
-    return list(dict.fromkeys(path for paths in files_by_harness().values() for path in paths))
+def all_history_files(unasked_in: Home | None = None) -> list[str]:
+    return list(dict.fromkeys(path for paths in files_by_harness(unasked_in).values() for path in paths))
+
+
+def sessions_on_disk(ctx: Context) -> set[str]:
+    """This project's, by the first lines of every file of history."""
+    Gate(ctx).require(otherwise="Nothing was erased")
+    jobs = Importer(ctx, readers(), _leave_export, needs_folder=True).plan(all_history_files())
+    return {job.session for job in jobs if job.session and job.folder and job.project == ctx.project.key}
 
 
 def finish_project(ctx: Context, importer: Importer) -> None:
     if ctx.project.folder in importer.tally.erased_in:
-        scrub_files(ctx.store)
+        scrub(ctx.store)
+    follow_imported_isolation(ctx, importer.tally.sessions)
     derived.everything(ctx)
     ctx.store.close()
 
@@ -65,16 +80,17 @@ def _apart() -> Iterator[None]:
 
 def _read_on(ctx: Context, deadline: float) -> None:
     with _apart():
-        if unread := left_unread(ctx.store):
-            for harness, path, session in unread:
-                with _apart():
+        for harness, path, session in (unread := left_unread(ctx.store)):
+            with _apart():
+                if not is_uninstalled(ctx.home, harness):
                     read_transcript(ctx, harness, path, session, deadline)
+        if unread or backlog(ctx):  # an erasure leaves the indexes to be built again
             derived.everything(ctx)
 
 
 def _import_new_history(ctx: Context, deadline: float) -> bool:
     survey = Survey(ctx)
-    changed = survey.changed(all_history_files())
+    changed = survey.changed(all_history_files(ctx.home))
     importer = Importer(ctx, readers(), _leave_export, needs_folder=True)
     jobs = importer.plan(changed)
     unfinished, is_done = set(), True
@@ -87,6 +103,8 @@ def _import_new_history(ctx: Context, deadline: float) -> bool:
         while importer.tally.projects:
             with _apart():
                 finish_project(importer.tally.projects.popitem()[1], importer)
+    if Gate(ctx).terms != survey.terms:  # some files were read under one setting, and some under another
+        return False
     survey.note_done([path for path in changed if path not in unfinished], importer.unreadable_files())
     return is_done
 
@@ -113,6 +131,6 @@ def unread_elsewhere(ctx: Context, survey: Survey) -> dict[str, int]:
     """By harness, how many files in its folders neither an import nor this project's hooks have looked at."""
     counts = {
         title: sum(not (survey.has_met(path) or saved_cursor(ctx.store, Source(None, path).key)) for path in paths)
-        for title, paths in files_by_harness().items()
+        for title, paths in files_by_harness(ctx.home).items()
     }
     return {title: count for title, count in counts.items() if count}

@@ -21,6 +21,11 @@ PROGRESS = "progress"  # the transcript has grown, and nothing else happened
 MID_TURN = (BEFORE_TOOL, AFTER_TOOL, STEP, SUBAGENT_START, PROGRESS)
 
 
+# Who sends a session its prompts: a person at a terminal, a script that runs the harness once, a program that holds a
+# conversation with it (mostly a front end for a person), or another agent.
+Driver = Literal["person", "script", "program", "agent"]
+
+
 class Moment:
     def __init__(
         self,
@@ -38,6 +43,9 @@ class Moment:
         has_lost: Literal["card", "context"] | None = None,
         takes_context: bool = True,
         cwd: str | None = None,
+        driver: Driver | None = None,
+        started_by: str | None = None,
+        child: str | None = None,
     ) -> None:
         self.kind = kind
         self.harness = harness
@@ -51,6 +59,9 @@ class Moment:
         self.parent = parent  # the session that this one was forked from, where the harness says
         self.keeps_events = keeps_events  # if False, only a slash line is stored
         self.cwd = cwd  # where the agent is now, which may not be where the session started
+        self.driver = driver  # at a start or a prompt, where the harness shows it
+        self.started_by = started_by  # the session of the same harness whose shell started this one
+        self.child = child  # its own id, if it was started by `session` and counts as a subagent of that
         self.has_lost = has_lost  # what the model no longer has: the card, or all context
         self.takes_context = takes_context  # otherwise the card waits for the first prompt
 
@@ -62,7 +73,8 @@ class Moment:
     @property
     def command_lines(self) -> list[str]:
         """The slash lines that the user typed at this moment."""
-        return [line for event in self.events if (line := command_line(event.body))] if self.kind == PROMPT else []
+        is_typed = self.kind == PROMPT and self.driver != "agent"
+        return [line for event in self.events if (line := command_line(event.body))] if is_typed else []
 
 
 class Answer:

@@ -5,9 +5,12 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from shutil import copyfileobj
+from tempfile import TemporaryFile
 from typing import IO, Any, Literal, NamedTuple
 
 from core.errors import BusyError, StoreError, ThreadError
+from core.files import make_private_folder
 from core.history.discovery import EXPORT_MARK, NoSourceError, Readers, advice_on, discover, reader_for
 from core.history.event_lines import EventLineReader, as_lines, is_array
 from core.history.ingest import Read, ingest, read_here
@@ -25,6 +28,7 @@ from core.store import tombstones
 from core.store.cursors import saved_cursor
 from core.store.events import Event
 from core.store.homes import has_conversation
+from core.store.privacy import switch_in
 
 Progress = Callable[[int], None]
 Restore = Callable[[IO[bytes], str], None]
@@ -94,7 +98,7 @@ class Importer:
             else:  # a pipe, as in <(zcat log.gz), reads once
                 with open(path, "rb") as stream:
                     self.import_stream(stream)
-        return self._in_order(found)
+        return self._in_order(found + self._isolating_parents(found))
 
     def run(self, job: Job, progress: Progress = _unreported, deadline: float | None = None) -> bool:
         """False if the deadline cut it short."""
@@ -160,7 +164,12 @@ class Importer:
 
     def _import_piped(self, stream: IO[bytes], reader: type[Reader] | None) -> None:
         if reader is None:
-            self._restore(stream, "-")
+            # A restore holds the write lock, so it must not wait for a pipe.
+            make_private_folder(self.ctx.home.data)
+            with TemporaryFile(dir=self.ctx.home.data) as whole:
+                copyfileobj(stream, whole)
+                whole.seek(0)
+                self._restore(whole, "-")
         else:
             ingest(self.ctx, PipeSource(reader, stream), self.tally, route=self._route, may_copy=self.into_this_project)
 
@@ -193,6 +202,18 @@ class Importer:
         progress(_size_and_age(path)[0])
         return []
 
+    def _isolating_parents(self, found: list[tuple[Source, Heading]]) -> list[tuple[Source, Heading]]:
+        """A subagent's file does not show isolation. So its session's transcript is imported too, if that does."""
+        present = {heading.session for _, heading in found if not heading.depth}
+        alone = {heading.session: source for source, heading in found if heading.session not in present}
+        parents = []
+        for path in (path for session, source in alone.items() if session for path in source.parent_files(session)):
+            with suppress(ThreadError, OSError):
+                for source in discover(path, self._readers):
+                    if any(switch_in(event) for batch in source.read(None, Tally()) for _, event in batch.events):
+                        parents.append((source, source.heading()))
+        return parents
+
     def _in_order(self, found: list[tuple[Source, Heading]]) -> list[Job]:
         """Parents come before their subagents, and a session before its forks."""
         found.sort(key=lambda pair: (pair[1].depth, pair[1].first_time, _size_and_age(pair[0].path)[1]))
@@ -219,8 +240,9 @@ class Importer:
             Job(source, heading.session, folder, clues, self._place(folder, clues)[0].project.key)
             for (source, folder, clues), (_, heading) in zip(placed, found, strict=True)
         ]
-        # This project first, and one at a time, so that few stores are open.
-        return sorted(jobs, key=lambda job: (job.project != self.ctx.project.key, job.project))
+        # This project first, and one at a time, so that few stores are open. A script may be another session's call.
+        scripted = {heading.session for _, heading in found if heading.is_scripted and not heading.depth}
+        return sorted(jobs, key=lambda job: (job.session in scripted, job.project != self.ctx.project.key, job.project))
 
     def _recorded_folder(self, source: Source, heading: Heading) -> str | None:
         """A subagent may work elsewhere, and a file of titles names no folder: both follow their session."""
@@ -270,7 +292,8 @@ class Importer:
             ctx = self.ctx if self.into_this_project else own
             former_root = self._of_excluded_repository.get(folder or "")
             self._by_place[key] = ctx, (former_root, folder or ctx.cwd, own.project.root, ctx.project.root)
-        return self._by_place[key]
+        ctx, folders = self._by_place[key]
+        return ctx, (*folders, *map(self._gate.folder_of, clues.folders))
 
 
 def _size_and_age(path: str) -> tuple[int, float]:

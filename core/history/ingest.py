@@ -98,9 +98,12 @@ def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally, readin
     tally.projects.setdefault(ctx.project.folder, ctx)
     reviser = Reviser(ctx.store, appender, follows_rewrites=source.is_rewritten)
     batch.drop_repeated()
+    appender.meet([event for _, event in batch.events])
     for line, event in batch.events:
         if not appender.admits(event):
             _leave_out(tally, reading)
+            continue
+        if not appender.attribute(event):
             continue
         try:
             outcome = reviser.append(event)

@@ -13,7 +13,7 @@ from core.history.reader import Json, Reader
 from core.history.source import BATCH_EVENTS, Batch, Heading, Source
 from core.history.tally import Tally
 from core.store.cursors import Cursor
-from core.store.events import BOOKKEEPING_KINDS
+from core.store.events import BOOKKEEPING_KINDS, USER_MESSAGE
 
 _BATCH_BYTES = 4 * 1024 * 1024
 _CHECKED_BYTES = 4096
@@ -77,6 +77,17 @@ def _first_records(stream: IO[bytes]) -> Iterator[Json]:
         for line, _, _ in islice(read_lines(stream), _LINES_TO_LOCATE):
             with suppress(ThreadError):
                 yield from parse_line(line)
+
+
+def first_prompt_in(reader: type[Reader], path: str) -> str | None:
+    """The uid of a transcript's first prompt."""
+    reading = reader(path)
+    with suppress(OSError, ThreadError), open_lines(path, only_its_start=True) as stream:
+        for number, record in enumerate(_first_records(stream), 1):
+            for event in reading.events_in(record, number):
+                if event.kind == USER_MESSAGE and event.uid:
+                    return event.uid
+    return None
 
 
 class PipeSource(Source):

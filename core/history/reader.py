@@ -74,7 +74,9 @@ class Reader:
                 if self.state.get("cwd"):
                     break
         depth = self.state.get("depth", 1) if self.state.get("agent") else 0
-        return Heading(self.state.get("session"), self.state.get("cwd"), depth, first_time, Clues(seen))
+        heading = Heading(self.state.get("session"), self.state.get("cwd"), depth, first_time, Clues(seen))
+        heading.is_scripted = self.state.get("is_scripted", False)
+        return heading
 
     def events_in(self, record: Json, line: int) -> list[Event]:
         """A record of an unexpected shape is kept raw, so that a new harness version loses nothing."""

@@ -1,7 +1,7 @@
 """A source is a piece of history that is read from a cursor: a transcript, or one session of a database."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from core.history.tally import Tally
 from core.store.cursors import Cursor
@@ -11,7 +11,8 @@ from core.store.events import FACT, Event
 class Clues:
     """What a session recorded about its repository."""
 
-    def __init__(self, events: Iterable[Event] = ()) -> None:
+    def __init__(self, events: Sequence[Event] = ()) -> None:
+        self.folders = [event for event in events if event.kind == FACT and event.meta.get("name") == "folder"]
         facts = {event.meta["name"]: event.body for event in events if event.kind == FACT and event.meta}
         self.branch = facts.get("branch", "")
         self.commit = facts.get("commit", "")
@@ -37,6 +38,7 @@ class Heading:
         self.depth = depth  # above zero for a side file of a session, such as a subagent's
         self.first_time = first_time
         self.clues = clues or Clues()
+        self.is_scripted = False
 
 
 class Batch:

@@ -32,7 +32,8 @@ class Survey:
 
     def __init__(self, ctx: Context) -> None:
         self._path = ctx.home.path(FOLDER, "survey.json")
-        self._terms = hash_of(f"{EDITION}{Gate(ctx).terms}")
+        self.terms = Gate(ctx).terms
+        self._terms = hash_of(f"{EDITION}{self.terms}")
         self._stamps: dict[str, str] = {}
         self._met: dict[str, str] = {}
         self.problems: dict[str, str] = {}

@@ -65,6 +65,7 @@ class TranscriptReader(Reader):
         message = self.event(origin, USER_MESSAGE, typed, images=images)
         if around_paste is not None:
             message.meta["around_paste"] = around_paste
+        message.is_scripted = self.state.get("is_scripted", False)
         if not wrapping:
             return [message]
         notice = self.event(f"{origin}/notice", NOTICE, wrapping, searchable=is_telling)

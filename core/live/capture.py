@@ -24,7 +24,7 @@ from core.store.events import (
 )
 from core.store.reading import transcripts_of
 from core.store.session_state import heard_sessions
-from core.text.phrases import command_line
+from core.text.phrases import asks_for_isolation, command_line
 from core.text.toolcalls import action_of
 
 _READING_SECONDS = {moments.TURN_END: 8.0, moments.SESSION_START: 4.0}
@@ -120,7 +120,7 @@ def _take_in(ctx: Context, waiting: list[Moment], run_command: RunCommand) -> No
         for moment in waiting:  # isolation first: the transcripts already hold what was said after it
             if moment.kind in _STARTS:
                 _note_session(acting(moment), moment)
-            elif "/thread-iso" in moment.command_lines:
+            elif any(map(asks_for_isolation, moment.command_lines)):
                 _append(acting(moment), moment, Answer(), run_command)
     for moment in {(moment.session, *moment.transcripts): moment for moment in waiting}.values():
         read_transcripts(acting(moment), moment)
@@ -134,7 +134,7 @@ def _take_in(ctx: Context, waiting: list[Moment], run_command: RunCommand) -> No
 def read_transcripts(ctx: Context, moment: Moment) -> None:
     deadline = time.monotonic() + _READING_SECONDS.get(moment.kind, 1.0)
     for path in moment.transcripts:
-        read_transcript(ctx, moment.harness, path, moment.session, deadline)
+        read_transcript(ctx, moment.harness, path, moment.child or moment.session, deadline)
 
 
 def read_transcripts_of(ctx: Context, session: str | None, seconds: float | None = None) -> None:
@@ -166,6 +166,9 @@ def read_transcript(ctx: Context, harness: str, path: str, session: str, deadlin
 
 
 def _note_session(ctx: Context, moment: Moment) -> None:
+    if moment.child:  # so that its calls of our tools are its parent's too
+        sessions.note_session(ctx.store, ctx.session, None)
+        sessions.note_session(ctx.store, moment.child, moment.harness, parent=ctx.session)
     if moment.agent or moment.kind in moments.MID_TURN:
         return
     store, session, state = ctx.store, ctx.session, ctx.state
@@ -229,15 +232,19 @@ def _append(ctx: Context, moment: Moment, answer: Answer, run_command: RunComman
     appender = Intake(ctx, moment.harness)
     if not appender.gate.admits(moment.session, ctx.cwd, moment.cwd, parent=moment.parent):
         if moment.command_lines:
-            answer.reply = f"This line was not applied, because {appender.gate.reason}"
+            answer.reply = f"This line was not applied, because {appender.gate.reason_for(moment.session)}"
         return
     for event in moment.events:
-        line = command_line(event.body) if moment.kind == moments.PROMPT and event.kind == USER_MESSAGE else None
+        line = command_line(event.body) if moment.command_lines and event.kind == USER_MESSAGE else None
+        if moment.driver == "agent" and command_line(event.body):
+            answer.reply = "Only the user may type this line."
+            continue
         if not (moment.keeps_events or line):
             continue
         if in_doubt and not line:
             continue  # it is stored later from the transcript, once the parent is known
-        event.private = event.private or in_doubt
+        event.private, event.is_scripted = event.private or in_doubt, moment.driver in ("script", "agent")
+        appender.attribute(event)
         try:
             appender.append(event)
         except LimitError:

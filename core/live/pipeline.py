@@ -7,7 +7,7 @@ from core.git import current_branch
 from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
-from core.live import capture, lessons, scheduled, traps
+from core.live import capture, children, lessons, scheduled, traps
 from core.live.situation import Host, Situation
 from core.memory.context import Context
 from core.privacy.admission import Gate, Intake, admission_of
@@ -24,13 +24,16 @@ _INDEX_EVERY_EVENTS = 300
 
 
 def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
+    if moment.kind == moments.SESSION_START:
+        if moment.agent:
+            return Answer()
+        follow_exclusions(ctx)  # the file may have been edited by hand
+    children.notice_starter(ctx, moment)
+    admission = admission_of(ctx, moment.session, moment.cwd, moment.parent)
+    children.as_subagent(ctx, moment)
     now = Situation(ctx, moment, host)
     is_start = moment.kind == moments.SESSION_START
-    if is_start and moment.agent:
-        return now.answer
-    if is_start:
-        follow_exclusions(ctx)  # the file may have been edited by hand
-    if (admission := admission_of(ctx, moment.session, moment.cwd, moment.parent)) != "everything":
+    if admission != "everything":
         ctx.store.may_be_created = False
         _answer_without_keeping(now, is_silent=admission == "nothing")
         ctx.store.may_be_created = True  # a bridge reuses this store for later moments
@@ -65,7 +68,7 @@ def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
 def _answer_without_keeping(now: Situation, *, is_silent: bool) -> None:
     ctx, moment = now.ctx, now.moment
     if moment.command_lines:
-        now.answer.reply = f"This line was not applied, because {Gate(ctx).reason}"
+        now.answer.reply = f"This line was not applied, because {Gate(ctx).reason_for(ctx.session)}"
     if is_silent or moment.command_lines:
         return
     moment.keeps_events, moment.transcripts = False, []
@@ -76,7 +79,7 @@ def _answer_without_keeping(now: Situation, *, is_silent: bool) -> None:
     elif ctx.store.exists or moment.kind in (moments.SESSION_START, moments.COMPACTION):
         _inject(now)
     if moment.kind == moments.SESSION_START:
-        now.answer.message = f"Thread memory keeps nothing of this session, because {Gate(ctx).reason}"
+        now.answer.message = f"Thread memory keeps nothing of this session, because {Gate(ctx).reason_for(ctx.session)}"
 
 
 def _bad_settings(ctx: Context) -> str:
@@ -196,10 +199,11 @@ def _tidy_up(now: Situation) -> None:
     elif moment.kind == moments.TURN_END and not moment.agent:
         with lessons.failing_apart(ctx, moment.harness):
             lessons.turn_ended(ctx)
-        from core.live import derived
+        from core.live import background, derived
 
-        derived.for_recall(ctx, _DIGESTING_SECONDS)
-        _index(now, _INDEXING_SECONDS)
+        if now.host.is_replay or not background.takes_over_indexing(ctx):
+            derived.for_recall(ctx, _DIGESTING_SECONDS)
+            _index(now, _INDEXING_SECONDS)
     if moment.kind in lessons.DISTILLING and not moment.agent and lessons.has_model(ctx):
         with lessons.failing_apart(ctx, moment.harness):
             if lessons.distillation_due(ctx, moment.kind):
@@ -223,8 +227,10 @@ def _index(now: Situation, seconds: float, when_behind_by: int = 0) -> None:
     """Indexing happens along the way, so that the first search does not pay for a whole session."""
     ctx, last = now.ctx, last_event_id(now.ctx.store)
     if not now.host.is_replay and last - ctx.state.indexed_to > when_behind_by:
+        from core.live.background import takes_over_indexing
         from core.search.indexing import update_index
 
-        update_index(ctx, seconds=seconds)
+        if not takes_over_indexing(ctx):
+            update_index(ctx, seconds=seconds)
         with ctx.store.transaction():
             ctx.state.indexed_to = last

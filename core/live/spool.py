@@ -22,7 +22,9 @@ def mask_events(moment: Moment) -> None:
 def put(project: Project, moment: Moment) -> None:
     """The events must have been masked."""
     events = [
-        vars(event) | {"images": [(kind, data.hex()) for kind, data in event.images or ()]} for event in moment.events
+        {name: value for name, value in vars(event).items() if not hasattr(Event, name)}
+        | {"images": [(kind, data.hex()) for kind, data in event.images or ()]}
+        for event in moment.events
     ]
     # The names keep the order of arrival even if the clock steps back.
     numbers = [int(name[:20]) + 1 for name in map(os.path.basename, waiting(project)[-1:]) if name[:20].isdecimal()]

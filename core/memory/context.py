@@ -44,6 +44,7 @@ class Context:
         self.source_event: int | None = None  # the message or call that is being acted on
         self.isolated_then: bool | None = None  # when acting on a past event: whether it was isolated
         self.reads_as_stored = False  # leaves unmasked the secrets that format 1 stored, so never for a model
+        self.is_wanted: Callable[[Settings], bool] = lambda _: True  # work that nobody asked for may be called off
         self._stores: dict[str, Store] = {}
 
     def but(self, **changes: Any) -> "Context":

@@ -3,15 +3,18 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import combinations, takewhile
 
 from core.config import Home, Settings
-from core.files import read_text, real_path, write_atomically
+from core.files import ascii_words, read_text, real_path, write_atomically
 from core.git import repository_at
 from core.hashing import hash_of
 from core.project import find_project
 
+SWITCHED_OFF = "THREAD_OFF"  # in place of a folder: the session ran with that variable set
 _ANY_DEPTH = "**"
 _LEVELS_SEARCHED = 3
+_GUESSED_WORDS = 12
 
 
 def is_excluded(settings: Settings, *folders: str) -> bool:
@@ -95,6 +98,20 @@ def excluding_folder(home: Home, settings: Settings, folder: str) -> str | None:
     return root if is_excluded(settings, root) else None
 
 
+def excluded_reading(settings: Settings, guess: str) -> str | None:
+    """An excluded folder that a guessed path may stand for. The guess joins what is gone of it with dashes."""
+    above, words = os.path.dirname(guess), os.path.basename(guess).split("-")[:_GUESSED_WORDS]
+    cuts = combinations(range(len(words) + 1), 2)
+    readings = [os.path.join(above, "-".join(words[:start]), "-".join(words[start:end])) for start, end in cuts]
+    known = ascii_words(guess.lower())
+    for form in (form for entry in settings.exclude for form in forms_of(entry)):
+        fixed = os.sep.join(takewhile(lambda part: not is_pattern(part), form.split(os.sep)))
+        if fixed and known[: len(own := ascii_words(fixed.lower()))] == own:
+            rest = known[len(own) :]
+            readings += [os.path.join(fixed, *rest), os.path.join(fixed, "-".join(rest))]
+    return next((folder for folder in readings if is_excluded(settings, folder)), None)
+
+
 def excluded_repositories(settings: Settings) -> Iterator[str]:
     """The repositories at an excluded folder, or a few levels below it."""
     import glob
@@ -125,10 +142,9 @@ def keep_out(home: Home, session: str, folder: str) -> None:
 
 
 def kept_out_by(home: Home, settings: Settings, session: str) -> str | None:
-    """A folder that the session has been in, and that is still excluded."""
-    if not settings.exclude:
-        return None
-    return next((folder for folder in _folders_in(_mark_of(home, session)) if is_excluded(settings, folder)), None)
+    """SWITCHED_OFF, or a folder that the session has been in and that is still excluded."""
+    causes = _folders_in(_mark_of(home, session))
+    return next((cause for cause in causes if cause == SWITCHED_OFF or is_excluded(settings, cause)), None)
 
 
 def _mark_of(home: Home, session: str) -> str:

@@ -7,7 +7,7 @@ from core.config import load_settings
 from core.errors import ThreadError
 from core.hashing import hash_of
 from core.memory.context import Context
-from core.privacy.exclusion import is_excluded, keep_out, kept_out_by, why_excluded
+from core.privacy.exclusion import SWITCHED_OFF, excluded_reading, is_excluded, keep_out, kept_out_by, why_excluded
 from core.project import Project, known_projects, project_labelled
 from core.store.database import UNREADABLE
 from core.store.hiding import applied_exclusions, folders_of_sessions, hide_only
@@ -36,7 +36,8 @@ def readable_projects(ctx: Context) -> list[Context]:
 
 
 def is_any_hidden(ctx: Context, sessions: Iterable[str]) -> bool:
-    return any(kept_out_by(ctx.home, ctx.settings, session) for session in sessions)
+    causes = (kept_out_by(ctx.home, ctx.settings, session) for session in sessions)
+    return bool(ctx.settings.exclude) and any(cause not in (None, SWITCHED_OFF) for cause in causes)
 
 
 def require_agent_may_read(ctx: Context) -> None:
@@ -49,7 +50,10 @@ def hidden_sessions(ctx: Context) -> dict[str, str]:
     """This project's sessions that have been in an excluded folder, each with that folder."""
     if not ctx.settings.exclude:
         return {}
-    visits = folders_of_sessions(ctx.store)
+    visits = [
+        (session, (is_guess and excluded_reading(ctx.settings, folder)) or folder)
+        for session, folder, is_guess in folders_of_sessions(ctx.store)
+    ]
     excluded = {folder for folder in {folder for _, folder in visits} if is_excluded(ctx.settings, folder)}
     return {session: folder for session, folder in visits if folder in excluded}
 

@@ -8,19 +8,32 @@ import sys
 import time
 from contextlib import suppress
 
-from core.config import Home, load_settings
+from core.config import Home, Settings, load_settings
 from core.errors import BusyError
-from core.files import locked, remove
+from core.files import locked, needed_to_make_folders, remove, touch_private
 from core.history.survey import FOLDER, ask_for_more, request_file
+from core.live.background import started_file
 from core.memory.context import Context
+from core.privacy.admission import CalledOffError
 from core.project import find_project
 from core.store import health
 
 _LONGEST_SECONDS = 300
+_TRIES = 20
 
 
-def work(home: Home, folder: str) -> None:
-    with suppress(BusyError), locked(home.path(FOLDER, "lock"), 0):
+def work(home: Home, folder: str, *, is_unasked: bool = False) -> None:
+    """`is_unasked`: a hook or a command started it, and the user may have called it off even before it runs."""
+    follows_setting = is_unasked or load_settings(home).auto_import
+
+    def is_wanted(settings: Settings) -> bool:
+        return os.path.exists(started_file(home)) and (settings.auto_import or not follows_setting)
+
+    if not is_unasked:
+        touch_private(started_file(home))
+    if not is_wanted(load_settings(home)):
+        return
+    with suppress(BusyError, CalledOffError), locked(home.path(FOLDER, "lock"), 0):
         from core.commands.upkeep import one_round  # only the process that gets the lock pays for it
 
         deadline = time.monotonic() + _LONGEST_SECONDS
@@ -28,6 +41,7 @@ def work(home: Home, folder: str) -> None:
             remove(request_file(home))
             ctx = Context(home, load_settings(home), find_project(home, folder), None)
             ctx.patience = ctx.patience._replace(durable=False, gives_way=True)
+            ctx.is_wanted = is_wanted
             try:
                 is_done = one_round(ctx, deadline)
             finally:
@@ -38,12 +52,31 @@ def work(home: Home, folder: str) -> None:
                 return
 
 
-def main(data: str, config_file: str, folder: str) -> None:
-    if sys.platform != "win32":
-        os.nice(19)
+def give_way() -> None:
+    """Linux shares the CPU between terminal sessions first, and we have one of our own, which has its own priority."""
+    if sys.platform == "win32":
+        return
+    os.nice(19)
+    for _ in range(_TRIES) if os.getsid(0) == os.getpid() else ():
+        try:
+            with open("/proc/self/autogroup", "wb", buffering=0) as group:
+                group.write(b"19")
+        except BlockingIOError:  # the whole system may make ten such changes a second
+            time.sleep(0.1)
+            continue
+        except OSError:
+            pass
+        return
+
+
+def main(data: str, config_file: str, folder: str, how: str = "") -> None:
+    give_way()
     home = Home(data, config_file)
     try:
-        work(home, folder)
+        if not how:
+            touch_private(started_file(home))
+        needed_to_make_folders.append(started_file(home))
+        work(home, folder, is_unasked=bool(how))
     except Exception as error:
         health.as_thread_error(home, error)  # which logs a bug's traceback
 

@@ -18,7 +18,7 @@ from core.history.reader import Json
 from core.live.lessons import distil_in_background, failing_apart
 from core.memory.context import Context
 from core.serve.contexts import Contexts
-from core.serve.host import answer_moment, is_switched_off
+from core.serve.host import answer_moment, is_switched_off, leave_out
 from core.store import health
 from core.store.database import IN_A_HOOK
 from core.text.phrases import SLASH_COMMANDS
@@ -85,6 +85,7 @@ class Bridge:
 
     def _respond(self, moment: Moment, folder: str | None) -> Answer:
         if is_switched_off():
+            leave_out(self._home, moment)
             return Answer()
         ctx = self._context(folder, moment.session)
         return answer_moment(ctx, moment, (lambda: self._distil(ctx, moment.kind)) if self._live.lends_model else None)

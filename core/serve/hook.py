@@ -24,7 +24,7 @@ def answer_hook(harness: str, folders: list[str], data: bytes, *, keeps_cues: bo
     from core.harnesses.hooks import CHECK_EVENT
     from core.memory.context import Context
     from core.project import find_project
-    from core.serve.host import answer_moment, is_switched_off
+    from core.serve.host import answer_moment, is_switched_off, leave_out
     from core.store import health
     from core.store.database import IN_A_HOOK
     from core.text.phrases import command_line
@@ -44,9 +44,11 @@ def answer_hook(harness: str, folders: list[str], data: bytes, *, keeps_cues: bo
             raise UsageError(f"A hook's input was not a JSON object of up to {_MAX_INPUT_BYTES >> 20} MB.") from None
         if event == CHECK_EVENT:
             return {"ok": True}
-        if is_switched_off():
-            return {}
         moment = hooks.moment_of(payload, clock.now())
+        if is_switched_off():
+            if moment.transcripts or os.path.isdir(home.data):
+                leave_out(home, moment)
+            return {}
         folder = starting_folder(live, moment)
         ctx = Context(home, load_settings(home), find_project(home, folder), moment.session, patience=IN_A_HOOK)
         ctx.cwd = folder

@@ -3,19 +3,38 @@
 import os
 from collections.abc import Callable
 
+from core.config import BOOLEANS, Home
 from core.harnesses import registry
-from core.harnesses.moment import SESSION_END, SESSION_START, TURN_END, Answer, Moment
+from core.harnesses.moment import MID_TURN, PROGRESS, SESSION_END, SESSION_START, TURN_END, Answer, Moment
 from core.live.pipeline import respond
 from core.live.situation import Host
 from core.memory.context import Context
+from core.privacy import uninstalled
+from core.privacy.admission import keep_switched_off
 
 
 def is_switched_off() -> bool:
-    """THREAD_OFF is set, as it is for a harness that we run as a plain model."""
-    return os.environ.get("THREAD_OFF") == "1"
+    """Set by the user for one run of a harness, and by us for a harness that we start."""
+    return BOOLEANS.get(os.environ.get("THREAD_OFF", "").strip().lower(), False)
+
+
+def leave_out(home: Home, moment: Moment) -> None:
+    """Mark a session that is switched off, so that no import stores it either."""
+    if moment.kind in MID_TURN and moment.kind != PROGRESS:
+        return
+    keep_switched_off(home, moment.session)
+    if moment.kind in (TURN_END, SESSION_END) and moment.transcripts and not moment.agent:
+        from core.history.line_source import first_prompt_in
+
+        if uid := first_prompt_in(registry.harness(moment.harness).reader(), moment.transcripts[0]):
+            keep_switched_off(home, uid)
 
 
 def answer_moment(ctx: Context, moment: Moment, distil: Callable[[], None] | None = None) -> Answer:
+    if uninstalled.is_uninstalled(ctx.home, moment.harness):
+        if (moment.kind, moment.reason) != (SESSION_START, "startup"):
+            return Answer()
+        uninstalled.note(ctx.home, moment.harness, is_uninstalled=False)  # it was wired again by hand
     live = registry.live_harness(moment.harness)
     host = Host(
         live.context_limit,

@@ -3,15 +3,18 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from core.errors import BusyError
 from core.store import hiding, learned, old_secrets, tables, tombstones
 from core.store.database import Store, explain
 from core.store.events import every_event, rewrite_event, stored_event
 from core.store.quotations import Forgetting, events_quoting
+from core.store.reading import forget_unread
 from core.store.records import DECISION, Record, every_record, replace_record
 from core.text.redaction import Redact
 
+_READER_SECONDS = 2.0  # a hook is done by then, and a pager may stay for hours
 _IDENTITIES = "session, origin, uid, first_origin FROM events LEFT JOIN event_versions ON event = id"
 
 
@@ -32,6 +35,15 @@ def rows_named_by(store: Store, names: set[str]) -> Forgetting:
     numbers = [number for number, *identity in identities if not names.isdisjoint(tombstones.of_event(*identity))]
     events = filter(None, (stored_event(store, "id = ?", number) for number in numbers))
     return Forgetting(events, [row for row in every_record(store) if tombstones.of_uid(row.uid) in names])
+
+
+def condemn_session(store: Store, session: str, now: str) -> None:
+    """Give each of its rows a tombstone. `rows_named_by` then finds them, even after a crash."""
+    for identity in store.db.execute(f"SELECT {_IDENTITIES} WHERE session = ?", (session,)).fetchall():
+        tombstones.add(store, tombstones.left_by_event(*identity), now)
+    uids = store.db.execute("SELECT uid FROM records WHERE session = ?", (session,)).fetchall()
+    tombstones.add(store, (tombstones.of_uid(uid) for (uid,) in uids), now)
+    forget_unread(store, session)
 
 
 def sessions_in(store: Store) -> list[str]:
@@ -55,7 +67,11 @@ def erase_rows(store: Store, going: Forgetting, now: str) -> None:
             rewrite_event(store, event)
         for event in going.every_event(store):
             _delete_events(store, now, "id = ?", event.id)
-        tombstones.add(store, map(tombstones.of_session, going.sessions), now)
+        for session in going.sessions:
+            times = tombstones.times_forgotten(session, partial(tombstones.has, store))
+            tombstones.add(store, [tombstones.of_session(session, times)], now)
+            forget_unread(store, session)
+        tombstones.add(store, {tombstones.of_loss(event.session) for event in going.events.values()}, now)
         for record in going.records:
             if not record.is_global or store.global_neighbour is None:
                 _delete_record(store, record, now)
@@ -113,15 +129,21 @@ def _drop_orphans(store: Store) -> None:
 def scrub_files(store: Store) -> None:
     """Deleted text lives on in free pages and in the write-ahead log until both are rewritten."""
     try:
-        store.db.execute(f"PRAGMA busy_timeout = {int(store.patience.total * 1000)}")
-        store.db.execute("VACUUM")
-        is_blocked = store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        try:
+            store.db.execute(f"PRAGMA busy_timeout = {int(store.patience.total * 1000)}")
+            store.db.execute("VACUUM")
+        finally:  # on a full disk the log can still be emptied, and it holds the pages that were zeroed
+            is_emptied = empty_log(store, min(store.patience.total, _READER_SECONDS))
     except sqlite3.Error as error:
-        is_blocked = isinstance(explain(error, store.path), BusyError)
-        if not is_blocked:
-            raise explain(error, store.path) from None
-    if is_blocked:
-        raise BusyError(
-            f"The rows are gone, but another process keeps old pages of {store.path}; "
-            f"close it, then run `thread doctor --repair`."
-        )
+        raise explain(error, store.path) from None
+    if not is_emptied:
+        raise BusyError(f"Another process is reading {store.path}, and keeps its old pages; close that process.")
+
+
+def empty_log(store: Store, wait: float) -> bool:
+    """False while another process reads or writes."""
+    store.db.execute(f"PRAGMA busy_timeout = {int(wait * 1000)}")
+    try:
+        return not store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    finally:
+        store.db.execute(f"PRAGMA busy_timeout = {int(store.patience.wait * 1000)}")

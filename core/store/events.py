@@ -41,8 +41,8 @@ BOOKKEEPING_KINDS: Final = (FACT, RAW)  # nobody said or did these, and their ti
 
 FactName = Literal["folder", "branch", "title", "user_title", "pull_request", "commit", "remote", "rewound"]
 # How a user's message arrived, if not as a prompt: typed on refusing a call, typed or picked in answer to the agent's
-# question, or as the agent's plan, which the user approved.
-Via = Literal["refusal", "answer", "choice", "plan"]
+# question, as the agent's plan, which the user approved, or from a script that ran the harness once.
+Via = Literal["refusal", "answer", "choice", "plan", "script"]
 
 QUEUED = "queued/"  # starts the origin of a prompt that was seen waiting, which a later record may repeat
 PROVISIONAL = "live/"  # starts the origin of a message that a hook saw before the transcript had it
@@ -51,6 +51,7 @@ SECOND_COPY = "second copy"  # the type of a raw event that stands where a relea
 COLUMNS = "id, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body"
 MAX_NAME_CHARS = 512  # of a session, an origin or a tool
 _COMPRESS_FROM_CHARS = 256
+_SHORTEST_TASK_CHARS = 12
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
@@ -68,9 +69,11 @@ class Meta(TypedDict, total=False):
     running: bool  # a tool's result: the command had not ended yet
     outcome_unknown: bool  # a tool's result: the hook was not told whether it failed
     name: FactName  # a fact
+    guessed: bool  # a folder: it is gone, and only the ASCII words of its path are known
     about: str  # a title: the uid of the last event that it sums up
     said: list[list[Any]]  # a change: citations of the words that the record rests on
     type: str  # a raw event: the kind of record
+    isolates: bool  # a raw event: a prompt follows that was queued behind the line that isolates
     injected: bool  # a raw event: it holds what a hook gave the model
     occasion: str  # a recall: the moment at which it was sent
     sessions: list[str]  # a recall: the sessions that it quotes
@@ -93,6 +96,7 @@ class Event:
     formerly: str | None = None  # another origin under which it may be stored
     part_of: "Event | None" = None  # what it was cut out of, and is forgotten with
     replay: Replay | None = None
+    is_scripted = False  # the harness ran without a terminal
 
     def __init__(
         self,
@@ -164,8 +168,9 @@ class Event:
         return (self.body, self.input, self.meta) != before
 
     def gives(self, text: str) -> bool:
-        """Whether one of this call's arguments is the text."""
-        return isinstance(self.input, dict) and text in self.input.values()
+        """Whether one of this call's arguments is the text or, as a shell line does, holds it."""
+        given = [one for one in self.input.values() if isinstance(one, str)] if isinstance(self.input, dict) else []
+        return text in given or (len(text) >= _SHORTEST_TASK_CHARS and any(text in one for one in given))
 
     @property
     def typed_id(self) -> str:

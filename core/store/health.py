@@ -11,10 +11,12 @@ from core.config import Home
 from core.errors import ThreadError
 from core.files import names_in, read_text, remove, touch_private, write_atomically
 from core.store.database import explain
+from core.store.migrations import STEPS
 from core.text.masking import mask
 
 LOG_FILE = "errors.log"
 SETUP, IMPROVE, SERVER = "setup", "improve", "server"  # what can fail apart from a project's store
+OUTDATED = "An agent still runs the thread-memory from before your upgrade; restart that agent."
 _MAX_LOG_BYTES = 1024 * 1024
 
 
@@ -73,6 +75,7 @@ def _failure_file(home: Home, harness: str, part: str) -> str:
 def note_failure(home: Home, harness: str, part: str, cause: str) -> None:
     """`part` is a project's key, or one of the parts above. The same cause again keeps its first times."""
     failure = {"harness": harness, "part": part, "cause": mask(cause), "since": clock.now(), "shown": ""}
+    failure["format"] = str(len(STEPS))
     if not any(
         all(known[field] == failure[field] for field in ("harness", "part", "cause")) for known in failures(home)
     ):
@@ -95,7 +98,13 @@ def failures(home: Home) -> list[dict[str, str]]:
         if name.endswith(".failure"):
             with suppress(ValueError, OSError, ThreadError):
                 found.append(json.loads(read_text(home.path("health", name)) or ""))
-    return found
+    return [one | {"cause": OUTDATED} if _is_from_old_process(one) else one for one in found]
+
+
+def _is_from_old_process(failure: dict[str, str]) -> bool:
+    """A server that was started before an upgrade takes the upgraded store for damaged, or for too new."""
+    is_older = int(failure.get("format", 0)) < len(STEPS)
+    return is_older and any(words in failure["cause"] for words in ("damaged", "newer than this version"))
 
 
 def take_warning(home: Home, harness: str, project_key: str, cause: str | None = None) -> str:

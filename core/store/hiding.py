@@ -11,9 +11,11 @@ _HIDDEN = 2  # as `private` it keeps a row to its session, and unlike 1 it can b
 _COUNTER, _OUT_OF_DATE = "exclusions", -1
 
 
-def folders_of_sessions(store: Store) -> list[tuple[str, str]]:
-    sql = "SELECT session, body FROM events WHERE kind = ? AND json_extract(meta, '$.name') = 'folder'"
-    return [(session, expand(body)) for session, body in store.db.execute(sql, (FACT,))]
+def folders_of_sessions(store: Store) -> list[tuple[str, str, bool]]:
+    """Session, folder, and whether that is a guess."""
+    sql = """SELECT session, body, json_extract(meta, '$.guessed') FROM events
+             WHERE kind = ? AND json_extract(meta, '$.name') = 'folder'"""
+    return [(session, expand(body), bool(guessed)) for session, body, guessed in store.db.execute(sql, (FACT,))]
 
 
 def hidden_rows(store: Store) -> tuple[set[int], set[str]]:

@@ -64,8 +64,13 @@ def is_any_isolated(store: Store) -> bool:
     return any(is_isolated(store, session) for (session,) in rows)
 
 
+def was_any_isolated(store: Store, sessions: set[str]) -> bool:
+    return any(session in sessions for (session,) in store.db.execute("SELECT session FROM isolation").fetchall())
+
+
 def merge_span(store: Store, session: str, span: Span) -> None:
     homes.note_holder(store, session)
+    homes.note_holder(store, homes.ANY_ISOLATED)
     for mine in _stored_spans(store, session):
         if mine.since == span.since:
             span = _merged(mine, span)

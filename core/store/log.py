@@ -61,7 +61,7 @@ class _Session:
 
     def __init__(self, store: Store, name: str, reading: Reading) -> None:
         self.tombstones = tombstones.SessionTombstones(store, name)
-        self.privacy = SessionPrivacy(store, name, reading, is_forgotten=self.tombstones.is_session_forgotten)
+        self.privacy = SessionPrivacy(store, name, reading, self.tombstones)
         self.place = self.privacy.place
         self.elsewhere = [other for other in homes.other_holders(store, name) if homes.has_conversation(other, name)]
 
@@ -98,7 +98,7 @@ class Appender:
             self._send_to_its_session(event)
         event.session = self._root(event)
         session = self._session(event.session)
-        if self._is_known(event) or session.tombstones.name(event) or self._is_in_another_project(event):
+        if self._is_known(event) or self._repeats_forgotten(event, session) or self._is_in_another_project(event):
             return False
         is_message = event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE, NOTICE) and not event.agent
         if is_message and (self._has_twin(event) or self._was_forgotten_unread(event)):
@@ -186,6 +186,13 @@ class Appender:
         elif event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not self._has_own_history(event.session):
             self._session(event.session).privacy.follow_copied_message(first_session, bool(was_private), event.ts)
         return True
+
+    def _repeats_forgotten(self, event: Event, session: _Session) -> bool:
+        """A fork that copies a forgotten event may retell it, just as the session that said it may."""
+        if (is_forgotten := session.tombstones.name(event)) and not session.tombstones.has_lost_rows:
+            tombstones.add(self._store, [tombstones.of_loss(event.session)], event.ts)
+            session.tombstones.has_lost_rows = True
+        return is_forgotten
 
     def _is_in_another_project(self, event: Event) -> bool:
         """If the event is to be copied here all the same, it stays as private as it is there."""

@@ -11,6 +11,7 @@ from core.store.events import (
     BOOKKEEPING_KINDS,
     CHECKPOINT,
     COLUMNS,
+    FACT,
     NOTICE,
     PROVISIONAL,
     RAW,
@@ -24,22 +25,38 @@ from core.store.events import (
 )
 from core.store.queries import MAIN_AGENT, Events
 from core.store.reading import BEHIND, Reading
-from core.text.phrases import command_line
+from core.store.tombstones import SessionTombstones
+from core.text.phrases import asks_for_isolation, command_line
+from core.text.toolcalls import action_of
 
-_SWITCHES = {"/thread-iso": True, "/thread-uniso": False}
 _SHORTEST_RECORD, _SHORTEST_LINE = 8, 16  # a shorter text also occurs by chance
 _CALLS_SEARCHED = 200
+_LABEL_WORDS = 3  # that a script may put before a line, such as its number
+
+
+def switch_in(event: Event) -> bool | None:
+    """True for isolation, False for its end: a line that was typed or still waits in a queue, or our own notice."""
+    if event.agent:
+        return None
+    if event.kind == USER_MESSAGE:
+        return asks_for_isolation(event.body) or (False if command_line(event.body) == "/thread-uniso" else None)
+    if event.kind == RAW and event.meta.get("injected"):
+        from core.text.own_output import isolation_told_in
+
+        return isolation_told_in(event.body)
+    return event.meta.get("isolates") if event.kind == RAW else None
 
 
 class SessionPrivacy:
     """Follows one session through one source, for the length of a transaction."""
 
-    def __init__(self, store: Store, session: str, reading: Reading, *, is_forgotten: bool = False) -> None:
+    def __init__(self, store: Store, session: str, reading: Reading, forgotten: SessionTombstones) -> None:
         self._store = store
         self._session = session
         self._spans = isolation.spans(store, session)
         self._era = isolation.era_of(self._spans)
-        self.place = reading.place_in(session, self._era, is_forgotten)
+        self._forgotten = forgotten
+        self.place = reading.place_in(session, self._era, forgotten.times_forgotten)
 
     @property
     def era(self) -> int | None:
@@ -53,6 +70,8 @@ class SessionPrivacy:
     def is_private(self, event: Event, call: Event | None, *, is_dated_by_its_writer: bool) -> bool:
         """`call` is the one that a result answers."""
         if event.private or (call and call.private):
+            return True
+        if self._forgotten.has_lost_rows and _sums_up(event):
             return True
         if not self._spans:
             return False
@@ -71,20 +90,19 @@ class SessionPrivacy:
             self.place.era = self._era if era == self._era else BEHIND
 
     def follow_switch(self, event: Event) -> None:
-        """A typed line, or our own notice as the harness logged it, switches the session from there on."""
-        if event.agent:
+        """Switch the session from this event on, if it says so."""
+        if (isolates := switch_in(event)) is None:
             return
         if event.kind == USER_MESSAGE:
-            if (isolates := _SWITCHES.get(command_line(event.body) or "")) is not None:
-                self.switch(isolates, event.ts, is_written=not event.origin.startswith(PROVISIONAL))
-        elif event.kind == RAW and event.meta.get("injected") and self._is_current:
-            from core.text.own_output import isolation_told_in
-
-            isolates = isolation_told_in(event.body)
-            if isolates is not None and isolates != isolation.has_open(self._spans):
-                self.switch(isolates, event.ts)
-                if isolates:
-                    self._hide_unanswered_prompt()
+            self.switch(isolates, event.ts, is_written=not event.origin.startswith(PROVISIONAL))
+        elif self._is_current and isolates != isolation.has_open(self._spans):  # a source that lags brings old news
+            self.switch(isolates, event.ts)
+            if isolates and event.meta.get("injected"):
+                self._hide_unanswered_prompt()
+        else:
+            return
+        if isolates and not event.origin.startswith(PROVISIONAL):
+            self._hide_subagents_since(event.ts)
 
     def switch(self, isolates: bool, ts: str, *, is_written: bool = True) -> None:
         was_current, era_before = self._is_current, self._era
@@ -113,6 +131,12 @@ class SessionPrivacy:
         if last and last.kind == USER_MESSAGE:
             make_private(self._store, last.id)
 
+    def _hide_subagents_since(self, ts: str) -> None:
+        """Their files may have been read before the transcript that shows the isolation."""
+        sql = "UPDATE events SET private = 1 WHERE session = ? AND agent IS NOT NULL AND ts >= ? AND private != 1"
+        if self._store.db.execute(sql, (self._session, ts)).rowcount:
+            self._store.new_epoch()
+
     def _is_task_of_shared_call(self, task: Event) -> bool:
         """A subagent's file names no place in its parent's, but opens with the words that the parent's call gave it."""
         rows = self._store.db.execute(
@@ -137,7 +161,32 @@ class SessionPrivacy:
         if event.kind not in (TOOL_RESULT, NOTICE):
             return False
         words = _words_of(event.body)
-        return any(quotation in words for quotation in self._private_words)
+        return any(quotation in words for quotation in self._private_words) or self._repeats_private_output(event)
+
+    def _repeats_private_output(self, event: Event) -> bool:
+        """Whether it has a line of the session's work that only private rows hold. Any script may run `thread cat`."""
+        if action_of(event.tool) == "write":
+            return False
+        lines = [line.split() for line in _lines_of(event.body)]
+        ends = {" ".join(words[start:]) for words in lines for start in range(_LABEL_WORDS + 1)}
+        repeated = ends & self._private_output
+        return bool(repeated) and not repeated <= self._output(private=False)
+
+    @cached_property
+    def _private_output(self) -> set[str]:
+        return self._output(private=True)
+
+    def _output(self, *, private: bool) -> set[str]:
+        """The lines of the session's work, as opposed to its messages."""
+        sql = f"""SELECT {COLUMNS} FROM events WHERE session = ? AND (private != 0) = ? AND searchable
+                  AND kind IN ('tool_call', 'tool_result', 'reasoning', 'notice', 'compact_checkpoint')"""
+        texts = (_lines_of(from_row(row).text) for row in self._store.db.execute(sql, (self._session, private)))
+        return {
+            line
+            for lines in texts
+            for line in lines
+            if len(line) >= (_SHORTEST_LINE if private and len(lines) > 1 else _SHORTEST_RECORD)
+        }
 
     @cached_property
     def _private_words(self) -> set[str]:
@@ -157,6 +206,17 @@ class SessionPrivacy:
         }
 
 
+def _sums_up(event: Event) -> bool:
+    """The harness writes a summary or a title from all that its agent holds, forgotten or not."""
+    return event.kind == CHECKPOINT or (event.kind == FACT and bool(event.meta.get("undated")))
+
+
+def _lines_of(text: str) -> list[str]:
+    """Each as its words. In JSON a string's start and end count as line breaks."""
+    return list(filter(None, map(_words_of, re.split(r'\n|\\+n|": ?\[?"|"[,}\]]', text))))
+
+
 def _words_of(text: str) -> str:
     """The same for a text and for its copy inside JSON."""
+    text = re.sub(r"\\+u([0-9a-f]{4})", lambda code: chr(int(code[1], 16)), text) if "\\u" in text else text
     return " ".join(re.findall(r"\w+", re.sub(r"\\+[nrt]", " ", text)))

@@ -14,13 +14,14 @@ BEHIND = -1  # in place of a count of switches: the source is known to lag behin
 
 
 class Place:
-    __slots__ = ("era", "era_at_start", "is_in_forgotten_part", "last_event")
+    __slots__ = ("era", "era_at_start", "is_in_forgotten_part", "last_event", "times_forgotten")
 
     def __init__(self, era: int, era_at_start: int, is_in_forgotten_part: bool, last_event: int = 0) -> None:
         self.era = era  # how many switches the source is known to be past
         self.era_at_start = era_at_start  # how many there had been when this reading began
         self.is_in_forgotten_part = is_in_forgotten_part
         self.last_event = last_event
+        self.times_forgotten: int | None = None  # when this reading last looked
 
     @property
     def row(self) -> tuple[int, bool, int]:
@@ -54,11 +55,15 @@ class Reading:
                 self._places[session] = Place(era, present, bool(is_in_forgotten_part), last_event)
                 self._saved[session] = self._places[session].row
 
-    def place_in(self, session: str, era: int, is_forgotten: bool) -> Place:
+    def place_in(self, session: str, era: int, times_forgotten: int) -> Place:
         """A source that is new starts before every switch, and before the forgetting."""
         if session not in self._places:
-            self._places[session] = Place(0, era, is_forgotten) if self._harness else Place(era, era, False)
-        return self._places[session]
+            self._places[session] = Place(0, era, times_forgotten > 0) if self._harness else Place(era, era, False)
+        place = self._places[session]
+        if self._harness and place.times_forgotten not in (None, times_forgotten):  # it was forgotten meanwhile
+            place.is_in_forgotten_part = True
+        place.times_forgotten = times_forgotten
+        return place
 
     def save(self) -> None:
         """Call it in the transaction that saves the source's cursor."""
@@ -79,6 +84,11 @@ class Reading:
                     sql = "UPDATE events SET era = ? WHERE id = ? AND session = ?"
                     self._store.db.execute(sql, (place.era or None, place.last_event, session))
                     self.save()
+
+
+def forget_unread(store: Store, session: str) -> None:
+    """What the session's transcripts hold beyond their cursors is forgotten too."""
+    store.db.execute("UPDATE readings SET is_in_forgotten_part = 1 WHERE session = ?", (session,))
 
 
 def transcripts_of(store: Store, session: str | None) -> list[tuple[str, str, str]]:

@@ -1,10 +1,11 @@
 """Taking the items of an export into a store. Taking them twice, or in either order, comes to the same."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import groupby
 
 from core import clock
-from core.store import hiding, homes, isolation, learned, picks, sessions, tombstones
+from core.store import erasure, hiding, homes, isolation, learned, picks, sessions, tombstones
 from core.store.database import Store
 from core.store.events import (
     PROVISIONAL,
@@ -52,6 +53,9 @@ class Restorer:
         self._records: list[Record] = []
         self._changes: list[Change] = []
         self._unsorted_tombstones: list[Json] = []
+        self._their_tombstones: set[str] = set()
+        self._new_tombstones: set[str] = set()
+        self._forgotten_here_only: dict[str, bool] = {}
 
     def take(self, items: Iterable[Json]) -> None:
         takers: dict[str, Callable[[Json], object]] = {
@@ -69,8 +73,11 @@ class Restorer:
             "shared_file": lambda item: note_files(self._store, [name_of(item["digest"])], is_written=True),
         }
         with hiding.lifted(self._store):
-            for item in items:
-                takers[item["type"]](item)
+            for are_tombstones, some in groupby(items, key=lambda item: item["type"].startswith("forgotten")):
+                for item in some:
+                    takers[item["type"]](item)
+                if are_tombstones and self._new_tombstones:
+                    self._forget_sessions_here()
             self._sort_tombstones()
             merged = merge_records(self._store, self._records, self._changes)
         self.records, self.refused.records = merged.added, merged.refused
@@ -82,10 +89,30 @@ class Restorer:
         return self._moved_events.get(number, number) or None if number else None
 
     def _take_tombstone(self, item: Json) -> None:
-        if "deleted" in item:
-            tombstones.take(self._store, item)
-        else:
+        self._their_tombstones.add(item["hash"])
+        if "deleted" not in item:
             self._unsorted_tombstones.append(item)
+        elif tombstones.take(self._store, item):
+            self._new_tombstones.add(item["hash"])
+
+    def _may_be_forgotten_whole(self, session: str) -> bool:
+        return not self._is_from_this_machine and session not in homes.ONE_IN_EACH_PROJECT
+
+    def _forget_sessions_here(self) -> None:
+        """All that this machine has of a session goes when it first hears that the other one forgot it."""
+        new, self._new_tombstones, now = self._new_tombstones, set(), clock.now()
+        for (session,) in self._db.execute("SELECT id FROM sessions").fetchall():
+            times = tombstones.times_forgotten(session, self._their_tombstones.__contains__)
+            if times and tombstones.of_session(session, times - 1) in new and self._may_be_forgotten_whole(session):
+                erasure.condemn_session(self._store, session, now)
+
+    def _is_forgotten_here_only(self, session: str) -> bool:
+        """Then the other machine's rows of it date from before it knew, whatever the clocks say."""
+        if session not in self._forgotten_here_only:
+            ours = tombstones.times_forgotten(session, partial(tombstones.has, self._store))
+            theirs = tombstones.times_forgotten(session, self._their_tombstones.__contains__)
+            self._forgotten_here_only[session] = ours > theirs and self._may_be_forgotten_whole(session)
+        return self._forgotten_here_only[session]
 
     def _sort_tombstones(self) -> None:
         """Format 1 gave a tombstone also to an event that only lost a text. Such an event is in the export."""
@@ -109,7 +136,7 @@ class Restorer:
         first_origin = name_of(item["first_origin"]) if "first_origin" in item else None
         names = tombstones.of_event(event.session, event.origin, event.uid, first_origin)
         self._follow_renaming(event, first_origin)
-        if not self._deleted.isdisjoint(names):
+        if not self._deleted.isdisjoint(names) or self._is_forgotten_here_only(event.session):
             self._refuse(event, first_origin)
         elif self._appender.restore(event, number if number > self._last_event else None):
             self._last_event = event.id
@@ -208,6 +235,8 @@ class Restorer:
         record = Record(*(item.get(field) for field in STORED_FIELDS))  # type: ignore[arg-type]
         if record.kind not in RECORD_KINDS or record.status not in STATUSES:
             raise ValueError("not a record's kind and status")
+        if self._is_forgotten_here_only(record.session):
+            tombstones.add(self._store, [tombstones.of_uid(name_of(record.uid))], clock.now())
         self._records.append(
             record.masked()._replace(
                 number=int(record.number),

@@ -7,6 +7,7 @@ and last character, which is what makes it quick to look for.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 from core import clock
@@ -36,8 +37,18 @@ def of_unread_message(session: str, provisional_origin: str) -> str:
     return hash_of(f"{session}\nunread {words}")
 
 
-def of_session(session: str) -> str:
-    return hash_of(f"{session}\n")
+def of_session(session: str, times_before: int = 0) -> str:
+    """A session that goes on can be forgotten again, and each time has its own name."""
+    return hash_of(f"{session}\n" + (f"again {times_before}" if times_before else ""))
+
+
+def times_forgotten(session: str, is_held: Callable[[str], bool]) -> int:
+    return next(times for times in count() if not is_held(of_session(session, times)))
+
+
+def of_loss(session: str) -> str:
+    """Says that some row of the session was forgotten, which its agent may still hold in its context."""
+    return hash_of(f"{session}\nlost a row")
 
 
 def of_uid(uid: str) -> str:
@@ -71,15 +82,17 @@ class SessionTombstones:
             with suppress(*UNREADABLE):
                 if holder.value("SELECT 1 FROM forgotten LIMIT 1"):
                     self._stores.append(holder)
-        self.is_session_forgotten = any(has(holder, of_session(session)) for holder in self._stores)
+        self.times_forgotten = times_forgotten(session, self._holds)
+        self.has_lost_rows = bool(self.times_forgotten) or self._holds(of_loss(session))
+
+    def _holds(self, name: str) -> bool:
+        return any(has(holder, name) for holder in self._stores)
 
     def name_unread(self, session: str, provisional_origin: Callable[[], str]) -> bool:
-        return any(has(holder, of_unread_message(session, provisional_origin())) for holder in self._stores)
+        return bool(self._stores) and self._holds(of_unread_message(session, provisional_origin()))
 
     def name(self, event: Event) -> bool:
-        return any(
-            has(holder, name) for holder in self._stores for name in of_event(event.session, event.origin, event.uid)
-        )
+        return bool(self._stores) and any(map(self._holds, of_event(event.session, event.origin, event.uid)))
 
 
 def keep_out_text(store: Store, text: str) -> None:

@@ -18,11 +18,10 @@ from core.privacy.admission import Gate
 from core.project import find_project
 from core.store.cursors import Cursor
 from core.store.events import USER_MESSAGE, Event, is_applied, mark_applied
+from core.store.privacy import switch_in
 from core.store.queries import Events
 from core.store.records import DECISION, FEEDBACK, Record
 from core.text.phrases import command_line
-
-_HONOURED_ON_READING = ("/thread-iso", "/thread-uniso")
 
 
 class TypedCommands:
@@ -95,7 +94,7 @@ class TypedCommands:
         with ctx.store.transaction():
             if not mark_applied(ctx.store, event.id):
                 raise ThreadError("Another process has just applied this line.")
-            if line in _HONOURED_ON_READING:
+            if switch_in(event) is not None:
                 return Reply({"session": ctx.session}, f"Followed {line} from that point of session {ctx.session}.")
             return run_line(ctx, line)
 

@@ -69,6 +69,11 @@ def command_line(message: str) -> str | None:
     return None
 
 
+def asks_for_isolation(message: str) -> bool:
+    """Also with words after the command, which are then the first private ones."""
+    return (command_line(message) or "").split(None, 1)[:1] == ["/thread-iso"]
+
+
 def is_closing(message: str) -> bool:
     phrase = _phrase(message)
     return bool(phrase) and re.sub(_CLOSING_LEAD, "", phrase) in _CLOSING

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from core.errors import ThreadError
@@ -40,6 +41,8 @@ class ClaudeCodeHooks(Hooks):
         moment = super().moment_of(payload, now)
         moment.keeps_events = os.environ.get("CLAUDE_CODE_STARTER_SAVES_NOTHING") != "1"  # --no-session-persistence
         moment.host = os.environ.get("CLAUDE_PID")
+        if moment.kind in (moments.SESSION_START, moments.PROMPT):
+            _note_driver(moment)
         if moment.transcripts:
             moment.transcripts += _side_files(moment, moment.transcripts[0])
         return moment
@@ -58,6 +61,19 @@ class ClaudeCodeHooks(Hooks):
             for use in uses:
                 if isinstance(use, dict) and str(response := use.get("tool_response")).startswith("<tool_use_error>"):
                     moment.events += tool_events(moment, use, result=str(response), failed=True)
+
+
+def _note_driver(moment: Moment) -> None:
+    entry, attended = os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""), os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")
+    if attended != "0" and not entry.startswith("sdk"):
+        moment.driver = "person" if entry else None
+        return
+    from core.harnesses.claude_code.process import words_of
+
+    words, variable = words_of(moment.host or ""), "CLAUDE_CODE_SESSION_ID="
+    is_conversation = "--input-format=stream-json" in words or ("--input-format", "stream-json") in pairwise(words)
+    moment.driver = "script" if entry == "sdk-cli" and not is_conversation else "program"
+    moment.started_by = next((word.removeprefix(variable) for word in words if word.startswith(variable)), None)
 
 
 def _is_saved_task(prompt: str) -> bool:

@@ -22,7 +22,7 @@ from core.store.events import (
     FactName,
 )
 from core.text.envelopes import unwrap
-from core.text.phrases import command_line
+from core.text.phrases import asks_for_isolation, command_line
 
 # Progress records, and copies of what `user` and `assistant` records hold.
 _DROPPED = frozenset(
@@ -103,6 +103,8 @@ class ClaudeCodeReader(TranscriptReader):
             state["session"] = os.path.basename(os.path.dirname(folder)) if is_subagent else name
             state["file_agent"] = name.removeprefix("agent-") if is_subagent or name.startswith("agent-") else None
         self.locate(session=record.get("sessionId"), cwd=record.get("cwd"), time=record.get("timestamp"))
+        if "entrypoint" in record:
+            state["is_scripted"] = record["entrypoint"] == "sdk-cli"
         is_sidechain = record.get("isSidechain") or state["file_agent"]
         state["agent"] = name_of(record.get("agentId") or state["file_agent"] or "sidechain") if is_sidechain else None
 
@@ -165,6 +167,8 @@ class ClaudeCodeReader(TranscriptReader):
                     texts.append(_typed_command(text) or text)
         if not texts and not images:
             return events, parts
+        if texts and self.state.get("isolation_waits") and asks_for_isolation(texts[0]):
+            del self.state["isolation_waits"]
         queue = Queue(self.state) if self.state.get("queue") and record["type"] != "queue-operation" else None
         first, *joined = queue.parted(texts) if queue else [texts]
         said = self._said(record, origin, first, images)
@@ -253,12 +257,24 @@ class ClaudeCodeReader(TranscriptReader):
             queue.note(str(operation), texts, ts)
             return self.drop("queue-operation")
         if command_line(texts[0]) or re.fullmatch(r"/[\w:-]+\s*", texts[0]):  # a command is stored when it runs
-            return self.raw(record, "queue-operation")
+            waiting = self.raw(record, "queue-operation")
+            if command_line(texts[0]) == "/thread-uniso" or asks_for_isolation(texts[0]):
+                self.state["isolation_waits"] = operation == "enqueue" and asks_for_isolation(texts[0])
+                waiting[0].private = len((command_line(texts[0]) or "").split()) > 1
+            return waiting
         origin = queue.origin_for(texts, ts)
         events, parts = self._user(record, blocks, origin)
         if events:
             queue.add(texts, origin, ts)
-        return parts + events
+        return self._isolation_ahead(record) + parts + events
+
+    def _isolation_ahead(self, record: Json) -> list[Event]:
+        """A queued command waits for the turn's end, while a prompt behind it may be handed to the agent at once."""
+        if not self.state.pop("isolation_waits", False):
+            return []
+        switch = self.raw({"timestamp": record.get("timestamp"), "isolation": "queued"}, "queue-operation")
+        switch[0].meta["isolates"] = True
+        return switch
 
     def _other(self, record: Json, kind: str) -> list[Event]:
         uuid = name_of(record["uuid"]) if record.get("uuid") else None
@@ -275,6 +291,8 @@ class ClaudeCodeReader(TranscriptReader):
         elif kind == "system" and uuid and not self.state["agent"] and (typed := _typed_in(str(record.get("content")))):
             message = self.event(uuid, USER_MESSAGE, typed, uid=uuid)
             message.formerly = Queue(self.state).take([typed])
+            if asks_for_isolation(typed):
+                self.state.pop("isolation_waits", None)
             return [message]
         return self.raw(record, kind[:60], uuid, is_injected=kind == "attachment/hook_additional_context")
 

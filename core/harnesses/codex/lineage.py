@@ -45,6 +45,14 @@ def follow_replay(state: Json, kind: str, payload: Json) -> Replay | None:
     )
 
 
+def rollouts_of(session: str, beside: str) -> list[str]:
+    """In the folder of another rollout, or else in that of any day."""
+    from glob import escape, glob
+
+    folder, name = escape(os.path.dirname(os.path.abspath(beside))), f"rollout-*{escape(session)}.jsonl"
+    return glob(os.path.join(folder, name)) or glob(os.path.join(folder, "../../../*/*/*", name))
+
+
 def rewound_before(path: str, meta: Json, now: str) -> Stretch | None:
     """The rewound stretch. A rewind starts a new file, which names the byte of the old one that it goes on from."""
     if not re.search(_CONTINUATION, path):
@@ -52,10 +60,7 @@ def rewound_before(path: str, meta: Json, now: str) -> Stretch | None:
     until = clock.shifted(now, -0.001)
     if not (base := meta.get("history_base")):
         return "", until
-    from glob import escape, glob
-
-    folder, name = escape(os.path.dirname(os.path.abspath(path))), f"rollout-*{escape(base['thread_id'])}.jsonl"
-    for earlier in glob(os.path.join(folder, name)) or glob(os.path.join(folder, "../../../*/*/*", name)):
+    for earlier in rollouts_of(base["thread_id"], path):
         with suppress(OSError, ValueError, KeyError), open(earlier, "rb") as file:
             file.seek(base["end_byte_offset"])
             return clock.parse_time(json.loads(file.readline())["timestamp"]), until

@@ -1,13 +1,15 @@
 """Codex's hook payloads."""
 
+import json
 from collections.abc import Mapping
 
 from core.harnesses import moment as moments
 from core.harnesses.hooks import Hooks, tool_events
-from core.harnesses.moment import Moment
+from core.harnesses.moment import Driver, Moment
 from core.history.reader import Json, text_of
 
 _FRESH_ROLLOUT_BYTES = 1 << 20
+_DRIVERS: dict[str, Driver] = {"exec": "script", "mcp": "program", "cli": "person", "codex_vscode": "person"}
 
 
 class CodexHooks(Hooks):
@@ -24,6 +26,8 @@ class CodexHooks(Hooks):
         moment = super().moment_of(payload, now)
         if (moment.kind, moment.reason) == (moments.SESSION_START, "resume"):
             moment.has_lost = "context" if any(map(_is_rewound, moment.transcripts)) else None
+        if moment.kind in (moments.SESSION_START, moments.PROMPT) and moment.transcripts:
+            moment.driver = _driver_in(moment.transcripts[0])
         return moment
 
     def add_tool_events(self, moment: Moment, payload: Json) -> None:
@@ -36,6 +40,15 @@ class CodexHooks(Hooks):
             moment.events = tool_events(moment, payload, prefix, text)
             # The payload has no exit code; only the rollout has.
             moment.events[1].meta = {"outcome_unknown": True} if payload["tool_name"] == "Bash" else {}
+
+
+def _driver_in(rollout: str) -> Driver | None:
+    try:
+        with open(rollout, "rb") as file:
+            header = json.loads(file.readline(_FRESH_ROLLOUT_BYTES))["payload"]
+        return _DRIVERS.get(header["source"]) or _DRIVERS.get(header["originator"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
 
 
 def _is_rewound(rollout: str) -> bool:

@@ -64,6 +64,10 @@ class CodexReader(TranscriptReader):
         is_wrapped = record.get("type") in ("session_meta", "response_item", "event_msg") and "payload" in record
         return is_wrapped or _is_bare_header(record)
 
+    @staticmethod
+    def parent_files(path: str, session: str) -> list[str]:
+        return lineage.rollouts_of(session, path)
+
     def read(self, record: Json, line: int) -> list[Event]:
         if "session" not in self.state:
             self.state |= {"session": lineage.session_in_name(self.path), "said": [], "stages": {}}
@@ -112,7 +116,7 @@ class CodexReader(TranscriptReader):
         state, source = self.state, meta.get("source")
         spawn = source.get("subagent") if isinstance(source, dict) else None
         spawn = spawn.get("thread_spawn", {}) if isinstance(spawn, dict) else {}
-        state |= {"session": name_of(meta["id"]), "introduced": True}
+        state |= {"session": name_of(meta["id"]), "introduced": True, "is_scripted": source == "exec"}
         self.locate(cwd=meta.get("cwd"))
         lineage.start_replay(state, meta)
         if parent := meta.get("parent_thread_id") or spawn.get("parent_thread_id"):

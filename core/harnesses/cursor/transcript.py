@@ -2,16 +2,18 @@
 
 import os
 import re
+from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from core import clock
-from core.files import names_in
+from core.files import ascii_words, names_in
 from core.history.reader import Json, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import TOOL_RESULT, Event
 
 _TIMESTAMP = r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d [AP]M) \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)</timestamp>"
+_NAMELESS_LEVELS = 4  # of folders whose names have no ASCII letter
 _HIDDEN_REASONING = "[REDACTED]"
 
 
@@ -49,7 +51,7 @@ class CursorReader(TranscriptReader):
                 events.append(self.event(f"{origin}/{position}/result", TOOL_RESULT, text_of(block.get("content"), [])))
             else:
                 said.append(block)
-        return events + (self.prompt_of(origin, said) if said else []) + self.fact("folder", self.state.get("cwd"))
+        return self._folders() + events + (self.prompt_of(origin, said) if said else [])
 
     def _introduce(self) -> None:
         folder, name = os.path.split(os.path.abspath(self.path))
@@ -58,7 +60,16 @@ class CursorReader(TranscriptReader):
             self.state |= {"agent": self.state["session"], "session": os.path.basename(os.path.dirname(folder))}
         project, found, _ = (folder + os.sep).rpartition(f"{os.sep}agent-transcripts{os.sep}")
         if found:
-            self.locate(cwd=folder_named(os.path.basename(project)))
+            self.state["folders"] = folders_named(os.path.basename(project))
+            self.locate(cwd=self.state["folders"][0])
+
+    def _folders(self) -> list[Event]:
+        """Every folder that it may have run in, so that excluding any of them keeps it out."""
+        facts = [fact for folder in self.state.pop("folders", ()) for fact in self.fact("folder", folder)]
+        for fact in facts:
+            if not os.path.isdir(fact.body):
+                fact.meta["guessed"] = True
+        return facts
 
 
 def _time_in(prompt: str) -> str | None:
@@ -70,23 +81,23 @@ def _time_in(prompt: str) -> str | None:
     return clock.stamp(local.replace(tzinfo=timezone(-offset if sign == "-" else offset)))
 
 
-def folder_named(dashed: str) -> str:
-    """Undo Cursor's folder name, which has dashes for punctuation. Parts that no longer exist are guessed."""
-    words = _words(dashed)
-    has_drive = os.name == "nt" and len(words[0]) == 1
+def folders_named(dashed: str) -> list[str]:
+    """The folders that Cursor's name for one may stand for, the plainest first. If all are gone, it is a guess.
+
+    The name has dashes for punctuation, and nothing for letters outside ASCII.
+    """
+    words = ascii_words(dashed)
+    has_drive = os.name == "nt" and len("".join(words[:1])) == 1
     start, words = (f"{words[0].upper()}:{os.sep}", words[1:]) if has_drive else (os.sep, words)
-    path, left = _deepest(start, words)
-    return os.path.join(path, "-".join(left)) if left else path
+    reached = sorted(_reached(start, words, _NAMELESS_LEVELS), key=lambda one: (len(one[1]), len(one[0].encode())))
+    path, left = reached[0]
+    return [os.path.join(path, "-".join(left))] if left else [path for path, left in reached if not left]
 
 
-def _deepest(path: str, words: list[str]) -> tuple[str, list[str]]:
-    best = path, words
-    for name in names_in(path) if words and os.access(path, os.R_OK) else ():
-        own = _words(name)
-        if own and own == words[: len(own)] and os.path.isdir(inside := os.path.join(path, name)):
-            best = min(best, _deepest(inside, words[len(own) :]), key=lambda found: len(found[1]))
-    return best
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[A-Za-z0-9]+", name)
+def _reached(path: str, words: list[str], nameless: int) -> Iterator[tuple[str, list[str]]]:
+    """Each folder that the first words may name, with the words that are left."""
+    yield path, words
+    for name in names_in(path) if os.access(path, os.R_OK) else ():
+        own = ascii_words(name)
+        if (own or nameless) and own == words[: len(own)] and os.path.isdir(inside := os.path.join(path, name)):
+            yield from _reached(inside, words[len(own) :], nameless - (not own))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from core.errors import BusyError
 from core.learning.old_secrets import entries_with_secrets, erase_secrets
 from core.memory.context import Context
-from core.privacy.erasure.erasing import remove_traces
+from core.privacy.erasure.erasing import Leftover, remove_traces
 from core.project import known_projects
 from core.store import erasure, old_secrets
 from core.store.database import UNREADABLE, Store
@@ -53,8 +53,8 @@ def _around_mask(text: str) -> str:
     return one_line(text[max(0, place - _CONTEXT_CHARS) : place + len(MASK)])
 
 
-def erase(ctx: Context, found: Found) -> None:
+def erase(ctx: Context, found: Found) -> list[Leftover]:
     erase_secrets(ctx)
     for store in found.stores:
         erasure.erase_old_secrets(store)
-        remove_traces(store)
+    return [one for store in found.stores for one in remove_traces(store)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from core.errors import NotFoundError, UsageError
+from core.errors import BusyError, NotFoundError, StoreError, UsageError
 from core.learning.erasure import erase
 from core.live.capture import read_transcripts_of
 from core.memory.context import Context
@@ -63,12 +63,16 @@ class _Text(NamedTuple):
     kept_out_by: Store
 
 
-def of_project(ctx: Context) -> Plan:
+def of_project(ctx: Context, sessions_on_disk: set[str]) -> Plan:
+    """The sessions that the harnesses' folders hold for it are forgotten too, whether or not they were read."""
     made = Plan(ctx, f"everything in project {ctx.project.root}")
     made.is_whole_project = True
     read_transcripts_of(ctx, None)
     _count_whole(made, ctx, None)
-    made.add_rows(ctx, ctx.store, Forgetting((), every_record(ctx.store), erasure.sessions_in(ctx.store)))
+    going = Forgetting((), every_record(ctx.store), {*erasure.sessions_in(ctx.store), *sessions_on_disk})
+    if sessions_on_disk and not ctx.store.exists:
+        made.rows.append((ctx, ctx.store, going))
+    made.add_rows(ctx, ctx.store, going)
     return made
 
 
@@ -177,19 +181,26 @@ def _add_row_everywhere(made: Plan, going: Forgetting) -> None:
             made.unreadable.append(inside)
 
 
-def carry_out(made: Plan) -> None:
-    if made.text:
-        erasing.erase_text(made.ctx, made.text.literal, made.text.finder, made.text.projects, made.text.kept_out_by)
-        return
+def carry_out(made: Plan) -> list[erasing.Leftover]:
+    """A store that is busy or full does not stop the others."""
+    if text := made.text:
+        return erasing.erase_text(made.ctx, text.literal, text.finder, text.projects, text.kept_out_by)
+    left = []
     for inside, store, going in made.rows:
-        sessions = [] if made.is_whole_project else list(going.sessions)
-        erase(
-            inside,
-            texts=made.texts,
-            events=made.events,
-            sessions=sessions,
-            whole_project=made.is_whole_project,
-            literal=None,
-        )
-        erasure.erase_rows(store, going, inside.now())
-        erasing.remove_traces(store)
+        whole = made.is_whole_project
+        sessions = [] if whole else list(going.sessions)
+        try:
+            erase(inside, texts=made.texts, events=made.events, sessions=sessions, whole_project=whole, literal=None)
+            with store.transaction():
+                if whole:  # with what was stored while the user read the preview
+                    going.sessions.update(erasure.sessions_in(store))
+                going.records += [row for row in every_record(store) if row.session in going.sessions]
+                going.records = list(dict.fromkeys(going.records))
+                erasure.erase_rows(store, going, inside.now())
+        except (BusyError, StoreError) as error:
+            left.append(erasing.Leftover(store.path, "rows", error))
+            continue
+        if store is inside.store and going.sessions:  # capture goes on from where the transcripts end now
+            read_transcripts_of(inside, None if whole else sessions[0])
+        left += erasing.remove_traces(store)
+    return left

@@ -1,0 +1,37 @@
+"""Looking for the shell call that started another agent. Isolated calls count too, since the child follows them."""
+
+from collections.abc import Iterator
+
+from core.store.database import Store
+from core.store.events import COLUMNS, Event, from_row, stored_event
+
+_MOST_CALLS = 200
+
+
+def calls_between(store: Store, since: str, until: str, but: str) -> list[Event]:
+    """The latest first, without those of the session `but`."""
+    sql = f"""SELECT {COLUMNS} FROM events INDEXED BY calls_by_time
+              WHERE kind = 'tool_call' AND ts BETWEEN ? AND ? AND session != ? ORDER BY ts DESC LIMIT ?"""
+    return list(map(from_row, store.db.execute(sql, (since, until, but, _MOST_CALLS))))
+
+
+def was_running(store: Store, call: Event, at: str) -> bool:
+    test = "session = ? AND id > ? AND kind = 'tool_result' AND call = ? ORDER BY id"
+    result = stored_event(store, test, call.session, call.id, call.call)
+    return result is None or result.ts >= at or bool(result.meta.get("running"))
+
+
+def scripted_openings(store: Store) -> Iterator[tuple[str, Event]]:
+    """The harness and the first prompt of each session that a script started."""
+    for session, harness in store.db.execute("SELECT id, harness FROM sessions WHERE harness NOT NULL").fetchall():
+        prompt = stored_event(store, "session = ? AND kind = 'user_message' ORDER BY id", session)
+        if prompt and prompt.via == "script":
+            prompt.is_scripted = True
+            yield harness, prompt
+
+
+def make_all_private(store: Store, session: str) -> None:
+    changed = store.db.execute("UPDATE events SET private = 1 WHERE session = ? AND private != 1", (session,)).rowcount
+    store.db.execute("UPDATE records SET private = 1 WHERE session = ? AND author != 'user'", (session,))
+    if changed:
+        store.new_epoch()
