@@ -14,6 +14,7 @@ from core.store.events import FACT, Event
 from core.store.reading import Reading
 from core.store.records import GOAL
 from core.store.revision import Reviser, mark_rewound
+from core.store.usage import note_usage_after
 
 # Says which project an event belongs to; None for an excluded folder.
 Router = Callable[[Event], Context | None]
@@ -113,6 +114,8 @@ def store_batch(ctx: Context, source: Source, batch: Batch, tally: Tally, readin
         tally.count(event, outcome)
         if event.kind == FACT and event.meta == {"name": "rewound"}:
             _take_back(ctx, event)
+    for anchor, usage in batch.usage:
+        note_usage_after(ctx.store, anchor, usage)
     if reviser.redacted:
         from core.store.repair import forget_again
 

@@ -155,6 +155,7 @@ class _Reading:
 
     def _close_batch(self) -> Batch:
         batch, self._batch = self._batch, Batch()
+        batch.usage = self._reader.take_usage()
         if batch.events:
             batch.forked_from = self._reader.state.pop("forked_from", None)
         if self.offset:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -11,8 +12,9 @@ from core.errors import LimitError, ThreadError
 from core.hashing import hash_of
 from core.history.source import Clues, Heading, Source
 from core.history.tally import Tally
-from core.store.events import FACT, RAW, Event, EventKind, FactName, Meta, to_json
+from core.store.events import BOOKKEEPING_KINDS, FACT, RAW, Event, EventKind, FactName, Meta, to_json
 from core.store.events import name_of as name_of
+from core.store.usage import MOST_TOKENS, Anchor, Usage
 from core.text.masking import MAX_DEPTH, mask_json
 
 Json = dict[str, Any]
@@ -31,6 +33,7 @@ class Reader:
         self.path = path
         self.state: Json = {}
         self.tally = tally or Tally()
+        self._usage: dict[str, tuple[Anchor, Usage]] = {}
         self._told: dict[str, object] = {}  # most records repeat the last facts, which spares a hash
 
     @staticmethod
@@ -82,7 +85,9 @@ class Reader:
         """A record of an unexpected shape is kept raw, so that a new harness version loses nothing."""
         try:
             try:
-                return self.read(record, line)
+                events = self.read(record, line)
+                self._note_usage(record, events)
+                return events
             except MALFORMED:
                 return self.salvage(record)
             except LimitError:
@@ -96,6 +101,36 @@ class Reader:
 
     def read(self, record: Json, line: int) -> list[Event]:
         raise NotImplementedError
+
+    def usage_in(self, record: Json) -> Usage | None:
+        """The tokens of a request to the model, if the record that was just read counts them."""
+        return None
+
+    def usage(self, request: object, model: object, *counts: Any, is_cache_in_input: bool = False) -> Usage | None:
+        """`counts` are input, output, cache read and cache write. They and the time stand in for a missing id."""
+        input, output, read, written = (min(max(int(count or 0), 0), MOST_TOKENS) for count in counts)
+        if not (input or output or read or written):  # a message that the harness made up
+            return None
+        name = lasting_id(request) or f"{self.session}/{self.own(str(request or (self.state.get('ts'), counts)))}"
+        input = max(0, input - read - written) if is_cache_in_input else input
+        model = model if isinstance(model, str) and re.fullmatch(r"[\w.:/@\[\] -]{1,100}", model) else "unknown"
+        return Usage(hash_of(name)[:16], model, input, output, read, written)
+
+    def _note_usage(self, record: Json, events: list[Event]) -> None:
+        for event in reversed(events):
+            if event.kind not in BOOKKEEPING_KINDS:
+                self.state["anchor"] = [event.session, event.origin, event.uid]
+                break
+        try:
+            if (usage := self.usage_in(record)) and "anchor" in self.state:
+                self._usage[usage.request] = tuple(self.state["anchor"]), usage
+        except MALFORMED:
+            pass  # the conversation is worth more than its counts
+
+    def take_usage(self) -> list[tuple[Anchor, Usage]]:
+        """Of the records read since it was last taken."""
+        taken, self._usage = list(self._usage.values()), {}
+        return taken
 
     def salvage(self, record: Json) -> list[Event]:
         """What becomes of a record whose shape `read` did not expect."""

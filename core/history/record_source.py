@@ -89,6 +89,7 @@ class DocumentSource(Source):
                 _take(reader, record, number, batch)
         if batch.events and all(event.kind in BOOKKEEPING_KINDS for _, event in batch.events):
             tally.no_messages(self.path)
+        batch.usage = reader.take_usage()
         batch.cursor, batch.size = {"stamp": stamp, "events": len(batch.events)}, status.st_size
         yield batch
 
@@ -149,6 +150,7 @@ class DatabaseSource(Source):
             def close(batch: Batch) -> Batch:
                 checks = {"check": _check(versions[:settled]), "header": _check(self._header)}
                 batch.cursor = checks | {"rows": settled, "events": events, "state": reader.saved_state()}
+                batch.usage = reader.take_usage()
                 batch.forked_from = reader.state.get("forked_from")
                 return batch
 

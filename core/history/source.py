@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from core.history.tally import Tally
 from core.store.cursors import Cursor
 from core.store.events import FACT, Event
+from core.store.usage import Anchor, Usage
 
 
 class Clues:
@@ -46,6 +47,7 @@ class Batch:
 
     def __init__(self) -> None:
         self.events: list[tuple[int | None, Event]] = []  # each with its line
+        self.usage: list[tuple[Anchor, Usage]] = []
         self.cursor: Cursor | None = None  # where to go on after them; None if they must be read again
         self.is_last = True  # the source may have no more
         self.size = 0  # in bytes of the source

@@ -11,6 +11,7 @@ from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, Event, e
 from core.store.hiding import hidden_rows
 from core.store.records import STORED_FIELDS, every_record
 from core.store.shared_files import written_files
+from core.store.usage import Usage
 
 Json = dict[str, Any]
 
@@ -79,6 +80,7 @@ def _rows(store: Store, without_sessions: Collection[str]) -> Iterator[Json]:
 
     yield from of_events("touch", "touches", "event, path", order="event, path")
     yield from of_events("applied", "applied", "event")
+    yield from of_events("usage", "usage", ", ".join(("event", *Usage._fields)), order="event, request")
     yield from (item for item in picks.items(store) if item["event"] not in left_out)
     for record in every_record(store):
         if record.session in without_sessions and record.private:

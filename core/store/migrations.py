@@ -176,6 +176,10 @@ INSERT INTO read_by_model SELECT events.id FROM sessions CROSS JOIN events ON se
     WHERE distilled_to NOT NULL AND events.id <= distilled_to AND kind = 'user_message';
 CREATE TRIGGER message_reworded AFTER UPDATE OF body ON events WHEN old.body != new.body BEGIN
     DELETE FROM picks WHERE event = old.id; DELETE FROM read_by_model WHERE event = old.id; END;
+CREATE TABLE usage (
+    event INTEGER NOT NULL, request TEXT NOT NULL UNIQUE, model TEXT NOT NULL, input INTEGER NOT NULL,
+    output INTEGER NOT NULL, cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, PRIMARY KEY (event, request)
+) WITHOUT ROWID;
 """
 
 STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

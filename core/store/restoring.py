@@ -23,6 +23,7 @@ from core.store.quotations import Forgetting
 from core.store.record_merging import Change, merge_records
 from core.store.records import RECORD_KINDS, STATUSES, STORED_FIELDS, Record
 from core.store.shared_files import note_files
+from core.store.usage import MOST_TOKENS, Usage, note_usage
 from core.text.masking import mask
 from core.text.redaction import FORGOTTEN, Redact, is_cut_from, kept_by_both
 
@@ -65,6 +66,7 @@ class Restorer:
             "event": self._take_event,
             "touch": self._take_touch,
             "applied": self._take_applied,
+            "usage": self._take_usage,
             "pick": self._take_pick,
             "read_by_model": self._take_pick,
             "record": self._take_record,
@@ -221,6 +223,11 @@ class Restorer:
     def _take_applied(self, item: Json) -> None:
         if event := self._event(item["event"]):
             self._db.execute("INSERT OR IGNORE INTO applied VALUES (?)", (event,))
+
+    def _take_usage(self, item: Json) -> None:
+        if event := self._event(item["event"]):
+            counts = (min(max(int(item[name]), 0), MOST_TOKENS) for name in Usage._fields[2:])
+            note_usage(self._store, event, Usage(name_of(item["request"]), name_of(item["model"]), *counts))
 
     def _take_pick(self, item: Json) -> None:
         if event := self._event(item["event"]):

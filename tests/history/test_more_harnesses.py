@@ -13,6 +13,7 @@ import pytest
 from core.history import record_source
 from core.store.database import connect_read_only
 from core.store.events import every_event
+from core.store.usage import tokens_by_model
 from tests.proofs.support import needs_links
 from tests.transcripts import Claude, imported, said, ts, write_lines
 
@@ -60,6 +61,8 @@ def test_a_real_history_is_found_in_its_usual_place_and_read_once(world, shared_
     assert failure.error and failure.tool and "No such file" in failure.body
     assert world.ctx(project="/home/dev/proj").store.value("SELECT count(DISTINCT path) FROM touches") >= 1
     assert not any(event.is_rewound for event in found)
+    tokens = tokens_by_model(world.ctx(project="/home/dev/proj").events)[0]  # the mock counts 10 for each answer
+    assert tokens.model != "unknown" and tokens.output == 10 * tokens.requests >= 30 and tokens.input >= 27_000
 
 
 class OpenCode:

@@ -2,6 +2,7 @@
 
 from core.store import picks, tables
 from core.store.learned import Learned
+from core.store.usage import Usage, note_usage
 from tests.proofs.support import home, hook, query, thread, use_home
 from tests.transcripts import Claude, write_lines
 
@@ -32,6 +33,7 @@ def test_every_exported_table_arrives_whole(world):
         Learned(ctx.store, "signal").put("key", {"kind": "fix", "text": "use pnpm"})
         picks.add(ctx.store, [picks.Picked(said, 4, 12, picks.Pick("pnpm", "", "command", ("npm",), 4, True))])
         picks.note_read(ctx.store, [said.id])
+        note_usage(ctx.store, said.id, Usage("request", "opus", 1, 2, 3, 4))
     thread("share")
     thread("forget", "dec-1", "--yes")
     thread("forget", "--text", "wombat", "--project", world.project, "--yes")

@@ -21,6 +21,7 @@ from core.store.events import (
     Event,
     FactName,
 )
+from core.store.usage import Usage
 from core.text.envelopes import unwrap
 from core.text.phrases import asks_for_isolation, command_line
 
@@ -74,6 +75,14 @@ class ClaudeCodeReader(TranscriptReader):
     @property
     def awaits_copy(self) -> bool:
         return Queue(self.state).is_waiting
+
+    def usage_in(self, record: Json) -> Usage | None:
+        if record.get("type") == "progress" and self.state["agent"]:  # the only copy of a subagent's message
+            record = record["data"]["message"]
+        if record.get("type") != "assistant" or not (used := (message := record["message"]).get("usage")):
+            return None
+        names = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+        return self.usage(message.get("id"), message.get("model"), *map(used.get, names))
 
     def read(self, record: Json, line: int) -> list[Event]:
         kind = record.get("type")

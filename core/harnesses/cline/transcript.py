@@ -10,6 +10,7 @@ from core.history.record_source import DocumentSource, load_document, side_file
 from core.history.source import Source
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event
+from core.store.usage import Usage
 
 _MESSAGES = ".messages.json"
 
@@ -24,6 +25,12 @@ class ClineReader(TranscriptReader):
             return [DocumentSource(cls, path, _records)]
         describes_a_session = path.endswith(".json") and os.path.exists(path.removesuffix(".json") + _MESSAGES)
         return [] if describes_a_session else None
+
+    def usage_in(self, record: Json) -> Usage | None:
+        if not (used := record.get("metrics")):
+            return None
+        counts = map(used.get, ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"))
+        return self.usage(record.get("id"), (record.get("modelInfo") or {}).get("id"), *counts, is_cache_in_input=True)
 
     def read(self, record: Json, line: int) -> list[Event]:
         if line == 1:

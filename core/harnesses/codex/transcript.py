@@ -25,6 +25,7 @@ from core.store.events import (
     Meta,
     Via,
 )
+from core.store.usage import Usage
 
 _TICKS = frozenset({"token_count", "token_usage_record", "task_started", "task_complete", "item_started", "state"})
 _REPEATS = frozenset(
@@ -58,6 +59,7 @@ Channel = Literal["model", "screen"]
 class CodexReader(TranscriptReader):
     harness = "codex"
     _line = 0
+    _is_copy = False  # the record that was just read is one that a fork repeats
 
     @staticmethod
     def recognises(record: Json) -> bool:
@@ -67,6 +69,21 @@ class CodexReader(TranscriptReader):
     @staticmethod
     def parent_files(path: str, session: str) -> list[str]:
         return lineage.rollouts_of(session, path)
+
+    def usage_in(self, record: Json) -> Usage | None:
+        """A count is logged again whenever the rate limits are, with the running total unchanged."""
+        payload = record.get("payload") or {}
+        if record.get("type") == "turn_context":
+            self.state["model"] = payload.get("model")
+        if payload.get("type") != "token_count" or not (info := payload.get("info")):
+            return None
+        total = f"{info['total_token_usage']['input_tokens']}+{info['total_token_usage']['output_tokens']}"
+        before, self.state["total"] = self.state.get("total"), total
+        if total == before or self._is_copy:
+            return None
+        names = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
+        counts = map(info["last_token_usage"].get, names)
+        return self.usage(None, self.state.get("model"), *counts, is_cache_in_input=True)
 
     def read(self, record: Json, line: int) -> list[Event]:
         if "session" not in self.state:
@@ -79,6 +96,7 @@ class CodexReader(TranscriptReader):
         elif self.state.get("is_bare") and "payload" not in record:
             kind, payload = ("response_item", record) if "type" in record else (str(record["record_type"]), {})
         self._line, replay = line, lineage.follow_replay(self.state, kind, payload)
+        self._is_copy = bool(replay and replay.is_certain)
         if (events := self._interpret(kind, payload, record)) is None:
             name = f"{kind}/{payload['type']}" if "type" in payload else kind
             return self.raw(record, name[:60], is_injected=payload.get("role") == "developer")

@@ -6,6 +6,7 @@ from core.files import read_text
 from core.history.reader import Json, arguments_of, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, NOTICE, REASONING, Event
+from core.store.usage import Usage
 
 # Progress records, and a hook's input, which repeats the prompt or the call.
 _DROPPED = frozenset({"assistant.turn_start", "session.usage_record", "session.usage_checkpoint", "hook.start"})
@@ -20,6 +21,13 @@ class CopilotCliReader(TranscriptReader):
     @staticmethod
     def recognises(record: Json) -> bool:
         return "." in str(record.get("type")) and {"data", "id", "parentId"} <= record.keys()
+
+    def usage_in(self, record: Json) -> Usage | None:
+        if record["type"] != "session.usage_record":
+            return None
+        used = record["data"]["usage"]
+        counts = map(used.get, ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"))
+        return self.usage(record["id"], used.get("model"), *counts, is_cache_in_input=True)
 
     def read(self, record: Json, line: int) -> list[Event]:
         kind, data = str(record["type"]), record.get("data") or {}

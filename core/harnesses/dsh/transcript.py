@@ -16,6 +16,7 @@ from core.store.events import (
     Event,
     EventKind,
 )
+from core.store.usage import Usage
 from core.text.phrases import command_line
 
 # Progress records, and the pieces of a message that is then logged whole.
@@ -39,6 +40,14 @@ class DshReader(TranscriptReader):
     def recognises(record: Json) -> bool:
         is_header = record.get("type") == "session" and "createdAt" in record
         return is_header or ("/" in str(record.get("type")) and "seq" in record and "data" in record)
+
+    def usage_in(self, record: Json) -> Usage | None:
+        is_answer = record.get("type") == "assistant/message" and not isinstance(record.get("surfaceOp"), dict)
+        if not is_answer or not (used := record["data"].get("usage")):
+            return None
+        message = record["data"]["message"]
+        counts = map(used.get, ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"))
+        return self.usage(message.get("id"), (message.get("source") or {}).get("model"), *counts)
 
     def read(self, record: Json, line: int) -> list[Event]:
         kind = str(record.get("type"))

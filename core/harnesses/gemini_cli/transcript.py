@@ -14,6 +14,7 @@ from core.history.record_source import DocumentSource, load_document, opening_of
 from core.history.source import Source
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, REASONING, Event
+from core.store.usage import Usage
 
 _HOOK_CONTEXT = r"(?s)\s*<hook_context>(.*)</hook_context>\s*"
 _WRAPPED_OUTPUT = r"(?s)<untrusted_context>\n?(.*?)\n?</untrusted_context>(?:\s*<hook_context>.*</hook_context>)?\s*"
@@ -32,6 +33,12 @@ class GeminiCliReader(TranscriptReader):
     def sources_in(cls, path: str, session: str | None = None) -> list[Source] | None:
         is_document = path.endswith(".json") and b'"projectHash"' in opening_of(path)
         return [DocumentSource(cls, path, _records)] if is_document else None
+
+    def usage_in(self, record: Json) -> Usage | None:
+        if not (used := record.get("tokens")) or self.state.get("ts", "") < self.state.get("copies_until", ""):
+            return None
+        counts = used["input"] + used.get("tool", 0), used["output"] + used.get("thoughts", 0), used.get("cached"), 0
+        return self.usage(record["id"], record.get("model"), *counts, is_cache_in_input=True)
 
     def read(self, record: Json, line: int) -> list[Event]:
         if self.recognises(record):

@@ -8,6 +8,7 @@ from core.history.reader import Json, arguments_of, name_of, text_of
 from core.history.record_source import side_file
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event
+from core.store.usage import Usage
 
 # Progress records, and the second log of messages that newer versions keep.
 _DROPPED = frozenset(
@@ -24,6 +25,12 @@ class KimiCodeReader(TranscriptReader):
     @staticmethod
     def recognises(record: Json) -> bool:
         return record.get("type") == "metadata" and "protocol_version" in record
+
+    def usage_in(self, record: Json) -> Usage | None:
+        if record["type"] != "usage.record":
+            return None
+        counts = map(record["usage"].get, ("inputOther", "output", "inputCacheRead", "inputCacheCreation"))
+        return self.usage(None, record.get("model"), *counts)
 
     def read(self, record: Json, line: int) -> list[Event]:
         self.locate(time=record.get("time") or record.get("created_at"))

@@ -89,7 +89,13 @@ class _Version1(_Session):
     def _record(self, data: Json, more: str) -> Json:
         message = json.loads(more)
         about = {"role": message.get("role"), "is_summary": message.get("summary") is True}
-        return {"type": "part", "data": data, "times": message.get("time") or {}, **about}
+        return {
+            "type": "part",
+            "data": data,
+            "times": message.get("time") or {},
+            "model": message.get("modelID"),
+            **about,
+        }
 
     def _is_open(self, record: Json) -> bool:
         part = record["data"]

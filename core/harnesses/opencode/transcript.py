@@ -9,6 +9,7 @@ from core.history.record_source import is_database
 from core.history.source import Source
 from core.history.transcript import TranscriptReader
 from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, NOTICE, RAW, REASONING, Event
+from core.store.usage import Usage
 
 _TICKS = ("step-start", "step-finish", "idle")
 _UNTITLED = ("New session - ", "Child session - ")
@@ -24,6 +25,14 @@ class OpenCodeReader(TranscriptReader):
         if not os.path.basename(path).startswith(cls.file_prefix) or not is_database(path):
             return None
         return sessions_in(cls, path, session)
+
+    def usage_in(self, record: Json) -> Usage | None:
+        data = record.get("data") or {}
+        if not (used := data.get("tokens")):
+            return None
+        model = record.get("model") or (data.get("model") or {}).get("id")
+        output, cache = used["output"] + used.get("reasoning", 0), used["cache"]
+        return self.usage(record["id"], model, used["input"], output, cache["read"], cache["write"])
 
     def read(self, record: Json, line: int) -> list[Event]:
         kind = record["type"]

@@ -6,6 +6,7 @@ from core.history.branches import Branches, parent_in
 from core.history.reader import Json, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event
+from core.store.usage import Usage
 
 
 class PiReader(TranscriptReader):
@@ -14,6 +15,12 @@ class PiReader(TranscriptReader):
     @staticmethod
     def recognises(record: Json) -> bool:
         return record.get("type") == "session" and {"id", "cwd", "timestamp"} <= record.keys()
+
+    def usage_in(self, record: Json) -> Usage | None:
+        if not (used := (message := record.get("message") or {}).get("usage")):
+            return None
+        counts = map(used.get, ("input", "output", "cacheRead", "cacheWrite"))
+        return self.usage(record.get("id"), message.get("model"), *counts)
 
     def read(self, record: Json, line: int) -> list[Event]:
         kind = str(record.get("type"))

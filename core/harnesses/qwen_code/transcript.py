@@ -4,6 +4,7 @@ from core.history.branches import Branches, parent_in
 from core.history.reader import Images, Json, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event, FactName
+from core.store.usage import Usage
 
 _TYPED_SUBTYPES = (None, "mid_turn_user_message")  # the others are notices and prompts that the model scheduled
 
@@ -17,6 +18,14 @@ class QwenCodeReader(TranscriptReader):
         message = record.get("message")
         has_parts = isinstance(message, dict) and "parts" in message
         return "sessionId" in record and (has_parts or "systemPayload" in record)
+
+    def usage_in(self, record: Json) -> Usage | None:
+        if record["type"] != "assistant" or not (used := record.get("usageMetadata")):
+            return None
+        prompt = used["promptTokenCount"]  # whether the answer's count has the thoughts in it depends on the provider
+        counts = prompt, used["totalTokenCount"] - prompt, used.get("cachedContentTokenCount"), 0
+        request = (record.get("forkedFrom") or {}).get("messageUuid") or record["uuid"]
+        return self.usage(request, record.get("model"), *counts, is_cache_in_input=True)
 
     def read(self, record: Json, line: int) -> list[Event]:
         self.locate(session=record["sessionId"], cwd=record.get("cwd"), time=record.get("timestamp"))
