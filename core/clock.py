@@ -35,6 +35,10 @@ def local(time: str) -> str:
     return datetime.fromisoformat(time).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
+def day_of(time: str) -> str:
+    return f"{datetime.fromisoformat(time).astimezone():%A %Y-%m-%d}"
+
+
 def parse_time(value: object, *, end_of_day: bool = False) -> str:
     """Read a year-first date or time, or an epoch number. Without a zone it is local time."""
     try:

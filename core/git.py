@@ -56,19 +56,19 @@ class Repository:
     def first_commit(self) -> str:
         if not self.has_commits():
             return ""
-        code, roots = self._git("rev-list", "--max-parents=0", "HEAD")
+        code, roots = self.git("rev-list", "--max-parents=0", "HEAD")
         return min(roots.split(), default="") if code == 0 else ""
 
     def has_commit(self, commit: str) -> bool | None:
         """None if git cannot say."""
         if len(commit) not in (40, 64) or commit.strip("0123456789abcdef"):
             return False
-        code, _ = self._git("cat-file", "-e", commit)
+        code, _ = self.git("cat-file", "-e", commit)
         return {0: True, 1: False}.get(code)
 
     def branches(self) -> set[str]:
         """Local and remote ones, and those that were merged here, by their short names."""
-        _, listed = self._git("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+        _, listed = self.git("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
         names = {ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in listed.split()}
         merges = _read(self.git_dir, "logs", "HEAD").split("\tmerge ")[1:]
         return names | {merge.partition(":")[0] for merge in merges}
@@ -83,8 +83,9 @@ class Repository:
                 values.append(value.strip().strip('"').replace("\\\\", "\\"))
         return values
 
-    def _git(self, *words: str) -> tuple[int, str]:
-        import subprocess  # only when a repository is new to us, or has changed
+    def git(self, *words: str, seconds: float = _SECONDS_FOR_GIT) -> tuple[int, str]:
+        """The exit code and the output. The code is -1 if git is missing or too slow."""
+        import subprocess  # a hook needs it only when a repository is new to us, or has changed
 
         from core.programs import find_program
 
@@ -98,7 +99,7 @@ class Repository:
                 env=variables,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
-                timeout=_SECONDS_FOR_GIT,
+                timeout=seconds,
             )
         except (OSError, subprocess.TimeoutExpired):
             return -1, ""

@@ -14,6 +14,7 @@ LAYERS = [
     "history",
     "learning",
     "recall",
+    "work",
     "search",
     "memory",
     "privacy",

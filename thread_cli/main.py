@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from core.commands.declaration import Command
-from core.commands.table import COMMANDS
+from core.commands.table import COMMANDS, HELP_GROUPS
 from core.terminal.boundary import is_completing, run_app
 from core.terminal.running import plain_values, run_command
 
@@ -16,17 +16,21 @@ if TYPE_CHECKING:
 ROOT = Command(
     "thread",
     "Session memory for coding agents. Without a command: this project's card.",
-    ("thread import", "thread search connection reset", "thread-reg dec use SQLite"),
+    ("thread search connection reset", "thread why src/auth.py:42", "thread-reg dec use SQLite"),
     "overview:run",
 )
 SHORT_COMMANDS = {command.short_name: command for command in COMMANDS if command.name != command.short_name}
-LOOK_UPS = {command.name: command for command in COMMANDS if command.name in ("search", "grep", "ls", "show", "cat")}
+LOOK_UPS = {
+    command.name: command
+    for command in COMMANDS
+    if command.name in ("search", "grep", "ls", "show", "cat", "why", "report")
+}
 
 
 def build_app(first_word: str = "") -> "typer.Typer":
     from core.terminal.app import build_group
 
-    return build_group(ROOT, COMMANDS, __package__, first_word)
+    return build_group(ROOT, COMMANDS, __package__, first_word, HELP_GROUPS)
 
 
 def build_short_app(name: str) -> "typer.Typer":

@@ -1,6 +1,5 @@
 """thread export: the log as event lines, everything as one lossless stream, or the decisions as Markdown."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -19,7 +18,7 @@ from core.store.database import Store
 from core.store.exports import event_line, store_items
 from core.store.records import DECISION, FEEDBACK, GOAL, Record, Records
 from core.store.salvage import damage_in
-from core.text.escaping import one_line
+from core.text.escaping import markdown_literal
 
 FORMAT = 3
 
@@ -89,7 +88,7 @@ def _every_project(ctx: Context, labels: set[str]) -> list[Project]:
 def markdown(ctx: Context) -> str:
     """Meant to be passed on, so it holds shared rows only."""
     shared = Records(ctx.store, None)
-    lines = [f"# Decision log: {_literal(ctx.project.root.replace(chr(92), '/').rpartition('/')[2])}"]
+    lines = [f"# Decision log: {markdown_literal(ctx.project.root.replace(chr(92), '/').rpartition('/')[2])}"]
     sections = (
         ("Decisions in force", shared.open(DECISION)),
         ("Superseded decisions", shared.where(kinds=[DECISION], statuses=["superseded"])),
@@ -105,8 +104,4 @@ def _markdown_row(row: Record) -> str:
     facts = [row.created[:10], *([f"supersedes #{row.replaces}"] if row.replaces else [])]
     facts += [f"superseded by #{row.replaced_by}"] if row.replaced_by else []
     facts += ["recorded by the agent"] if row.author == "agent" else []
-    return f"- **{row.short_id}** {_literal(row.text)} ({'; '.join(facts)})"
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"[\\`*\[\]]|(?<!\w)_|_(?!\w)", r"\\\g<0>", one_line(text)).replace("&", "&amp;").replace("<", "&lt;")
+    return f"- **{row.short_id}** {markdown_literal(row.text)} ({'; '.join(facts)})"

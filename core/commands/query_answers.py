@@ -24,7 +24,7 @@ from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, TOOL_CALL, USER_MES
 
 _NOT_FOUND = "Nothing found. Try other or fewer words, wider filters, or nav=grep for part of a word."
 _KIND_OF_ROLE = {"user": USER_MESSAGE, "assistant": ASSISTANT_MESSAGE, "tool": TOOL_CALL, "compaction": CHECKPOINT}
-_CHARS_IN_A_TOKEN = 4
+_CHARS_IN_A_TOKEN, _CHARS_IN_A_LINE = 4, 160
 
 
 def answer(ctx: Context, question: Question) -> Reply:
@@ -34,6 +34,8 @@ def answer(ctx: Context, question: Question) -> Reply:
         question = question._replace(query="", target=question.query)
     if _names_another_project(ctx, question.target):
         raise UsageError("That id belongs to another project; this tool reads only the current one.")
+    if question.nav in ("why", "report"):
+        return fitted(ctx, _account(ctx, question), question)
     searches = question.nav == "grep" or question.query or not (question.nav or question.target)
     filters = Filters.of(question.kind, question.since, question.until)
     return fitted(ctx, (_search if searches else _navigate)(ctx, question, filters), question)
@@ -42,6 +44,33 @@ def answer(ctx: Context, question: Question) -> Reply:
 def _names_another_project(ctx: Context, target: str) -> bool:
     tags = re.findall(r"@([0-9a-f]{8})(?![\w./-])", normalize("NFKC", target).lower())
     return any(tag != ctx.project.tag for tag in tags)
+
+
+def _account(ctx: Context, question: Question) -> Answer:
+    """What `thread why` or `thread report` prints, paged like any text."""
+    from core.commands import report
+    from core.commands.why import targets
+
+    is_dated = question.since is not None or question.until is not None
+    if question.kind or question.order or question.count_only or (is_dated and question.nav == "why"):
+        takes = "a target" if question.nav == "why" else "since, until, and a branch as its target"
+        raise UsageError(f"nav={question.nav} takes only {takes}.")
+    if question.nav == "why":
+        reply = targets.explain(ctx, question.target)
+    else:
+        lines = _most_chars(question) // _CHARS_IN_A_LINE
+        reply = report.summary(ctx, question.since, question.until, question.target or None, lines=lines)
+    if not reply.text:
+        return Answer([], notes=reply.notes)
+    return _paged(Hit(id=str(question.nav), kind=str(question.nav), session=None, ts="", body=reply.text), question)
+
+
+def _paged(hit: Hit, question: Question) -> Answer:
+    text, end = hit["body"], question.offset + _most_chars(question)
+    if question.offset >= len(text):
+        raise UsageError(f"The offset {question.offset:,} is past the end; there are {len(text):,} characters.")
+    hit["body"] = text[question.offset : end]
+    return Answer([hit], end < len(text), is_text=True)
 
 
 def _navigate(ctx: Context, question: Question, filters: Filters) -> Answer:
@@ -119,11 +148,7 @@ def _show(ctx: Context, question: Question, filters: Filters) -> Answer:
         parts.insert(0, digest_text(digest))
     if not (text := "\n\n".join(filter(None, parts))):
         return Answer([], notes=["Nothing in that session passes the filters."])
-    if question.offset >= len(text):
-        raise UsageError(f"The offset {question.offset:,} is past the end; there are {len(text):,} characters.")
-    end = question.offset + _most_chars(question)
-    hit = Hit(id=digest.session, kind=SESSION, session=digest.session, ts=digest.last, body=text[question.offset : end])
-    return Answer([hit], end < len(text), is_text=True)
+    return _paged(Hit(id=digest.session, kind=SESSION, session=digest.session, ts=digest.last, body=text), question)
 
 
 def _search(ctx: Context, question: Question, filters: Filters) -> Answer:

@@ -34,7 +34,7 @@ _ESSENTIAL = ("id", "status", "current")
 class Question(NamedTuple):
     query: str = ""
     target: str = ""
-    nav: Literal["ls", "cd", "cat", "show", "grep"] | None = None
+    nav: Literal["ls", "cd", "cat", "show", "grep", "why", "report"] | None = None
     kind: str | None = None
     since: str | None = None
     until: str | None = None

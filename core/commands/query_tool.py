@@ -12,13 +12,13 @@ DESCRIPTION = (
 )
 _PROPERTIES: dict[str, dict[str, Any]] = {
     "query": {"type": "string", "description": 'Words, "a phrase", -word, tool:NAME, file:PATH'},
-    "target": {"type": "string", "description": "Id or session to read; with query, session or path to search"},
+    "target": {"type": "string", "description": "Id, session or path; with query, where to search"},
     "nav": {
         "type": "string",
-        "enum": ["ls", "cd", "cat", "show", "grep"],
-        "description": "ls: sessions, or a path's story; cd: context; show: a session; grep: literal",
+        "enum": ["ls", "cd", "cat", "show", "grep", "why", "report"],
+        "description": "ls: sessions; cd: context; why: commit, FILE:LINE, #PR; report: period or branch",
     },
-    "kind": {"type": "string", "description": "Such as user_message, tool_result, decision, session"},
+    "kind": {"type": "string", "description": "Such as user_message, tool_result, decision"},
     "since": {"type": "string"},
     "until": {"type": "string"},
     "order": {"type": "string", "enum": ["asc", "desc"]},

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from core.commands.views import Drawing, Prose
+from core.commands.views import Clipped, Drawing, Prose
 
 PROSE = Prose()
 
@@ -13,4 +13,4 @@ class Reply(NamedTuple):
     text: str  # the same for a pipe, a harness or a model
     ok: bool = True  # false exits 1: nothing was found, or a check failed
     notes: tuple[str, ...] = ()  # for stderr
-    view: Prose | Drawing | None = None
+    view: Prose | Clipped | Drawing | None = None

@@ -228,11 +228,33 @@ _LOOKING = (
     ),
     Command(
         "why",
-        "Show where something came from, and what came of it.",
-        ("thread why dec-3",),
-        "why:run",
-        (Argument("ID", "Such as dec-3, event-12 or a lesson's id.", "words", "typed ids", is_required=True),),
+        "Find the session and the reasons behind code or a decision.",
+        ("thread why src/auth.py:42", "thread why 3f9a77c", "thread why '#138'", "thread why dec-3"),
+        "why.targets:run",
+        (
+            Argument(
+                "TARGET",
+                "A commit, FILE:LINE, a file, '#138', or an id such as dec-3, event-12 or a lesson's.",
+                "words",
+                "typed ids",
+                is_required=True,
+            ),
+        ),
         reads_memory=True,
+    ),
+    Command(
+        "report",
+        "Sum up a week or a branch, with the tokens that it took.",
+        ("thread report", "thread report --since yesterday --all-projects", "thread report --branch oauth --markdown"),
+        "report:run",
+        options=(
+            _FILTERS[1]._replace(help="From this date on: 2026-03-14, monday, 30d. Default: seven days."),
+            _FILTERS[2],
+            Option("--branch", "The work on this branch; part of its name will do.", "NAME"),
+            Option("--all-projects", "The work in every project."),
+            Option("--full", "Every piece and commit, however long."),
+            Option("--markdown", "For a stand-up or a pull request."),
+        ),
     ),
     Command(
         "repl",
@@ -363,6 +385,15 @@ _SETTING_UP = (
 )
 
 COMMANDS = (*_FINDING, *_RECORDS, *_LOOKING, *_MOVING, *_SETTING_UP)
+# As `thread --help` lists them. A test fails for a command that is in no group.
+HELP_GROUPS = {
+    "Every day": ("search", "why", "report", "ls", "show", "resume", "view"),
+    "Decisions, goals and feedback": ("reg", "cfm", "rev", "share"),
+    "Looking closer": ("grep", "cat", "cd", "recall", "projects", "stats", "repl"),
+    "Privacy": ("iso", "uniso", "pub", "forget"),
+    "Setting up and moving": ("install", "uninstall", "config", "doctor", "import", "export", "link"),
+    "For harnesses": ("card", "delta", "mcp"),
+}
 SLASH_TABLE = tuple(command for command in COMMANDS if command.where != "shell")
 
 

@@ -28,6 +28,10 @@ class Prose:
     """The text itself, wrapped to the terminal."""
 
 
+class Clipped:
+    """The text itself, with each line cut at the terminal's edge and the unindented ones in bold."""
+
+
 class Excerpts(_Drawn):
     hits: list[Hit]
 

@@ -70,6 +70,12 @@ def count(ctx: Context) -> int:
     return kept + sum(digest is not None and not digest.is_silent for digest in fresh.values())
 
 
+def beginning(ctx: Context) -> str | None:
+    """When the session that ended first began."""
+    ended = stored.extent(ctx.store)[1]
+    return next((found.first for name in stored.ended_at(ctx.store, ended) if (found := get(ctx, name))), None)
+
+
 def is_under(file: str, path: str) -> bool:
     return file == path or file.startswith(f"{path}/")
 

@@ -66,6 +66,10 @@ def extent(store: Store, but: str = "") -> tuple[int, str | None, str | None]:
     return count, earliest, last
 
 
+def ended_at(store: Store, time: str | None) -> list[str]:
+    return [session for (session,) in store.db.execute("SELECT session FROM digests WHERE last = ?", (time,))]
+
+
 def save(
     store: Store, session: str, last: str | None, branches: list[str], headline: str, digest: str, progress: str
 ) -> None:

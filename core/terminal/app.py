@@ -1,6 +1,6 @@
 """Typer apps, made from a table of commands."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -13,8 +13,12 @@ from core.terminal.call import Call
 from core.terminal.coercion import QuickCommand, QuickGroup
 from core.terminal.running import SEVERAL_WORDS, run_command
 
+HelpGroups = Mapping[str, Sequence[str]]  # a heading, and the commands under it
 
-def build_group(root: Command, commands: Sequence[Command], package: str, first_word: str = "") -> typer.Typer:
+
+def build_group(
+    root: Command, commands: Sequence[Command], package: str, first_word: str = "", groups: HelpGroups | None = None
+) -> typer.Typer:
     """`root` runs when no command is named. If `first_word` names one, the others are spared the cost of building."""
 
     def run_root(line: typer.Context, version: bool, **common: Any) -> None:
@@ -23,7 +27,7 @@ def build_group(root: Command, commands: Sequence[Command], package: str, first_
         elif any(common.values()):
             line.fail(f"Put the options after the command: {root.name} {line.invoked_subcommand} ... --json")
 
-    app = _new_app(help=root.summary, epilog=_examples(root))
+    app = _new_app(_grouping(groups) if groups else QuickGroup, help=root.summary, epilog=_examples(root))
     version = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Print the version.")
     own = [_parameter("line", typer.Context), _parameter("version", bool, version)]
     app.callback(invoke_without_command=True)(_taking([*own, *map(_option, root.common)], run_root))
@@ -39,10 +43,19 @@ def build_single(command: Command, package: str) -> typer.Typer:
     return app
 
 
-def _new_app(**texts: Any) -> typer.Typer:
-    return typer.Typer(
-        cls=QuickGroup, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, **texts
-    )
+def _grouping(groups: HelpGroups) -> type[QuickGroup]:
+    class Grouped(QuickGroup):
+        def format_commands(self, ctx: Any, formatter: Any) -> None:
+            width = max(map(len, self.commands))
+            for heading, names in groups.items():
+                with formatter.section(heading):
+                    formatter.write_dl([(name.ljust(width), self.commands[name].help) for name in names])
+
+    return Grouped
+
+
+def _new_app(group: type[QuickGroup] = QuickGroup, **texts: Any) -> typer.Typer:
+    return typer.Typer(cls=group, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, **texts)
 
 
 def _examples(command: Command) -> str:

@@ -3,11 +3,12 @@
 import errno
 import io
 import json
+import os
 import sys
 from typing import TYPE_CHECKING, TextIO
 
 from core.commands.reply import Reply
-from core.commands.views import Prose
+from core.commands.views import Clipped, Prose
 from core.text.escaping import printable
 
 if TYPE_CHECKING:
@@ -73,6 +74,18 @@ def _fitted(text: str, stream: TextIO) -> str:
     return "\n".join(lines).replace(_UNBREAKABLE_SPACE, " ")
 
 
+def _clipped(text: str) -> str:
+    import shutil
+
+    from rich.cells import cell_len, set_cell_size
+
+    width = shutil.get_terminal_size().columns
+    lines = printable(text).split("\n")
+    lines = [line if cell_len(line) <= width else set_cell_size(line, width - 1) + "…" for line in lines]
+    is_plain = os.name == "nt" or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return "\n".join(line if is_plain or line[:1] in " " else f"\x1b[1m{line}\x1b[0m" for line in lines)
+
+
 def _with_command_joined(line: str) -> str:
     for lead in _BEFORE_A_COMMAND:
         words, found, command = line.partition(lead)
@@ -90,6 +103,8 @@ def show(reply: Reply, *, as_json: bool = False) -> None:
         print_json(reply.data)
     elif isinstance(reply.view, Prose):
         print(_fitted(reply.text, sys.stdout))
+    elif isinstance(reply.view, Clipped):
+        print(_clipped(reply.text) if sys.stdout.isatty() else printable(reply.text))
     elif reply.view and sys.stdout.isatty():
         from core.terminal.drawing import draw
 

@@ -17,7 +17,6 @@ from core.commands.sessions.show import byline, parts_of
 from core.memory.conversation import Entry, is_markdown
 from core.memory.digest import Digest
 from core.terminal.pager import page
-from core.terminal.sessions import day_of
 
 _LONGEST_MARKDOWN = 100_000
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])  # Rich would drop a <T>
@@ -54,7 +53,7 @@ def _parts(digest: Digest, entries: list[Entry]) -> Iterator[RenderableType]:
         text = "\n".join(part.lines)
         grid.add_row(part.label, _rendered(text) if part.is_markdown else Text(text))
     yield grid
-    for day, of_day in groupby(entries, lambda entry: day_of(entry["ts"])):
+    for day, of_day in groupby(entries, lambda entry: clock.day_of(entry["ts"])):
         yield Padding(Rule(day, style="dim", align="left"), (1, 0, 0, 0))
         yield from _conversation(list(of_day))
 

@@ -24,8 +24,7 @@ Values = dict[str, Any]  # each option by its parameter, and the arguments as ar
 
 
 def plain_values(command: Command, words: Sequence[str]) -> Values | None:
-    """What Typer would make of a line with one argument. None leaves the line to Typer: help, a mistake, any doubt."""
-    [argument] = command.arguments
+    """What Typer would make of a line with one argument at most. None leaves it to Typer: help, a mistake, a doubt."""
     options = {option.flag: option for option in (*command.options, *command.common)}
     values: Values = {option.parameter: None if option.value else False for option in options.values()}
     given, rest = [], iter(words)
@@ -40,6 +39,9 @@ def plain_values(command: Command, words: Sequence[str]) -> Values | None:
             return None
         else:
             values[option.parameter] = int(value) if option.is_number else value
+    if not command.arguments:
+        return None if given else values
+    [argument] = command.arguments
     takes_several = argument.shape in SEVERAL_WORDS
     if not given or (len(given) > 1 and not takes_several):
         return None if given or argument.is_required else values | {"argument_0": None}

@@ -3,7 +3,6 @@
 import os
 import posixpath
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import groupby
 
 from rich.console import Console, RenderableType
@@ -42,7 +41,7 @@ def session_list(console: Console, rows: list[Hit]) -> None:
 def _session_list(console: Console, rows: list[Hit]) -> Iterator[RenderableType]:
     sessions = [row for row in rows if row["kind"] == "session"]
     has_several_harnesses = len({row["harness"] for row in sessions}) > 1
-    for place, (day, of_day) in enumerate(groupby(sessions, lambda row: day_of(row["ts"]))):
+    for place, (day, of_day) in enumerate(groupby(sessions, lambda row: clock.day_of(row["ts"]))):
         yield Text("\n" * bool(place) + day, "bold")
         for row in of_day:
             facts = [os.path.basename(row.get("project") or ""), has_several_harnesses and row["harness"]]
@@ -79,10 +78,6 @@ def _story(console: Console, rows: list[Hit]) -> Iterator[RenderableType]:
     if readers := {row["session"] or "" for row in rows if "calls" in row} - by_session.keys():
         named = ", ".join(dict.fromkeys(short_name(row["session"] or "") for row in rows if row["session"] in readers))
         yield Text(f"\nLooked at, and not changed, by {one_line(named)}", "dim")
-
-
-def day_of(ts: str) -> str:
-    return f"{datetime.fromisoformat(ts).astimezone():%A %Y-%m-%d}"
 
 
 def _name(session: str) -> str:

@@ -58,6 +58,12 @@ def injectable(text: str) -> str:
     return tag_safe(one_line(text))
 
 
+def markdown_literal(text: str) -> str:
+    """One line that Markdown shows as it is."""
+    line = re.sub(r"[\\`*\[\]|~]|(?<!\w)_|_(?!\w)|^[>+-]|^#(?!\d)", r"\\\g<0>", one_line(text))
+    return line.replace("&", "&amp;").replace("<", "&lt;")
+
+
 def shorten(text: str, limit: int) -> str:
     line = one_line(text[: limit * 8])
     return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1] + "…"

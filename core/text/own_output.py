@@ -36,10 +36,11 @@ _SHAPES = {
         ("  [session ", rf"(?:{_KINDS}) [gtc]?#\d+(?=[^\n]{{0,20000}}?  \[session )"),  # receipts
     ),
     ")": (("): ", rf"{_ID} \((?:{_KINDS}|active|pending|superseded|revoked|completed|abandoned)\): "),),  # why
-    '":': (  # JSON: of events, from the tool, of show and of projects
+    '":': (  # JSON: of events, from the tool, of show, report and projects
         ("kind", rf"kind{_QUOTE}: ?{_QUOTE}(?:{_KINDS}){_QUOTE}, ?{_QUOTE}(?:session|text|relation){_QUOTE}:"),
         ("results", rf"status{_QUOTE}:{_QUOTE}found{_QUOTE},{_QUOTE}results{_QUOTE}:\[\{{{_QUOTE}id{_QUOTE}:"),
         ("digest", rf"digest{_QUOTE}: \{{{_QUOTE}session{_QUOTE}: "),
+        ("pieces", rf"until{_QUOTE}: [^ ]{{4,40}}, {_QUOTE}pieces{_QUOTE}: \["),
         ("tag", rf"tag{_QUOTE}: {_QUOTE}[0-9a-f]{{8}}{_QUOTE}, {_QUOTE}sessions{_QUOTE}: "),
     ),
 }

@@ -1,6 +1,7 @@
 """The table names functions and parameters as text, so these tests check what mypy cannot."""
 
 import inspect
+import re
 import tomllib
 from importlib import import_module
 from typing import get_args
@@ -52,3 +53,9 @@ def test_a_slash_line_takes_the_options_of_the_shell(world):
     world.append("s", "the word is swordfish")
     assert world.slash("/forget --text swordfish --yes").ok
     assert not world.slash("/grep swordfish").ok
+
+
+def test_help_lists_each_command_once_with_the_everyday_ones_first_and_those_for_harnesses_last(world):
+    listed = re.findall(r"(?m)^  ([a-z]+)  +[A-Z]", world.run("thread", "--help").stdout)
+    assert sorted(listed) == sorted(command.short_name for command in COMMANDS if command.where != "slash")
+    assert (listed[:3], listed[-1]) == (["search", "why", "report"], "mcp")

@@ -4,14 +4,15 @@ import json
 
 import pytest
 
-from core.commands import search, why
+from core.commands import search
 from core.commands.tools import call_tool
+from core.commands.why import targets
 from core.errors import NotFoundError, UsageError
 from core.learning import candidates
 
 
 def evidence(world, target, viewer="terminal"):
-    children = why.run(world.ctx(viewer), target).data["children"]
+    children = targets.run(world.ctx(viewer), target).data["children"]
     return {child["id"]: child["text"] for child in children if child["relation"] == "evidence"}
 
 
@@ -23,7 +24,7 @@ def test_from_cites_hits_and_why_shows_them_both_ways(world):
     first, second = world.append("s", "Redis loses the sessions on restart"), world.append("s", "Postgres then")
     world.slash(f"/reg dec keep sessions in Postgres --from {first.typed_id},{second.id}")
     assert evidence(world, "dec-1") == {first.typed_id: first.body, second.typed_id: second.body}
-    assert "evidence for dec-1" in why.run(world.ctx(), first.typed_id).text
+    assert "evidence for dec-1" in targets.run(world.ctx(), first.typed_id).text
 
 
 def test_from_adds_evidence_to_a_decision_that_exists(world):
@@ -62,7 +63,7 @@ def test_private_words_behind_a_shared_decision_stay_private(world):
     said = world.append("s", "use cookies because of the bluefalcon audit", private=True)
     decide(world, "use cookies")
     assert list(evidence(world, "dec-1", "s")) == [said.typed_id]
-    assert "bluefalcon" not in why.run(world.ctx(), "dec-1").text
+    assert "bluefalcon" not in targets.run(world.ctx(), "dec-1").text
 
 
 def test_evidence_travels_with_an_export_and_goes_when_forgotten(world, tmp_path):

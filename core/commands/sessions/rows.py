@@ -36,7 +36,7 @@ class Wanted(NamedTuple):
 
     def allows(self, digest: Digest) -> bool:
         """Part of a branch's name will do, since many start with a user name and a ticket."""
-        is_on_branch = self.branch is None or any(_names_branch(self.branch, branch) for branch in digest.branches)
+        is_on_branch = self.branch is None or any(names_branch(self.branch, branch) for branch in digest.branches)
         return is_on_branch and self.harness in (None, digest.harness)
 
     def allows_time(self, first: str, last: str) -> bool:
@@ -47,7 +47,7 @@ class Wanted(NamedTuple):
         return not self.filters.narrows or (self.filters.allows_kind(row["kind"]) and self.allows_time(ts, ts))
 
 
-def _names_branch(typed: str, branch: str) -> bool:
+def names_branch(typed: str, branch: str) -> bool:
     """Between separators, so that `main` is not in `maintenance`."""
     return f"/{typed.lower().replace('-', '/')}/" in f"/{branch.lower().replace('-', '/')}/"
 

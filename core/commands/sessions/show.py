@@ -30,17 +30,19 @@ def run(ctx: Context, session: str = "", *, brief: bool = False) -> Reply:
     home, digest = named_or_latest(ctx, session)
     if brief:
         text = handoff(digest)
-        return Reply({"digest": as_json(digest), "handoff": text}, _marked(ctx, text), view=PROSE)
+        return Reply({"digest": as_json(digest), "handoff": text}, marked(ctx, "session", text), view=PROSE)
     entries = conversation(home, digest)
     text = f"{digest_text(digest)}\n\n{conversation_text(entries)}"
     return Reply(
-        {"digest": as_json(digest), "conversation": entries}, _marked(ctx, text), view=SessionInFull(digest, entries)
+        {"digest": as_json(digest), "conversation": entries},
+        marked(ctx, "session", text),
+        view=SessionInFull(digest, entries),
     )
 
 
-def _marked(ctx: Context, text: str) -> str:
+def marked(ctx: Context, form: str, text: str) -> str:
     """What an agent reads comes back in its transcript, where free text would pass for something new."""
-    return f'<thread_memory form="session">\n{tag_safe(text)}\n</thread_memory>' if ctx.actor == AGENT else text
+    return f'<thread_memory form="{form}">\n{tag_safe(text)}\n</thread_memory>' if ctx.actor == AGENT else text
 
 
 def as_json(value: object) -> object:
@@ -55,9 +57,13 @@ def as_json(value: object) -> object:
     }
 
 
-def byline(digest: Digest) -> str:
+def times_of(digest: Digest) -> str:
     first, last = clock.local(digest.first), clock.local(digest.last)
-    times = first if first == last else f"{first} to {last.removeprefix(first[:11])}"
+    return first if first == last else f"{first} to {last.removeprefix(first[:11])}"
+
+
+def byline(digest: Digest) -> str:
+    times = times_of(digest)
     return one_line(" · ".join(filter(None, (digest.name, digest.harness, times, plural(digest.prompts, "prompt")))))
 
 

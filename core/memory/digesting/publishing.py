@@ -67,3 +67,7 @@ def pull_request_in(text: str) -> str | None:
 def pull_request_opened(command: str, result: Event) -> str | None:
     opens = any(words[1:3] in (["pr", "create"], ["mr", "create"]) for words in simple_commands(command))
     return pull_request_in(result.body) if opens else None
+
+
+def runs_commit(command: str) -> bool:
+    return "commit" in command and bool(_git_commits(command))

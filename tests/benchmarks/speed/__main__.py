@@ -4,10 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.speed import history, importing, large_store, tool_calls
+from tests.benchmarks.speed import history, importing, large_store, tool_calls, tracing
 
 # The imports go first, since a child's peak memory starts from its parent's.
-PARTS = ("first-import", "bulk-import", "tool-calls", "history", "large-store")
+PARTS = ("first-import", "bulk-import", "tool-calls", "history", "why-and-report", "large-store")
 _FEWEST_EVENTS = 40_000
 
 
@@ -30,6 +30,7 @@ def main() -> None:
         lambda folder: importing.measure_bulk(folder, options.megabytes),
         lambda folder: tool_calls.measure(folder, options.against, options.calls, options.harnesses),
         lambda folder: history.measure(folder, options.rounds),
+        lambda folder: tracing.measure(folder, options.rounds),
         lambda folder: large_store.measure(folder, sorted(options.events), options.rounds),
     )
     for part, measure in zip(PARTS, measures, strict=True):

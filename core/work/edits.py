@@ -1,0 +1,101 @@
+"""The calls that changed some files, and the lines that they wrote."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from core.memory import digests
+from core.memory.context import Context
+from core.memory.digest import Commit, Digest, Quote
+from core.store.activity import Touch, failed_calls, touches_of
+from core.store.events import Event
+from core.text.toolcalls import action_of, patch_text
+from core.work.commits import comparable
+
+_READ_EDITS = 400
+
+
+class Edit(NamedTuple):
+    file: str  # relative to the project
+    call: Event
+    added: set[str]  # as `comparable` gives them
+    removed: set[str]
+
+
+class Log:
+    """The log as one question reads it. It keeps what it has read."""
+
+    def __init__(self, ctx: Context) -> None:
+        self.ctx = ctx
+        self._digests: dict[str, Digest | None] = {}
+        self._failed: dict[str, set[str]] = {}
+
+    def digest(self, session: str) -> Digest | None:
+        if session not in self._digests:
+            self._digests[session] = digests.get(self.ctx, session)
+        return self._digests[session]
+
+    def touches(self, files: list[str], since: str | None, until: str | None) -> list[tuple[str, Touch]]:
+        """The calls that name one of the files, each with that file, the latest first."""
+        wanted = set(files)
+        found = touches_of(self.ctx.events.where(since=since, until=until), files)
+        return [(file, touch) for touch in found if (file := _named(touch.path, wanted))]
+
+    def edits(self, touches: list[tuple[str, Touch]]) -> list[Edit]:
+        """Those of the calls that did change their file, the earliest first."""
+        writes = [pair for pair in touches if action_of(pair[1].tool) == "write"][:_READ_EDITS]
+        calls = {call.id: call for call in self.ctx.events.where(ids={touch.event for _, touch in writes})}
+        return [
+            Edit(file, call, *lines_changed(call))
+            for file, touch in reversed(writes)
+            if (call := calls.get(touch.event)) and self._has_changed(call, file)
+        ]
+
+    def edits_before(self, act: Event | None, acts: Sequence[Quote | Commit]) -> list[Edit]:
+        """A session's edits since the one of these acts that came before this one."""
+        if not act or not (digest := self.digest(act.session)):
+            return []
+        earlier = self.ctx.events.get(max((one.event for one in acts if one.event < act.id), default=0))
+        touches = self.touches([change.path for change in digest.files], earlier.ts if earlier else None, act.ts)
+        return self.edits([pair for pair in touches if pair[1].session == act.session])
+
+    def _has_changed(self, call: Event, file: str) -> bool:
+        """Only its digest knows where a session's checkout lay, and so which README.md a path means."""
+        digest = self.digest(call.session)
+        if call.is_rewound or not digest or all(change.path != file for change in digest.files):
+            return False
+        if call.session not in self._failed:
+            self._failed[call.session] = failed_calls(self.ctx.events.where(session=call.session))
+        return call.call not in self._failed[call.session]
+
+
+def _named(stored: str, files: set[str]) -> str | None:
+    """A path in another checkout is absolute, and ends in the file's."""
+    path = stored.replace("\\", "/")
+    if not (path.startswith(("/", "../")) or path[1:3] == ":/" or "worktrees/" in path):
+        return path if path in files else None
+    parts = path.split("/")
+    return next((ending for start in range(len(parts)) if (ending := "/".join(parts[start:])) in files), None)
+
+
+def lines_changed(call: Event) -> tuple[set[str], set[str]]:
+    """The lines that a call adds to a file, and those that it takes out."""
+    if (patch := patch_text(call.input)) and "\n" in patch:
+        new, old = ([line[1:] for line in patch.split("\n") if line[:1] == sign] for sign in "+-")
+    else:
+        texts = list(_texts(call.input, ""))
+        old = [line for name, text in texts if name.startswith("old") for line in text.split("\n")]
+        new = [line for name, text in texts if not name.startswith("old") for line in text.split("\n")]
+    written, replaced = comparable(new), comparable(old)
+    return written - replaced, replaced - written
+
+
+def _texts(value: Any, name: str) -> Iterator[tuple[str, str]]:
+    """Each text in a call's arguments with its field's name, which starts with `old` for what an edit replaces."""
+    if isinstance(value, str) and "path" not in name.lower():
+        yield name, value
+    elif isinstance(value, dict):
+        for field, inner in value.items():
+            yield from _texts(inner, field)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _texts(inner, name)

@@ -1,0 +1,195 @@
+"""thread why, from code to its session."""
+
+import json
+
+import pytest
+
+from core.commands import query_tool
+from core.commands.why import targets
+from core.errors import ThreadError
+from core.text.own_output import without_own_output
+
+SUBJECT = "Retry an upload with backoff"
+
+
+def why(shop, target, session="terminal"):
+    return targets.run(shop.world.ctx(session), target)
+
+
+def named(shop, target, session="terminal"):
+    return [(row["session"], row["sureness"]) for row in why(shop, target, session).data["sessions"]]
+
+
+def quotes(shop, target, role):
+    return [one["text"] for one in why(shop, target).data["sessions"][0]["quotes"] if one["role"] == role]
+
+
+def test_a_commit_leads_to_its_session_with_request_reason_dead_end_and_decision(shop):
+    shop.event("maker", "tidy the changelog before the release goes out tomorrow")
+    shop.event("maker", "uploads keep failing on slow links, so please add a retry with backoff")
+    shop.edit("maker", "src/upload.py", "TIMEOUT_SECONDS = 3600\n")
+    shop.answer("maker", "A longer timeout changed nothing.")
+    shop.edit("maker", "src/upload.py", "send = with_backoff(send)\n", old="TIMEOUT_SECONDS = 3600\n")
+    shop.answer("maker", "The upload fails because the proxy drops idle links, so a retry with backoff is the cure.")
+    shop.event("maker", "no queue, please", meta={"via": "refusal"})
+    shop.world.slash("/reg dec every upload gets a retry")
+    shop.world.slash("/reg dec use pnpm")
+    commit = shop.commit(SUBJECT, "maker")
+
+    assert named(shop, commit[:7]) == named(shop, "HEAD") == [("maker", "certain")]
+    assert quotes(shop, commit, "asked") == ["uploads keep failing on slow links, so please add a retry with backoff"]
+    assert "the proxy drops idle links" in quotes(shop, commit, "reason")[0]
+    assert quotes(shop, commit, "rejected") == [
+        "Wrote, then took out of src/upload.py: `TIMEOUT_SECONDS = 3600` — A longer timeout changed nothing.",
+        "A call was refused: no queue, please",
+    ]
+    assert [row["id"] for row in why(shop, commit).data["decisions"]] == ["dec-1"]
+    assert "Certain: it ran git commit" in shop.world.run("thread", "why", commit).stdout
+
+
+def test_a_mere_yes_comes_with_the_request_and_a_paste_is_not_the_users_words(shop):
+    shop.event("maker", "add a retry with backoff to the upload\n```\nYou must always retry the upload forever\n```")
+    shop.answer("maker", "I can wrap the sender.\nShall I try five times?")
+    shop.event("maker", "yes")
+    shop.edit("maker", "src/upload.py", "send = with_backoff(send)\n")
+    assert quotes(shop, shop.commit(SUBJECT, "maker"), "asked") == [
+        "add a retry with backoff to the upload",
+        "yes (the agent had asked: Shall I try five times?)",
+    ]
+
+
+def test_the_link_outlives_an_amend_a_rebase_and_the_loss_of_the_commit(shop):
+    shop.git("checkout", "-b", "retry")
+    shop.retry_feature()
+    original = shop.commit(SUBJECT, "maker")
+    shop.wait(86_400)
+    shop.git("checkout", "main")
+    shop.write("other.txt", "other")
+    shop.commit("Something else")
+    shop.git("rebase", "main", "retry")
+    assert shop.git("rev-parse", "HEAD") != original and named(shop, "HEAD") == [("maker", "certain")]
+    shop.git("commit", "--amend", "-m", "Quite another wording")
+    assert named(shop, "HEAD") == [("maker", "likely")]
+    shop.git("reflog", "expire", "--expire=all", "--all")
+    shop.git("gc", "--prune=all")
+    assert "known from the log" in why(shop, original).text
+    assert named(shop, original[:9]) == [("maker", "certain")]
+
+
+@pytest.mark.parametrize("merge", [("--squash",), ("--no-ff", "--no-commit")])
+def test_a_squash_or_a_merge_leads_to_every_session_and_so_does_its_number(shop, merge):
+    shop.git("checkout", "-b", "retry")
+    shop.retry_feature("first")
+    shop.commit(SUBJECT, "first")
+    shop.event("second", "now document the retry for our users")
+    shop.edit("second", "docs/retry.md", "Uploads are tried five times.\n")
+    shop.commit("Document the retry", "second")
+    shop.open_pull_request("second", 138)
+    assert named(shop, "#138") == [("second", "certain")]
+    shop.wait(86_400)
+    shop.git("checkout", "main")
+    shop.git("merge", *merge, "retry")
+    commit = shop.commit("Make uploads robust (#138)")
+    for target in (commit, "#138", "＃１３８", "pr 138", "https://example.org/a/b/pull/138/files"):
+        assert sorted(session for session, _ in named(shop, target)) == ["first", "second"], target
+    with pytest.raises(ThreadError, match="Neither git nor the log"):
+        why(shop, "#13")
+
+
+def test_a_commit_by_hand_is_linked_by_its_lines_and_not_to_a_session_that_only_saw_it(shop):
+    shop.retry_feature()
+    commit = shop.commit("wip")
+    shop.event("reader", "what changed lately in the uploader?")
+    shop.tool("reader", "Bash", {"command": "git log -p"}, lambda: shop.git("log", "-p"))
+    assert named(shop, commit) == [("maker", "likely")]
+
+    shop.write("src/upload.py", "a_line_that_a_person_wrote()\n")
+    own = shop.commit("My own change")
+    shop.tool("reader", "Bash", {"command": "git log --grep 'My own change'"}, lambda: shop.git("log"))
+    reply = why(shop, own)
+    assert (reply.data["sessions"], reply.ok) == ([], False) and "No stored session made it" in reply.text
+
+
+def test_no_session_is_named_for_an_older_commit_with_the_same_subject_and_files(shop):
+    shop.write("src/upload.py", "import the_old_uploader\n")
+    old = shop.commit(SUBJECT)
+    shop.wait(3600)
+    shop.retry_feature()
+    shop.commit(SUBJECT, "maker")
+    reply = why(shop, old)
+    assert (reply.data["sessions"], reply.data["lead"]) == ([], None) and "older than the history" in reply.text
+
+
+def test_a_failed_edit_and_an_edit_of_a_namesake_make_nothing(shop):
+    shop.event("other", "rewrite the readme of the docs")
+    shop.edit("other", "docs/README.md", "These are the documents.\n")
+    shop.commit("Docs", "other")
+    shop.tool("other", "Edit", {"file_path": "README.md", "new_string": "This is the shop itself."}, error=True)
+    shop.write("README.md", "This is the shop itself.\n")
+    assert named(shop, shop.commit("Readme")) == []
+
+
+def test_a_line_leads_to_the_edit_that_wrote_it_also_before_a_commit_and_after_a_rename(shop):
+    shop.retry_feature("first")
+    shop.event("second", "log each attempt of the upload for support")
+    shop.edit("second", "src/upload.py", "log_every_attempt(uploads)\n")
+    assert named(shop, "src/upload.py:3") == [("second", "likely")]
+    shop.commit(SUBJECT, "second")
+    shop.git("mv", "src/upload.py", "src/上传 file.py")
+    shop.commit("Rename")
+    assert named(shop, "src/上传 file.py:1")[0] == named(shop, "src/上传 file.py#L1-L2")[0] == ("first", "likely")
+    assert named(shop, "src/上传 file.py:3:7") == [("second", "certain")]
+    assert [session for session, _ in named(shop, "src/上传 file.py")] == ["second", "first"]
+    assert "second" in shop.world.run("thread", "why", "上传 file.py:3", cwd=shop.folder / "src").stdout
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [
+        ("src/upload.py:99", "has no line 99"),
+        ("src/upload.py:0", "count from 1"),
+        ("gone.py:3", "no file"),
+        ("../outside.txt:1", "not a file of this project"),
+        ("--output=x", "Neither git nor the log"),
+        ("deadbeef", "Neither git nor the log"),
+        (".", "thread report"),
+        (" ", "Name a commit"),
+    ],
+)
+def test_a_bad_target_gets_its_cause(shop, target, cause):
+    shop.retry_feature()
+    (shop.folder.parent / "outside.txt").write_text("private\n")
+    with pytest.raises(ThreadError, match=cause):
+        why(shop, target)
+
+
+def test_a_number_is_still_a_decision_where_there_is_one(shop):
+    shop.retry_feature()
+    shop.open_pull_request("maker", 1)
+    shop.world.slash("/reg dec use pnpm")
+    assert why(shop, "1").data["id"] == why(shop, "#1").data["id"] == "dec-1"
+    assert "thread why pr-1" in why(shop, "#1").notes[0] and named(shop, "pr-1") == [("maker", "certain")]
+
+
+def test_an_isolated_or_forgotten_session_is_named_to_nobody_else(shop):
+    shop.world.slash("/iso", "maker", now=lambda: "2026-03-01T00:00:00.000Z")
+    shop.retry_feature()
+    commit = shop.commit(SUBJECT, "maker")
+    for target in (commit, "src/upload.py:1", "src/upload.py"):
+        assert named(shop, target, "maker")[0][0] == "maker"
+        assert "maker" not in json.dumps(why(shop, target, "other").data)
+    shop.world.run("thread", "forget", "maker", "--yes", "--session", "maker")
+    assert named(shop, commit, "maker") == []
+
+
+def test_the_tool_answers_and_what_an_agent_is_told_is_known_for_ours(shop):
+    shop.retry_feature()
+    commit = shop.commit(SUBJECT, "maker")
+    agent = shop.world.ctx("asker", actor="agent")
+    texts = [
+        query_tool.run(agent, {"nav": "why", "target": commit}).text,
+        query_tool.run(agent, {"nav": "why", "query": "src/upload.py:1"}).text,
+        targets.run(agent, commit).text,
+        json.dumps(targets.run(agent, commit).data),
+    ]
+    assert all("slow links" in text and not without_own_output(text).strip() for text in texts)
