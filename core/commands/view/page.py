@@ -6,8 +6,9 @@ from hashlib import sha256
 from importlib.resources import files
 
 from core import clock
+from core.commands.pointers import steps_to_memory
 from core.commands.reply import Reply
-from core.commands.view import sections, timeline
+from core.commands.view import sections, timeline, work
 from core.commands.view.markup import command, text
 from core.errors import NotFoundError
 from core.files import write_atomically
@@ -31,18 +32,32 @@ def run(ctx: Context, output: str | None = None) -> Reply:
     )
 
 
+def _introduction(ctx: Context) -> str:
+    steps = [("thread install", "record the sessions of your agents from now on"), *steps_to_memory(ctx)]
+    if all(not line.startswith("thread import") for line, _ in steps):
+        steps.insert(1, ("thread import", "read your agents' past sessions"))
+    rows = "".join(f"<p>{command(line)} to {text(purpose)}</p>" for line, purpose in steps)
+    return (
+        '<div class="box" id="introduction"><h2>This project has no sessions yet</h2><p>This page shows what you and '
+        f"your coding agents did here, and what was decided. Run one of these, then {command('thread view')} again:"
+        f"</p>{rows}</div>"
+    )
+
+
 def render(ctx: Context) -> str:
     style, script = (files(__package__).joinpath(name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
     # Only this one script may run, and nothing may be fetched, whatever the stored text holds.
     script_hash = b64encode(sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'"
-    sessions, left_out = timeline.sessions(ctx)
-    curated = (sections.waiting, sections.decisions, sections.goals, sections.feedback, sections.lessons)
-    parts = [*(build(ctx) for build in curated), sessions]
+    found = digests.latest(ctx)
+    sessions, left_out = timeline.sessions(ctx, found)
+    curated = (sections.decisions, sections.goals, sections.feedback, sections.lessons)
+    parts = [sections.waiting(ctx), work.report(ctx, found), *(build(ctx) for build in curated)]
+    parts += [work.changed_files(found[: len(sessions.items)]), sessions]
     filled = [part for part in parts if part.items]
     links = "".join(f'<a href="#{part.anchor}">{part.title} <b>{len(part.items):,}</b></a>' for part in filled)
     body = "\n".join(
-        f'<section id="{part.anchor}"><h2>{part.title}</h2>{part.lead}{"".join(part.items)}</section>'
+        f'<section id="{part.anchor}"><h2>{part.title}</h2>{part.markup or "".join(part.items)}</section>'
         for part in filled
     )
     remarks = "".join(
@@ -61,7 +76,7 @@ def render(ctx: Context) -> str:
 <body>
 <header>
 <div><h1>{name}</h1><small>Thread memory as of {clock.local(ctx.now())}</small></div>
-<input id="filter" type="search" placeholder='Filter by words or "a phrase"' aria-label="Filter">
+<input id="filter" type="search" placeholder='Filter by words or "a phrase"' aria-label="Filter" autocomplete="off">
 <button id="theme" type="button">Light / dark</button>
 <nav>{links}</nav>
 </header>
@@ -70,6 +85,7 @@ def render(ctx: Context) -> str:
 output, file contents, reasoning, subagents or the ends of very long messages; {command("thread search WORDS")} does.
 {left_out}</p>
 <p id="nothing" hidden>Nothing on this page matches.</p>
+{"" if found else _introduction(ctx)}
 {body}
 </main>
 <footer>{remarks}</footer>

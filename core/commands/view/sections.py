@@ -1,16 +1,16 @@
 """The page's sections of curated memory."""
 
 import shlex
-from collections.abc import Iterator
 
 from core import clock
-from core.commands.view.markup import Section, badge, command, labelled, session_anchor, stored, text
+from core.commands.view.markup import Section, badge, command, labelled, session_link, stored, text
 from core.learning.entries.drafts import pending_here
 from core.learning.entries.entry import BODY_FIELDS, Entry
 from core.learning.entries.library import searchable_entries
 from core.memory.context import Context
 from core.memory.digesting.wording import without_bold
 from core.memory.evidence import quotation
+from core.memory.lifecycle import basis_of
 from core.memory.lineage import record_tree
 from core.store.events import ASSISTANT_MESSAGE, CHANGE, TOOL_CALL, USER_MESSAGE, Event
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record
@@ -27,7 +27,12 @@ def waiting(ctx: Context) -> Section:
     for row in ctx.records.open(CANDIDATE) + ctx.records.open(TODO):
         label, verb = (TODO, "Finish") if row.kind == TODO else (f"proposed {row.label or DECISION}", "Confirm")
         answers = [(verb, f"thread-cfm do {row.short_id}"), ("Drop", f"thread-cfm cnl {row.short_id}")]
-        items.append(_waiting_item(label, stored(row.text), answers))
+        wording = stored(row.text)
+        if row.kind == CANDIDATE and (old := basis_of(ctx, row)) and old.kind == DECISION:
+            wording += (
+                f"<blockquote><small>Would replace {old.typed_id} ({old.status})</small>{stored(old.text)}</blockquote>"
+            )
+        items.append(_waiting_item(label, wording, answers))
     for draft in pending_here(ctx):
         name = shlex.quote(draft.id)
         answers = [("Approve", f"improve approve {name}"), ("Reject", f"improve reject {name}")]
@@ -43,17 +48,22 @@ def _waiting_item(label: str, wording: str, answers: list[tuple[str, str]]) -> s
 
 def decisions(ctx: Context) -> Section:
     rows = {row.number: row for row in ctx.records.where(kinds=[DECISION])}
-    before = {row.replaced_by: row for row in rows.values() if row.replaced_by in rows}
+    before: dict[int | None, list[Record]] = {}
+    for row in rows.values():
+        before.setdefault(row.replaced_by, []).append(row)
 
-    def chain(last: Record) -> Iterator[Record]:
-        while True:
-            yield last
-            if (earlier := before.get(last.number)) is None or earlier.number >= last.number:
-                return
-            last = earlier
+    def chain(last: Record) -> list[Record]:
+        found = [last]
+        for later in found:
+            found += [row for row in before.get(later.number, ()) if row not in found]
+        return found
 
-    ends = [row for row in rows.values() if row.replaced_by not in rows and row.status != "revoked"]
-    items = [f'<div class="item box chain">{"".join(_decision(ctx, row) for row in chain(end))}</div>' for end in ends]
+    chains = [chain(row) for row in rows.values() if row.replaced_by not in rows]
+    items = [
+        f'<div class="item box chain">{"".join(_decision(ctx, row) for row in found)}</div>'
+        for found in sorted(chains, key=lambda found: not found[0].is_open)
+        if len(found) > 1 or found[0].status != "revoked"
+    ]
     return Section(
         "decisions", "Decisions", items, f"No decisions yet; record one with {command('thread-reg dec TEXT')}."
     )
@@ -62,14 +72,14 @@ def decisions(ctx: Context) -> Section:
 def _decision(ctx: Context, row: Record) -> str:
     recorded = f"{clock.local(row.created)[:10]}, recorded by the {text(row.author)}"
     head = f"{stored(row.typed_id, tag='code')} {badge(row.status)} <small>{recorded}</small>"
-    quotes = "".join(
-        f"<blockquote>{stored(without_bold(quotation(event, row.text, _QUOTED_CHARS)))}"
-        f"<small>{_SPEAKERS.get(event.kind, 'The log')}, "
-        f'{event.typed_id} in <a href="#{session_anchor(event.session)}">{text(short_name(event.session))}</a>'
-        "</small></blockquote>"
-        for event in _words_behind(ctx, row)
-    )
+    quotes = "".join(_evidence(event, row) for event in _words_behind(ctx, row))
     return f'<div class="decision" data-state="{text(row.status)}">{head}{stored(row.text)}{quotes}</div>'
+
+
+def _evidence(event: Event, decision: Record) -> str:
+    quote = stored(without_bold(quotation(event, decision.text, _QUOTED_CHARS)))
+    link = session_link(event.session, f"{event.typed_id} in {short_name(event.session)}", event.typed_id)
+    return f"<blockquote>{quote}<small>{_SPEAKERS.get(event.kind, 'The log')}, {link}</small></blockquote>"
 
 
 def _words_behind(ctx: Context, decision: Record) -> list[Event]:
@@ -105,12 +115,14 @@ def feedback(ctx: Context) -> Section:
 
 def lessons(ctx: Context) -> Section:
     items = [
-        f'<div class="item box">{badge(entry.kind)} <small>used {plural(entry.hits, "time")}</small>'
+        f'<div class="item box">{badge(entry.kind)} <small>used {plural(entry.hits, "time")}'
+        f"{'' if entry.project else ', in every project'}</small>"
         f"{stored(entry.title, tag='h3')}{_entry_fields(entry)}</div>"
         for entry in searchable_entries(ctx)
     ]
     if_empty = f"No lessons yet; {command('improve mine')} looks for some in your history."
-    return Section("lessons", "Lessons and recipes", items, if_empty)
+    about = '<p class="about">Advice that the agent is given when a prompt or an error calls for it.</p>'
+    return Section("lessons", "Lessons and recipes", items, if_empty, about + "".join(items))
 
 
 def _entry_fields(entry: Entry) -> str:

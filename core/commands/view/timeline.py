@@ -6,9 +6,8 @@ from itertools import groupby
 
 from core import clock
 from core.commands.sessions.rows import work_of
-from core.commands.sessions.show import byline, parts_of
-from core.commands.view.markup import Section, command, labelled, markdown, session_anchor, stored, text
-from core.memory import digests
+from core.commands.sessions.show import byline, parts_of, times_of
+from core.commands.view.markup import Section, command, folded, labelled, markdown, session_anchor, stored, text
 from core.memory.context import Context
 from core.memory.conversation import Entry, conversation, is_markdown
 from core.memory.digest import Digest
@@ -19,13 +18,14 @@ from core.text.escaping import plural
 
 # The latest sessions come whole, older ones as digests, and the oldest not at all.
 _BYTES_WHOLE, _BYTES_IN_ALL = 8_300_000, 9_300_000
-_MESSAGE_CHARS, _CALL_CHARS = 8000, 110
+_BYTES_FOR_A_FILE = 200  # in the list of changed files
+_MESSAGE_CHARS, _FILES = 8000, 15
+_CLOSE = '<button type="button" class="close">Close this session</button>'
 
 
-def sessions(ctx: Context) -> tuple[Section, str]:
+def sessions(ctx: Context, found: list[Digest]) -> tuple[Section, str]:
     """The section, and a sentence on what had to be left out of it."""
-    found = digests.latest(ctx)
-    section = Section("sessions", "Sessions", [], f"No sessions here; {command('thread projects')} lists the projects.")
+    section = Section("sessions", "Sessions", [], "")
     if not found:
         return section, ""
     first, last = min(digest.first for digest in found), found[0].last
@@ -37,8 +37,8 @@ def sessions(ctx: Context) -> tuple[Section, str]:
             whole += 1
         else:
             talk = '<p class="left-out">The conversation did not fit on this page.</p>'
-        section.items.append(f"{opening}{talk}</div></noscript></details>")
-        if (size := size + utf8_bytes(section.items[-1])) > _BYTES_IN_ALL:
+        section.items.append(f"{opening}{talk}{_CLOSE}</div></noscript></details>")
+        if (size := size + utf8_bytes(section.items[-1]) + _BYTES_FOR_A_FILE * len(digest.files)) > _BYTES_IN_ALL:
             break
     counts = (
         (len(section.items) - whole, "the conversations of {}"),
@@ -47,15 +47,24 @@ def sessions(ctx: Context) -> tuple[Section, str]:
     left_out = ", and ".join(words.format(plural(count, "older session")) for count, words in counts if count)
     ends = f"<span>{clock.local(first)[:10]}</span><span>{clock.local(last)[:10]}</span>"
     axis = f'<div class="axis"><small>◆ marks a compaction</small><small class="ends">{ends}</small></div>'
-    return section._replace(lead=axis), f"For its size, the page leaves out {left_out}." if left_out else ""
+    days = "".join(
+        f'<div class="day"><h3>{day}</h3>{"".join(item for _, item in of_day)}</div>'
+        for day, of_day in groupby(zip(found, section.items, strict=False), lambda pair: clock.day_of(pair[0].last))
+    )
+    return section._replace(markup=axis + days), f"For its size, the page leaves out {left_out}." if left_out else ""
 
 
 def _opening(ctx: Context, digest: Digest, first: str, last: str) -> str:
-    about = text(" · ".join(filter(None, (clock.local(digest.last), *work_of(digest)))))
+    about = text(" · ".join(filter(None, (times_of(digest), *work_of(digest)))))
     names = stored(" · ".join(filter(None, (digest.name, digest.branch))), tag="span")
     label = f'<span class="label">{stored(digest.title.text, tag="b")}<small>{about} · {names}</small></span>'
     parts = [
-        (part.label, (markdown if part.is_markdown else stored)("\n".join(part.lines)))
+        (
+            part.label,
+            _files(digest)
+            if part.label == "Changed"
+            else (markdown if part.is_markdown else stored)("\n".join(part.lines)),
+        )
         for part in parts_of(digest)
         if part.label != "Folder"  # a path on someone's machine would match half of what is typed into the filter
     ]
@@ -66,6 +75,12 @@ def _opening(ctx: Context, digest: Digest, first: str, last: str) -> str:
         f'<noscript><div class="inside"><div class="box"><small>{text(byline(digest))}</small>{labelled(parts)}'
         f'<div class="answers">{commands}</div></div>'
     )
+
+
+def _files(digest: Digest) -> str:
+    lines = [f"{file.path} ×{file.edits}" if file.edits > 1 else file.path for file in digest.files]
+    more = folded(f"and {len(lines) - _FILES} more", stored("\n".join(lines[_FILES:]))) if lines[_FILES:] else ""
+    return stored("\n".join(lines[:_FILES])) + more
 
 
 def _track(ctx: Context, digest: Digest, first: str, last: str) -> str:
@@ -88,9 +103,10 @@ def _conversation(entries: list[Entry]) -> Iterator[str]:
             if role == "compaction":
                 yield f'<p class="left-out">{text(entry["text"])}</p>'
             elif role == "user":
-                yield f'<div class="you"><small>You, {clock.local(entry["ts"])}</small>{_message(entry)}</div>'
+                head = f"<small>You, {clock.local(entry['ts'])}</small>"
+                yield f'<div class="you" id="{entry["id"]}">{head}{_message(entry)}</div>'
             else:
-                yield _message(entry)
+                yield f'<div id="{entry["id"]}">{_message(entry)}</div>'
 
 
 def _message(entry: Entry) -> str:
@@ -101,8 +117,5 @@ def _message(entry: Entry) -> str:
 
 
 def _calls(calls: list[Entry]) -> str:
-    lines = "\n".join(
-        f"<s>{text(call['text'], _CALL_CHARS)}</s>" if call["failed"] else text(call["text"], _CALL_CHARS)
-        for call in calls
-    )
+    lines = "\n".join(f"<s>{text(call['text'])}</s>" if call["failed"] else text(call["text"]) for call in calls)
     return f'<pre class="stored calls">{lines}</pre>'
