@@ -70,7 +70,9 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
     lines, changes = [], []
     for name, edits in plans.items():
         planned: dict[Edit, str | None] = {edit: None for edit in edits if edit.before != edit.after}
-        backups = planned if dry_run or not planned else wirings[name].apply(ctx.home, installing=installing)
+        backups = (
+            planned if dry_run or (installing and not planned) else wirings[name].apply(ctx.home, installing=installing)
+        )
         if not dry_run:
             uninstalled.note(ctx.home, name, is_uninstalled=not installing)
         changes += [

@@ -1,4 +1,4 @@
-"""JSON with comments, which some harnesses take as settings. It is changed in place, so that the comments stay."""
+"""Changing JSON settings in place, so that their layout stays, and the comments that some harnesses allow."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 _STRING_OR_COMMENT = re.compile(r'(?s)"(?:[^"\\]|\\.)*+"|//[^\r\n]*|/\*.*?\*/')
 _GAP = re.compile(r"[\s,:]*")
+_LAYOUT_CHARS = 2000  # a file shows its indentation this early
 _DECODER = json.JSONDecoder()
 
 
@@ -20,6 +21,10 @@ class _Member(NamedTuple):
 def without_comments(text: str) -> str:
     """Blank out the comments, so that everything else keeps its line and column."""
     return _STRING_OR_COMMENT.sub(lambda found: found[0] if found[0][0] == '"' else re.sub(".", " ", found[0]), text)
+
+
+def comments_in(text: str) -> list[str]:
+    return [found for found in _STRING_OR_COMMENT.findall(text) if not found.startswith('"')]
 
 
 def changed_to(text: str, wanted: Any) -> str:
@@ -44,7 +49,7 @@ def _one_step(text: str, plain: str, start: int, wanted: Any) -> str:
             return _one_step(text, plain, member.value_start, by_key[key])
     key = next(key for key in by_key if key not in members)
     name = f"{json.dumps(key)}: " if isinstance(wanted, dict) else ""
-    return _with(text, plain, end - 1, name + json.dumps(by_key[key], indent=2, ensure_ascii=False))
+    return _with(text, plain, start, end - 1, name, by_key[key])
 
 
 def _members(plain: str, opening: int) -> dict[Any, _Member]:
@@ -61,25 +66,37 @@ def _members(plain: str, opening: int) -> dict[Any, _Member]:
     return members
 
 
-def _with(text: str, plain: str, closing: int, member: str) -> str:
+def _with(text: str, plain: str, opening: int, closing: int, name: str, value: Any) -> str:
+    """Add a last member, laid out like its neighbours, so that removing it gives back the text as it was."""
     last = len(plain[:closing].rstrip())
-    comma = "" if plain[last - 1] in "{[" else ","
-    line = text[text.rfind("\n", 0, closing) + 1 :]
-    indent = line[: len(line) - len(line.lstrip())]
-    added = textwrap.indent(member, indent + "  ")
-    return f"{text[:last]}{comma}{text[last:closing].rstrip()}\n{added}\n{indent}{text[closing:]}"
+    comma = "" if last == opening + 1 else ","
+    if comma and "\n" not in text[opening:closing]:
+        return f"{text[:last]},{name}{json.dumps(value, ensure_ascii=False)}{text[last:]}"
+    step = (re.findall(r"\n([ \t]+)\S", plain[:_LAYOUT_CHARS]) or ["  "])[0]
+    outer = _indent_at(text, opening)
+    indent = _indent_at(text, _after_gap(plain, opening + 1)) if comma else outer + step
+    added = textwrap.indent(name + json.dumps(value, indent=step, ensure_ascii=False), indent)
+    comments = text[last:closing].rstrip()
+    space = text[last + len(comments) : closing] or ("" if comma else f"\n{outer}")
+    return f"{text[:last]}{comma}{comments}\n{added}{space}{text[closing:]}"
+
+
+def _indent_at(text: str, position: int) -> str:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    return line[: len(line) - len(line.lstrip())]
 
 
 def _without(text: str, plain: str, member: _Member) -> str:
     """Remove a member and one comma. A comment before it keeps its line break."""
     before, after = len(plain[: member.start].rstrip()), len(plain) - len(plain[member.end :].lstrip())
     has_own_lines = text[member.end :].lstrip(", \t").startswith(("\r", "\n"))
-    start = len(text[: member.start].rstrip()) if has_own_lines else member.start
+    is_after_comment = bool(text[before : member.start].strip())
+    start = len(text[: member.start].rstrip()) if has_own_lines or not is_after_comment else member.start
     if plain[after] == ",":
         return text[:start] + text[member.end : after] + text[after + 1 :]
     if plain[before - 1] == ",":
         return text[: before - 1] + text[before:start] + text[member.end :]
-    return text[:start] + text[member.end :]
+    return text[:start] + (text[member.end :] if is_after_comment else text[member.end :].lstrip())
 
 
 def _after_gap(plain: str, position: int) -> int:

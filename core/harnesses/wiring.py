@@ -13,7 +13,7 @@ from core.config import Home
 from core.errors import ThreadError
 from core.files import read_text, remove, write_atomically
 from core.harnesses import registry
-from core.harnesses.commented_json import changed_to, without_comments
+from core.harnesses.commented_json import changed_to, comments_in, without_comments
 from core.harnesses.harness import Harness
 from core.harnesses.hooks import CHECK_EVENT, SERVER_TOOL
 from core.harnesses.shells import run_as_a_harness_would, shell_line
@@ -24,6 +24,7 @@ HOOK_MODULE, MCP_MODULE, BRIDGE_MODULE = "core.serve.hook", "core.serve.mcp_serv
 # Not `-m`, which costs half as much again as the whole of this hook.
 _HOOK_ENTRY = "from core.serve.hook_entry import main; main()"
 _COMMON_FIELDS = ("hook_event_name", "session_id", "transcript_path", "cwd")
+_OUR_MODULES = "core.serve."
 _ATTEMPTS = 5
 OUR_FILE = "Written by `thread install`"
 
@@ -78,6 +79,8 @@ class Wiring(ABC):
                     for edit in self.plan(home, installing=installing):
                         if edit.before != edit.after:
                             done[edit] = _apply_edit(edit)
+                        if not installing:
+                            remove(edit.path + BACKUP_SUFFIX)
                     return done
         raise ThreadError(f"{self.harness.title} keeps rewriting its settings; quit it, and try again.")
 
@@ -160,18 +163,15 @@ def edit_json(path: str, change: Callable[[Json], None], summary: str, *, takes_
         ) from None
     if settings == _parse_json(path, plain):
         return Edit(path, before, before, summary)
-    if before and plain != before:
-        return Edit(path, before, like(before, changed_to(before, settings)), summary)
     backup = read_text(path + BACKUP_SUFFIX)
     with suppress(ThreadError):
-        if backup is not None and _pruned(settings) == _pruned(_parse_json(path, backup)):
+        has_same_comments = backup is not None and comments_in(backup) == comments_in(before or "")
+        if has_same_comments and _pruned(settings) == _pruned(_parse_json(path, without_comments(backup or ""))):
             return Edit(path, before, backup, summary)
-    if not settings:
+    if not settings and plain == before:
         return Edit(path, before, None, summary)
-    lines = (before or "").splitlines()
-    indent = lines[1][: len(lines[1]) - len(lines[1].lstrip())] if len(lines) > 2 else ""
     return Edit(
-        path, before, like(before, json.dumps(settings, indent=indent or 2, ensure_ascii=False) + "\n"), summary
+        path, before, like(before, changed_to(before if before and before.strip() else "{}\n", settings)), summary
     )
 
 
@@ -295,23 +295,28 @@ def hooks_switched_off(paths: list[str], setting: str, off: bool) -> tuple[str, 
 
 
 def _apply_edit(edit: Edit) -> str | None:
-    """Write one edit. Returns the backup's path if one was made."""
-    backup, is_users = edit.path + BACKUP_SUFFIX, edit.before is not None and OUR_FILE not in edit.before
+    """Write one edit. Returns the backup's path if one was made: only of a file that holds nothing of ours yet."""
+    backup = edit.path + BACKUP_SUFFIX
+    is_users = edit.before is not None and not any(mark in edit.before for mark in (OUR_FILE, _OUR_MODULES))
     _require_unchanged(edit)
     if edit.after is None:
         remove(edit.path)
         if edit.is_skill:
             _remove_empty_folders(os.path.dirname(edit.path))
         return None
-    restores = edit.after == read_text(backup)
-    if is_users and not restores:
-        write_atomically(backup, edit.before or "")
+    opening = _byte_order_mark(edit.path)
+    if is_users:
+        write_atomically(backup, opening + (edit.before or ""))
     mode = os.stat(edit.path).st_mode & 0o777 if edit.before is not None else 0o600
     _require_unchanged(edit)
-    write_atomically(edit.path, edit.after, mode=mode)
-    if restores:
-        remove(backup)
-    return backup if is_users and not restores else None
+    write_atomically(edit.path, opening + edit.after, mode=mode)
+    return backup if is_users else None
+
+
+def _byte_order_mark(path: str) -> str:
+    with suppress(FileNotFoundError), open(path, encoding="utf-8") as file:
+        return "\ufeff" if file.read(1) == "\ufeff" else ""
+    return ""
 
 
 def _require_unchanged(edit: Edit) -> None:

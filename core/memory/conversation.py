@@ -37,7 +37,7 @@ def conversation(ctx: Context, digest: Digest) -> list[Entry]:
             entries.append(Entry(id=event.typed_id, ts=event.ts, role=role, text=text, failed=False))
             if role == "tool":
                 calls[event.call] = entries[-1]
-    return sorted(entries, key=lambda entry: entry["ts"])
+    return entries
 
 
 def is_markdown(entry: Entry) -> bool:

@@ -54,6 +54,7 @@ class Digest(NamedTuple):
     outcome_of: Quote | None  # the prompt that asked for that piece, unless it is the request
     closing: Quote | None  # the last answer, if a later and smaller one
     unanswered: Quote | None  # the last prompt, if the session stopped before its answer
+    is_scripted: bool = False  # a script sent all its prompts
 
     @property
     def name(self) -> str:

@@ -6,6 +6,7 @@ Reading never writes, so it works in a hook while the store is busy: what the st
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from heapq import merge
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -41,12 +42,19 @@ def titles(ctx: Context, names: Iterable[str]) -> dict[str, str]:
 def latest(
     ctx: Context, limit: int | None = None, *, branch: str | None = None, path: str | None = None, but: str = ""
 ) -> list[Digest]:
-    """The sessions in which something was said, the latest first. `but` leaves one out, such as the asker's own.
+    """The sessions in which something was said, the latest first.
 
+    `but` names a session that asks for the user's other work. It is left out, and so are the runs of scripts, except
+    those that changed files in a project which is worked on in no other way.
     `branch` keeps those that were ever on it, and `path` those that changed the file, or a file in the folder.
     A backlog is left out, rather than waited for; a caller with time calls `refresh_before_reading`.
     """
     fresh = _not_stored(ctx, but)
+
+    @cache
+    def has_users_session() -> bool:
+        return any(not one.is_scripted for one in newer) or stored.has_users_session(ctx.store, but)
+
     holding = to_json(path)[:-1] if path else None
     kept: Iterator[Digest] = (
         decode(found)
@@ -59,6 +67,7 @@ def latest(
         for digest in merge(newer, kept, key=_last, reverse=True)
         if (branch is None or branch in digest.branches)
         and (not path or any(is_under(file.path, path) for file in digest.files))
+        and not (but and digest.is_scripted and (not digest.files or has_users_session()))
     )
     return list(islice(wanted, limit))
 

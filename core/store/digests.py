@@ -4,8 +4,10 @@ Triggers keep them honest: a new event puts its session in `stale_digests`, and 
 deleted, which also drops the session's digest.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
+from core.store import order
 from core.store.database import Store
 from core.store.events import COLUMNS, Event, from_row, masked_if_old
 from core.store.visibility import visible
@@ -70,6 +72,11 @@ def ended_at(store: Store, time: str | None) -> list[str]:
     return [session for (session,) in store.db.execute("SELECT session FROM digests WHERE last = ?", (time,))]
 
 
+def has_users_session(store: Store, but: str) -> bool:
+    sql = """SELECT 1 FROM digests WHERE last IS NOT NULL AND session != ? AND instr(progress, '"has_user":true')"""
+    return store.value(sql, (but,)) is not None
+
+
 def save(
     store: Store, session: str, last: str | None, branches: list[str], headline: str, digest: str, progress: str
 ) -> None:
@@ -93,7 +100,14 @@ def events_after(
         {"viewer": viewer, "session": session, "after": after},
     )
     last_old = store.last_old_event
-    for row in rows:
-        number, _, _, _, ts, kind, agent, tool, call, error, _, _, _, _ = row
-        bare = Event(session, "", ts, kind, id=number, agent=agent, tool=tool, call=call, error=bool(error))
+    pairs: Iterable[tuple[Event, Any]] = ((_bare(row), row) for row in rows)
+    if late := order.late_in(store, session):
+        by_event = dict(pairs)
+        pairs = ((bare, by_event[bare]) for bare in order.in_order(by_event, late))
+    for bare, row in pairs:
         yield masked_if_old(from_row(row), last_old) if needs_body(bare) else bare
+
+
+def _bare(row: tuple[Any, ...]) -> Event:
+    number, session, _, _, ts, kind, agent, tool, call, error, _, _, _, _ = row
+    return Event(session, "", ts, kind, id=number, agent=agent, tool=tool, call=call, error=bool(error))

@@ -81,6 +81,7 @@ def _rows(store: Store, without_sessions: Collection[str]) -> Iterator[Json]:
     yield from of_events("touch", "touches", "event, path", order="event, path")
     yield from of_events("applied", "applied", "event")
     yield from of_events("usage", "usage", ", ".join(("event", *Usage._fields)), order="event, request")
+    yield from of_events("late", "late_events", "event, follows")
     yield from (item for item in picks.items(store) if item["event"] not in left_out)
     for record in every_record(store):
         if record.session in without_sessions and record.private:

@@ -9,7 +9,7 @@ from core import clock
 from core.hashing import hash_of
 from core.project import Project
 from core.shell.own_calls import is_own_call
-from core.store import homes, sessions, tombstones
+from core.store import homes, order, sessions, tombstones
 from core.store.database import UNREADABLE, Store
 from core.store.events import (
     ASSISTANT_MESSAGE,
@@ -63,6 +63,7 @@ class _Session:
         self.tombstones = tombstones.SessionTombstones(store, name)
         self.privacy = SessionPrivacy(store, name, reading, self.tombstones)
         self.place = self.privacy.place
+        self.latest_unknown: str | None = None
         self.elsewhere = [other for other in homes.other_holders(store, name) if homes.has_conversation(other, name)]
 
 
@@ -109,10 +110,19 @@ class Appender:
         event.mask()
         session.privacy.follow_switch(event)
         self.classify(event)
+        is_late = order.is_ordered(event) and event.ts < self._latest_unknown(event.session, session)
         self.insert(event, era=session.privacy.era)
+        if is_late:
+            order.note_late(self._store, event, session.place.last_event)
         if event.kind not in BOOKKEEPING_KINDS:
             session.place.last_event = event.id
         return True
+
+    def _latest_unknown(self, name: str, session: _Session) -> str:
+        """What a hook reports as it happens is never late."""
+        if session.latest_unknown is None and self._reading.has_source:
+            session.latest_unknown = order.latest_unknown(self._store, name, session.place.last_event)
+        return session.latest_unknown or ""
 
     def restore(self, event: Event, number: int | None) -> bool:
         """Like `append`, for an event from another store, which has already classified it."""
@@ -213,7 +223,7 @@ class Appender:
             session = self._session(event.session)
             session.privacy.pass_known(era)
             session.place.is_in_forgotten_part = False
-            session.place.last_event = event.id
+            session.place.last_event, session.latest_unknown = event.id, None
 
     def _has_own_history(self, session: str) -> bool:
         sql = "SELECT 1 FROM events WHERE session = ? AND kind NOT IN ('raw', 'fact') AND origin NOT LIKE 'live/%'"

@@ -161,6 +161,7 @@ AFTER UPDATE OF session, ts, kind, agent, tool, call, error, private, searchable
 _FORMAT_3 = """
 INSERT OR IGNORE INTO stale_digests SELECT session FROM digests;
 DELETE FROM digests;
+CREATE TABLE late_events (event INTEGER PRIMARY KEY, follows INTEGER NOT NULL);
 CREATE INDEX calls_by_time ON events (ts) WHERE kind = 'tool_call';
 CREATE TABLE learned (
     kind TEXT NOT NULL, key TEXT NOT NULL, changes INTEGER NOT NULL, data TEXT, PRIMARY KEY (kind, key)

@@ -42,6 +42,7 @@ class Reading:
     ) -> None:
         self._store = store
         self._source = source
+        self.has_source = source is not None
         self._path = path if path == "-" else os.path.abspath(path).encode(errors="replace").decode()
         self._harness = harness
         self.may_copy = may_copy or not harness  # what another project has is stored here too

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from itertools import groupby
 
 from core import clock
-from core.store import erasure, hiding, homes, isolation, learned, picks, sessions, tombstones
+from core.store import erasure, hiding, homes, isolation, learned, order, picks, sessions, tombstones
 from core.store.database import Store
 from core.store.events import (
     PROVISIONAL,
@@ -51,6 +51,8 @@ class Restorer:
         self._arrived: set[int] = set()  # by their ids here
         self._versions = dict(self._db.execute("SELECT event, number FROM event_versions").fetchall())
         self._private = {number for (number,) in self._db.execute("SELECT id FROM events WHERE private = 1")}
+        self._last_of: dict[str, int] = {}  # by session: the event that arrived last
+        self._latest_unknown: dict[str, str] = {}
         self._records: list[Record] = []
         self._changes: list[Change] = []
         self._unsorted_tombstones: list[Json] = []
@@ -67,6 +69,7 @@ class Restorer:
             "touch": self._take_touch,
             "applied": self._take_applied,
             "usage": self._take_usage,
+            "late": self._take_late,
             "pick": self._take_pick,
             "read_by_model": self._take_pick,
             "record": self._take_record,
@@ -144,6 +147,7 @@ class Restorer:
             self._last_event = event.id
             self._added_events.add(number)
             self._note_version(event.id, version, first_origin)
+            self._place_in_session(event)
             self.added += 1
             self.sessions.add(event.session)
         elif event.id:
@@ -154,6 +158,21 @@ class Restorer:
         if event.id != number:
             self._moved_events[number] = max(event.id, 0)
         self._arrived.add(event.id)
+        if event.id > 0 and order.is_ordered(event):
+            self._last_of[event.session] = event.id
+
+    def _place_in_session(self, event: Event) -> None:
+        if order.is_ordered(event):
+            if (session := event.session) not in self._latest_unknown:
+                self._latest_unknown[session] = order.latest_unknown(self._store, session, 0, self._arrived)
+            if event.ts < self._latest_unknown[session]:
+                order.note_late(self._store, event, self._last_of.get(session, 0))
+
+    def _take_late(self, item: Json) -> None:
+        if item["event"] in self._added_events:
+            event = stored_event(self._store, "id = ?", self._event(item["event"]))
+            assert event
+            order.note_late(self._store, event, self._event(item["follows"]) or 0)
 
     @cached_property
     def _deleted(self) -> set[str]:

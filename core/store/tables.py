@@ -3,7 +3,7 @@
 # Export
 
 EXPORTED = (
-    *("events", "images", "event_images", "touches", "applied", "sessions", "isolation"),
+    *("events", "images", "event_images", "touches", "applied", "late_events", "sessions", "isolation"),
     *("records", "changes", "forgotten", "forgotten_texts", "event_versions", "shared_files"),
     *("learned", "picks", "read_by_model", "usage"),
 )
@@ -13,7 +13,17 @@ OF_THIS_MACHINE = ("counters", "cursors", "readings", "sent")
 
 WITH_TEXT = ("events", "records", "images", "learned")  # rows are deleted or rewritten one by one
 # A row goes with the event in its `event` column.
-OF_EVENTS = ("touches", "applied", "changes", "event_images", "event_versions", "picks", "read_by_model", "usage")
+OF_EVENTS = (
+    "touches",
+    "applied",
+    "late_events",
+    "changes",
+    "event_images",
+    "event_versions",
+    "picks",
+    "read_by_model",
+    "usage",
+)
 # A row goes if these columns hold the text.
 WITH_PATHS = {"touches": "path", "cursors": "source || position", "readings": "source || path"}
 WITH_PATHS |= {"picks": "point || ' ' || contradicts || cues"}

@@ -197,3 +197,35 @@ def test_the_shared_stubs_stay_until_the_last_harness_that_needs_them_is_unwired
     ):
         install.run(world.ctx(), names, installing=installing)
         assert (scratch_home / ".agents/skills/thread-iso/SKILL.md").exists() == are_there
+
+
+LAYOUTS = [
+    '{"model": "old", "permissions": {"allow": ["a", "b"]}}',
+    '{\n    "model":  "old",\n    "permissions": {"allow": ["a", "\\u00e9"]},\n    "n": 1.50\n}',
+    '\ufeff{\r\n\t"model": "old",\r\n\t"hooks": {\r\n\t\t"Stop": [{"hooks": [{"command": "say"}]}]\r\n\t}\r\n}\r\n',
+    '{ "model": "old",\n  "mcpServers": { "other": {} } }\n',
+]
+
+
+@pytest.mark.parametrize("text", LAYOUTS)
+@pytest.mark.parametrize("is_changed_meanwhile", [False, True])
+def test_an_upgrade_in_between_leaves_no_backup_and_no_other_layout(
+    world, scratch_home, monkeypatch, text, is_changed_meanwhile
+):
+    own = dict.fromkeys((".claude/settings.json", ".claude.json", ".codex/hooks.json", ".gemini/settings.json"), text)
+    own |= {".codex/config.toml": 'model = "old"\n', ".dsh/cordis.patch.yml": '- id: "old"\n'}
+    put(scratch_home, own)
+    harnesses = ["claude-code", "codex", "gemini-cli", "dsh", "qwen-code"]
+    monkeypatch.setattr(wiring, "try_command", lambda *_: None)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(wiring.sys, "executable", "/an/earlier/python")
+        install.run(world.ctx(), harnesses, installing=True)
+    install.run(world.ctx(), harnesses, installing=True)
+    if is_changed_meanwhile:
+        put(
+            scratch_home,
+            {name: now.replace('"old"', '"new"') for name, now in files(scratch_home).items() if name in own},
+        )
+        own = {name: before.replace('"old"', '"new"') for name, before in own.items()}
+    install.run(world.ctx(), harnesses, installing=False)
+    assert files(scratch_home) == own

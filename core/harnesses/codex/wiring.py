@@ -1,6 +1,7 @@
 """Wiring Codex: hooks.json, the MCP server in config.toml, and skills."""
 
 import os
+import re
 import tomllib
 from contextlib import suppress
 from typing import Any
@@ -109,8 +110,8 @@ def _as_own_table(text: str, entry: Json | None) -> str:
         if not is_ours or line.lstrip().startswith("#"):
             kept.append(line)
     rest = "".join(kept)
-    if entry is None:
-        return rest
+    if entry is None:  # the blank line before a last table was ours too
+        return re.sub(r"(?<=\n)\r?\n\Z", "", rest) if is_ours else rest
     return (f"{rest.rstrip()}\n\n" if rest.strip() else "") + tomlkit.dumps({"mcp_servers": {"thread": entry}})
 
 

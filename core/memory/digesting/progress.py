@@ -56,6 +56,8 @@ class Progress:
         self.size = 0.0
         self.has_built = False  # it has edited or committed
         self.acted_at = ""
+        self.is_out_of_order = False  # the last prompt: a repair in format 2 may have added it, long after its answer
+        self.has_user = False  # not every prompt came from a script
 
     def needs_body(self, event: Event) -> bool:
         if event.kind == TOOL_CALL:
@@ -68,7 +70,7 @@ class Progress:
         return event.kind == FACT or (event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not event.agent)
 
     def take(self, event: Event) -> None:
-        self.last_event = event.id
+        self.last_event = max(self.last_event, event.id)
         if event.kind == FACT:
             self._take_fact(event)
             return
@@ -84,7 +86,7 @@ class Progress:
             self.is_answered = self.answer is not None
         elif event.kind == USER_MESSAGE and not command_line(event.body):
             self._take_prompt(event)
-        elif event.kind == ASSISTANT_MESSAGE and event.ts >= self.acted_at and event.body.strip():
+        elif event.kind == ASSISTANT_MESSAGE and event.body.strip():
             self._take_answer(event)
 
     def _take_fact(self, event: Event) -> None:
@@ -104,8 +106,8 @@ class Progress:
     def _take_prompt(self, event: Event) -> None:
         words = wording.typed_words(event.body)
         self.prompts += 1
-        if event.ts < self.acted_at and clock.shifted(event.ts, _LATE_SECONDS) < self.acted_at:
-            return
+        self.has_user = self.has_user or event.via != "script"
+        self.is_out_of_order = event.ts < self.acted_at and clock.shifted(event.ts, _LATE_SECONDS) < self.acted_at
         self._end_turn()
         self._go_past_failure()
         if not words:
@@ -176,7 +178,7 @@ class Progress:
             return
         if not self.is_answered:
             self.answer = None  # what was said before it was narration
-        self.acted_at = max(self.acted_at, event.ts)
+        self.acted_at = event.ts
         self.size += 1
         if action == "plan" and isinstance(plan := arguments.get("plan"), str):
             self.answer = Quote(wording.abridged(f"Proposed a plan:\n\n{plan}", _ANSWER_CHARS), event.id)
@@ -280,7 +282,8 @@ class Progress:
             outcome=ended.outcome,
             outcome_of=None if is_request else ended.outcome_of,
             closing=ended.closing,
-            unanswered=ended.prompt,
+            unanswered=None if self.is_out_of_order else ended.prompt,
+            is_scripted=bool(self.prompts) and not self.has_user,
         )
 
 
