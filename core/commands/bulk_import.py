@@ -7,14 +7,13 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from core.history.importer import Importer, Job
 from core.history.line_source import LineSource
-from core.history.lines import is_compressed
+from core.history.lines import expected_bytes
 from core.history.read_ahead import ReadAhead, helper, send
 from core.history.source import Source
 from core.memory import digests
 from core.memory.context import Context
 
 _HELPED_FROM_BYTES = 8 * 1024 * 1024
-_USUAL_COMPRESSION = 5
 _INDEX_EVERY_EVENTS = 8000
 
 
@@ -22,7 +21,7 @@ def run_jobs(importer: Importer, jobs: list[Job], progress: Callable[[int], None
     unread: list[Source] = [job.source for job in jobs if isinstance(job.source, LineSource) and importer.is_new(job)]
     with ExitStack() as stack:
         follow = progress
-        if _cores() > 1 and sum(map(_weight, unread)) >= _HELPED_FROM_BYTES:
+        if _cores() > 1 and sum(expected_bytes(one.path, one.size) for one in unread) >= _HELPED_FROM_BYTES:
             with suppress(OSError):  # no process can be started
                 follow = stack.enter_context(_helped(importer, unread, progress))
         for job in jobs:
@@ -31,10 +30,6 @@ def run_jobs(importer: Importer, jobs: list[Job], progress: Callable[[int], None
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _weight(source: Source) -> int:
-    return source.size * (_USUAL_COMPRESSION if is_compressed(source.path) else 1)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from core.errors import BusyError, ThreadError
 from core.harnesses.registry import harnesses, readers
 from core.history.discovery import history_files
 from core.history.importer import Importer, Job
+from core.history.newest import newest_first
 from core.history.source import Source
 from core.history.survey import Survey
 from core.live import derived
@@ -93,6 +94,7 @@ def _import_new_history(ctx: Context, deadline: float) -> bool:
     changed = survey.changed(all_history_files(ctx.home))
     importer = Importer(ctx, readers(), _leave_export, needs_folder=True)
     jobs = importer.plan(changed)
+    _read_newest(importer, newest_first(jobs, ctx.project.key), deadline)
     unfinished, is_done = set(), True
     for _, group in groupby(jobs, key=lambda job: job.project):
         for job in group:
@@ -107,6 +109,16 @@ def _import_new_history(ctx: Context, deadline: float) -> bool:
         return False
     survey.note_done([path for path in changed if path not in unfinished], importer.unreadable_files())
     return is_done
+
+
+def _read_newest(importer: Importer, jobs: list[Job], deadline: float) -> None:
+    """Their turn comes again with the rest, which settles whether they were read whole."""
+    for job in jobs:
+        _run(importer, job, deadline)
+    for inside in importer.tally.projects.values():
+        with _apart():
+            follow_imported_isolation(inside, importer.tally.sessions)
+            derived.for_recall(inside)
 
 
 def _run(importer: Importer, job: Job, deadline: float) -> Literal["done", "later", "damaged store"]:

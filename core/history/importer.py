@@ -54,10 +54,14 @@ class PassedOver(NamedTuple):
 
 class Job(NamedTuple):
     source: Source
-    session: str | None
+    heading: Heading
     folder: str | None
     clues: Clues
     project: str  # the key of the one that its folder leads to
+
+    @property
+    def session(self) -> str | None:
+        return self.heading.session
 
 
 class Importer:
@@ -199,7 +203,7 @@ class Importer:
                 self._pass_over(path, "empty" if error.found == "nothing" else "foreign", error)
         except (ThreadError, OSError) as error:
             self._pass_over(path, "unreadable", error)
-        progress(_size_and_age(path)[0])
+        progress(size_and_age(path)[0])
         return []
 
     def _isolating_parents(self, found: list[tuple[Source, Heading]]) -> list[tuple[Source, Heading]]:
@@ -216,7 +220,7 @@ class Importer:
 
     def _in_order(self, found: list[tuple[Source, Heading]]) -> list[Job]:
         """Parents come before their subagents, and a session before its forks."""
-        found.sort(key=lambda pair: (pair[1].depth, pair[1].first_time, _size_and_age(pair[0].path)[1]))
+        found.sort(key=lambda pair: (pair[1].depth, pair[1].first_time, size_and_age(pair[0].path)[1]))
         for source, heading in found:
             if heading.cwd and source.harness and not heading.depth:
                 self._folder_of_session.setdefault(heading.session, heading.cwd)
@@ -237,7 +241,7 @@ class Importer:
             if source.harness and heading.session:  # a refusal must be on record before its forks are read
                 self._gate.admits(heading.session, *self._place(folder, clues)[1])
         jobs = [
-            Job(source, heading.session, folder, clues, self._place(folder, clues)[0].project.key)
+            Job(source, heading, folder, clues, self._place(folder, clues)[0].project.key)
             for (source, folder, clues), (_, heading) in zip(placed, found, strict=True)
         ]
         # This project first, and one at a time, so that few stores are open. A script may be another session's call.
@@ -296,7 +300,7 @@ class Importer:
         return ctx, (*folders, *map(self._gate.folder_of, clues.folders))
 
 
-def _size_and_age(path: str) -> tuple[int, float]:
+def size_and_age(path: str) -> tuple[int, float]:
     """A harness may delete a file at any time."""
     try:
         status = os.stat(path)

@@ -14,6 +14,7 @@ MAX_LINE_BYTES = 32 * 1024 * 1024
 _MAX_EXPANSION, _ALWAYS_ALLOWED_BYTES = 200, 64 * 1024 * 1024
 _COST_OF_A_LINE = 200  # in bytes, so that millions of empty lines reach the limit quickly too
 _MAX_VALUES = 2_000_000  # each takes some 100 bytes in memory, and as few as two in the text
+_USUAL_COMPRESSION = 5
 _BUFFER_BYTES = 256 * 1024
 _decoder = json.JSONDecoder(strict=False)
 
@@ -51,6 +52,11 @@ class _Expanded(io.RawIOBase):
 
 def is_compressed(path: str) -> bool:
     return path.lower().endswith((".zst", ".zstd", ".gz"))
+
+
+def expected_bytes(path: str, size: int) -> int:
+    """Roughly how much there is to read in a file of that size."""
+    return size * (_USUAL_COMPRESSION if is_compressed(path) else 1)
 
 
 def open_lines(path: str, *, only_its_start: bool = False) -> IO[bytes]:

@@ -79,6 +79,7 @@ class Reader:
         depth = self.state.get("depth", 1) if self.state.get("agent") else 0
         heading = Heading(self.state.get("session"), self.state.get("cwd"), depth, first_time, Clues(seen))
         heading.is_scripted = self.state.get("is_scripted", False)
+        heading.is_fork = "forked_from" in self.state
         return heading
 
     def events_in(self, record: Json, line: int) -> list[Event]:

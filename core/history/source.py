@@ -40,6 +40,7 @@ class Heading:
         self.first_time = first_time
         self.clues = clues or Clues()
         self.is_scripted = False
+        self.is_fork = False  # it names the session that it was copied from
 
 
 class Batch:

@@ -8,11 +8,15 @@ import pytest
 
 from core.commands import doctor, upkeep
 from core.files import locked
+from core.harnesses.registry import readers
 from core.history import line_source
+from core.history.importer import Importer
+from core.history.newest import newest_first
 from core.history.survey import request_file
-from core.live import background, capture
+from core.live import background, capture, derived
 from core.serve.background import work
 from core.serve.hook import answer_hook
+from core.store.digests import headlines
 from core.store.events import every_event
 from tests.transcripts import Claude, codex, codex_message, said, stored_bytes, write_lines
 
@@ -139,3 +143,33 @@ def test_a_second_process_leaves_at_once_and_a_later_one_opens_only_what_changed
     monkeypatch.setattr(line_source, "open_lines", lambda path, **_: opened.add(path) or open_lines(path))
     work(world.home, str(world.project))
     assert typed(world) == ["a", "b", "more"] and opened == {str(paths[1])}
+
+
+def test_the_newest_sessions_are_ready_for_recall_before_the_older_are_read(world, scratch_home, monkeypatch):
+    for number in range(14):
+        claude = Claude(world.project, f"s{number}")
+        records = [claude.user(f"fix the numbat parser, part {number}"), claude.assistant("Done")]
+        write_lines(scratch_home / f".claude/projects/p/s{number}.jsonl", records)
+    for name, more in (("parent", {}), ("fork", {"forked_from_id": "parent"})):
+        records = [codex("session_meta", id=name, cwd=str(world.project), **more), codex_message("user", f"a {name}")]
+        write_lines(scratch_home / f".codex/sessions/{name}.jsonl", records)
+    ready, for_recall = [], derived.for_recall
+
+    def noting(ctx, seconds=None):
+        for_recall(ctx, seconds)
+        ready.append(set(headlines(ctx.store)))
+
+    monkeypatch.setattr(derived, "for_recall", noting)
+    work(world.home, str(world.project))
+    first = next(filter(None, ready))
+    assert {"parent", "s13", "s12"} <= first and not first & {"s0", "fork"}
+    assert len(ready[-1]) == len(typed(world)) == 16
+
+
+def test_a_session_is_not_read_ahead_of_one_that_may_have_started_it(world, scratch_home):
+    for name, written, more in (("old", 100, {}), ("fork", 900, {"forked_from_id": "old"}), ("inside", 500, {})):
+        records = [codex("session_meta", id=name, cwd=str(world.project), **more), codex_message("user", name)]
+        os.utime(write_lines(scratch_home / f".codex/sessions/{name}.jsonl", records), (written, written))
+    ctx = world.ctx()
+    jobs = Importer(ctx, readers(), None).plan(upkeep.all_history_files())
+    assert [job.session for job in newest_first(jobs, ctx.project.key)] == ["old"]

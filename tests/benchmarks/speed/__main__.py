@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.benchmarks.speed import history, importing, large_store, tool_calls, tracing
 
 # The imports go first, since a child's peak memory starts from its parent's.
-PARTS = ("first-import", "bulk-import", "tool-calls", "history", "why-and-report", "large-store")
+PARTS = ("first-import", "bulk-import", "readiness", "tool-calls", "history", "why-and-report", "large-store")
 _FEWEST_EVENTS = 40_000
 
 
@@ -28,6 +28,7 @@ def main() -> None:
     measures = (
         lambda folder: importing.measure_first(folder, options.against),
         lambda folder: importing.measure_bulk(folder, options.megabytes),
+        importing.measure_readiness,
         lambda folder: tool_calls.measure(folder, options.against, options.calls, options.harnesses),
         lambda folder: history.measure(folder, options.rounds),
         lambda folder: tracing.measure(folder, options.rounds),

@@ -1,11 +1,13 @@
 """Importing: a real history for the first time, and hundreds of megabytes of transcripts."""
 
+import gzip
 import json
 import os
 import sqlite3
 import subprocess
 import tempfile
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median
 
@@ -85,6 +87,38 @@ def measure_first(folder, earlier):
     report("  peak memory of all its processes", memory, 200, 1, "MB")
     for earlier_wall, earlier_cpu, _ in others:
         report(f"  wall time, against the earlier version ({earlier_cpu:.1f} s of CPU)", wall, earlier_wall, 0.65, "s")
+
+
+def measure_readiness(folder):
+    """From the end of `thread install` until a hook at a session's start tells of the newest session."""
+    machine = Machine(folder)
+    del machine.env["THREAD_AUTO_IMPORT"]
+    transcripts, starts = folder / ".claude/projects/p", {}
+    transcripts.mkdir(parents=True)
+    for path in needed(f"histories/{HISTORY}").iterdir():
+        records = [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
+        moved = [record | {"cwd": str(machine.project)} if "cwd" in record else record for record in records]
+        (transcripts / path.stem).write_text("".join(json.dumps(record) + "\n" for record in moved))
+        first = next(record for record in records if record["type"] == "user")
+        starts[first["timestamp"]] = first["sessionId"]
+    newest = starts[max(starts)]
+    machine.run("thread", "install", "claude-code")
+    start = time.monotonic()
+    while not _has_digest(machine, newest) and time.monotonic() < start + 60:
+        time.sleep(0.02)
+    machine.env["THREAD_AUTO_IMPORT"] = "0"
+    told = machine.hook("SessionStart", "new", source="startup").output
+    seconds = time.monotonic() - start
+    machine.run("thread", "uninstall", "claude-code")  # which stops the reading
+    assert newest[:8] in told
+    report("From installing until the newest session is told", seconds, 2, 1, "s")
+
+
+def _has_digest(machine, session):
+    for path in machine.home.glob("projects/*/memory.db"):
+        with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as db:
+            return bool(db.execute("SELECT 1 FROM digests WHERE session = ?", (session,)).fetchone())
+    return False
 
 
 def _stored_rows(machine):
