@@ -17,11 +17,11 @@ def is_ordered(event: Event) -> bool:
 
 
 def latest_unknown(store: Store, session: str, known_to: int, known: Container[int] = ()) -> str:
-    """The time of the session's latest event that a source has not come to. A new event before that is late."""
+    """The time of the session's latest answer that a source has not come to. A new event before that is late."""
     if known_to and store.value("SELECT 1 FROM late_events WHERE event = ?", (known_to,)):
         known_to = 0
     sql = """SELECT id, ts FROM events WHERE session = ? AND id > ? AND agent IS NULL
-             AND kind NOT IN ('raw', 'fact', 'change') AND origin NOT LIKE 'live/%'"""
+             AND kind = 'assistant_message' AND origin NOT LIKE 'live/%'"""
     return max((ts for number, ts in store.db.execute(sql, (session, known_to)) if number not in known), default="")
 
 

@@ -88,6 +88,8 @@ def _comparable(items):
     kinds = {"gol": "goal", "cand": "candidate", "dec": "decision"}
     rows = []
     for item in items:
+        if item["type"] == "late":  # each machine has its own order of arrival
+            continue
         if item["type"] == "event":
             item = item["event"]
         elif item["type"] == "record":

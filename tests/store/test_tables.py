@@ -26,7 +26,9 @@ def test_every_exported_table_arrives_whole(world):
     claude = Claude(world.project)
     records = [claude.user([IMAGE]), *claude.tool("Read", {"file_path": "a.py"}, "a numbat"), claude.user("a wombat")]
     hook("Stop", transcript_path=str(write_lines(world.folder / "s1.jsonl", records)))
-    thread("import", write_lines(world.folder / "s1-elsewhere.jsonl", [claude.user("late", timestamp="2025-01-01")]))
+    late = claude.user("late", timestamp="2025-01-01")
+    hook("Stop", transcript_path=str(write_lines(world.folder / "s1.jsonl", [claude.assistant("done")], "a")))
+    thread("import", write_lines(world.folder / "s1-elsewhere.jsonl", [late]))
     for line in ("/thread-reg dec one", "/thread-iso", "/thread-reg dec two"):
         hook("UserPromptSubmit", prompt=line)
     ctx, said = world.ctx(), world.append("s2", "No, use pnpm")

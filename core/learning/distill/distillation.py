@@ -153,6 +153,8 @@ class Run:
                 return
             if vars(load_settings(self.ctx.home)) != self._saved_settings:  # such as an exclusion, or a no
                 raise SettingsChangedError("The settings have changed, so nothing more was sent.")
+            if not self.ctx.is_wanted(self.ctx.settings):
+                raise SettingsChangedError("It was called off, so nothing more was sent.")
             self._progress(doing, number, len(batches))
             try:
                 handle(batch)
