@@ -39,7 +39,8 @@ class Project(NamedTuple):
     def relative(self, path: str, base: str | None = None) -> str:
         """A path as it is stored: relative to the checkout if inside it, else absolute."""
         absolute = os.path.normpath(os.path.join(base or self.worktree, path))
-        for candidate in (absolute, os.path.join(real_path(os.path.dirname(absolute)), os.path.basename(absolute))):
+        for resolve in (str, real_path):
+            candidate = os.path.join(resolve(os.path.dirname(absolute)), os.path.basename(absolute))
             for top in (self.worktree, self.root):
                 if candidate != top and is_within(candidate, top):
                     return candidate[len(os.path.join(top, "")) :].replace(os.sep, "/")

@@ -116,6 +116,7 @@ class Intake(Appender):
         self.gate = Gate(ctx)
         self._ctx = ctx
         self._parent = parent
+        self._admitted: tuple[str, str | None] | None = None
 
     def meet(self, events: list[Event]) -> None:
         """Before a batch of one transcript: find out from its first prompt whose child or copy its session is."""
@@ -143,7 +144,10 @@ class Intake(Appender):
         return True
 
     def admits(self, event: Event) -> bool:
-        return self.gate.admits(event.session, self.gate.folder_of(event), self._ctx.project.root, parent=self._parent)
+        place = event.session, self.gate.folder_of(event)
+        if place != self._admitted:  # as most events are where the last one was
+            self._admitted = place if self.gate.admits(*place, self._ctx.project.root, parent=self._parent) else None
+        return self._admitted is not None
 
     def append(self, event: Event) -> bool:
         return self.admits(event) and super().append(event)

@@ -50,11 +50,12 @@ SECOND_COPY = "second copy"  # the type of a raw event that stands where a relea
 
 COLUMNS = "id, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body"
 MAX_NAME_CHARS = 512  # of a session, an origin or a tool
-_COMPRESS_FROM_CHARS = 256
+_COMPRESS_FROM_CHARS = 512  # a shorter text saves little, and each of its readers pays for it
 _SHORTEST_TASK_CHARS = 12
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+_from_json = json.JSONDecoder().raw_decode  # `loads` also looks for spaces at both ends, which takes as long
 
 
 class Meta(TypedDict, total=False):
@@ -212,7 +213,7 @@ def expand(packed: str | bytes) -> str:
 def unpack(kind: str, packed: str | bytes) -> tuple[str, Any]:
     """The body and the input."""
     text = expand(packed)
-    body, arguments = json.loads(text) if kind == TOOL_CALL else (text, None)
+    body, arguments = _from_json(text)[0] if kind == TOOL_CALL else (text, None)
     return body, arguments
 
 
