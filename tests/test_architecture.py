@@ -1,4 +1,5 @@
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -128,3 +129,12 @@ def test_only_the_privacy_package_erases_or_hides_rows():
         return name in ("erase_rows", "erase_text", "erase_old_secrets", "hide_only")
 
     assert {file for file in files_with(erases) if not file.startswith("core/store/")} == set()
+
+
+def test_the_page_on_architecture_lists_these_layers_and_names_only_files_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    listed = re.findall(r"(?m)^  ([a-z/]+)(?:/|\.py)(?: |$)", page.split("```")[1])
+    assert [name.replace("/", ".") for name in listed] == LAYERS
+    paths = re.findall(r"`([\w./-]+(?:\.py|/))`", page)
+    assert len(paths) > 30
+    assert [path for path in paths if not any((base / path).exists() for base in (ROOT, ROOT / "core"))] == []

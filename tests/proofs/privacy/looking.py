@@ -30,6 +30,7 @@ READS = [
     *(["cfm"], ["pub"], ["rev", "dec"], ["card"], ["card", "--after-compaction"], ["delta"], ["stats"], ["ls"]),
     *(["search", "zebra"], ["search", "zebra", "--by", "session"], ["search", "zebrra"], ["grep", "ebra"]),
     *(["show"], ["show", "--brief"], ["ls", "--branch", "feature"], ["recall"], ["recall", "the zebra page"]),
+    *(["report"], ["why", "HEAD"]),
 ]
 
 

@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis.stateful import run_state_machine_as_test
 
+from tests.proofs.privacy.deriving import FATES, Deriving
 from tests.proofs.privacy.living import Living
 from tests.proofs.privacy.looking import Looking
+from tests.proofs.privacy.racing import WAYS_TO_START, WISHES
 from tests.proofs.privacy.users import PROJECTS, SEATS, TALLY
 from tests.proofs.privacy.working import WAYS_TO_GO_ON
 from tests.proofs.support import (
@@ -16,7 +18,7 @@ from tests.proofs.support import (
 )
 
 
-class Privacy(Living, Looking):
+class Privacy(Deriving, Living, Looking):
     pass
 
 
@@ -61,6 +63,45 @@ def test_isolation_outlasts(life_event):
         assert (TALLY["distillations"] > before) == (life_event == "distil")
     finally:
         machine.teardown()
+
+
+@pytest.fixture
+def machine():
+    made = Privacy()
+    made.begin_with_something_to_hide("claude-code")
+    yield made
+    made.teardown()
+
+
+@pytest.mark.parametrize("wish", WISHES)
+def test_a_wish_holds_for_a_running_importer(machine, wish):
+    machine.make_a_wish_while_the_importer_runs(SEATS[1], wish, at=1)
+    assert ("canary2x" in thread("export").out) == (wish not in ("exclude", "forget")), "it had begun to import"
+
+
+@pytest.mark.parametrize("how", WAYS_TO_START)
+def test_a_child_is_as_private_as_its_parent(machine, how):
+    for seat in SEATS[:2]:
+        machine.start_another_agent(seat, how)
+    assert thread("export", "--all").out.count("I left out") == 2
+    machine.sit(SEATS[2] if "elsewhere" in how else SEATS[1])
+    assert thread("export", "--events").out.count("I left out") == 1
+
+
+@pytest.mark.parametrize("is_hooked", [True, False])
+def test_a_queued_prompt_and_a_run_that_is_off_stay_unseen(machine, is_hooked):
+    machine.queue_a_prompt_behind_isolation(SEATS[1], is_hooked, "/thread-iso {}")
+    assert "canary4x" in thread("export").out
+    machine.run_switched_off(SEATS[1])
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+@pytest.mark.parametrize("fate", FATES)
+def test_what_is_derived_follows_its_sessions(machine, fate, has_model):
+    machine.repeat_a_wish_and_a_mistake(SEATS[1], fate, has_model)
+    if fate == "shared":  # each feature must speak, or its silence proves nothing
+        assert machine.shown["cure"] >= {"start", "failure"} and machine.shown["task"] >= {"why", "report", "page"}
+        assert machine.shown["wish"] >= {"prompt"}
 
 
 @pytest.mark.parametrize("leave_marker", [Path.mkdir, Path.touch])
