@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from core.config import Home
 from core.errors import ThreadError
-from core.files import read_text, remove, write_atomically
+from core.files import is_within, read_text, remove, write_atomically
 from core.harnesses import registry
 from core.harnesses.commented_json import changed_to, comments_in, without_comments
 from core.harnesses.harness import Harness
@@ -81,6 +81,8 @@ class Wiring(ABC):
                             done[edit] = _apply_edit(edit)
                         if not installing:
                             remove(edit.path + BACKUP_SUFFIX)
+                        if edit.before is not None and edit.after is None:
+                            _remove_empty_folders(os.path.dirname(edit.path), self.harness.folder())
                     return done
         raise ThreadError(f"{self.harness.title} keeps rewriting its settings; quit it, and try again.")
 
@@ -301,8 +303,6 @@ def _apply_edit(edit: Edit) -> str | None:
     _require_unchanged(edit)
     if edit.after is None:
         remove(edit.path)
-        if edit.is_skill:
-            _remove_empty_folders(os.path.dirname(edit.path))
         return None
     opening = _byte_order_mark(edit.path)
     if is_users:
@@ -324,10 +324,10 @@ def _require_unchanged(edit: Edit) -> None:
         raise _StaleEditError
 
 
-def _remove_empty_folders(folder: str) -> None:
-    """Remove a skill's empty folders, but not the harness's own."""
+def _remove_empty_folders(folder: str, own: str) -> None:
+    """Upwards, but never the harness's own folder or the user's."""
     with suppress(OSError):
-        while "skills" in os.path.dirname(folder).split(os.sep)[-2:]:
+        while not any(is_within(kept, folder) for kept in (own, os.path.expanduser("~"))):
             os.rmdir(folder)
             folder = os.path.dirname(folder)
 

@@ -58,6 +58,7 @@ def test_on_a_bare_home_uninstalling_leaves_no_file(world, scratch_home):
     world.run("thread", "install", "dsh", "claude-code", "codex")
     world.run("thread", "uninstall", "--yes")
     assert files(scratch_home) == {}
+    assert sorted(path.name for path in scratch_home.rglob("*")) == [".claude", ".codex", ".dsh"]
 
 
 def test_changes_made_after_installing_survive_uninstalling(world, scratch_home):
