@@ -3,7 +3,6 @@
 import pytest
 
 from core.commands.improve import learn, review
-from core.learning.distill import plain
 
 
 def said(user, *sessions):
@@ -79,16 +78,16 @@ def test_a_fix_is_offered_once_it_has_held_twice_and_the_most_repeated_comes_fir
     assert [offer["title"] for offer in review.waiting(user.ctx)] == ["Always squash fixup commits before merging"]
 
 
-def test_an_error_that_names_its_own_way_out_teaches_nothing(user):
+def test_an_error_that_names_its_own_way_out_is_not_queued(user):
     for name in ("s1", "s2"):
         session = user.session(name)
         session.run("tar --zip a", "unknown flag: --zip\nFlags:\n  --gzip   Compress")
         session.run("tar --gzip a")
         session.run("sort --backwards a", "unknown flag: --backwards")
         session.run("sort --reverse a")
-    assert [finding.wording.solution for finding in plain.in_tool_calls(user.ctx)] == [
-        "Run `sort --reverse a` instead."
-    ]
+        session.end_turn()
+    drafts = learn.distill(user.ctx).data["drafts"]
+    assert [draft["solution"] for draft in drafts] == ["Run `sort --reverse a` instead."]
 
 
 def test_a_rejected_habit_does_not_return_in_other_words(user):

@@ -30,7 +30,7 @@ def signals_in(ctx: Context, events: list[Event]) -> list[Signal]:
         for event in events
         if messages.is_typed(event) and is_correction(typed_text(event))
     ]
-    fixes = list(fixes_in(root, steps))
+    fixes = list(_fixes_in(root, steps))
     solved = {error_signature(fix.error) for fix in fixes}
     failures = [_from_failure(root, step) for step in steps if step.result.error and not refuser(step.result.body)]
     unsolved = grouped(one for one in failures if one.error and error_signature(one.error) not in solved)
@@ -41,7 +41,7 @@ def is_correction(text: str) -> bool:
     return any(re.match(opening, text, re.IGNORECASE) for opening in (REFUSAL, STANDING, _PROHIBITION))
 
 
-def fixes_in(root: str, steps: list[Step]) -> Iterator[Signal]:
+def _fixes_in(root: str, steps: list[Step]) -> Iterator[Signal]:
     for place, step in enumerate(steps):
         remedy = for_command(step, steps[place + 1 : place + 1 + CALLS_AHEAD]) if step.result.error else None
         if remedy and remedy.is_sure and not _is_in_the_error(remedy):
@@ -63,14 +63,16 @@ def _is_in_the_error(remedy: Remedy) -> bool:
 
 def _from_remedy(root: str, remedy: Remedy) -> Signal:
     """Two fixes share a seed when they answer one error by one change, whatever else their commands name."""
-    call, result = remedy.failed
-    error, asked = error_line(result.body), calls.hint(call, _COMMAND_CHARS)
-    commands = " and ".join(f"`{calls.plain_command(command)}`" for command in remedy.right)
-    advice = f"Run {commands}, then try again." if remedy.retried else f"Run {commands} instead."
-    seed = hash_of(f"{error_signature(error)}\n{_change(remedy)}")[:12]
-    sources = [cite(root, result), cite(root, remedy.worked.call)]
-    text, detail = f"`{asked}` failed: {error}", f"What worked: {advice}"
-    return Signal(FIX, text, detail, root, call.session, result.ts, seed, sources, asked, error, advice)
+    signal = fix(root, remedy.failed, remedy.worked.call, remedy.right, remedy.retried)
+    return signal._replace(seed=hash_of(f"{error_signature(signal.error)}\n{_change(remedy)}")[:12])
+
+
+def fix(root: str, failed: Step, worked: Event, commands: list[str], is_retried: bool) -> Signal:
+    signal = _from_failure(root, failed)
+    named = " and ".join(f"`{calls.plain_command(command)}`" for command in commands)
+    advice = f"Run {named}, then try again." if is_retried else f"Run {named} instead."
+    text, sources = f"`{signal.call}` failed: {signal.error}", [*signal.sources, cite(root, worked)]
+    return signal._replace(kind=FIX, text=text, detail=f"What worked: {advice}", sources=sources, remedy=advice)
 
 
 def _from_failure(root: str, step: Step) -> Signal:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from core.learning import layout
@@ -17,16 +17,18 @@ from core.learning.entries.entry import LIMITS, PLAINLY, Entry, new_id
 from core.learning.layout import LESSON, RECIPE
 from core.memory.context import Context
 from core.memory.typed import typed_text
-from core.recall.remedies import steps_in
+from core.recall.remedies import Step
+from core.recall.traps import index as traps
+from core.recall.traps import learning as trap_learning
 from core.shell.refusals import is_unsafe_advice
-from core.store.events import TOOL_CALL, TOOL_RESULT
+from core.store.queries import Events
 from core.store.records import CANDIDATE, FEEDBACK, Record
 from core.text.escaping import shorten
 from core.text.words import distinctive_terms, fingerprint
 
 FROM_HISTORY, FROM_QUEUE = "history", "distillation"
 _TITLE_CHARS, _MOST_FROM_QUEUE = 70, 20
-_LONGEST_RULE = 200
+_LONGEST_RULE, _GENERAL_CHARS = 200, 50
 _SILENCING = r"(?i)--no-verify|\|\| *true|grep -v|--force\b|--insecure|\b(?:skip|ignore|disable)\b|跳过|忽略"
 
 
@@ -63,11 +65,18 @@ def _sentences(typed: str) -> Iterator[str]:
 
 
 def in_tool_calls(ctx: Context) -> list[Finding]:
-    """The fixes that held more than once."""
-    events = messages.shared_events(ctx).where(kinds=[TOOL_CALL, TOOL_RESULT]).oldest_first(by="session")
-    sessions = groupby(events, key=lambda event: event.session)
-    fixes = [fix for _, own in sessions for fix in noticing.fixes_in(ctx.project.label, steps_in(own))]
-    return [found for group in queue.grouped(fixes) if len(group) > 1 for found in _recipe(ctx, group)]
+    """The traps that were met more than once, and have a way out."""
+    trap_learning.update(ctx)
+    shared, found = Events(ctx.store, None), list[Finding]()
+    for trap in (one for one in traps.listed(ctx) if one.times > 1 and not one.is_refusal):
+        if trap.way_out and (worked := shared.get(trap.way_out.event)):
+            steps = [Step(call, one) for one in shared.where(ids=trap.events) if (call := shared.call_of(one))]
+            way_out = trap.way_out.commands, trap.way_out.retried
+            if fixes := [noticing.fix(ctx.project.label, step, worked, *way_out) for step in steps]:
+                if len(fixes[0].remedy) > _GENERAL_CHARS:  # the rest of such a command was its task's
+                    fixes = [fix._replace(remedy=trap.line) for fix in fixes]
+                found += _recipe(ctx, fixes, trap.line)
+    return found
 
 
 def offer(ctx: Context, findings: list[Finding], room: int) -> tuple[list[Draft | Record], int]:
@@ -121,7 +130,7 @@ def _silences(text: str) -> bool:
     return bool(re.search(_SILENCING, text)) and not re.match(r"(?i)never|don['’]?t|do not|不要|别", text)
 
 
-def _recipe(ctx: Context, group: Group) -> Iterator[Finding]:
+def _recipe(ctx: Context, group: Group, title: str = "") -> Iterator[Finding]:
     """Its error brings it in. So does a prompt that names the program, if that was the whole command."""
     remedies = Counter(signal.remedy for signal in group)
     fix = max(group, key=lambda signal: (remedies[signal.remedy], -len(signal.call)))
@@ -133,7 +142,7 @@ def _recipe(ctx: Context, group: Group) -> Iterator[Finding]:
     error = error.partition(". ")[0] or fix.error
     entry = Entry(
         new_id(RECIPE, ctx.now()),
-        f"{program}: {error}" if program and not error.startswith(program) else error,
+        title or (f"{program}: {error}" if program and not error.startswith(program) else error),
         RECIPE,
         problem=f"`{fix.call}` fails with: {fix.error}",
         solution=fix.remedy,
