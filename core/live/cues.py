@@ -10,7 +10,7 @@ from core.harnesses import registry
 from core.harnesses.hooks import Hooks
 from core.harnesses.moment import AFTER_TOOL, BEFORE_TOOL, STEP, TURN_END, Answer, Moment
 from core.learning import layout
-from core.live import lessons, spool, traps
+from core.live import lessons, spool, standing, traps
 from core.live.callers import is_noted, note_file, shell_key
 from core.live.injections import INJECTIONS
 from core.memory.bans import ban_cues
@@ -76,6 +76,8 @@ def _cues(ctx: Context, hooks: Hooks, moment: Moment, kind: str) -> Iterator[str
         yield from ban_cues(ctx)
         yield from lessons.guard_cues(ctx)
         yield from traps.cues(ctx)
+        yield from lessons.cues_of_calls(ctx, after_call=False)
+        yield from standing.cues_before_call(ctx)
         yield from _cues_for_notes(ctx, hooks)
     elif kind == AFTER_TOOL and hooks.compaction_mark and not moment.agent:
         summaries = ctx.events.where(session=ctx.session, kinds=(CHECKPOINT,), agent=MAIN_AGENT)

@@ -1,4 +1,4 @@
-"""Bringing up to date all that is derived from the log: the digests and the two indexes."""
+"""Bringing up to date all that is derived from the log: the digests and the indexes."""
 
 from contextlib import suppress
 
@@ -6,18 +6,19 @@ from core.errors import BusyError
 from core.memory import digests
 from core.memory.context import Context
 from core.recall import index
+from core.recall.standing import index as standing
 from core.recall.traps import learning as traps
 from core.search.indexing import update_index
 
+_OF_RECALL = (standing.update, traps.update, index.update)
+
 
 def for_recall(ctx: Context, seconds: float | None = None) -> None:
-    """`seconds` is shared between the digests and recall's index."""
+    """Each of these gets half of `seconds`; seldom is more than one of them behind."""
     digests.refresh(ctx, float("inf") if seconds is None else seconds / 2)
-    if ctx.store.writable:
+    for update in _OF_RECALL if ctx.store.writable else ():
         with suppress(BusyError):  # another process is already building it
-            index.update(ctx, seconds and seconds / 2)
-        with suppress(BusyError):
-            traps.update(ctx, seconds and seconds / 2)
+            update(ctx, seconds and seconds / 2)
 
 
 def everything(ctx: Context, seconds: float | None = None) -> None:
@@ -29,5 +30,5 @@ def everything(ctx: Context, seconds: float | None = None) -> None:
 def indexes(ctx: Context) -> None:
     """Update the indexes. This only reads the log, so another process may write to it meanwhile."""
     update_index(ctx)
-    index.update(ctx)
-    traps.update(ctx)
+    for update in _OF_RECALL:
+        update(ctx, None)

@@ -5,22 +5,18 @@ Each injection imports its own machinery when its moment comes, since a tool hoo
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import takewhile
 
 from core.cues import EVERY_CALL
 from core.errors import BusyError, StoreError
 from core.harnesses.moment import AFTER_TOOL, COMPACTION, PROMPT, SESSION_START, STEP, SUBAGENT_START
-from core.live import capture, lessons, recall, traps
+from core.live import capture, lessons, recall, standing, traps
 from core.live.isolation_notice import isolation_notice
 from core.live.situation import Situation
 from core.memory.context import Context
 from core.store import health
-from core.store.events import TOOL_CALL, USER_MESSAGE
-from core.store.queries import MAIN_AGENT
 
 _CATCHING_UP_SECONDS = 1.5
 _BRIEF_CHARS = 2000
-_CALLS_IN_A_STEP = 10
 
 
 class Injection:
@@ -105,12 +101,8 @@ def _lessons_for_prompt(now: Situation) -> Iterator[str]:
 
 
 def _lessons_for_calls(now: Situation) -> Iterator[str]:
-    ctx, calls = now.ctx, [call for call, _ in now.outcomes if not call.agent]
-    if now.host.sends_events and now.moment.kind == STEP:  # a host that streams its log reports no successful calls
-        latest = ctx.events.where(session=ctx.session, agent=MAIN_AGENT, kinds=[TOOL_CALL, USER_MESSAGE])
-        calls = list(takewhile(lambda event: event.kind == TOOL_CALL, latest.newest_first(_CALLS_IN_A_STEP)))
-    with lessons.failing_apart(ctx, now.moment.harness):
-        yield lessons.after_calls(ctx, calls, now.budget())
+    with lessons.failing_apart(now.ctx, now.moment.harness):
+        yield lessons.after_calls(now.ctx, now.calls_just_made(), now.budget())
 
 
 INJECTIONS = (
@@ -121,6 +113,9 @@ INJECTIONS = (
     Injection("lessons", (COMPACTION, PROMPT, AFTER_TOOL, STEP), _lessons_for_prompt, cues=lessons.cues_while_owed),
     Injection("lessons", (AFTER_TOOL, STEP), _lessons_for_calls, cues=lessons.cues_of_calls),
     Injection("recalls", (COMPACTION,), recall.after_compaction),
+    Injection("recalls", (SESSION_START, COMPACTION, PROMPT), standing.at_start),
+    Injection("recalls", (PROMPT,), standing.at_prompt),
+    Injection("recalls", (AFTER_TOOL, STEP), standing.after_calls, cues=standing.cues_after_call),
     Injection("recalls", (SESSION_START, COMPACTION, PROMPT), recall.on_branch),
     Injection("recalls", (SESSION_START, COMPACTION, PROMPT), traps.at_start),
     Injection("recalls", (PROMPT,), recall.at_prompt),

@@ -59,15 +59,23 @@ def guard_cues(ctx: Context) -> list[str]:
     return watch.cues(ctx) if _guards(ctx) else []
 
 
-def cues_of_calls(ctx: Context) -> list[str]:
+def cues_of_calls(ctx: Context, *, after_call: bool = True) -> list[str]:
     from core.learning.entries import triggers
 
-    return triggers.cues(ctx.home) if _injects(ctx) else []
+    return triggers.cues(ctx.home, after_call=after_call) if _injects(ctx) else []
 
 
 def cues_while_owed(ctx: Context) -> list[str]:
     """Entries that had no room at the prompt are sent after the next call."""
     return [EVERY_CALL] if _injects(ctx) and not ctx.state.lessons_checked else []
+
+
+def before_call(ctx: Context, call: Event, budget: Budget) -> str:
+    if not (_guards(ctx) and _injects(ctx)):
+        return ""
+    from core.learning.entries import injection
+
+    return injection.before_call(ctx, call, budget)
 
 
 def after_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> str:

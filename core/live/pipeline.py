@@ -7,7 +7,7 @@ from core.git import current_branch
 from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
-from core.live import capture, children, lessons, scheduled, traps
+from core.live import capture, children, lessons, scheduled, standing, traps
 from core.live.situation import Host, Situation
 from core.memory.context import Context
 from core.privacy.admission import Gate, Intake, admission_of
@@ -16,11 +16,12 @@ from core.store import health
 from core.store.events import CHECKPOINT, FACT, Event, last_event_id
 from core.store.queries import MAIN_AGENT
 from core.store.session_state import count_injection
-from core.text.toolcalls import OWN_TOOLS, action_of
+from core.text.toolcalls import DENIAL_OPENING, OWN_TOOLS, action_of
 
 _INDEXING_SECONDS, _INDEXING_SECONDS_MID_TURN = 3.0, 0.3
 _DIGESTING_SECONDS = 1.5
 _INDEX_EVERY_EVENTS = 300
+_HELD = f"{DENIAL_OPENING} read this first. If the call keeps to it, make the same call again and it will run."
 
 
 def respond(ctx: Context, moment: Moment, host: Host) -> Answer:
@@ -161,7 +162,16 @@ def _denial(now: Situation) -> str:
     with lessons.failing_apart(now.ctx, now.moment.harness):
         if stop := lessons.before_tool(now.ctx, call):
             return stop
-    return traps.before_call(now, call)
+    return traps.before_call(now, call) or _held(now, call)
+
+
+def _held(now: Situation, call: Event) -> str:
+    """Rules about this very call. As context they would reach the model only with its result, so it waits once."""
+    confirmed = ""
+    with lessons.failing_apart(now.ctx, now.moment.harness):
+        confirmed = lessons.before_call(now.ctx, call, now.budget())
+    due = "\n".join(filter(None, (confirmed, standing.before_call(now, call))))
+    return due and f"{_HELD}\n{due}"
 
 
 def _inject(now: Situation) -> None:

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 
 from core.errors import BusyError
-from core.harnesses.moment import Answer, Moment
+from core.harnesses.moment import STEP, Answer, Moment
 from core.memory.context import Context
 from core.store import health
-from core.store.events import Event
+from core.store.events import TOOL_CALL, USER_MESSAGE, Event
+from core.store.queries import MAIN_AGENT
 from core.text.budget import Budget, Measure
 
 # Runs a slash line and returns its answer. It is passed in, because this layer may not import commands.
 RunCommand = Callable[[Context, str], str]
+
+_CALLS_IN_A_STEP = 10
 
 
 class Host:
@@ -53,6 +57,13 @@ class Situation:
     def budget(self, chars: int | None = None) -> Budget:
         """What is left of the host's room, and at most `chars` characters of it."""
         return Budget(self.room if chars is None else chars, self.room, self.host.measure)
+
+    def calls_just_made(self) -> list[Event]:
+        """By the main agent. A host that streams its log reports no successful calls, so they are read from it."""
+        if not (self.host.sends_events and self.moment.kind == STEP):
+            return [call for call, _ in self.outcomes if not call.agent]
+        latest = self.ctx.events.where(session=self.ctx.session, agent=MAIN_AGENT, kinds=[TOOL_CALL, USER_MESSAGE])
+        return list(takewhile(lambda event: event.kind == TOOL_CALL, latest.newest_first(_CALLS_IN_A_STEP)))
 
     @contextmanager
     def failing_open(self) -> Iterator[None]:

@@ -1,19 +1,53 @@
 """A SQLite file that is derived from the log. It is built in steps, and made anew when it is damaged or out of date."""
 
+import json
+import os
 import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import closing
+from typing import Any
 
 from core.files import is_busy, remove, touch_private
 from core.memory.context import Context
-from core.store.database import Store, explain
+from core.store.database import Store, connect_read_only, explain
 from core.store.events import last_event_id
+from core.store.lookup import log_stamp
 
 # The last id of the log that an index has looked at; 0 if it must be made anew.
 Reached = Callable[[sqlite3.Connection, Store], int]
 # Takes the next events in, until about a deadline, inside a transaction. Returns the last id that it looked at.
 Advance = Callable[[sqlite3.Connection, Store, float | None], int]
+
+
+class IndexFile:
+    """One in the project's folder whose table `progress` holds the last event that it has read, and the log's stamp."""
+
+    def __init__(self, name: str, format: int) -> None:
+        self._name = name
+        self.format = format
+
+    def path(self, ctx: Context) -> str:
+        return os.path.join(ctx.project.folder, self._name)
+
+    def reached(self, db: sqlite3.Connection, store: Store) -> int:
+        if db.execute("PRAGMA user_version").fetchone()[0] != self.format:
+            return 0
+        last, stamp = db.execute("SELECT last, stamp FROM progress").fetchone()
+        return int(last) if stamp == log_stamp(store, last) else 0
+
+    def read(self, ctx: Context, sql: str, *values: object) -> list[Any]:
+        """One column of JSON. Empty while the file is missing, damaged or from before an erasure."""
+        if not os.path.exists(path := self.path(ctx)):
+            return []
+        with closing(connect_read_only(path)) as db:
+            try:
+                db.execute("BEGIN")
+                return [json.loads(row) for (row,) in db.execute(sql, values)] if self.reached(db, ctx.store) else []
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+                return []
 
 
 def bring_up_to_date(ctx: Context, path: str, reached: Reached, advance: Advance, seconds: float | None) -> None:

@@ -12,12 +12,13 @@ from core.store.database import Store
 from core.store.events import name_of, to_json
 from core.text.masking import mask
 
-Kind = Literal["signal", "rule", "streak", "counted failure", "versions"]
+Kind = Literal["signal", "rule", "streak", "counted failure", "versions", "answer"]
 Row = dict[str, Any]
 
 SIGNAL: Final = "signal"
 RULE: Final = "rule"
-_TRAVELLING = (SIGNAL, RULE)
+ANSWER: Final = "answer"  # the user's, to a standing word or a trap
+_TRAVELLING = (SIGNAL, RULE, ANSWER)
 _TEXT_FIELDS = ("text", "detail", "call", "error", "remedy", "gist", "signature", "argsHint", "sample")
 
 

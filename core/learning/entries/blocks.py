@@ -27,7 +27,7 @@ class Blocks(NamedTuple):
 def shown(entry: Entry) -> str:
     labels = ("Problem", "Solution") if entry.kind == RECIPE else ("Mistake", "Prevention")
     fields = (*zip(labels, (entry.cause, entry.advice), strict=True), ("Applies when", entry.applies_when))
-    origin = " (the agent's own note, not confirmed by the user)" if entry.attributed_to.startswith("agent") else ""
+    origin = " (the agent's own note, not confirmed by the user)" if entry.is_by_agent else ""
     lines = [f"- {injectable(entry.title)}{origin}"]
     # Lines after the first are quoted, so that none can start a heading, a field or an entry.
     lines += [

@@ -77,6 +77,10 @@ class Entry(NamedTuple):
     def is_distilled(self) -> bool:
         return self.attributed_to in (BY_MODEL, PLAINLY)
 
+    @property
+    def is_by_agent(self) -> bool:
+        return self.attributed_to.startswith("agent")
+
     def but(self, **changes: Any) -> "Entry":
         return self._replace(**changes)
 

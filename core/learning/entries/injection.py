@@ -1,11 +1,13 @@
 """Sending each entry once per context window, and noting which ones bore on the turn."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from core.hashing import hash_of
 from core.learning import layout
 from core.learning.entries import triggers
 from core.memory.context import Context
+from core.memory.uses import Use
 from core.store.events import USER_MESSAGE, Event
 from core.store.queries import MAIN_AGENT
 from core.text.budget import Budget
@@ -50,13 +52,23 @@ def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> str
 
 
 def for_calls(ctx: Context, calls: list[Event], budget: Budget) -> str:
-    """Entries about the tools, commands and files that have just been used."""
-    if not (ids := triggers.ids_for(ctx.home, calls)):
-        return ""
+    """Entries about the tools, commands and files that have just been used, or that are about to be."""
+    used = _triggered(ctx, calls, Use.calls_for)
+    return _send(ctx, used, {entry.id for entry in used}, budget) if used else ""
+
+
+def before_call(ctx: Context, call: Event, budget: Budget) -> str:
+    """The user's entries about the very command or file that a call acts on, if they have had no earlier moment."""
+    due = [one for one in _triggered(ctx, [call], Use.acts_on) if one.when_using and not one.is_by_agent]
+    return _send(ctx, due, {entry.id for entry in due}, budget, agent=call.agent) if due else ""
+
+
+def _triggered(ctx: Context, calls: list[Event], fits: Callable[[Use, str], bool]) -> "list[Entry]":
+    if not (ids := triggers.ids_for(ctx.home, calls, fits)):
+        return []
     from core.learning.entries.index import EntryIndex
 
-    used = list(filter(None, map(EntryIndex(ctx).get, dict.fromkeys(ids))))
-    return _send(ctx, used, {entry.id for entry in used}, budget) if used else ""
+    return list(filter(None, map(EntryIndex(ctx).get, dict.fromkeys(ids))))
 
 
 def _send(
@@ -66,15 +78,16 @@ def _send(
     budget: Budget,
     checked: str = "",
     is_new_turn: bool = False,
+    agent: str | None = None,
 ) -> str:
     from core.learning.entries.blocks import compose
 
     with ctx.store.transaction():  # parallel hooks must not both send an entry
-        state = ctx.state
-        sent = state.sent(_TOPIC)
+        state, topic = ctx.state, f"{_TOPIC}/{agent}" if agent else _TOPIC  # a subagent has a window of its own
+        sent = state.sent(topic)
         blocks = compose(ranked, ctx.settings, budget, lambda entry: _version(entry) in sent)
         matched = {key_of(entry) for entry in blocks.held if entry.id in relevant}
-        state.note_sent(_TOPIC, map(_version, blocks.new))
+        state.note_sent(topic, map(_version, blocks.new))
         state.lessons_matched = sorted(matched.union(() if is_new_turn else state.lessons_matched))
         if checked:  # what had no room beside the card gets another try at the first step
             is_owed = is_new_turn and blocks.did_not_fit

@@ -8,8 +8,8 @@ from core.memory import calls
 from core.memory.context import Context
 from core.recall import remedies
 from core.recall.remedies import Step
-from core.recall.traps import index
 from core.recall.traps.counting import Worked, traps_among
+from core.recall.traps.index import FILE
 from core.recall.traps.mishaps import Mishap, hidden_failure, key_of, mishap_from, mishap_of
 from core.search.index_file import bring_up_to_date
 from core.store.database import Store
@@ -28,7 +28,7 @@ CREATE TABLE sessions (id TEXT PRIMARY KEY, began TEXT NOT NULL);
 CREATE TABLE traps (times INTEGER NOT NULL, trap TEXT NOT NULL);
 CREATE TABLE progress (last INTEGER NOT NULL, stamp TEXT NOT NULL, has_news INTEGER NOT NULL);
 INSERT INTO progress VALUES (0, '', 0);
-PRAGMA user_version = {index.FORMAT}
+PRAGMA user_version = {FILE.format}
 """
 _TABLES = ("worked", "mishaps", "awaited", "sessions", "traps", "progress")
 _BATCH_EVENTS, _MISHAPS_READ = 4000, 100
@@ -36,18 +36,18 @@ _MISHAPS_WEIGHED = 1000  # the latest, so that a turn's end costs the same after
 
 
 def update(ctx: Context, seconds: float | None = None) -> None:
-    bring_up_to_date(ctx, index.path_of(ctx), index.reached, _advance, seconds)
+    bring_up_to_date(ctx, FILE.path(ctx), FILE.reached, _advance, seconds)
 
 
 def mishaps(ctx: Context, error: str, results: list[int] | None = None) -> list[Mishap]:
     """The latest with this error or among these results, in time order."""
     sql = """SELECT mishap FROM mishaps WHERE error = ? OR result IN (SELECT value FROM json_each(?))
              ORDER BY ts DESC LIMIT ?"""
-    return [*map(mishap_from, index.read(ctx, sql, error, json.dumps(results or []), _MISHAPS_READ))][::-1]
+    return [*map(mishap_from, FILE.read(ctx, sql, error, json.dumps(results or []), _MISHAPS_READ))][::-1]
 
 
 def _advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
-    if not (after := index.reached(db, store)):
+    if not (after := FILE.reached(db, store)):
         db.execute("PRAGMA secure_delete = ON")  # the old one may hold commands that were forgotten
         for statement in (*(f"DROP TABLE IF EXISTS {table}" for table in _TABLES), *_SCHEMA.split(";\n")):
             db.execute(statement)

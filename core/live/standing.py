@@ -1,0 +1,102 @@
+"""The user's standing words, each at its moment and once in a context window."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from core.harnesses.moment import COMPACTION, PROMPT
+from core.live import recall
+from core.live.situation import Situation
+from core.memory.context import Context
+from core.store.events import CHECKPOINT, Event
+from core.store.queries import MAIN_AGENT
+
+if TYPE_CHECKING:
+    from core.recall.block import Occasion
+    from core.recall.standing.lines import Line
+
+_OPENED = "standing"  # among the keys of what a window holds: the lines for its start
+_PROMPT_CHARS = 2000
+
+
+def at_start(now: Situation) -> Iterator[str]:
+    """Also at the first prompt, where a harness takes no context at the start."""
+    if recall.reaches_others(now.ctx) and _OPENED not in recall.held(now.ctx):
+        occasion: Occasion = "compaction" if now.moment.kind == COMPACTION else "start"
+        yield _told(now, "prompt" if now.moment.kind == PROMPT else occasion, lambda line: line.is_for_start, _OPENED)
+
+
+def at_prompt(now: Situation) -> Iterator[str]:
+    if (prompt := now.moment.prompt) and any(not line.is_for_start for line in _owed(now.ctx)):
+        from core.recall.standing.moments import commands_named
+        from core.text.words import content_terms
+
+        commands, terms = set(commands_named(prompt)), content_terms(prompt[:_PROMPT_CHARS])
+
+        def is_due(line: "Line") -> bool:
+            return not commands.isdisjoint(line.triggers) or any(map(terms.issuperset, line.topics))
+
+        yield _told(now, "prompt", is_due)
+
+
+def after_calls(now: Situation) -> Iterator[str]:
+    """At the first touch of a file, and when a command draws near."""
+    if (calls := now.calls_just_made()) and any(line.triggers for line in _owed(now.ctx)):
+        from core.memory.uses import Use
+
+        uses = [*map(Use, calls)]
+        yield _told(now, "call", lambda line: any(use.calls_for(one) for one in line.triggers for use in uses))
+
+
+def before_call(now: Situation, call: Event) -> str:
+    """Holds back a commit, push or pull request whose lines have had no earlier moment. A retry passes."""
+    if call.agent or not now.ctx.settings.enforcement_enabled or not any(line.triggers for line in _owed(now.ctx)):
+        return ""
+    from core.memory.uses import Use
+    from core.recall.standing.moments import PUBLISHING
+
+    running = set(filter(Use(call).runs, PUBLISHING))
+    return _told(now, "stop", lambda line: not running.isdisjoint(line.triggers)) if running else ""
+
+
+def cues_before_call(ctx: Context) -> list[str]:
+    from core.recall.standing.moments import PUBLISHING
+
+    return [trigger for line in _owed(ctx) for trigger in line.triggers if trigger in PUBLISHING]
+
+
+def cues_after_call(ctx: Context) -> list[str]:
+    from core.memory.uses import cues_of
+
+    owed = [line for line in _owed(ctx) if not _is_in_window(ctx, line)]
+    return cues_of([trigger for line in owed for trigger in line.triggers], after_call=True)
+
+
+def _owed(ctx: Context) -> "list[Line]":
+    if not recall.reaches_others(ctx):
+        return []
+    from core.recall.standing.lines import standing_lines
+
+    lines = standing_lines(ctx)
+    held = recall.held(ctx) if lines else set()
+    return [line for line in lines if line.key not in held]
+
+
+def _told(now: Situation, occasion: "Occasion", is_due: "Callable[[Line], bool]", *keys: str) -> str:
+    ctx = now.ctx
+    due = [line for line in _owed(ctx) if is_due(line)]
+    if now.moment.kind == COMPACTION:  # the session's own words are the business of recall/compaction.py
+        due = [line for line in due if list(line.repeats) != [ctx.session]]
+    else:
+        due = [line for line in due if not _is_in_window(ctx, line)]
+    if not due:
+        return ""
+    from core.recall.standing.telling import recall_of
+
+    told = recall_of(ctx, due, occasion, now.budget())
+    return recall.send(now, told and told._replace(keys=[*told.keys, *keys]))
+
+
+def _is_in_window(ctx: Context, line: "Line") -> bool:
+    """The model still holds what the user has said in this session since the last compaction."""
+    summaries = ctx.events.where(session=ctx.session, kinds=[CHECKPOINT], agent=MAIN_AGENT)
+    return ctx.session in line.repeats and line.repeats[ctx.session] > summaries.last_id()

@@ -1,0 +1,56 @@
+"""Standing words that the user's own model picked."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import log
+
+from core.recall.standing.lines import Line, key_of
+from core.recall.standing.stance import gives_licence
+from core.recall.standing.wording import width
+from core.store.picks import Picked, by_point
+from core.text.words import content_terms
+
+_LONGEST, _BEST_WIDTH = 200, 55  # a shorter quote tends to lose the point, and a longer one to hold the task too
+# By the model's weight: how many recent repeats its opinion is worth.
+_EXPECTED = {1: 0.1, 2: 0.3, 3: 1.0, 4: 2.0, 5: 4.0}
+# A point that keeps coming back is seldom held whole by one wording, so it may get a second.
+_SESSIONS_FOR_TWO, _WORTH_OF_SECOND = 3, 0.35
+
+
+def picked_lines(picked: list[Picked], freshness: dict[str, float]) -> Iterator[tuple[float, Line]]:
+    """The clearest wordings of each point, with how likely the user is to have to say it again."""
+    for oldest_first in by_point(picked).values():
+        picks = oldest_first[::-1]
+        sessions = {one.event.session for one in picks}
+        worth = sum(_EXPECTED.get(one.pick.weight, 0) for one in picks) / len(picks)
+        worth += sum(freshness.get(session, 0) for session in sessions)
+        clear = [one for one in picks if one.pick.stands_alone and len(one.text) <= _LONGEST]
+        clear.sort(key=lambda one: abs(log(width(one.text) / _BEST_WIDTH)))
+        quotable = (one for one in clear if not gives_licence(one.text))
+        if first := next(quotable, None):
+            yield worth, _line(first, picks)
+            others = (one for one in quotable if _differ(one.text, first.text))
+            if len(sessions) >= _SESSIONS_FOR_TWO and (second := next(others, None)):
+                yield worth * _WORTH_OF_SECOND, _line(second, picks)
+
+
+def _differ(one: str, other: str) -> bool:
+    terms, others = content_terms(one), content_terms(other)
+    return 2 * len(terms & others) <= max(len(terms), len(others))
+
+
+def _line(quoted: Picked, picks: list[Picked]) -> Line:
+    applies = Counter(one.pick.applies for one in picks).most_common(1)[0][0]
+    cues = {" ".join(cue.lower().split()) for one in picks if one.pick.applies == applies for cue in one.pick.cues}
+    return Line(
+        key_of(quoted.text),
+        quoted.event.id,
+        quoted.start,
+        quoted.end,
+        picks[0].event.ts,
+        {one.event.session: one.event.id for one in picks} | {quoted.event.session: quoted.event.id},
+        sorted({key_of(one.text) for one in picks}),
+        sorted(filter(None, cues)) if applies in ("command", "file") else [],
+        sorted(filter(None, (sorted(content_terms(cue)) for cue in cues))) if applies == "topic" else [],
+        is_for_start=applies == "always",
+    )

@@ -1,0 +1,143 @@
+"""Which sentences stand: by their wording, and by how like words come back in other sessions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import filterfalse
+from math import exp, log, log1p, prod, sqrt
+
+from core.recall.standing.lines import Line
+from core.recall.standing.moments import topics_of
+from core.recall.standing.sayings import Saying
+from core.recall.standing.wording import weighed, weights
+
+LEAST_CHANCE = 0.4
+_LEAST_WORDING = -4.0
+_MOST_CANDIDATES = 120
+# Cosines. Related lines are not told together, a like one counts as a repeat, and the same differ in a detail.
+_RELATED, _ALIKE, _SAME = 0.15, 0.3, 0.6
+_FIRM_WORDING = 0.0  # a sentence that sounds like a rule by itself
+
+
+class Phrase:
+    """One wording, and each time that it was said."""
+
+    def __init__(self, uses: list[Saying]) -> None:
+        self.uses = uses
+        self.latest = uses[-1]
+        self.terms = self.latest.terms.split()
+        self.likeness: dict[Phrase, float] = {}  # of the related phrases and itself, once it is a candidate
+        self.norm = 1.0
+
+    @cached_property
+    def refused(self) -> set[str]:
+        return set(self.latest.refused.split())
+
+    @cached_property
+    def wanted(self) -> set[str]:
+        return set(self.latest.distinctive.split()) - self.refused
+
+    def is_against(self, other: "Phrase") -> bool:
+        """One refuses most of what the other asks for, or they ask for the same thing with one word exchanged."""
+        crossed = ((self.refused, other.wanted), (other.refused, self.wanted))
+        if any(2 * len(no & yes) > len(no) or (yes and yes <= no) for no, yes in crossed):
+            return True
+        is_exchanged = len(self.wanted - other.wanted) == len(other.wanted - self.wanted) == 1
+        is_firm = min(self.latest.wording, other.latest.wording) > _FIRM_WORDING
+        return is_exchanged and is_firm and self.likeness.get(other, 0) >= _ALIKE
+
+    def forbids_apart_from(self, other: "Phrase") -> bool:
+        """Two bans in the same words, on different things."""
+        is_firm = min(self.latest.wording, other.latest.wording) > _FIRM_WORDING
+        return is_firm and bool(self.refused - other.refused and other.refused - self.refused)
+
+    def repeats(self) -> list[tuple[Saying, float]]:
+        """The likest saying of each session, with its likeness; the latest first."""
+        best: dict[str, tuple[Saying, float]] = {}
+        for other, likeness in sorted(self.likeness.items(), key=lambda pair: pair[1]):
+            if other is self or (likeness >= _ALIKE and not self.is_against(other)):
+                best |= {use.session: (use, likeness) for use in other.uses}
+        return sorted(best.values(), key=lambda pair: pair[0].ts, reverse=True)
+
+    def features(self) -> dict[str, float]:
+        own = self.latest
+        others = [(use, likeness) for use, likeness in self.repeats() if use.session != own.session]
+        support = sum(likeness for _, likeness in others)
+        # A copy of the same words is no second opinion on them.
+        reworded = {
+            use.key: (use.wording - _LEAST_WORDING, likeness) for use, likeness in others if use.key != own.key
+        }.values()
+        return {
+            "": 1,
+            "wording": own.wording,
+            "support": log1p(support),
+            "others' wording": sum(map(prod, reworded)) / (sum(likeness for _, likeness in reworded) + 1),
+            "share": own.share,
+            # A wish is a tag on messages that differ, while a routine task is the whole message.
+            "tags": log1p(len({use.share for use, likeness in others if likeness > _SAME and use.share < 0.9})),
+        }
+
+
+def candidates(sayings: Iterable[Saying]) -> list[Phrase]:
+    """The phrases that may stand, each knowing its like. `sayings` come oldest first."""
+    uses = defaultdict(list)
+    for saying in sayings:
+        uses[saying.key].append(saying)
+    phrases = [*map(Phrase, uses.values())]
+    holders: dict[str, list[Phrase]] = defaultdict(list)
+    for phrase in phrases:
+        for term in phrase.terms:
+            holders[term].append(phrase)
+    squares = {term: log(1 + len(phrases) / len(held)) ** 2 for term, held in holders.items()}
+    for phrase in phrases:
+        phrase.norm = sqrt(sum(map(squares.__getitem__, phrase.terms)))
+
+    likely = [one for one in phrases if one.latest.wording > _LEAST_WORDING and one.latest.distinctive]
+    likely = sorted(likely, key=lambda one: -one.latest.wording - log(len(one.uses)))[:_MOST_CANDIDATES]
+    for phrase in likely:
+        shared = Counter(other for term in phrase.terms for other in holders[term])
+        terms, distinctive = set(phrase.terms), set(phrase.latest.distinctive.split())
+        for other in (other for other, count in shared.items() if count > 1 or other is phrase):
+            common = terms.intersection(other.terms)
+            likeness = sum(map(squares.__getitem__, common)) / (phrase.norm * other.norm or 1)
+            if other is phrase or (likeness >= _RELATED and not distinctive.isdisjoint(common)):
+                phrase.likeness[other] = likeness
+    return likely
+
+
+def recurring(sayings: list[Saying], freshness: dict[str, float]) -> Iterator[tuple[float, Line]]:
+    """Lines that do not say the same, each with how likely the user is to have to say it again."""
+    worths = [
+        (chance * sum(likeness * freshness[use.session] for use, likeness in phrase.repeats()), phrase)
+        for phrase, chance in _standing(candidates(sayings))
+    ]
+    covered: set[Phrase] = set()
+    for worth, phrase in sorted(worths, key=lambda scored: -scored[0]):
+        if phrase not in covered:
+            covered.update(filterfalse(phrase.forbids_apart_from, phrase.likeness))
+            yield worth, _line(phrase.latest, [use for use, _ in phrase.repeats()])
+
+
+def _line(quoted: Saying, repeats: list[Saying]) -> Line:
+    triggers = quoted.triggers.split(",") if quoted.triggers else []
+    return Line(
+        quoted.key,
+        quoted.event,
+        quoted.start,
+        quoted.end,
+        repeats[0].ts,
+        {use.session: use.event for use in repeats},
+        sorted({quoted.key, *(use.key for use in repeats)}),
+        triggers,
+        [] if triggers else topics_of(quoted.distinctive.split()),
+        is_for_start=not triggers,
+    )
+
+
+def _standing(phrases: list[Phrase]) -> Iterator[tuple[Phrase, float]]:
+    firm = [phrase for phrase in phrases if phrase.latest.wording > _FIRM_WORDING]
+    for phrase in phrases:
+        chance = 1 / (1 + exp(-weighed(phrase.features(), weights()["standing"])))
+        later = (other for other in firm if other.latest.ts > phrase.latest.ts)
+        if chance >= LEAST_CHANCE and phrase.latest.may_be_quoted and not any(map(phrase.is_against, later)):
+            yield phrase, chance

@@ -1,0 +1,88 @@
+"""The sentences that the user typed, reduced to what the ranking needs."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from core.memory.typed import typed_spans
+from core.recall.standing import moments, stance, wording
+from core.recall.standing.lines import key_of
+from core.store.events import Event
+from core.text.common_words import EVERYDAY
+from core.text.words import is_cjk, stems_of, words_in
+
+_NARROWEST, _WIDEST = 10, 170
+_BETWEEN = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？；])|\n| [-–—] |; |\.{2,}(?![./\\])| <- | -> "
+_SENTENCE = r"\s*(?:[-*•❯]\s|\d+[.)]\s|/[\w:-]+(?=\s|$))?\s*(.*?)[\s\\]*$"
+
+
+class Saying(NamedTuple):
+    event: int
+    start: int
+    end: int
+    session: str
+    ts: str
+    key: str  # the same for the same words
+    wording: float  # the log odds that it is a lasting wish, by its words alone
+    share: float  # of its message
+    may_be_quoted: bool
+    terms: str  # stems, and pairs of them, with spaces between
+    distinctive: str  # the stems that are no everyday words
+    refused: str  # those of them that it says no to
+    triggers: str  # with commas between
+
+
+def _sentences_in(message: Event) -> Iterator[tuple[int, int]]:
+    """Where each begins and ends, without its bullet."""
+    text = message.body
+    for start, end in typed_spans(message):
+        gaps = [gap.span() for gap in re.compile(_BETWEEN).finditer(text, start, end)]
+        for (_, first), (last, _) in pairwise([(start, start), *gaps, (end, end)]):
+            found = re.compile(_SENTENCE).match(text, first, last) if last - first < 2 * _WIDEST else None
+            if found and _NARROWEST <= wording.width(found[1]) <= _WIDEST:
+                yield found.span(1)
+
+
+def sayings_in(messages: Iterable[Event]) -> list[Saying]:
+    """Many at once, because stemming has a cost for each call."""
+    places = [(message, *span) for message in messages for span in _sentences_in(message)]
+    texts = [message.body[start:end] for message, start, end in places]
+    features = wording.features_of(texts)
+    words = {text: _words_of(text) for text in features}
+    stems = stems_of(part for parts in words.values() for part in parts)
+    sayings = []
+    for (message, start, end), text in zip(places, texts, strict=True):
+        ordered, distinctive, refused = (stems[part] for part in words[text])
+        pairs = ("+".join(sorted(pair)) for pair in pairwise(ordered) if not any(map(is_cjk, pair)))
+        sayings.append(
+            Saying(
+                message.id,
+                start,
+                end,
+                message.session,
+                message.ts,
+                key_of(text),
+                wording.weighed(features[text], wording.weights()["wording"]),
+                len(text) / len(message.body),
+                not stance.gives_licence(text) and not _is_under_a_refusal(message.body, start),
+                " ".join(sorted({*ordered, *pairs})),
+                " ".join(sorted(set(distinctive))),
+                " ".join(sorted(set(refused))),
+                ",".join(moments.triggers_of(text)),
+            )
+        )
+    return sayings
+
+
+def _words_of(text: str) -> list[str]:
+    """All that carry meaning, the distinctive ones, and the refused ones."""
+    graded = (words_in(text), words_in(text, EVERYDAY), words_in(stance.refused_in(text), EVERYDAY))
+    return [*map(" ".join, graded)]
+
+
+def _is_under_a_refusal(text: str, start: int) -> bool:
+    """An item of a list that opens with "Never:" says the opposite when it is quoted alone."""
+    *above, line = text[:start].split("\n")
+    heading = next((one.rstrip() for one in reversed(above) if one.strip() and not re.match(r"\s*[-*•\d]", one)), "")
+    return bool(line.strip()) and heading.endswith((":", "：")) and bool(stance.refused_in(heading))

@@ -1,0 +1,124 @@
+"""Fits core/recall/standing/weights.json.
+
+uv run --with scikit-learn python -m tests.benchmarks.standing.fit
+
+The wording is fitted on the typed sentences of seven histories and on the made-up ones in examples/. The score that
+joins wording and recurrence is then fitted with each history's wording judged by weights that have not seen it.
+"""
+
+import json
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from core.config import Home, load_settings
+from core.memory.context import Context
+from core.project import find_project
+from core.recall.standing.ranking import candidates
+from core.recall.standing.sayings import sayings_in
+from core.recall.standing.wording import WEIGHTS_FILE, features_of, weighed
+from core.store.events import USER_MESSAGE
+from tests.benchmarks.retrieval import Project
+from tests.data import needed
+
+HISTORIES = ("entire-cli", "code-insights", "skill-forge", "cee", "forge", "chkit", "spanner-manager")
+HERE = Path(__file__).parent
+# Model-labelled, by the key of a sentence: 1 is a lasting wish as it stands, 0.5 one that is mixed with a task, and all
+# that are not listed are 0. Two models read the likelier sentences, and those have the mean of both verdicts.
+VERDICTS = json.loads((HERE / "verdicts.json").read_bytes())
+MADE_UP = "made up"
+LEAST_WEIGHT = 0.2
+
+
+def messages_of(history):
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(Path(folder))
+        project.thread("import", str(needed("histories") / history), "--project", str(project.folder))
+        home = Home.at(project.environment["THREAD_HOME"])
+        ctx = Context(home, load_settings(home), find_project(home, str(project.folder)), None)
+        messages = list(ctx.events.where(kinds=[USER_MESSAGE]).oldest_first(by="time"))
+        ctx.close()
+    return messages
+
+
+def said_in(messages):
+    """Each saying with its text."""
+    bodies = {message.id: message.body for message in messages}
+    return [(one, bodies[one.event][one.start : one.end]) for one in sayings_in(messages)]
+
+
+def made_up_examples():
+    for path in sorted((HERE / "examples").glob("*.txt")):
+        for line in path.read_text(encoding="utf-8").splitlines():
+            yield MADE_UP, line, float(path.name.startswith("lasting"))
+
+
+def regress(rows, chances, counts, strength, *, scales=False):
+    """Logistic regression on labels between 0 and 1. With `scales`, telling features are held back less."""
+    names = DictVectorizer()
+    table, chances, counts = names.fit_transform(rows), np.array(chances), np.array(counts, float)
+    scale = np.ones(table.shape[1])
+    if scales:
+        present, rate = (table != 0).T.astype(float), np.average(chances, weights=counts)
+        odds = (present @ (chances * counts) + 4 * rate) / (present @ ((1 - chances) * counts) + 4 * (1 - rate))
+        scale = abs(np.log(odds / rate * (1 - rate))) + 0.3
+    scale[names.vocabulary_[""]] = 10  # the intercept
+    table = table @ sparse.diags(scale)
+    model = LogisticRegression(C=strength, fit_intercept=False, max_iter=500)
+    model.fit(
+        sparse.vstack([table, table]),
+        [0] * len(rows) + [1] * len(rows),
+        sample_weight=np.concatenate([(1 - chances) * counts, chances * counts]),
+    )
+    weights = zip(names.feature_names_, model.coef_[0] * scale, strict=True)
+    return {name: round(float(weight), 2) for name, weight in weights}
+
+
+def fit_wording(examples, features):
+    sources = defaultdict(set)
+    for source, text, _ in examples:
+        for name in features[text]:
+            sources[name].add(source)
+    # What only one project says would not carry over, and its text stays out of the weights.
+    kept = {name for name, found in sources.items() if len(found) > 1 or MADE_UP in found}
+    rows = [{name: value for name, value in features[text].items() if name in kept} for _, text, _ in examples]
+    # Lasting wishes are far rarer in real messages than among the examples.
+    counts = [2 if source == MADE_UP and not chance else 1 for source, _, chance in examples]
+    weights = regress(rows, [chance for *_, chance in examples], counts, 3, scales=True)
+    return {name: weight for name, weight in weights.items() if abs(weight) >= LEAST_WEIGHT}
+
+
+def fit_standing(histories):
+    """Each history is taken at three ages, since a young one has fewer repeats."""
+    phrases = [one for said in histories for part in (4, 2, 1) for one in candidates(said[: len(said) // part])]
+    chances = [VERDICTS.get(one.latest.key, 0) for one in phrases]
+    return regress([one.features() for one in phrases], chances, [1] * len(phrases), 1)
+
+
+def fit(said):
+    """The weights, and each history's sayings as weights that have not seen it judge them."""
+    examples = [*made_up_examples()]
+    for history, pairs in said.items():
+        distinct = {one.key: text for one, text in pairs}
+        examples += [(history, text, VERDICTS.get(key, 0)) for key, text in distinct.items()]
+    features = features_of({text for _, text, _ in examples} | {text for pairs in said.values() for _, text in pairs})
+    unseen = {}
+    for history, pairs in said.items():
+        others = fit_wording([example for example in examples if example[0] != history], features)
+        unseen[history] = [one._replace(wording=weighed(features[text], others)) for one, text in pairs]
+    return {"wording": fit_wording(examples, features), "standing": fit_standing(unseen.values())}, unseen
+
+
+def save(weights):
+    text = json.dumps(weights, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+    Path(WEIGHTS_FILE).write_text(text + "\n", encoding="utf-8")
+    print(f"{len(weights['wording']):,} weights for the wording; {weights['standing']}")
+
+
+if __name__ == "__main__":
+    save(fit({history: said_in(messages_of(history)) for history in HISTORIES})[0])
