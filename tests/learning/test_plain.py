@@ -114,3 +114,11 @@ def test_an_offer_leaves_its_session_as_it_was_and_is_forgotten_with_it(user):
     assert user.ctx.events.where(session="s0").count() == 1
     user.world.run("thread", "forget", "s0", "--yes")
     assert "zebra" not in user.world.run("thread", "export", "--all").stdout
+
+
+def test_standing_words_are_offered_once_they_were_said_in_three_sessions(user):
+    said(user, "install lodash, and use pnpm instead of npm", "use pnpm instead of npm")
+    assert learn.mine(user.ctx, all_projects=False).data["offers"] == []
+    user.world.append("third", "please use pnpm instead of npm")
+    (offer,) = learn.mine(user.ctx, all_projects=False).data["offers"]
+    assert "pnpm instead of npm" in offer["title"] and offer["sessions"] == 3

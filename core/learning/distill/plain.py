@@ -18,6 +18,9 @@ from core.learning.layout import LESSON, RECIPE
 from core.memory.context import Context
 from core.memory.typed import typed_text
 from core.recall.remedies import Step
+from core.recall.standing import index as standing_index
+from core.recall.standing.lines import standing_lines
+from core.recall.standing.telling import text_of
 from core.recall.traps import index as traps
 from core.recall.traps import learning as trap_learning
 from core.shell.refusals import is_unsafe_advice
@@ -28,6 +31,7 @@ from core.text.words import distinctive_terms, fingerprint
 
 FROM_HISTORY, FROM_QUEUE = "history", "distillation"
 _TITLE_CHARS, _MOST_FROM_QUEUE = 70, 20
+_SESSIONS_FOR_A_HABIT = 3
 _LONGEST_RULE, _GENERAL_CHARS = 200, 50
 _SILENCING = r"(?i)--no-verify|\|\| *true|grep -v|--force\b|--insecure|\b(?:skip|ignore|disable)\b|跳过|忽略"
 
@@ -42,9 +46,15 @@ class Finding(NamedTuple):
 
 
 def in_messages(ctx: Context) -> list[Finding]:
-    """The rules that the user stated as standing."""
-    found: dict[str, Finding] = {}
-    for message in messages.typed(messages.shared_events(ctx)):
+    """The standing words that came back in several sessions, and the rules that the user stated as standing."""
+    standing_index.update(ctx)
+    shared, found = messages.shared_events(ctx), dict[str, Finding]()
+    for line in (one for one in standing_lines(ctx) if len(one.repeats) >= _SESSIONS_FOR_A_HABIT):
+        for rule in _sentences(text_of(ctx, line).replace("\n", " ")):
+            said = sorted(shared.where(ids=line.repeats.values()), key=lambda event: event.id != line.event)
+            found[fingerprint(rule)] = Finding(Row(FEEDBACK, rule), [messages.signal_of(ctx, one) for one in said])
+    habits = {signal.sources[0][3] for finding in found.values() for signal in finding.group}
+    for message in (one for one in messages.typed(shared) if one.id not in habits):
         for rule in (one for one in _sentences(typed_text(message)) if re.match(noticing.STANDING, one.lower())):
             finding = found.setdefault(fingerprint(rule), Finding(Row(FEEDBACK, rule), []))
             finding.group.append(messages.signal_of(ctx, message))
