@@ -29,7 +29,7 @@ class Prose:
 
 
 class Clipped:
-    """The text itself, with each line cut at the terminal's edge and the unindented ones in bold."""
+    """The text itself, with each line cut at the terminal's edge."""
 
 
 class Excerpts(_Drawn):

@@ -3,7 +3,6 @@
 import errno
 import io
 import json
-import os
 import sys
 from typing import TYPE_CHECKING, TextIO
 
@@ -81,9 +80,7 @@ def _clipped(text: str) -> str:
 
     width = shutil.get_terminal_size().columns
     lines = printable(text).split("\n")
-    lines = [line if cell_len(line) <= width else set_cell_size(line, width - 1) + "…" for line in lines]
-    is_plain = os.name == "nt" or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return "\n".join(line if is_plain or line[:1] in " " else f"\x1b[1m{line}\x1b[0m" for line in lines)
+    return "\n".join(line if cell_len(line) <= width else set_cell_size(line, width - 1) + "…" for line in lines)
 
 
 def _with_command_joined(line: str) -> str:
