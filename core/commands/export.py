@@ -1,12 +1,14 @@
 """thread export: the log as event lines, everything as one lossless stream, or the decisions as Markdown."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
 from core.commands.catch_up import catch_up
 from core.commands.pointers import damage_notice, nameless_notice
-from core.errors import StoreError, ThreadError
+from core.errors import StoreError, ThreadError, UsageError
 from core.history.discovery import EXPORT_MARK
+from core.history.lines import decode_document
 from core.history.reader import Json
 from core.learning.syncing import export_files, labels_in, without
 from core.memory.citations import Citation
@@ -14,12 +16,14 @@ from core.memory.context import Context
 from core.memory.counterparts import portraits
 from core.privacy.hiding import hidden_sessions, is_any_hidden, is_label_shown, is_shown
 from core.project import Project, known_projects, nameless_projects, project_labelled
-from core.store.database import Store
+from core.store.database import UNREADABLE, Store
 from core.store.exports import event_line, store_items
+from core.store.inventory import hashes
 from core.store.records import DECISION, FEEDBACK, GOAL, Record, Records
 from core.store.salvage import damage_in
 from core.text.escaping import markdown_literal
 
+INVENTORY_MARK = "thread_inventory"
 FORMAT = 3
 
 
@@ -27,20 +31,42 @@ def event_lines(ctx: Context) -> Iterator[Json]:
     return (event_line(ctx.store, event) for event in ctx.as_stored().events)
 
 
-def everything(ctx: Context, *, all_projects: bool) -> Iterator[Json]:
-    """A backup, so it holds isolated rows too, marked as such."""
+def inventory(ctx: Context, *, all_projects: bool) -> Json:
+    """For another machine's export. It holds hashes alone."""
+    ctx.require_user("thread export --inventory")
+    homes = [ctx.in_project(project) for project in _every_project(ctx, set())] if all_projects else [ctx]
+    held = []
+    for home in homes:
+        with suppress(*UNREADABLE):  # the other side then sends all of it
+            catch_up(home)
+            held += hashes(home.store)
+        home.store.close()
+    return {INVENTORY_MARK: FORMAT, "hashes": "\n".join(held)}
+
+
+def read_inventory(data: bytes) -> set[str]:
+    found = None
+    with suppress(ThreadError):
+        found = decode_document(data)
+    if not isinstance(found, dict) or INVENTORY_MARK not in found or not isinstance(found.get("hashes"), str):
+        raise UsageError("That is not an inventory, or it is cut short; `thread export --inventory` prints one.")
+    return set(found["hashes"].split())  # another version's hashes may match none, and then all is sent
+
+
+def everything(ctx: Context, *, all_projects: bool, theirs: set[str] | None = None) -> Iterator[Json]:
+    """A backup, so it holds isolated rows too, marked as such. With `theirs`, an inventory, only what that lacks."""
     ctx.require_user("thread export --all" if all_projects else "thread export")
     yield {EXPORT_MARK: FORMAT, "all": all_projects}
     if all_projects:
-        yield from _all_projects(ctx)
+        yield from _all_projects(ctx, theirs)
         return
     catch_up(ctx)
     yield {"type": "project", **portraits(ctx.home, [ctx.project], ())[0]}
-    yield from store_items(ctx.store) if ctx.store.exists else ()
+    yield from store_items(ctx.store, (), theirs) if ctx.store.exists else ()
     yield {"type": "end"}
 
 
-def _all_projects(ctx: Context) -> Iterator[Json]:
+def _all_projects(ctx: Context, theirs: set[str] | None) -> Iterator[Json]:
     """Without what the `exclude` setting hides. A store that cannot be read is named after all the rest."""
     left_out = [nameless_notice(project) for project in nameless_projects(ctx.home)]
     files = export_files(ctx)
@@ -59,7 +85,7 @@ def _all_projects(ctx: Context) -> Iterator[Json]:
         catch_up(inside)
         yield {"type": "project", **portrait}
         if inside.store.exists:
-            yield from store_items(inside.store, hidden_sessions(inside))
+            yield from store_items(inside.store, hidden_sessions(inside), theirs)
         inside.store.close()
     yield {"type": "improve", "files": without(files, partial(_is_hidden, ctx))}
     yield {"type": "end"}

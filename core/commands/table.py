@@ -288,8 +288,23 @@ _MOVING = (
             Option("--events", "Only the log that this session can see, as event lines."),
             Option("--markdown", "A readable decision log."),
             Option("--all", "Every project, global feedback and the improve files.", passed_as="all_projects"),
+            Option("--inventory", "Only a short list of what is here, for another machine's --except."),
+            Option("--except", "Leave out what this inventory holds; - for stdin.", "FILE", passed_as="theirs"),
         ),
         shell_function="export:run",
+        where="shell",
+    ),
+    Command(
+        "prune",
+        "Free disk space by dropping old tool output. All else stays.",
+        ("thread prune --dry-run", "thread prune --until 2026-03-31 --all-projects"),
+        "prune:run",
+        options=(
+            Option("--until", "Up to this date: 2026-03-14, 30d. Default: 90d.", "DATE"),
+            Option("--all-projects", "In every project."),
+            Option("--dry-run", "Only show what would go."),
+            YES,
+        ),
         where="shell",
     ),
     Command(
@@ -391,7 +406,7 @@ HELP_GROUPS = {
     "Decisions, goals and feedback": ("reg", "cfm", "rev", "share"),
     "Looking closer": ("grep", "cat", "cd", "recall", "projects", "stats", "repl"),
     "Privacy": ("iso", "uniso", "pub", "forget"),
-    "Setting up and moving": ("install", "uninstall", "config", "doctor", "import", "export", "link"),
+    "Setting up and moving": ("install", "uninstall", "config", "doctor", "import", "export", "link", "prune"),
     "For harnesses": ("card", "delta", "mcp"),
 }
 SLASH_TABLE = tuple(command for command in COMMANDS if command.where != "shell")

@@ -67,6 +67,7 @@ class Meta(TypedDict, total=False):
     question: str  # a user's message: what the agent had asked
     around_paste: list[str]  # a user's message: its typed parts, where the harness showed the rest to be pasted
     exit_code: int | None  # a tool's result
+    pruned: bool  # a tool's result or a raw event: `thread prune` emptied it
     running: bool  # a tool's result: the command had not ended yet
     outcome_unknown: bool  # a tool's result: the hook was not told whether it failed
     name: FactName  # a fact

@@ -19,6 +19,7 @@ from core.store.events import (
 )
 from core.store.exports import Json
 from core.store.log import Appender
+from core.store.pruning import with_our_output
 from core.store.quotations import Forgetting
 from core.store.record_merging import Change, merge_records
 from core.store.records import RECORD_KINDS, STATUSES, STORED_FIELDS, Record
@@ -63,6 +64,7 @@ class Restorer:
     def take(self, items: Iterable[Json]) -> None:
         takers: dict[str, Callable[[Json], object]] = {
             "forgotten": self._take_tombstone,
+            "forgotten_rows": self._take_tombstones,
             "forgotten_text": lambda item: tombstones.take(self._store, item),
             "session": self._take_session,
             "event": self._take_event,
@@ -118,6 +120,10 @@ class Restorer:
             theirs = tombstones.times_forgotten(session, self._their_tombstones.__contains__)
             self._forgotten_here_only[session] = ours > theirs and self._may_be_forgotten_whole(session)
         return self._forgotten_here_only[session]
+
+    def _take_tombstones(self, item: Json) -> None:
+        for name in item["hashes"]:
+            self._take_tombstone({"type": "forgotten", "hash": name, "ts": item["ts"], "deleted": True})
 
     def _sort_tombstones(self) -> None:
         """Format 1 gave a tombstone also to an event that only lost a text. Such an event is in the export."""
@@ -219,6 +225,7 @@ class Restorer:
     def _rewrite(self, theirs: Event, their_version: int, our_version: int) -> None:
         ours = stored_event(self._store, "id = ?", theirs.id)
         assert ours is not None
+        with_our_output(theirs, ours)
         theirs.searchable = theirs.searchable and theirs.kind in SEARCHABLE_KINDS
         if _content(ours) == _content(theirs):
             return

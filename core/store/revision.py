@@ -122,7 +122,7 @@ class Reviser:
         return bool(self._replayed[session]) or tombstones.has(self._store, tombstones.of_session(session))
 
     def _correct(self, stored: Event, event: Event) -> bool:
-        if stored.meta.get("type") == SECOND_COPY:
+        if stored.meta.get("type") == SECOND_COPY or stored.meta.get("pruned"):
             return False
         is_blanked = stored.kind == TOOL_RESULT and stored.body == FORGOTTEN != event.body
         if self._appender.is_forgotten(stored):

@@ -31,9 +31,15 @@ class Machine:
     def transcript(self, session):
         return self._transcripts.setdefault(session, Claude(self.project, session))
 
-    def export(self):
+    def export(self, lacking_in=None):
+        """Everything, or only what another machine lacks."""
+        if lacking_in is None:
+            self.enter()
+            return thread("export", "--all").out
+        lacking_in.enter()
+        (inventory := self.folder / "inventory.json").write_text(thread("export", "--all", "--inventory").out)
         self.enter()
-        return thread("export", "--all").out
+        return thread("export", "--all", "--except", inventory).out
 
     def take(self, export):
         self.enter()
@@ -107,6 +113,6 @@ def _comparable(items):
     return rows
 
 
-def exchange(one, other):
-    other.take(one.export())
-    one.take(other.export())
+def exchange(one, other, *, is_whole=True):
+    other.take(one.export(None if is_whole else other))
+    one.take(other.export(None if is_whole else one))

@@ -156,19 +156,20 @@ class TwoMachines(RuleBasedStateMachine):
         for draft in improve("drafts", "--json", code=None).data["drafts"][:1]:
             improve(verdict, draft["id"], code=None)
 
-    @rule(side=sides)
-    def send_one_way(self, side):
-        self.machines[1 - side].take(self.machines[side].export())
+    @rule(side=sides, is_whole=st.booleans())
+    def send_one_way(self, side, is_whole):
+        receiver = self.machines[1 - side]
+        receiver.take(self.machines[side].export(None if is_whole else receiver))
 
-    @rule(side=sides, is_crossing=st.booleans())
-    def sync(self, side, is_crossing):
+    @rule(side=sides, is_crossing=st.booleans(), is_whole=st.booleans())
+    def sync(self, side, is_crossing, is_whole):
         """Crossing exports were both made before either was imported."""
         one, other = self.machines[side], self.machines[1 - side]
         if is_crossing:
-            sent, received = one.export(), other.export()
+            sent, received = one.export(None if is_whole else other), other.export(None if is_whole else one)
             other.take(sent)
             one.take(received)
-        exchange(one, other)
+        exchange(one, other, is_whole=is_whole)
         state = one.state()
         assert not (found := differences(state, other.state())), found
         other.take(one.export())
@@ -180,7 +181,7 @@ class TwoMachines(RuleBasedStateMachine):
             assert thread("cfm", "--json").data["session_isolated"] == is_isolated
 
     def teardown(self):
-        self.sync(0, is_crossing=False)
+        self.sync(0, is_crossing=False, is_whole=False)
 
 
 def test_two_machines_agree(tmp_path, monkeypatch):

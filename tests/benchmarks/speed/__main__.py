@@ -4,10 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.speed import history, importing, large_store, tool_calls, tracing
+from tests.benchmarks.speed import history, importing, large_store, tool_calls, tracing, years
 
 # The imports go first, since a child's peak memory starts from its parent's.
-PARTS = ("first-import", "bulk-import", "readiness", "tool-calls", "history", "why-and-report", "large-store")
+PARTS = ("first-import", "bulk-import", "readiness", "tool-calls", "history", "why-and-report", "years", "large-store")
 _FEWEST_EVENTS = 40_000
 
 
@@ -32,6 +32,7 @@ def main() -> None:
         lambda folder: tool_calls.measure(folder, options.against, options.calls, options.harnesses),
         lambda folder: history.measure(folder, options.rounds),
         lambda folder: tracing.measure(folder, options.rounds),
+        years.measure,
         lambda folder: large_store.measure(folder, sorted(options.events), options.rounds),
     )
     for part, measure in zip(PARTS, measures, strict=True):
