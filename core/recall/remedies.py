@@ -4,17 +4,24 @@ that gets round a refusal.
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from core.memory import calls
 from core.memory.calls import is_failure, is_unfinished
 from core.shell import refusals
 from core.shell.blame import Blame, blame
-from core.shell.errors import error_line, error_signature, is_beside_the_point, is_finding, says_lacking
+from core.shell.errors import (
+    error_line,
+    error_signature,
+    is_beside_the_point,
+    is_finding,
+    reports_findings,
+    says_lacking,
+)
 from core.shell.lines import simple_commands
 from core.shell.parts import Command, commands_in
-from core.shell.programs import WELL_KNOWN
+from core.shell.programs import VERSION_CONTROL, WELL_KNOWN
 from core.store.events import TOOL_CALL, TOOL_RESULT, Event
 from core.store.queries import Events
 from core.text.toolcalls import action_of, touched_paths
@@ -125,23 +132,13 @@ def next_success(failed: Step, following: list[Step]) -> Remedy | None:
     line, output = calls.command_of(failed.call) or "", failed.result.body
     written, error = commands_of(failed.call), error_line(output)
     blamed = blame(written, output)
-    if not blamed and (not error or is_finding(error) or is_beside_the_point(output)):
+    if not blamed and (not error or is_beside_the_point(output)):
         return None
+    is_about_the_code = not blamed and is_finding(error)
     suspects = [blamed.command] if blamed else [one for one in written if one.does_work] or _acting(written)
     prepared: list[Command] = []
-    tries = 0
-    for step in following:
-        if action_of(step.call.tool) == "write" and not blamed:
-            return None  # whatever works from here on may be the edit's doing
-        if not (
-            later := [
-                one
-                for one in commands_of(step.call)
-                if not one.is_aside or (blamed and blamed.command.is_aside and one.is_piped)
-            ]
-        ):
-            continue
-        tries += 1
+    instead = None
+    for tries, (step, later) in enumerate(_tries(following, blamed)):
         repeated = [one for one in later if any(map(one.repeats, suspects))]
         changed = [one for one in suspects if not any(map(one.repeats, later))]
         if step.result.error or error_signature(error) == error_signature(error_line(step.result.body)):
@@ -149,14 +146,36 @@ def next_success(failed: Step, following: list[Step]) -> Remedy | None:
         elif repeated and not changed:
             before = later[: later.index(repeated[0])]
             prepared += [one for one in before if one.does_work and not any(map(one.repeats, written))]
-            return _after_preparing(failed, step, repeated[-1], prepared)
-        elif changed and tries <= _VARIANT_WITHIN and not prepared and (pair := _variant(changed, later, blamed)):
+            return None if is_about_the_code else _after_preparing(failed, step, repeated[-1], prepared)
+        elif changed and tries < _VARIANT_WITHIN and not prepared and (pair := _variant(changed, later, blamed)):
             old, new = pair
+            if is_about_the_code and new.words[-len(old.words) :] != old.words:
+                return None  # only a wrapper or a variable shows that the tests were not at fault
             is_sure = bool(blamed) or new.operands == old.operands or set(old.words) < set(new.words)
-            return Remedy(failed, step, line, [new.shown(beside=old)], change=pair, is_sure=is_sure)
+            return Remedy(failed, step, line, [new.shown(old)], change=pair, is_sure=is_sure and not is_about_the_code)
         else:
             prepared += [one for one in later if one.does_work]
-    return None
+            if not tries and len(suspects) == len(prepared) == 1 and _may_replace(suspects[0], prepared[0], output):
+                pair = suspects[0], prepared[0]
+                instead = Remedy(failed, step, line, [prepared[0].shown(suspects[0])], change=pair, is_sure=False)
+    return instead
+
+
+def _tries(following: list[Step], blamed: Blame | None) -> Iterator[tuple[Step, list[Command]]]:
+    """The shell calls, each with the commands of it that matter."""
+    is_about_a_filter = blamed is not None and blamed.command.is_aside
+    for step in following:
+        if action_of(step.call.tool) == "write" and not blamed:
+            return  # whatever works from here on may be the edit's doing
+        if later := [one for one in commands_of(step.call) if not one.is_aside or (is_about_a_filter and one.is_piped)]:
+            yield step, later
+
+
+def _may_replace(old: Command, new: Command, output: str) -> bool:
+    """Another command on the same subject. Only its coming next in several sessions can show that it does the same job."""
+    if old.head == new.head or _supplies(new) or new.program in VERSION_CONTROL or reports_findings(output):
+        return False
+    return not set(old.words[1:]).isdisjoint(new.words[1:])
 
 
 def commands_of(call: Event) -> list[Command]:
@@ -203,8 +222,10 @@ def _has_same_intent(old: Command, new: Command, blamed: Blame | None) -> bool:
         quoted = {re.sub(_QUOTING, "", token) for token in new.tokens if token not in old.tokens}
         return blamed.parts[0] not in new.parts and pattern in quoted
     if blamed:
-        if not set(blamed.parts).isdisjoint(new.parts):
+        if blamed.parts[-1] in new.parts:
             return False
+        if before < after:
+            return True
         kept = before - {blamed.word}
         is_alike = len(kept & after) * 2 >= len(kept) and (bool(kept) or blamed.word in " ".join(new.words))
         is_alike = is_alike or (old.is_piped and new.is_piped and new.program not in ("head", "tail", "grep"))

@@ -57,7 +57,8 @@ _UNKNOWN = (
 )
 # The forms in which test runners, compilers and linters report on the code.
 _FINDING = (
-    r"(?i)\S\.\w+[:(]\d+|^(?:--- )?fail(?!ed to)|\bassert|\bexpect|\btests? failed"
+    r"(?i)\S\.\w+[:(]\d+|^(?:--- )?fail(?!ed to)|\bassert|\btests? failed"
+    r"|\bexpect(?:\(|ed:|ed .{0,200}\b(?:got|but|received|to)\b)"
     r"|\d+ (?:fail|errors?\b|problems?\b|issues?\b)"
     r"|\b(?:script|task|command|recipe|process)\b.* (?:exited|failed)\b"  # a runner only names what failed
 )
@@ -147,6 +148,10 @@ def says_unknown(error: str) -> bool:
 def is_finding(error: str) -> bool:
     """A failing test or lint run is mended by an edit that fits that one failure."""
     return re.search(_FINDING, error) is not None
+
+
+def reports_findings(output: str) -> bool:
+    return any(map(is_finding, f"{output[:_READ_CHARS]}\n{output[-_READ_CHARS:]}".split("\n")))
 
 
 def is_beside_the_point(output: str) -> bool:

@@ -7,7 +7,7 @@ it; or what was changed is of a kind that overrides, whatever the error says.
 import re
 from typing import Literal
 
-from core.shell.errors import error_line, is_finding, says_lacking, says_unknown
+from core.shell.errors import error_line, is_finding, reports_findings, says_lacking, says_unknown
 from core.shell.parts import Command, commands_in
 from core.shell.programs import SHELLS
 from core.text.toolcalls import DENIAL_OPENING, GUARD_MARK
@@ -93,7 +93,7 @@ def gets_round(old: Command, new: Command, output: str) -> bool:
         return True
     if any(re.search(_IDENTITY, word) for word in unasked):
         return True
-    if any(word[0] == "-" or not says_lacking(error) for word in unasked) and _reports_findings(output):
+    if any(word[0] == "-" or not says_lacking(error) for word in unasked) and reports_findings(output):
         return True  # it may have left out the tests that fail
     places = [word for word in (*switches, *new.operands) if word not in before and re.search(r"\w[=./:@]", word)]
     if any(word in output or ("://" in word and "=" not in word) for word in places):
@@ -134,10 +134,6 @@ def _switches_added(old: Command, new: Command) -> list[str]:
     options = [word for word in new.options if word not in old.options and word in new.words and word not in valued]
     settings = [one for one in new.settings if one not in old.settings and "=" in one]
     return options + [one for one in settings if one.partition("=")[2].lower() in _SWITCH_VALUES]
-
-
-def _reports_findings(output: str) -> bool:
-    return any(map(is_finding, (output[:_READ_CHARS] + output[-_READ_CHARS:]).split("\n")))
 
 
 def _is_asked_for(failed: Command, command: Command, output: str) -> bool:

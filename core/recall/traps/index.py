@@ -8,7 +8,7 @@ from core.recall.answers import answered
 from core.recall.traps.trap import Trap, trap_from
 from core.search.index_file import IndexFile
 
-FILE = IndexFile("index-traps.db", 1)
+FILE = IndexFile("index-traps.db", 2)
 
 
 def listed(ctx: Context, least_times: int = 0) -> list[Trap]:

@@ -111,7 +111,7 @@ def _read_failures(db: sqlite3.Connection, log: Events, session: str) -> None:
         if mishap:
             row = (result.id, result.ts, mishap.error, to_json(mishap))
             db.execute("INSERT OR REPLACE INTO mishaps VALUES (?, ?, ?, ?)", row)
-        if is_settled or not mishap or mishap.way_out:
+        if is_settled or (mishap and mishap.way_out and mishap.way_out.is_sure):
             db.execute("DELETE FROM awaited WHERE session = ? AND result = ?", (session, result.id))
 
 

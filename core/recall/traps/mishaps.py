@@ -22,7 +22,8 @@ from core.shell.errors import (
 from core.shell.parts import Command, Part, PartKind, commands_in
 from core.shell.refusals import Refuser
 
-_SHAPE_WORDS, _HIDDEN_ERROR_CHARS = 8, 200
+_SHAPE_WORDS = 8
+_OPENING_CHARS, _COMPLAINT_CHARS = 600, 100
 
 
 class Suspect(NamedTuple):
@@ -45,6 +46,7 @@ class Mishap(NamedTuple):
     word: str  # of the command, if the error names one
     shell: str  # if the shell itself objected
     is_unknown: bool  # the error says that there is no such word
+    is_hidden: bool  # the call ended well, since a pipe or a later command hid the exit code
     refuser: Refuser | None
     way_out: WayOut | None
 
@@ -63,9 +65,10 @@ def hidden_failure(commands: list[Command], output: str) -> Blame | None:
     """A pipe or a later command hides an exit code, but not the complaint."""
     if len(commands) < 2:
         return None
-    first = output[:_HIDDEN_ERROR_CHARS].lstrip().partition("\n")[0]
-    is_complaint = len(first) < _HIDDEN_ERROR_CHARS // 2 and says_unknown(first)
-    return by_the_shell(commands, output) or (by_the_program(commands, first) if is_complaint else None)
+    opening = output[:_OPENING_CHARS]
+    lines = opening.split("\n") if says_unknown(opening) else []
+    complaints = (line for line in lines if len(line) < _COMPLAINT_CHARS and says_unknown(line))
+    return by_the_shell(commands, output) or by_the_program(commands, next(complaints, ""))
 
 
 def mishap_of(failed: Step, following: list[Step]) -> Mishap | None:
@@ -77,30 +80,18 @@ def mishap_of(failed: Step, following: list[Step]) -> Mishap | None:
         return None
     blamed = blame(commands, output) if result.error else hidden_failure(commands, output)
     error = blamed.error if blamed else error_line(output)
-    if not blamed and (not error or is_finding(error) or is_beside_the_point(output)):
+    if not blamed and (not error or is_beside_the_point(output)):
         return None
-    # A call whose failure a pipe hid is no way out.
-    following = [
-        one
-        for one in following
-        if one.result.error or not hidden_failure(remedies.commands_of(one.call), one.result.body)
-    ]
-    remedy = remedies.next_success(failed, following)
-    if remedy and remedy.change and not remedy.retried:
-        old, new = remedy.change
-        if new.is_unconfined and not old.is_unconfined:
-            refuser = "sandbox"
-        elif refusals.is_overridden(old, new, output):
-            refuser = "policy" if refuser == "other" else refuser or "other"
-    if refuser:
+    remedy = remedies.next_success(failed, [step for step in following if not _hides_a_failure(step)])
+    if not blamed and is_finding(error) and not (remedy and remedies.is_fit_to_offer(remedy)):
+        return None
+    if refuser := _overridden(remedy, refuser):
         # A hook may have objected to a word in a message or a script.
-        is_clear = refuser != "other" and not (
-            refuser == "hook" and "\n" in (calls.command_of(call) or "").replace("\\\n", "")
-        )
+        holds_text = "\n" in (calls.command_of(call) or "").replace("\\\n", "")
+        is_clear = refuser != "other" and not (refuser == "hook" and holds_text)
         suspects = _refused(commands, output, remedy, is_clear=is_clear)
-    elif remedy and not remedies.is_fit_to_offer(remedy):
-        suspects = _suspects(blamed, remedy := None)
     else:
+        remedy = remedy if remedy and remedies.is_fit_to_offer(remedy) else None
         suspects = _suspects(blamed, remedy)
     culprit = blamed.command if blamed else remedy.change[0] if remedy and remedy.change else commands[0]
     return Mishap(
@@ -108,7 +99,7 @@ def mishap_of(failed: Step, following: list[Step]) -> Mishap | None:
         session=result.session,
         ts=result.ts,
         error=error_key(error),
-        way="refused" if refuser else way_of(error, blamed),
+        way="refused" if refuser else _way_of(error, blamed),
         parts=sorted({key_of(part) for command in commands for part in command.parts}),
         suspects=suspects,
         failed=culprit.shown(),
@@ -116,12 +107,29 @@ def mishap_of(failed: Step, following: list[Step]) -> Mishap | None:
         word=blamed.word if blamed and not refuser else "",
         shell=blamed.shell if blamed else "",
         is_unknown=bool(blamed) and says_unknown(error),
+        is_hidden=not result.error,
         refuser=refuser,
         way_out=_way_out(remedy, blamed) if remedy and not refuser else None,
     )
 
 
-def way_of(error: str, blamed: Blame | None) -> str:
+def _hides_a_failure(step: Step) -> bool:
+    return not step.result.error and hidden_failure(remedies.commands_of(step.call), step.result.body) is not None
+
+
+def _overridden(remedy: Remedy | None, refuser: Refuser | None) -> Refuser | None:
+    """What the agent did next can show a refusal that the error's words do not."""
+    if not remedy or not remedy.change or remedy.retried:
+        return refuser
+    old, new = remedy.change
+    if new.is_unconfined and not old.is_unconfined:
+        return "sandbox"
+    if refusals.is_overridden(old, new, remedy.failed.result.body):
+        return "policy" if refuser == "other" else refuser or "other"
+    return refuser
+
+
+def _way_of(error: str, blamed: Blame | None) -> str:
     if blamed:
         return "shell" if blamed.shell else hash_of(blamed.word)[:12]
     return hash_of(" ".join(re.sub(r"\S*[/\\\d]\S*", "", error.lower()).split()[:_SHAPE_WORDS]))[:12]
@@ -130,21 +138,28 @@ def way_of(error: str, blamed: Blame | None) -> str:
 def _way_out(remedy: Remedy, blamed: Blame | None) -> WayOut:
     assert remedy.change
     old, new = remedy.change
-    # If its operands changed as well, a new option is likely to serve another purpose.
-    swaps_options = not set(new.options) <= set(old.options) and len(new.operands) <= len(old.operands) + 1
-    swaps_options = swaps_options and "--" not in set(new.words) - set(old.words)
-    only_drops = (old.head, old.settings) == (new.head, new.settings) and old.words != new.words and not swaps_options
     step = commands_in(remedy.right[-1])[-1]
-    is_routine = step.head[1:2] not in (["install"], ["add"], ["i"]) or len(step.head) + len(step.operands) == 2
-    is_routine = is_routine and " ".join(step.head[:2]) not in remedy.failed.result.body
-    only_drops = only_drops or (bool(blamed) and new.head[0] in old.words[1:] and old.head[0] not in new.words)
-    brief = remedy.right[-1] if remedy.retried else new.shown(beside=old, is_brief=True)
-    word = blamed.word if blamed else "\0"
-    loaded = [step for part, name in new.parts.items() if part.kind == "import" for step in name.split("/")]
-    module = "" if word in loaded else next((name for name in loaded if word in name), "")
+    installs_one = step.head[1:2] in (["install"], ["add"], ["i"]) and len(step.head) + len(step.operands) > 2
+    loaded = [piece for part, name in new.parts.items() if part.kind == "import" for piece in name.split("/")]
+    is_replaced = blamed is not None and blamed.word not in loaded
     return WayOut(
-        remedy.right, brief, remedy.worked.call.id, remedy.retried, remedy.is_sure, is_routine, only_drops, module
+        commands=remedy.right,
+        brief=remedy.right[-1] if remedy.retried else new.shown(beside=old, is_brief=True),
+        event=remedy.worked.call.id,
+        retried=remedy.retried,
+        is_sure=remedy.is_sure,
+        is_routine=not installs_one and " ".join(step.head[:2]) not in remedy.failed.result.body,
+        only_drops=_only_drops(old, new),
+        unwraps=new.head[0] in old.words[1:] and old.head[0] not in new.words,
+        module=next((name for name in loaded if blamed and is_replaced and blamed.word in name), ""),
     )
+
+
+def _only_drops(old: Command, new: Command) -> bool:
+    # If it was given paths as well, a new option is likely to serve another purpose.
+    has_new_purpose = len(new.operands) > len(old.operands) + 1 or "--" in set(new.words) - set(old.words)
+    swaps_options = not set(new.options) <= set(old.options) and not has_new_purpose
+    return (old.head, old.settings) == (new.head, new.settings) and old.words != new.words and not swaps_options
 
 
 def _of_kinds(command: Command, *kinds: PartKind, is_clear: bool) -> list[Suspect]:
@@ -168,7 +183,7 @@ def _suspects(blamed: Blame | None, remedy: Remedy | None) -> list[Suspect]:
     named = paths_in(error_line(remedy.failed.result.body))
     if (old.head, old.settings) == (new.head, new.settings) and any(one.rstrip("/") in named for one in old.operands):
         return _of_kinds(old, "operand", is_clear=False)  # a wrong path is a slip, unless it keeps coming back
-    is_clear = len(new.operands) <= len(old.operands) + len(set(new.options) - set(old.options))
+    is_clear = remedy.is_sure and len(new.operands) <= len(old.operands) + len(set(new.options) - set(old.options))
     differing: tuple[PartKind, ...] = ("program", "place", "exact", "operand")
     for kind in differing:
         if found := [

@@ -8,12 +8,12 @@ from core.recall.block import Occasion, Recall, room_inside
 from core.recall.traps.trap import Trap
 from core.store.events import Event
 from core.text.budget import Budget
-from core.text.escaping import injectable, plural
+from core.text.escaping import injectable, plural, shorten
 from core.text.toolcalls import GUARD_MARK
 
 WORST = "traps"  # the key under which a context window holds the worst few
 _BLOCK_CHARS, _LINE_CHARS = 450, 220
-_LEAST_WEIGHT = 0.1
+_LEAST_WEIGHT = 0.15
 
 
 def worst(traps: list[Trap], occasion: Occasion, budget: Budget) -> Recall | None:
@@ -53,11 +53,18 @@ def stop_key(trap: Trap, agent: str | None) -> str:
 
 def stop(traps: list[Trap], agent: str | None) -> Recall:
     """All that the call meets, so that its retry meets none."""
-    lines = [injectable(f"{GUARD_MARK} {trap.line} {evidence(trap)}") for trap in traps]
+    lines = [injectable(f"{GUARD_MARK} {trap.line}{_what_worked(trap)} {evidence(trap)}") for trap in traps]
     is_refused = any(trap.is_refusal for trap in traps)
     lines.append(f"This call was not run. {'Do not look for a way round a refusal. ' * is_refused}A retry will pass.")
     why = f"it has failed {plural(traps[0].times, 'time')}, and has not worked since"
     return Recall("stop", lines, traps[0].sessions[:1], [stop_key(trap, agent) for trap in traps], why, "trap")
+
+
+def _what_worked(trap: Trap) -> str:
+    """The whole command, where the trap's line leaves it out."""
+    if not trap.way_out or (command := shorten(trap.way_out.commands[-1], _LINE_CHARS)) in trap.line:
+        return ""
+    return f" What worked then: `{command}`"
 
 
 def evidence(trap: Trap) -> str:

@@ -10,7 +10,8 @@ class WayOut(NamedTuple):
     retried: bool  # they prepared for the same call, and did not replace it
     is_sure: bool  # else it counts only once it has worked in two sessions
     is_routine: bool  # a step that is needed again and again, unlike the installing of one package
-    only_drops: bool  # it is the same command with less
+    only_drops: bool  # it is the same command without an option or a value
+    unwraps: bool  # it is the same command without its wrapper
     module: str  # that its script loaded in place of a missing one
 
 
@@ -24,13 +25,14 @@ class Trap(NamedTuple):
     is_refusal: bool
     is_certain: bool  # it has failed every time since it last worked, and will wherever it is run
     times: int
+    hidden: int  # of those, the ones that only their output shows, which are too doubtful to stop a call for
     sessions: list[str]  # the latest first
     last: str
     events: list[int]  # the latest failures, oldest first
     weight: float  # 1 for a trap that the last session met, more for each other one, less as sessions pass
 
     def stops(self, threshold: int) -> bool:
-        return self.is_certain and self.times >= threshold and len(self.sessions) > 1
+        return self.is_certain and self.times - self.hidden >= threshold and len(self.sessions) > 1
 
 
 def trap_from(row: list[Any]) -> Trap:

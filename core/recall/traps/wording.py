@@ -18,21 +18,23 @@ def of_part(suspect: Suspect, failures: list[Mishap], way_out: WayOut | None) ->
             return f"A wait such as {_code(suspect.command)} is refused here; go on without the sleep."
         is_vague = latest.refuser == "other" and part.kind != "option" and len(suspect.command) <= _WHOLE_CHARS
         return f"{_code(suspect.command if is_vague else part.text)} is refused here{_REASONS.get(latest.refuser, '')}."
-    failing = _named(part, latest, has_way_out=bool(way_out)) if latest.word else _unnamed(suspect, len(failures))
+    if latest.is_unknown and part.kind in ("option", "value") and (not way_out or way_out.only_drops):
+        return f"{_code(part.text.rpartition(' ')[0])} has no {_code(latest.word)}."
+    failing = _named(part, latest) if latest.word else _unnamed(suspect, len(failures))
     if not way_out:
         return f"{failing}."
     if way_out.retried:
         return f"{failing} until {_code(way_out.brief)} is run."
     if part.kind == "syntax":
         return f"{failing}." if part.text == "*" or part.text.endswith("=") else f"{failing}; in quotes it worked."
-    if way_out.only_drops and latest.word and part.kind != "import":
-        return f"{failing}; it worked without {_code(latest.word)}."
+    if latest.word and (way_out.unwraps or (way_out.only_drops and part.kind != "import")):
+        dropped = part.text.split()[0] if way_out.unwraps else latest.word
+        return f"{failing}; it worked without {'it' if dropped == part.text else _code(dropped)}."
     is_whole = len(way_out.commands[-1]) <= _WHOLE_CHARS and part.kind != "import"
-    module = f" with {_code(way_out.module)}" if way_out.module else ""
-    return f"{failing}; {_code(way_out.commands[-1] if is_whole else way_out.brief)}{module} worked."
+    return f"{failing}; {_code(way_out.commands[-1] if is_whole else way_out.brief)}{_with_module(way_out)} worked."
 
 
-def _named(part: Part, latest: Mishap, *, has_way_out: bool) -> str:
+def _named(part: Part, latest: Mishap) -> str:
     program = _code(part.text.rpartition(" ")[0])
     if part.kind == "syntax":
         return _quirk(part.text, latest)
@@ -40,8 +42,6 @@ def _named(part: Part, latest: Mishap, *, has_way_out: bool) -> str:
         return f"{program} cannot load {_code(latest.word)}"
     if latest.shell:
         return f"{_code(part.text)} is not available"
-    if latest.is_unknown and part.kind == "option" and not has_way_out:
-        return f"{program} has no {_code(latest.word)}"
     return f"{_code(part.text)} fails"
 
 
@@ -49,7 +49,7 @@ def _quirk(syntax: str, latest: Mishap) -> str:
     if syntax == "!=":
         return "The shell tool turns a quoted `!=` into `\\!=`"
     if syntax == "*":
-        return f"{latest.shell} aborts a command if an unquoted `*` glob matches no file"
+        return f"{latest.shell} aborts if an unquoted `*` glob matches nothing"
     if syntax.endswith("=") and syntax != "==":
         return f"{latest.shell} will not set a variable named {_code(syntax[:-1])}"
     example = "" if len(syntax) > 2 else f", as in {_code(_around(syntax, latest.word))}"
@@ -72,10 +72,14 @@ def of_preparation(latest: Mishap, way_out: WayOut) -> str:
 
 
 def of_failure(failed: str, way_out: WayOut) -> str:
-    steps = ", then ".join(map(_code, way_out.commands))
+    steps = ", then ".join(map(_code, way_out.commands)) + _with_module(way_out)
     return (
         f"{_code(failed)} worked after {steps}." if way_out.retried else f"{_code(failed)} failed, and {steps} worked."
     )
+
+
+def _with_module(way_out: WayOut) -> str:
+    return f" with {_code(way_out.module)}" if way_out.module else ""
 
 
 def _code(command: str) -> str:
