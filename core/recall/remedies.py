@@ -167,12 +167,16 @@ def _tries(following: list[Step], blamed: Blame | None) -> Iterator[tuple[Step, 
     for step in following:
         if action_of(step.call.tool) == "write" and not blamed:
             return  # whatever works from here on may be the edit's doing
-        if later := [one for one in commands_of(step.call) if not one.is_aside or (is_about_a_filter and one.is_piped)]:
+        if later := [
+            one
+            for one in commands_of(step.call)
+            if not one.is_aside or (is_about_a_filter and one.is_piped and one.head)
+        ]:
             yield step, later
 
 
 def _may_replace(old: Command, new: Command, output: str) -> bool:
-    """Another command on the same subject. Only its coming next in several sessions can show that it does the same job."""
+    """Another command on the same subject. Only several sessions can show that it does the same job."""
     if old.head == new.head or _supplies(new) or new.program in VERSION_CONTROL or reports_findings(output):
         return False
     return not set(old.words[1:]).isdisjoint(new.words[1:])

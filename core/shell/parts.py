@@ -171,6 +171,9 @@ def _split(words: list[str]) -> tuple[list[str], list[str], list[tuple[str, str]
     option, is_in_head = "", True
     for word in words[1:]:
         last = program_name(head[-1])
+        if word == "-m" and is_in_head and last.startswith("python"):
+            head.append(word)
+            continue
         if re.match(r"--?[A-Za-z]", word) and " " not in word.partition("=")[0]:
             name, _, value = word.partition("=")
             options.append(name)

@@ -204,7 +204,7 @@ def _refused(commands: list[Command], output: str, remedy: Remedy | None, *, is_
         is_quoted = len(command.words) == 2 and re.search(rf": (?:\w+ )?{re.escape(command.shown())}\b", error)
         if is_quoted and (values := _of_kinds(command, "operand", is_clear=True)):
             return values
-    said = {*re.findall(r"[\w./-]*[./][\w./-]*\w", output[:1000]), *output[:1000].split("\n")}
+    said = {*paths_in(output[:1000]), *output[:1000].split("\n")}
     operands = [one for command in acting for one in _of_kinds(command, "operand", is_clear=is_clear)]
     if paths := [one for one in operands if one.part.text.rpartition(" ")[2] in said]:
         return paths
