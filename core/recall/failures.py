@@ -40,6 +40,7 @@ class Fix(NamedTuple):
     event: int  # its result
     session: str
     ts: str
+    change: str  # equal for fixes that differ only in the arguments that they kept
 
 
 class Known(NamedTuple):
@@ -125,12 +126,12 @@ def _trap_met(ctx: Context, mishap: Mishap) -> Trap | None:
 
 
 def _fix(mishap: Mishap, way_out: WayOut) -> Fix:
-    advice = of_failure(mishap.failed, way_out)
-    return Fix(advice, way_out.commands, mishap.failed, mishap.event, mishap.session, mishap.ts)
+    advice, change = of_failure(mishap.failed, way_out), way_out.brief.removesuffix(" …")
+    return Fix(advice, way_out.commands, mishap.failed, mishap.event, mishap.session, mishap.ts, change)
 
 
 def _path_fix(step: Step, advice: str) -> Fix:
-    return Fix(advice, [], hint(step.call), step.result.id, step.result.session, step.result.ts)
+    return Fix(advice, [], hint(step.call), step.result.id, step.result.session, step.result.ts, advice)
 
 
 def _shared(ctx: Context) -> Events:

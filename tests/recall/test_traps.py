@@ -193,6 +193,11 @@ def test_a_failure_that_a_pipe_hides_retires_nothing(trapped):
     assert "4 times in 4 sessions" in trapped.stop("barn stock list 9 --wide")
 
 
+def test_improve_fix_gives_one_way_out_once(trapped, world):
+    (found,) = recall.fix(world.ctx(), "unknown flag: --wide").data["history"]
+    assert (found["commands"], found["times"]) == (["barn stock list 3 --full"], 3)
+
+
 def test_the_lines_come_once_in_a_context_window(trapped):
     assert "--wide" in told(trapped)
     assert "--wide" not in trapped.start(source="resume") + trapped.prompt("go on")

@@ -66,9 +66,9 @@ def fix(ctx: Context, error: str) -> Reply:
     entries = index.for_error(error) or [entry for entry, _ in index.for_prompt(error)]
     entries = [entry for entry in entries if entry.attributed_to != BUILTIN][:_MOST_ANSWERS]
     seen, ways_out, is_refusal = for_error(ctx, error)
-    times = Counter(way_out.advice for way_out in ways_out)
-    latest = {way_out.advice: way_out for way_out in reversed(ways_out)}
-    past = [_past_fix(latest[advice], count) for advice, count in times.most_common(_MOST_ANSWERS)]
+    times = Counter(way_out.change for way_out in ways_out)
+    latest = {way_out.change: way_out for way_out in reversed(ways_out)}
+    past = [_past_fix(latest[change], count) for change, count in times.most_common(_MOST_ANSWERS)]
 
     parts = [f"{blocks.shown(entry)}\n  ({one_line(entry.id)})" for entry in entries]
     if past:
