@@ -53,14 +53,17 @@ def test_the_receipt_is_true_on_a_nearly_full_disk(world, room, is_erased):
     assert (b"bluefalcon" in stored_bytes(world)) != is_erased
 
 
+@pytest.mark.parametrize("only_the_rest", [False, True])
 @pytest.mark.parametrize("first_sender", [0, 1])
 @pytest.mark.parametrize("target", ["s1", "--everything"])
-def test_the_unsynced_end_of_a_forgotten_session_stays_out_on_both_machines(world, first_sender, target):
+def test_the_unsynced_end_of_a_forgotten_session_stays_out_on_both_machines(world, first_sender, target, only_the_rest):
     homes = laptop, desktop = world.folder / "laptop", world.folder / "desktop"
 
     def send(sender):
+        use_home(homes[1 - sender])
+        held = thread("export", "--inventory").out
         use_home(homes[sender])
-        export = thread("export", "--all").out
+        export = thread("export", "--all", *["--except", "-"] * only_the_rest, stdin=held).out
         use_home(homes[1 - sender])
         thread("import", "-", stdin=export)
 

@@ -70,7 +70,8 @@ class Deriving(Racing):
             records += claude.tool("Bash", {"command": f"{name} build"}, NOT_FOUND.format(name), error=True)
             records += claude.tool("Bash", {"command": f"npx {name} build --for={cure}"}, "built")
             records += [claude.user(f"Always sign your commits with the {wish} key, please.")]
-            records += claude.tool("Write", {"file_path": str(file), "content": code}, "ok")
+            if session != sessions[-1]:  # the report names a session that made no commit by its own title
+                records += claude.tool("Write", {"file_path": str(file), "content": code}, "ok")
             records += [claude.assistant(f"The zebra page for {task} is built.")]
             thread("import", write_lines(self.folder / f"{session}.jsonl", now(records)))
         git(".", "add", file)

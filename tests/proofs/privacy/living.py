@@ -103,7 +103,9 @@ class Living(Working):
     def sync_with_another_machine(self, seat, seconds, carries_on_there):
         self.sit(seat)
         for _ in range(3 if carries_on_there else 2):
-            backup, (here, self.other_machine) = thread("export", "--all").out, (self.other_machine, home())
+            held = thread("export", "--inventory", THREAD_HOME=str(self.other_machine)).out
+            backup = thread("export", "--all", *["--except", "-"] * (seconds > 0), stdin=held).out
+            here, self.other_machine = self.other_machine, home()
             use_home(here)
             self.step_the_clock(seconds := -seconds)
             self.check(seat, thread("import", "-", stdin=backup).text)

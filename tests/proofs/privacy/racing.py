@@ -70,7 +70,7 @@ class Racing(Working):
             "exclude": ["config", "exclude", folder],
             "isolate": ["iso", "--session", session],
             "forget": ["forget", session, "--yes"],
-            "forget a text": ["forget", "--text", late.split()[1], "--yes"],
+            "forget a text": ["forget", "--text", late.removeprefix("zebra "), "--yes"],
             "switch off": ["config", "auto_import", "false"],
             "uninstall": ["uninstall", "claude-code"],
         }[wish]

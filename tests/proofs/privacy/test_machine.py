@@ -101,7 +101,7 @@ def test_what_is_derived_follows_its_sessions(machine, fate, has_model):
     machine.repeat_a_wish_and_a_mistake(SEATS[1], fate, has_model)
     if fate == "shared":  # each feature must speak, or its silence proves nothing
         assert machine.shown["cure"] >= {"start", "failure"} and machine.shown["task"] >= {"why", "report", "page"}
-        assert machine.shown["wish"] >= {"prompt"}
+        assert machine.shown["wish"] >= {"start"}
 
 
 @pytest.mark.parametrize("leave_marker", [Path.mkdir, Path.touch])
