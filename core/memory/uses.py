@@ -14,8 +14,7 @@ ON_CHANGE = ">"  # before a pattern that reading a file does not match
 
 def _herald_of(trigger: str) -> str:
     """The program whose use shows that a command draws near: `git status` comes before a commit or a pull request."""
-    program, *arguments = trigger.split()
-    return "git" if trigger.startswith(("gh pr create", "glab mr create")) else program if arguments else ""
+    return "git" if trigger.startswith(("git commit", "git push", "gh pr create", "glab mr create")) else ""
 
 
 def cues_of(triggers: Collection[str], *, after_call: bool) -> list[str]:
