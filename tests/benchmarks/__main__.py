@@ -3,6 +3,6 @@
 import subprocess
 import sys
 
-for name in ("speed", "retrieval", "work", "commits", "recall", "cost", "learning", "guard", "traps", "masking"):
+for name in ("speed", "retrieval", "work", "commits", "recall", "cost", "learning", "guard", "repeats", "masking"):
     print(f"\n# {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}"], check=True)

@@ -10,7 +10,7 @@ from core.store.picks import Picked
 
 _MOST_LINES = 60
 _START_CHARS, _CITATION_CHARS = 1300, 26
-_HALF_LIFE_SESSIONS = 80
+_HALF_LIFE_SESSIONS = 40
 _HABIT_SESSIONS = 2  # said this often, a line is told at the start, before the user says it again with the task
 
 

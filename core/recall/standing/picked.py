@@ -13,30 +13,18 @@ from core.text.words import content_terms
 _LONGEST, _BEST_WIDTH = 200, 55  # a shorter quote tends to lose the point, and a longer one to hold the task too
 # By the model's weight: how many recent repeats its opinion is worth.
 _EXPECTED = {1: 0.1, 2: 0.3, 3: 1.0, 4: 2.0, 5: 4.0}
-# A point that keeps coming back is seldom held whole by one wording, so it may get a second.
-_SESSIONS_FOR_TWO, _WORTH_OF_SECOND = 3, 0.35
 
 
 def picked_lines(picked: list[Picked], freshness: dict[str, float]) -> Iterator[tuple[float, Line]]:
-    """The clearest wordings of each point, with how likely the user is to have to say it again."""
+    """One for each point, in its clearest wording, with how likely the user is to have to say it again."""
     for oldest_first in by_point(picked).values():
         picks = oldest_first[::-1]
-        sessions = {one.event.session for one in picks}
-        worth = sum(_EXPECTED.get(one.pick.weight, 0) for one in picks) / len(picks)
-        worth += sum(freshness.get(session, 0) for session in sessions)
         clear = [one for one in picks if one.pick.stands_alone and len(one.text) <= _LONGEST]
         clear.sort(key=lambda one: abs(log(width(one.text) / _BEST_WIDTH)))
-        quotable = (one for one in clear if not gives_licence(one.text))
-        if first := next(quotable, None):
-            yield worth, _line(first, picks)
-            others = (one for one in quotable if _differ(one.text, first.text))
-            if len(sessions) >= _SESSIONS_FOR_TWO and (second := next(others, None)):
-                yield worth * _WORTH_OF_SECOND, _line(second, picks)
-
-
-def _differ(one: str, other: str) -> bool:
-    terms, others = content_terms(one), content_terms(other)
-    return 2 * len(terms & others) <= max(len(terms), len(others))
+        if quoted := next((one for one in clear if not gives_licence(one.text)), None):
+            line = _line(quoted, picks)
+            expected = sum(_EXPECTED.get(one.pick.weight, 0) for one in picks) / len(picks)
+            yield expected + sum(freshness.get(session, 0) for session in line.repeats), line
 
 
 def _line(quoted: Picked, picks: list[Picked]) -> Line:
