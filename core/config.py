@@ -124,6 +124,7 @@ class Settings:
         "auto_import", True, "Read your agents' history in the background", variable="THREAD_AUTO_IMPORT"
     )
     recall = Setting("recall", True, "Tell the model what earlier sessions hold, where it bears on the work")
+    team_files = Setting("team_files", True, "Read AGENTS.md, CLAUDE.md and their kin, so as not to repeat them")
     reranker = Setting("reranker", "", "Name of an installed reranker for search")
     improve_enabled = Setting("improve.enabled", True, "Lessons, recipes, capture and the guard")
     improve_mode = Setting(

@@ -1,15 +1,13 @@
 """Drafts from a shell, where the user sees those of every project unless --project names one."""
 
-import sys
-
 from core.commands.improve import learn, review
 from core.errors import UsageError
 from core.terminal.call import Call
-from core.terminal.output import agrees, is_interactive, say
+from core.terminal.output import agrees, is_interactive, is_on_screen, say
 
 
 def step_through(call: Call) -> None:
-    if call.as_json or not (is_interactive() and sys.stdout.isatty()):
+    if call.as_json or not is_on_screen():
         listing(call)
         return
     from core.terminal.review import review as on_single_keys  # loads Rich

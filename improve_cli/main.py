@@ -12,8 +12,12 @@ from improve_cli.table import COMMANDS
 ROOT = Command(
     "improve",
     "Mistakes become rules, fixes become recipes, and both become skills.",
-    ("improve mine      # drafts from past sessions", "improve review    # keep the good ones"),
-    "improve.stats:status",
+    (
+        "improve           # what you keep saying, and what keeps failing",
+        "improve mine      # drafts from past sessions",
+        "improve review    # keep the good ones",
+    ),
+    shell_function="status:run",
 )
 
 

@@ -20,10 +20,36 @@ _WORDING = (
 )
 _HERE = Option("--here", "Limit it to this project.")
 _EVERYWHERE = Option("--everywhere", "Let it apply in every project.")
+_TO_FILE = Option("--to-file", "Also add it to the project's AGENTS.md or CLAUDE.md.")
 _ALL_PROJECTS = Option("--all-projects", "Include those limited to other projects.")
 _ALL_UNLESS_NAMED = (JSON, PROJECT._replace(help="Only this folder's project, instead of all."), SESSION)
 
 COMMANDS = (
+    Command(
+        "confirm",
+        "Make a rule of standing words or a trap that `improve` lists.",
+        ("improve confirm said-3fa9c1", 'improve confirm said-3fa9c1 "Work on a feature branch" --to-file'),
+        "improve.findings:confirm",
+        (
+            Argument("ID", "As `improve` lists it.", is_required=True),
+            Argument("TEXT", "A better wording; - for stdin.", "text"),
+        ),
+        (_TO_FILE,),
+    ),
+    Command(
+        "silence",
+        "Never tell the agent these standing words or traps again.",
+        ("improve silence said-3fa9c1 trap-77c2d0",),
+        "improve.findings:silence",
+        (Argument("IDS", "As `improve` lists them.", "words", is_required=True),),
+    ),
+    Command(
+        "unsilence",
+        "Undo a silence, or list what is silenced.",
+        ("improve unsilence said-3fa9c1",),
+        "improve.findings:unsilence",
+        (Argument("IDS", "None: list them.", "words"),),
+    ),
     Command(
         "add",
         "Add a lesson or a recipe.",
@@ -93,7 +119,7 @@ COMMANDS = (
         ("improve approve k3x9qa",),
         "improve.review:approve",
         (_DRAFT,),
-        (_EVERYWHERE, Option("--supersedes", "The decision that a candidate replaces, or none.", "ID")),
+        (_EVERYWHERE, _TO_FILE, Option("--supersedes", "The decision that a candidate replaces, or none.", "ID")),
     ),
     Command(
         "reject",

@@ -9,18 +9,26 @@ from core.commands.reply import PROSE, Reply
 from core.errors import NotFoundError, UsageError
 from core.git import current_branch
 from core.harnesses import moment as moments
+from core.harnesses import registry
 from core.live import derived
 from core.live.replay import Scene, replay
+from core.live.standing import called_for_by
 from core.memory import digests
 from core.memory.context import Context
 from core.recall import prompts, sent, start
 from core.recall.block import Kind, Occasion, Recall
+from core.recall.standing.lines import Line
+from core.recall.standing.telling import quoted, recall_of
+from core.recall.team.reminders import FIRST_EDIT, lines_for
+from core.recall.traps import index as traps
+from core.recall.traps import telling as trap_telling
 from core.store import sessions
 from core.store.picks import Picked
 from core.store.records import new_uid
 from core.store.sessions import short_name
 from core.text.budget import Budget
 from core.text.escaping import one_line, plural, shorten
+from core.text.masking import mask_unasked
 
 _ROOM = 9000
 
@@ -43,8 +51,15 @@ class ReplayedJson(SentJson):
     call: str | None
 
 
+class Later(TypedDict):
+    at: str  # prompt, call or stop
+    when: list[str]  # the commands and files
+    text: str
+
+
 class Tried(TypedDict):
     recalls: list[RecallJson]
+    later: list[Later]
 
 
 class Told(TypedDict):
@@ -101,14 +116,44 @@ def _tried(ctx: Context, prompt: str) -> Reply:
     at_start = start.for_branch(newcomer, branch, Budget(_ROOM), held=set())
     held = set(at_start.keys) if at_start else set()
     at_prompt = prompts.for_prompt(newcomer, prompt, branch, Budget(_ROOM), held) if prompt else None
-    recalls = [_as_json(recall) for recall in (at_start, at_prompt) if recall]
+    words_at_start, words_at_prompt, words_later = _standing(newcomer, prompt)
+    worst = trap_telling.worst(traps.listed(newcomer), "start", Budget(_ROOM))
+    stopping = traps.stopping(newcomer) if ctx.settings.enforcement_enabled and ctx.settings.improve_enabled else []
+    recalls = [_as_json(recall) for recall in (words_at_start, at_start, worst, words_at_prompt, at_prompt) if recall]
+    later = [*words_later, *(Later(at="stop", when=trap.cues, text=mask_unasked(trap.line)) for trap in stopping)]
     notes = [] if ctx.settings.recall else ["Recall is off, so none of this is sent; see `thread config recall`."]
-    if prompt and not at_prompt:
+    if prompt and not (at_prompt or words_at_prompt):
         notes.append("No earlier session or decision is sure enough to be sent for this prompt.")
-    elif not recalls:
+    elif not (recalls or later):
         notes.append("This branch has no earlier work of its own. To try a prompt: thread recall TEXT")
-    text = "\n\n".join(_explained(recall, f"At the {recall['at']}") for recall in recalls)
-    return Reply(Tried(recalls=recalls), text, bool(recalls), tuple(notes), PROSE)
+    parts = [_explained(recall, f"At the {recall['at']}") for recall in recalls]
+    parts += ["\n".join(["Later, each at its moment:", *map(_later_line, later)])] if later else []
+    return Reply(Tried(recalls=recalls, later=later), "\n\n".join(parts), bool(parts), tuple(notes), PROSE)
+
+
+def _standing(ctx: Context, prompt: str) -> tuple[Recall | None, Recall | None, list[Later]]:
+    """What is told at the start and at the prompt, and what waits. The harness is the one last used here."""
+    harness = next((digest.harness for digest in digests.latest(ctx, 1)), None)
+    owed, told = lines_for(ctx, harness if harness in registry.NAMES else None), []
+    due: dict[Occasion, Callable[[Line], bool]] = {
+        "start": lambda line: line.is_for_start,
+        "prompt": called_for_by(prompt),
+    }
+    for occasion, is_due in due.items():
+        told.append(recall := recall_of(ctx, filter(is_due, owed), occasion, Budget(_ROOM)))
+        owed = [line for line in owed if not (recall and line.key in recall.keys)]
+    later = [
+        Later(at="call" if line.triggers else "prompt", when=line.triggers, text=mask_unasked(text))
+        for line in owed
+        if (text := quoted(ctx, line))
+    ]
+    return told[0], told[1], later
+
+
+def _later_line(one: Later) -> str:
+    named = ", ".join("the first edit" if trigger == FIRST_EDIT else f"`{trigger}`" for trigger in one["when"])
+    moment = {"stop": f"stops {named} once", "call": f"at {named}", "prompt": "at its topic"}[one["at"]]
+    return one_line(f"- {moment}: {one['text']}")
 
 
 def _told(ctx: Context, name: str) -> Reply:

@@ -113,6 +113,10 @@ def describe_registered(ctx: Context, made: Registered, verb: str = "Recorded") 
         names = " or ".join(f"`{name}`" for name in (record.bans or "").splitlines())
         stops = f"Any tool or shell command named {names} will be stopped." if names else "It stops no tool."
         lines.append(f"Kept as a {record.label}{' for every project' if record.is_global else ''}. {stops}")
+    if made.is_new and record.kind != GOAL:
+        from core.recall.team.statements import TeamMemory  # a listing need not load it
+
+        lines += TeamMemory.of(ctx).objections(record.text)
     if evidence := evidence_of(ctx, record):
         lines.append(f"Evidence: {', '.join(event.typed_id for event in evidence)}")
     if record.author == "agent":

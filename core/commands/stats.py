@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from typing import TypedDict
 
+from core.commands import repeats
 from core.commands.pointers import nothing_here
 from core.commands.reply import Reply
 from core.commands.views import StatsTables
@@ -44,6 +45,7 @@ class Stats(TypedDict):
     activity: list[ActivityRow]
     open_records: dict[str, int]
     injections: list[InjectionRow]
+    repeats: repeats.Repeats
 
 
 def run(ctx: Context) -> Reply:
@@ -68,6 +70,7 @@ def run(ctx: Context) -> Reply:
         "injections": [
             {"what": what, "count": count, "characters": characters} for what, (count, characters) in sent.items()
         ],
+        "repeats": repeats.count(ctx),
     }
     notes = () if ctx.store.exists else tuple(nothing_here(ctx))
     return Reply(data, _text(data), notes=notes, view=StatsTables(data))
@@ -90,4 +93,4 @@ def _text(data: Stats) -> str:
     ]
     lines += [f"{row['period']}\t{row['events']} events" for row in data["activity"]]
     lines += [f"{row['what']}\t{row['count']} sent\t{row['characters']} characters" for row in data["injections"]]
-    return "\n".join(lines)
+    return "\n".join([*lines, *repeats.described(data["repeats"])])

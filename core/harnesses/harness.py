@@ -44,6 +44,24 @@ class Folder:
 SHARED_SKILLS = Folder(None, "~/.agents/skills")  # most harnesses list these
 
 
+class MemoryFiles:
+    """The instructions that a harness gives its model. Each name is a glob, and `A|B` means B if no A exists."""
+
+    def __init__(
+        self,
+        *in_project: str,
+        personal: tuple[str, ...] = (),
+        everywhere: tuple[str, ...] = (),
+        notes: Callable[[str], str] | None = None,
+        follows_imports: bool = False,
+    ) -> None:
+        self.in_project = in_project  # a plain name counts in any folder of the project
+        self.personal = personal  # in the project, but not in git
+        self.everywhere = everywhere  # in the harness's own folder
+        self.notes = notes  # given a project's root, the folder in which the agent keeps its own memory of it
+        self.follows_imports = follows_imports  # @path
+
+
 def _load(part: str | None) -> Any:
     if part is None:
         raise LookupError("the harness has no such part")
@@ -119,6 +137,7 @@ class Harness:
         headless: str | None = None,
         agent_variable: str | None = None,
         project_skills_folder: str | None = None,
+        memory_files: MemoryFiles | None = None,
     ) -> None:
         self.name = name
         self.title = title
@@ -127,6 +146,7 @@ class Harness:
         self.folder = folder  # of its settings
         self.skills_folder = skills_folder
         self.project_skills_folder = project_skills_folder  # relative to a project
+        self.memory_files = memory_files or MemoryFiles()
         self.session_variables = session_variables  # its agent's shell has the session id in the first that is set
         self.agent_variable = agent_variable  # is set in that shell even where no session id is
         self.tools = tools  # by name in lower case

@@ -7,10 +7,11 @@ from core.memory import digests
 from core.memory.context import Context
 from core.recall import index
 from core.recall.standing import index as standing
+from core.recall.team import index as team
 from core.recall.traps import learning as traps
 from core.search.indexing import update_index
 
-_OF_RECALL = (standing.update, traps.update, index.update)
+_OF_RECALL = (standing.update, team.update, traps.update, index.update)
 
 
 def for_recall(ctx: Context, seconds: float | None = None) -> None:

@@ -103,7 +103,9 @@ class _Stage:
         self._head = os.path.join(checkout, ".git", "HEAD")
         self._branch: str | None = None
         self._move_to("")
-        settings = real.settings.but({"recall": True, "enforcement.enabled": True, "improve.enabled": False})
+        # The team's files are left out, since today's would tell the past what it had yet to learn.
+        switches = {"recall": True, "enforcement.enabled": True, "improve.enabled": False, "team_files": False}
+        settings = real.settings.but(switches)
         self.ctx = Context(
             home, settings, find_project(home, checkout), None, patience=real.patience._replace(durable=False)
         )

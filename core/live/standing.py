@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from core.harnesses import registry
 from core.harnesses.moment import COMPACTION, PROMPT
 from core.live import recall
 from core.live.situation import Situation
@@ -27,15 +28,15 @@ def at_start(now: Situation) -> Iterator[str]:
 
 def at_prompt(now: Situation) -> Iterator[str]:
     if (prompt := now.moment.prompt) and any(not line.is_for_start for line in _owed(now.ctx)):
-        from core.recall.standing.moments import commands_named
-        from core.text.words import content_terms
+        yield _told(now, "prompt", called_for_by(prompt))
 
-        commands, terms = set(commands_named(prompt)), content_terms(prompt[:_PROMPT_CHARS])
 
-        def is_due(line: "Line") -> bool:
-            return not commands.isdisjoint(line.triggers) or any(map(terms.issuperset, line.topics))
+def called_for_by(prompt: str) -> "Callable[[Line], bool]":
+    from core.recall.standing.moments import commands_named
+    from core.text.words import content_terms
 
-        yield _told(now, "prompt", is_due)
+    commands, terms = set(commands_named(prompt)), content_terms(prompt[:_PROMPT_CHARS])
+    return lambda line: not commands.isdisjoint(line.triggers) or any(map(terms.issuperset, line.topics))
 
 
 def after_calls(now: Situation) -> Iterator[str]:
@@ -66,17 +67,21 @@ def cues_before_call(ctx: Context) -> list[str]:
 
 def cues_after_call(ctx: Context) -> list[str]:
     from core.memory.uses import cues_of
+    from core.recall.team.reminders import FIRST_EDIT
 
     owed = [line for line in _owed(ctx) if not _is_in_window(ctx, line)]
-    return cues_of([trigger for line in owed for trigger in line.triggers], after_call=True)
+    triggers = {trigger for line in owed for trigger in line.triggers}
+    tools = registry.harness(ctx.state.harness).tools if FIRST_EDIT in triggers and ctx.state.harness else {}
+    editing = [tool for tool, action in tools.items() if action == "write"]
+    return [*cues_of(triggers - {FIRST_EDIT} if editing else triggers, after_call=True), *editing]
 
 
 def _owed(ctx: Context) -> "list[Line]":
     if not recall.reaches_others(ctx):
         return []
-    from core.recall.standing.lines import standing_lines
+    from core.recall.team.reminders import lines_for
 
-    lines = standing_lines(ctx)
+    lines = lines_for(ctx, ctx.state.harness)
     held = recall.held(ctx) if lines else set()
     return [line for line in lines if line.key not in held]
 

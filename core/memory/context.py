@@ -45,6 +45,7 @@ class Context:
         self.isolated_then: bool | None = None  # when acting on a past event: whether it was isolated
         self.reads_as_stored = False  # leaves unmasked the secrets that format 1 stored, so never for a model
         self.is_wanted: Callable[[Settings], bool] = lambda _: True  # work that nobody asked for may be called off
+        self.team_memories: dict[tuple[str, str], Any] = {}  # see recall/team/statements.py
         self._stores: dict[str, Store] = {}
 
     def but(self, **changes: Any) -> "Context":
@@ -117,6 +118,7 @@ class Context:
             raise ThreadError(f"Only the user may do this. Ask them to type: {line}")
 
     def refresh(self) -> None:
+        self.team_memories.clear()
         for store in self._stores.values():
             store.refresh()
 

@@ -79,6 +79,7 @@ class Meta(TypedDict, total=False):
     injected: bool  # a raw event: it holds what a hook gave the model
     occasion: str  # a recall: the moment at which it was sent
     sessions: list[str]  # a recall: the sessions that it quotes
+    keys: list[str]  # a recall: of the standing words or traps in it
     why: str  # a recall: why they were chosen
     kind: str  # a recall: what it holds, if not earlier work
 

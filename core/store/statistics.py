@@ -1,10 +1,11 @@
 """Counts for `thread stats`."""
 
+import json
 from typing import NamedTuple
 
 from core.store import counters
 from core.store.database import Store
-from core.store.events import BOOKKEEPING_KINDS, EVENT_KINDS
+from core.store.events import BOOKKEEPING_KINDS, EVENT_KINDS, RAW, Meta
 from core.store.queries import Events
 
 
@@ -32,3 +33,13 @@ def events_by_day(events: Events) -> list[tuple[str, int]]:
 def injections_sent(store: Store, name: str) -> tuple[int, int]:
     """How many blocks, and how many characters in all."""
     return counters.get(store, f"sent {name}"), counters.get(store, f"sent {name} characters")
+
+
+def notes_named(events: Events, name: str) -> list[tuple[str, str, Meta]]:
+    """The session, time and meta of our own raw events of one type, oldest first."""
+    noted = Events(events.store, events.viewer, events.conditions.plus("origin GLOB {}", f"{name}/*")).where(
+        kinds=[RAW]
+    )
+    return [
+        (session, ts, json.loads(meta or "{}")) for session, ts, meta in noted.rows("session, ts, meta", "ORDER BY ts")
+    ]

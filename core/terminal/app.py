@@ -9,7 +9,6 @@ import typer
 from core.commands.declaration import Argument, Command, Offers, Option
 from core.config import APP_NAME
 from core.terminal.boundary import is_completing
-from core.terminal.call import Call
 from core.terminal.coercion import QuickCommand, QuickGroup
 from core.terminal.running import SEVERAL_WORDS, run_command
 
@@ -23,7 +22,7 @@ def build_group(
 
     def run_root(line: typer.Context, version: bool, **common: Any) -> None:
         if line.invoked_subcommand is None:
-            Call(root, **common).run(root.load())
+            run_command(root, package, common)
         elif any(common.values()):
             line.fail(f"Put the options after the command: {root.name} {line.invoked_subcommand} ... --json")
 

@@ -66,28 +66,28 @@ def rules(console: Console, listed: list[Data]) -> None:
 
 def entry(console: Console, data: Data) -> None:
     console.print(Text.assemble((one_line(data["id"]), "cyan"), ("  " + one_line(heading(data)), "dim")))
-    grid = _grid()
+    rows = grid()
     for label, text in wording(data):
-        grid.add_row(label, Text(text, "bold" if label in ("title", "text") else ""))
-    grid.add_row()
+        rows.add_row(label, Text(text, "bold" if label in ("title", "text") else ""))
+    rows.add_row()
     for label, text in facts(data):
-        grid.add_row(label, Text(text, _FACT_STYLES.get(label, "dim")))
-    console.print(grid)
+        rows.add_row(label, Text(text, _FACT_STYLES.get(label, "dim")))
+    console.print(rows)
     if data.get("replaces"):
         console.print(Text.assemble("\nChanges from ", (one_line(data["replaces"]["id"]), "cyan")))
         console.print(_difference(dict(wording(data["replaces"])), dict(wording(data))))
 
 
-def _grid() -> Table:
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="dim", no_wrap=True, min_width=12)
-    grid.add_column(overflow="fold")
-    return grid
+def grid() -> Table:
+    rows = Table.grid(padding=(0, 2))
+    rows.add_column(style="dim", no_wrap=True, min_width=12)
+    rows.add_column(overflow="fold")
+    return rows
 
 
 def _difference(old: dict[str, str], new: dict[str, str]) -> Table:
     """Signs carry the meaning where there is no colour; bold marks the words that differ."""
-    grid = _grid()
+    rows = grid()
     for label in new | old:
         before, after = old.get(label, "").split(), new.get(label, "").split()
         if before == after:
@@ -96,5 +96,5 @@ def _difference(old: dict[str, str], new: dict[str, str]) -> Table:
         for action, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
             for line, words in ((removed, before[start:end]), (added, after[new_start:new_end])):
                 line.append("".join(f" {word}" for word in words), "" if action == "equal" else "bold")
-        grid.add_row(label, Text("\n").join(line for line, words in ((removed, before), (added, after)) if words))
-    return grid
+        rows.add_row(label, Text("\n").join(line for line, words in ((removed, before), (added, after)) if words))
+    return rows

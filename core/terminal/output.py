@@ -50,6 +50,11 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def is_on_screen() -> bool:
+    """Whether the user can be shown something, and asked about it."""
+    return is_interactive() and sys.stdout.isatty()
+
+
 def print_json(data: object) -> None:
     line = json.dumps(data, ensure_ascii=False)
     if not line.isprintable():  # JSON escapes C0 controls only; these others would also reach a terminal

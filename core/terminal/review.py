@@ -1,16 +1,11 @@
 """Stepping through drafts and candidates on single keys."""
 
-import os
-import select
-import sys
 from collections import Counter
 
-import click
 from rich.console import Console
-from rich.text import Text
 
 from core.commands.improve import review as commands
-from core.commands.improve.describe import Data, offer_data
+from core.commands.improve.describe import Data, offer_data, project_of
 from core.commands.reply import Reply
 from core.errors import ThreadError
 from core.learning.entries import drafts, library
@@ -19,6 +14,7 @@ from core.memory.context import Context
 from core.store.records import CANDIDATE, FEEDBACK
 from core.terminal import improve_views
 from core.terminal.editor import edit_in_editor
+from core.terminal.keys import choose, file_key
 from core.terminal.output import agrees, ask, console
 from core.text.budget import Budget
 from core.text.escaping import one_line, plural, printable
@@ -43,7 +39,7 @@ def review(ctx: Context, *, all_projects: bool = False) -> None:
     screen.print(f"\n{done['approved']} approved, {done['rejected']} rejected, {left} waiting.")
 
 
-def _note_a_full_card(ctx: Context, screen: Console) -> None:
+def note_a_full_card(ctx: Context, screen: Console) -> None:
     omitted = build_card(ctx, Budget(ctx.settings.budget_chars), lists_sessions=ctx.settings.recall).omitted
     if count := omitted.get("feedback", 0) + omitted.get("decisions", 0):
         advice = "`thread config budget_chars N` makes it larger"
@@ -65,14 +61,16 @@ def _settle_draft(ctx: Context, screen: Console, name: str, place: str) -> str:
     while draft := drafts.lookup(ctx, name):  # another terminal may have settled it
         _show(screen, f"Draft {place}", offer_data(ctx, draft, library.all_entries(ctx.home)))
         may_widen = draft.entry.project and not draft.graduates
-        key = _key(screen, "arsq" if draft.retires else "agersq" if may_widen else "aersq")
+        to_file = {} if draft.retires or draft.graduates else file_key(project_of(ctx, draft), "approve")
+        key = _key(screen, "arsq" if draft.retires else "agersq" if may_widen else "aersq", to_file)
         try:
             if key in "sq":
                 return _KEYS[key]
             if key == "r":
                 return _settled(screen, commands.reject(ctx, name, ask("Why? (Enter for no reason)")))
             if key != "e":
-                return _settled(screen, commands.approve(ctx, name, everywhere=key == "g", as_seen=draft.entry))
+                reply = commands.approve(ctx, name, everywhere=key == "g", as_seen=draft.entry, to_file=key == "t")
+                return _settled(screen, reply)
             edit_in_editor(ctx, name)
         except ThreadError as error:
             screen.print(printable(f"Error: {error}"), style="red")
@@ -84,16 +82,19 @@ def _settle_candidate(ctx: Context, screen: Console, name: str, place: str) -> s
     while (found := commands.candidate_named(ctx, name)) and found.candidate.is_open:
         data = offer_data(ctx, found.candidate._replace(text=text or found.candidate.text), [], found.ctx)
         _show(screen, f"Candidate {place}", data)
-        key = _key(screen, "agersq" if data["label"] == FEEDBACK and not data["isolated"] else "aersq")
+        to_file = {} if data["isolated"] else file_key(found.ctx, "approve")
+        key = _key(screen, "agersq" if data["label"] == FEEDBACK and not data["isolated"] else "aersq", to_file)
         try:
             if key in "sq":
                 return _KEYS[key]
             if key == "r":
                 return _settled(screen, commands.reject(ctx, name))
             if key != "e":
-                reply = commands.confirm(found, text, everywhere=key == "g", supersedes=_superseded(data))
+                reply = commands.confirm(
+                    found, text, everywhere=key == "g", supersedes=_superseded(data), to_file=key == "t"
+                )
                 outcome = _settled(screen, reply)
-                _note_a_full_card(found.ctx, screen)
+                note_a_full_card(found.ctx, screen)
                 return outcome
             text = ask("New wording (Enter keeps it):") or text
         except ThreadError as error:
@@ -107,33 +108,5 @@ def _superseded(candidate: Data) -> str | None:
     return str(old["id"]) if agrees(one_line(f"Does it replace decision {old['ref']} ({old['text']})?")) else "none"
 
 
-def _key(screen: Console, offered: str) -> str:
-    choices = (Text.assemble((f"[{key}]", "bold cyan"), f" {_KEYS[key]}") for key in offered)
-    screen.print(Text("\n") + Text("  ").join(choices), end=" ")
-    while True:
-        try:
-            key = _pressed().lower() or "q"
-        except (EOFError, KeyboardInterrupt):
-            key = "q"
-        if len(key) == 1 and key in offered:
-            screen.print(key)
-            return key
-
-
-def _pressed() -> str:
-    """One key; empty at the end of input. Click's own reader drops a key that is typed just before it listens."""
-    if sys.platform == "win32":
-        return click.getchar()
-    import termios
-    import tty
-
-    keyboard = sys.stdin.fileno()
-    before = termios.tcgetattr(keyboard)
-    try:
-        tty.setcbreak(keyboard, termios.TCSANOW)
-        key = os.read(keyboard, 1)
-        if key == b"\x1b" and select.select([keyboard], [], [], 0.05)[0]:  # the up arrow ends in an A
-            key += os.read(keyboard, 32)
-    finally:
-        termios.tcsetattr(keyboard, termios.TCSANOW, before)
-    return key.decode("latin-1").replace("\x04", "")
+def _key(screen: Console, offered: str, to_file: dict[str, str]) -> str:
+    return choose(screen, {"a": _KEYS["a"], **to_file} | {key: _KEYS[key] for key in offered})

@@ -9,6 +9,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from core import clock
+from core.commands import repeats
 from core.commands.records import owner_of, state_of
 from core.commands.stats import Stats, headline
 from core.memory.describe import RecordJson
@@ -102,6 +103,7 @@ def stats(console: Console, data: Stats) -> None:
         if table.row_count:
             console.print()
             console.print(table)
+    console.print("\n".join(["", *repeats.described(data["repeats"])]))
 
 
 def overview(console: Console, remarks: list[str], groups: list[tuple[str, list[tuple[str, str]]]]) -> None:

@@ -18,12 +18,14 @@ from core.memory.lifecycle import basis_of
 from core.memory.lineage import event_node
 from core.memory.register import overlapping
 from core.project import project_labelled
+from core.recall.team.statements import TeamMemory
 from core.store.events import ASSISTANT_MESSAGE, Event
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, Record
 from core.text.escaping import one_line, printable
 from core.text.words import content_terms
 
 Data = dict[str, Any]
+BAN_WARNING = "Once confirmed, it stops any tool or shell command named {}."
 _MOST_QUOTED, _QUOTE_CHARS = 3, 300
 
 
@@ -40,10 +42,27 @@ def offer_data(ctx: Context, offer: Draft | Record, entries: list[Entry], own: C
     return draft_data(ctx, offer, entries) if isinstance(offer, Draft) else _candidate_data(ctx, own or ctx, offer)
 
 
+def project_of(ctx: Context, draft: Draft) -> Context:
+    return ctx.in_project(project_labelled(ctx.home, draft.entry.project)) if draft.entry.project else ctx
+
+
+def _beside_team_files(ctx: Context, data: Data, rule: str, *, is_mined: bool) -> Data:
+    team = TeamMemory.of(ctx)
+    written = team.that_says(rule)
+    remarks = [f"{written.place} says so already: {written.text}"] if written else team.objections(rule)
+    return data | {
+        "warnings": data["warnings"] + remarks,
+        "in_team_file": written and written.place,
+        "is_mined": is_mined,
+    }
+
+
 def draft_data(ctx: Context, draft: Draft, entries: list[Entry]) -> Data:
     old = approval.predecessor(draft, entries)
     data = entry_data(draft.entry) | {"status": "waiting", "from": draft.origin, "created": draft.created}
     data |= {"warnings": approval.warnings(ctx, draft, entries), "replaces": entry_data(old) if old else None}
+    rule = "" if draft.graduates or draft.retires else draft.entry.advice
+    data = _beside_team_files(project_of(ctx, draft), data, rule, is_mined=draft.entry.is_distilled)
     if draft.graduates:
         project = skills.root_of(ctx.home, draft.entry)
         name = skills.free_name(skills.slug(draft.entry, draft.graduates), project)
@@ -61,7 +80,7 @@ def _candidate_data(viewer: Context, ctx: Context, candidate: Record) -> Data:
     if old is None and candidate.label != FEEDBACK:
         old = overlapping(ctx, candidate.text)
     bans = banned_names(candidate.text) if candidate.label == FEEDBACK else []
-    return {
+    data = {
         **as_json(candidate),
         "id": candidate.typed_id if is_here else f"{candidate.typed_id}@{ctx.project.tag}",
         "label": candidate.label or DECISION,
@@ -73,8 +92,9 @@ def _candidate_data(viewer: Context, ctx: Context, candidate: Record) -> Data:
         "events": [_event_data(ctx, event, candidate.text) for event in said[:_MOST_QUOTED]],
         "supersedes": old.typed_id if old and basis else "",
         "overlaps": as_json(old) if old and old.kind == DECISION else None,
-        "warnings": [f"Once confirmed, it stops any tool or shell command named {name}." for name in bans],
+        "warnings": [*map(BAN_WARNING.format, bans)],
     }
+    return _beside_team_files(ctx, data, candidate.text, is_mined=candidate.author == candidates.DISTILLED)
 
 
 def _event_data(ctx: Context, event: Event, about: str) -> Data:

@@ -13,6 +13,7 @@ from core.learning.entries.entry import LIMITS, Entry
 from core.learning.entries.markdown import Document, render
 from core.learning.layout import ENTRY_KINDS
 from core.memory.context import USER, Context
+from core.recall.team.statements import TeamMemory
 from core.text.escaping import one_line
 
 _EDITABLE = (*LIMITS, "error", "project", "supersedes")
@@ -42,6 +43,7 @@ def add(ctx: Context, kind: str, wording: dict[str, str], *, here: bool = False,
     else:
         lines.append(f"It applies in {entry.project or 'every project'}.")
     notes = (f"It resembles {similar.id}: {one_line(similar.title)}",) if similar else ()
+    lines += TeamMemory.of(ctx).objections(entry.advice) if is_new else []
     return Reply(entry_data(entry) | {"is_new": is_new}, "\n".join(map(one_line, lines)), notes=notes)
 
 

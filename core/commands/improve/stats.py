@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from core import clock
+from core.commands.improve import findings
 from core.commands.improve.review import counted, waiting, waiting_candidates, waiting_drafts
 from core.commands.reply import Reply
 from core.learning import layout
@@ -72,12 +73,17 @@ def _in_force(data: dict[str, Any]) -> str:
     return f"{plural(data['lessons'], 'lesson')}, {plural(data['recipes'], 'recipe')}"
 
 
-def status(ctx: Context) -> Reply:
+def status(ctx: Context, held: findings.Held | None) -> Reply:
+    """Without `held` where a terminal goes on to show it."""
     data = _figures(ctx)
     command, why = _next_step(ctx, data)
     counts = f"{_in_force(data)}, {plural(data['rules'], 'rule')} and {plural(data['drafts'], 'draft')}"
     text = f"{counts} in this project.\nNext: {command}\n      {why}\n`improve --help` lists every command."
-    return Reply(data | {"next": command}, text, notes=tuple(file_problems(ctx.home)))
+    if held:
+        rows = [*map(findings.row, held["findings"])]
+        advice = ["Answer with `improve confirm ID` or `improve silence ID`."] if rows else []
+        text = "\n".join([text, *(["", *rows] if rows else []), *advice, *findings.remarks(ctx, held)])
+    return Reply({**data, "next": command, **(held or {})}, text, notes=tuple(file_problems(ctx.home)))
 
 
 def _next_step(ctx: Context, data: dict[str, Any]) -> tuple[str, str]:

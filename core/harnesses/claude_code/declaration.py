@@ -1,9 +1,14 @@
 """Claude Code."""
 
-from core.harnesses.harness import Folder, Harness, Live
+from core.harnesses.harness import Folder, Harness, Live, MemoryFiles
 from core.text.budget import utf16_units
 
 folder = Folder("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
+def _notes_folder(root: str) -> str:
+    return folder("projects", "".join(sign if sign.isascii() and sign.isalnum() else "-" for sign in root), "memory")
+
 
 HARNESS = Harness(
     name="claude-code",
@@ -13,6 +18,15 @@ HARNESS = Harness(
     folder=folder,
     skills_folder=lambda: folder("skills"),
     project_skills_folder=".claude/skills",
+    memory_files=MemoryFiles(
+        "CLAUDE.md|AGENTS.md",
+        ".claude/CLAUDE.md",
+        ".claude/rules/**/*.md",
+        personal=("CLAUDE.local.md",),
+        everywhere=("CLAUDE.md", "rules/**/*.md"),
+        notes=_notes_folder,
+        follows_imports=True,
+    ),
     session_variables=("CLAUDE_CODE_SESSION_ID",),
     tools={
         "bash": "shell",

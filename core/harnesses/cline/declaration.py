@@ -1,6 +1,6 @@
 """Cline."""
 
-from core.harnesses.harness import Folder, Harness
+from core.harnesses.harness import Folder, Harness, MemoryFiles
 
 folder = Folder(None, "~/.cline")
 
@@ -10,6 +10,7 @@ HARNESS = Harness(
     program="cline",
     folder=folder,
     skills_folder=None,
+    memory_files=MemoryFiles("AGENTS.md", ".clinerules", ".clinerules/*.md"),
     session_variables=(),
     tools={
         "run_commands": "shell",

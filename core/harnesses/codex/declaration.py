@@ -1,6 +1,6 @@
 """Codex."""
 
-from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
+from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live, MemoryFiles
 from core.text.budget import utf8_bytes
 
 folder = Folder("CODEX_HOME", "~/.codex")
@@ -12,6 +12,7 @@ HARNESS = Harness(
     folder=folder,
     skills_folder=SHARED_SKILLS,
     project_skills_folder=".agents/skills",
+    memory_files=MemoryFiles("AGENTS.override.md|AGENTS.md", everywhere=("AGENTS.override.md|AGENTS.md",)),
     session_variables=("CODEX_SESSION_ID", "CODEX_THREAD_ID"),
     tools={
         "bash": "shell",

@@ -1,6 +1,6 @@
 """GitHub Copilot CLI."""
 
-from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
+from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live, MemoryFiles
 
 folder = Folder("COPILOT_HOME", "~/.copilot")
 
@@ -12,6 +12,14 @@ HARNESS = Harness(
     folder=folder,
     skills_folder=SHARED_SKILLS,
     project_skills_folder=".agents/skills",
+    memory_files=MemoryFiles(
+        "AGENTS.md",
+        "CLAUDE.md",
+        "GEMINI.md",
+        ".github/copilot-instructions.md",
+        ".github/instructions/**/*.instructions.md",
+        everywhere=("copilot-instructions.md",),
+    ),
     session_variables=("COPILOT_AGENT_SESSION_ID",),
     agent_variable="COPILOT_CLI",
     tools={

@@ -1,6 +1,6 @@
 """Cursor."""
 
-from core.harnesses.harness import Folder, Harness
+from core.harnesses.harness import Folder, Harness, MemoryFiles
 
 folder = Folder(None, "~/.cursor")
 
@@ -10,6 +10,7 @@ HARNESS = Harness(
     program="cursor-agent",
     folder=folder,
     skills_folder=None,
+    memory_files=MemoryFiles("AGENTS.md", ".cursorrules", ".cursor/rules/**/*.mdc"),
     session_variables=(),
     tools={
         "shell": "shell",

@@ -2,7 +2,7 @@
 
 import os
 
-from core.harnesses.harness import Folder, Harness, Live
+from core.harnesses.harness import Folder, Harness, Live, MemoryFiles
 
 folder = Folder("DSH_HOME", "~/.dsh")
 
@@ -20,6 +20,9 @@ HARNESS = Harness(
     folder=folder,
     skills_folder=lambda: folder("skills"),
     project_skills_folder=".dsh/skills",
+    memory_files=MemoryFiles(
+        "AGENTS.md", "CLAUDE.md", personal=("AGENTS.local.md", "CLAUDE.local.md"), everywhere=("AGENTS.md",)
+    ),
     session_variables=("DSH_SESSION_ID",),
     tools={
         "bash": "shell",

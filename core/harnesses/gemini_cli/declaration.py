@@ -1,6 +1,6 @@
 """Gemini CLI."""
 
-from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
+from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live, MemoryFiles
 
 folder = Folder("GEMINI_CLI_HOME", "~", ".gemini")
 
@@ -12,6 +12,7 @@ HARNESS = Harness(
     folder=folder,
     skills_folder=SHARED_SKILLS,
     project_skills_folder=".agents/skills",
+    memory_files=MemoryFiles("GEMINI.md", everywhere=("GEMINI.md",), follows_imports=True),
     session_variables=(),
     agent_variable="GEMINI_CLI",
     tools={

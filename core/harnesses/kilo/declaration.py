@@ -1,6 +1,6 @@
 """Kilo CLI, which is OpenCode 1 under other names."""
 
-from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
+from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live, MemoryFiles
 from core.harnesses.opencode.declaration import HARNESS as OPENCODE
 
 HARNESS = Harness(
@@ -11,6 +11,9 @@ HARNESS = Harness(
     folder=Folder("XDG_CONFIG_HOME", "~/.config", "kilo"),
     skills_folder=SHARED_SKILLS,
     project_skills_folder=".agents/skills",
+    memory_files=MemoryFiles(
+        "AGENTS.md|CLAUDE.md", ".kilo/rules/*.md", ".kilocode/rules/*.md", everywhere=("AGENTS.md",)
+    ),
     session_variables=OPENCODE.session_variables,
     agent_variable="KILO",
     tools={**OPENCODE.tools, "background_process": "shell", "schedule_wakeup": "schedule"},

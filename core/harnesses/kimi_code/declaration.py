@@ -1,6 +1,6 @@
 """Kimi Code."""
 
-from core.harnesses.harness import Folder, Harness
+from core.harnesses.harness import Folder, Harness, MemoryFiles
 
 folder = Folder("KIMI_CODE_HOME", "~/.kimi-code")
 
@@ -10,6 +10,7 @@ HARNESS = Harness(
     program="kimi",
     folder=folder,
     skills_folder=None,
+    memory_files=MemoryFiles("AGENTS.md"),
     session_variables=(),
     tools={
         "bash": "shell",

@@ -1,6 +1,6 @@
 """OpenCode."""
 
-from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
+from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live, MemoryFiles
 
 folder = Folder("XDG_CONFIG_HOME", "~/.config", "opencode")
 
@@ -11,6 +11,7 @@ HARNESS = Harness(
     folder=folder,
     skills_folder=SHARED_SKILLS,
     project_skills_folder=".agents/skills",
+    memory_files=MemoryFiles("AGENTS.md|CLAUDE.md", everywhere=("AGENTS.md",)),
     session_variables=("OPENCODE_SESSION_ID",),
     agent_variable="OPENCODE",
     tools={

@@ -1,6 +1,6 @@
 """pi."""
 
-from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
+from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live, MemoryFiles
 
 folder = Folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
 
@@ -11,6 +11,7 @@ HARNESS = Harness(
     folder=folder,
     skills_folder=SHARED_SKILLS,
     project_skills_folder=".agents/skills",
+    memory_files=MemoryFiles("AGENTS.override.md|AGENTS.md|CLAUDE.md", everywhere=("AGENTS.md",)),
     session_variables=("PI_SESSION_ID",),
     tools={
         "bash": "shell",

@@ -1,6 +1,6 @@
 """Qwen Code."""
 
-from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live
+from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live, MemoryFiles
 
 folder = Folder("QWEN_HOME", "~/.qwen")
 
@@ -12,6 +12,14 @@ HARNESS = Harness(
     folder=folder,
     skills_folder=SHARED_SKILLS,
     project_skills_folder=".qwen/skills",
+    memory_files=MemoryFiles(
+        "QWEN.md",
+        "AGENTS.md",
+        ".qwen/rules/**/*.md",
+        personal=(".qwen/QWEN.local.md",),
+        everywhere=("QWEN.md",),
+        follows_imports=True,
+    ),
     session_variables=("QWEN_CODE_SESSION_ID",),
     tools={
         "run_shell_command": "shell",

@@ -252,7 +252,7 @@ class Run:
         """An entry needs its evidence, and replaces only what the Curator named for that."""
         places = prompts.places_in(item, len(batch)) or ([0] if len(batch) == 1 else [])
         targets = [batch[place][0].target for place in places]
-        replaces = next((one.id for one in known if one.id in targets), "")
+        replaces = next((one.id for one in known if one.is_ours and one.id in targets), "")
         try:
             wording = _wording_in(item, replaces, self.ctx.now())
         except (UsageError, LimitError):

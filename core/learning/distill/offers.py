@@ -17,6 +17,7 @@ from core.memory import citations
 from core.memory.changes import clean_text, create
 from core.memory.context import Context
 from core.memory.evidence import citing
+from core.recall.team.statements import TeamMemory
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, Record
 from core.store.sessions import TERMINAL
 from core.text.escaping import shorten
@@ -61,7 +62,12 @@ class Offers:
                 (waiting if record.kind == CANDIDATE else known).append(one)
             elif record.status in ("ignored", "revoked"):
                 rejected.append(one)
-        return known, waiting, rejected
+        shared = (one for one in self._team.statements if one.reach != "outside")
+        return [*known, *(Remembered(one.place, one.text, is_ours=False) for one in shared)], waiting, rejected
+
+    @cached_property
+    def _team(self) -> TeamMemory:
+        return TeamMemory.of(self.ctx)
 
     def _own(self, entries: list[Entry]) -> Iterator[Entry]:
         return (entry for entry in library.here(self.ctx, entries) if entry.enabled and entry.attributed_to != BUILTIN)
@@ -85,6 +91,8 @@ class Offers:
         return Vocabulary(self.ctx)
 
     def is_new(self, wording: Wording) -> bool:
+        if self._team.that_says(wording.advice if isinstance(wording, Entry) else wording.text):
+            return False
         if isinstance(wording, Entry):
             return not self._entries.covers(wording.but(project=self.ctx.project.label))
         same, words = fingerprint(wording.text), content_terms(wording.text)
@@ -100,8 +108,11 @@ class Offers:
     def add(self, wording: Wording, group: Group) -> None:
         if isinstance(wording, Entry):
             wording = self._placed(wording, group)
-        if not self.is_new(wording):
-            return
+        if self.is_new(wording):
+            self.put(wording, group)
+
+    def put(self, wording: Wording, group: Group) -> None:
+        """As it is, and whatever is known already."""
         if isinstance(wording, Row):
             self._records.append(record := self._propose(wording, group))
             self.made.append(record)

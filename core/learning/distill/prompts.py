@@ -97,6 +97,7 @@ class Remembered(NamedTuple):
 
     id: str
     says: str
+    is_ours: bool = True  # a line of the team's files is not ours to replace
 
 
 def curator_input(batch: Sequence[Group], lists: Sequence[Sequence[Remembered]], points: Sequence[str]) -> str:

@@ -23,6 +23,8 @@ class Line(NamedTuple):
     triggers: list[str]  # the commands and files at which it applies; with none, it may apply at any time
     topics: list[list[str]]  # a prompt that holds all the terms of one of these calls for it
     is_for_start: bool
+    file: str = ""  # of the team's, if this is a line of it that the user had to repeat
+    written: str = ""  # that line
 
 
 def key_of(sentence: str) -> str:
@@ -31,8 +33,12 @@ def key_of(sentence: str) -> str:
     return hash_of(fingerprint(sentence))[:16]
 
 
+def every_line(ctx: Context) -> list[Line]:
+    return [Line(*line) for ranked in FILE.read(ctx, "SELECT lines FROM progress") for line in ranked]
+
+
 def standing_lines(ctx: Context) -> list[Line]:
     """The best first, without those that the user has confirmed or silenced."""
-    lines = [Line(*line) for ranked in FILE.read(ctx, "SELECT lines FROM progress") for line in ranked]
+    lines = every_line(ctx)
     settled = answered(ctx.store) if lines else set()
     return [line for line in lines if settled.isdisjoint(line.alike)]

@@ -16,15 +16,22 @@ _MOST_CHARS_MID_SESSION = 600
 def text_of(ctx: Context, line: Line) -> str:
     """Empty if the message is gone, private, taken back or no longer the same."""
     message = Events(ctx.store, None).get(line.event)
+    if message and line.written:
+        return line.written
     text = message.body[line.start : line.end] if message and not message.is_rewound else ""
     return text if key_of(text) == line.key else ""
+
+
+def quoted(ctx: Context, line: Line) -> str:
+    text = text_of(ctx, line)
+    return f"{line.file} says, and the user still had to repeat: {text}" if text and line.file else text
 
 
 def recall_of(ctx: Context, due: Iterable[Line], occasion: Occasion, budget: Budget) -> Recall | None:
     room = room_inside(occasion, budget, _MOST_CHARS.get(occasion, _MOST_CHARS_MID_SESSION), "standing")
     told, rows = [], []
     for line in due:
-        if text := text_of(ctx, line):
+        if text := quoted(ctx, line):
             day = line.last[5 if line.last[:4] == ctx.now()[:4] else 0 : 10]
             row = f"- {injectable(text)} [{len(line.repeats)}×, {day}, event-{line.event}]"
             if len(row) < room:

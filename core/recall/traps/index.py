@@ -11,9 +11,13 @@ from core.search.index_file import IndexFile
 FILE = IndexFile("index-traps.db", 2)
 
 
+def every_trap(ctx: Context, least_times: int = 0) -> list[Trap]:
+    return [*map(trap_from, FILE.read(ctx, "SELECT trap FROM traps WHERE times >= ? ORDER BY rowid", least_times))]
+
+
 def listed(ctx: Context, least_times: int = 0) -> list[Trap]:
     """The worst first, without those that the user has confirmed or silenced."""
-    traps = [*map(trap_from, FILE.read(ctx, "SELECT trap FROM traps WHERE times >= ? ORDER BY rowid", least_times))]
+    traps = every_trap(ctx, least_times)
     settled = answered(ctx.store) if traps else set()
     return [trap for trap in traps if trap.key not in settled]
 

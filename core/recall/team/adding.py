@@ -1,0 +1,62 @@
+"""Adding a rule to the project's own file, which is how teammates get it."""
+
+import os
+import re
+
+from core.errors import ThreadError
+from core.files import is_within, read_text, real_path
+from core.memory.context import Context
+from core.recall.team.files import Found
+from core.text.escaping import one_line
+from core.text.words import fingerprint
+
+_USUAL = "AGENTS.md"  # nearly every harness reads it
+_HEADING = "## Standing rules"
+
+
+def project_file(ctx: Context) -> str:
+    """Of the team's files at the top of the checkout, the one that most harnesses read; else a new AGENTS.md."""
+    checkout = real_path(ctx.project.worktree)
+    found = Found(ctx.but(settings=ctx.settings.but({"team_files": True})), checkout)
+    tops = {real_path(path) for path in found.watched if os.path.dirname(path) == checkout}
+    nested = {
+        real_path(os.path.join(checkout, name)) for name in (".claude/CLAUDE.md", ".github/copilot-instructions.md")
+    }
+    files = [file for file in found.files.values() if file.reach == "team" and file.path in tops | nested]
+    best = max(files, key=lambda file: (file.name != "AGENTS.override.md", len(file.readers)), default=None)
+    if best:
+        return best.path
+    unreadable = (path for name in (_USUAL, "CLAUDE.md") if os.path.lexists(path := os.path.join(checkout, name)))
+    return next(unreadable, os.path.join(checkout, _USUAL))
+
+
+def check(ctx: Context, path: str) -> str:
+    """The file's text, if a rule can be added to it."""
+    if not os.path.isdir(ctx.project.worktree):
+        raise ThreadError(f"There is no folder {ctx.project.worktree} to keep {_USUAL} in.")
+    if not is_within(real_path(path), real_path(ctx.project.worktree)):
+        raise ThreadError(f"{path} links to a file outside this project; add the rule there by hand.")
+    if "\0" in (text := read_text(path) or ""):
+        raise ThreadError(f"{path} is not UTF-8 text; save it as UTF-8.")
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        raise ThreadError(f"{path} is read-only.")
+    return text
+
+
+def add(ctx: Context, path: str, rule: str) -> bool:
+    """False if the file has it already. It only appends, so every byte that was there stays."""
+    text = check(ctx, path)
+    # An import or a comment in the rule would act on the file.
+    rule = re.sub(r"(?<!\S)@[\w~./-]*\w|<!--", lambda found: f"`{found[0]}`", one_line(rule))
+    lines = text.splitlines()
+    if fingerprint(f"- {rule}") in map(fingerprint, lines):
+        return False
+    newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
+    added = [""] if text and not text.endswith(("\n", "\r")) else []
+    fences = [line.strip()[:3] for line in lines if line.strip().startswith(("```", "~~~"))]
+    added += fences[-1:] if len(fences) % 2 else []
+    if next((line.strip() for line in reversed(lines) if line.startswith("#")), "") != _HEADING:
+        added += [*([""] if lines and lines[-1].strip() else []), _HEADING, ""]
+    with open(path, "ab") as file:
+        file.write(newline.join([*added, f"- {rule}", ""]).encode())
+    return True

@@ -1,0 +1,90 @@
+"""Bringing index-team.db up to date. The files are read only when their stamps have changed."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from core.cues import stamp_of
+from core.git import repository_at
+from core.memory.context import Context
+from core.recall.team.reminders import FILE
+from core.search.index_file import bring_up_to_date
+from core.store import picks
+from core.store.database import Store
+from core.store.events import USER_MESSAGE, last_event_id
+from core.store.lookup import log_stamp
+from core.store.queries import MAIN_AGENT, Events
+
+_SCHEMA = f"""
+CREATE TABLE progress (
+    last INTEGER NOT NULL, stamp TEXT NOT NULL, picks TEXT NOT NULL, watched TEXT NOT NULL, told TEXT NOT NULL,
+    count INTEGER NOT NULL, known TEXT NOT NULL
+);
+INSERT INTO progress VALUES (0, '', '', 'null', '{{"readers": {{}}, "reminders": []}}', 0, '{{}}');
+PRAGMA user_version = {FILE.format}
+"""
+
+
+def update(ctx: Context, seconds: float | None = None) -> None:
+    """After the standing words. With no limit of time it also looks for nested files that git does not yet track."""
+    if not ctx.settings.team_files:
+        return
+    project = ctx.project  # all worktrees share the index, so it follows the main one
+    checkout = project.root if os.path.exists(os.path.join(project.root, ".git")) else project.worktree
+
+    def is_unchanged(db: sqlite3.Connection) -> bool:
+        watched = json.loads(db.execute("SELECT watched FROM progress").fetchone()[0])
+        return seconds is not None and bool(watched) and watched == _stamps(ctx, checkout, watched["files"])
+
+    def reached(db: sqlite3.Connection, store: Store) -> int:
+        if not (last := FILE.reached(db, store)) or not is_unchanged(db):
+            return 0
+        count, picked = db.execute("SELECT count, picks FROM progress").fetchone()
+        return last_event_id(store) if not count else last if picked == picks.stamp(store) else 0
+
+    def advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
+        if not (after := FILE.reached(db, store)):
+            db.execute("PRAGMA secure_delete = ON")  # the old one may hold words that were forgotten
+            for statement in ("DROP TABLE IF EXISTS progress", *_SCHEMA.split(";\n")):
+                db.execute(statement)
+        last = last_event_id(store)
+        stamp, picked = log_stamp(store, last), picks.stamp(store)
+        has_changed = not is_unchanged(db)
+        messages = Events(store, None).where(after=after, kinds=[USER_MESSAGE], agent=MAIN_AGENT)
+        if has_changed or messages.last_id() or picked != db.execute("SELECT picks FROM progress").fetchone()[0]:
+            _compare(ctx, db, checkout if has_changed else None)
+        db.execute("UPDATE progress SET last = ?, stamp = ?, picks = ?", (last, stamp, picked))
+        return last
+
+    bring_up_to_date(ctx, FILE.path(ctx), reached, advance, seconds)
+
+
+def _stamps(ctx: Context, checkout: str, paths: Iterable[str]) -> dict[str, Any]:
+    files = {path: list(stamp_of(path)) for path in paths}
+    return {"files": files, "tracked": _count_tracked(checkout), "excluded": list(ctx.settings.exclude)}
+
+
+def _count_tracked(checkout: str) -> int:
+    """From the header of git's index. It changes when a nested file is added."""
+    if repository := repository_at(checkout):
+        with suppress(OSError), open(os.path.join(repository.git_dir, "index"), "rb") as file:
+            return int.from_bytes(file.read(12)[8:])
+    return 0
+
+
+def _compare(ctx: Context, db: sqlite3.Connection, checkout_to_read: str | None) -> None:
+    from core.recall.team.repeats import Repeats
+
+    repeats = Repeats(ctx, json.loads(db.execute("SELECT known FROM progress").fetchone()[0]))
+    if checkout_to_read:
+        from core.recall.team.files import Found
+
+        found = Found(ctx, checkout_to_read)
+        db.execute("UPDATE progress SET watched = ?", (json.dumps(_stamps(ctx, checkout_to_read, found.watched)),))
+        repeats.read_files(found)
+    told = repeats.told()
+    values = (json.dumps(told), len(repeats.memory.statements), json.dumps(repeats.known))
+    db.execute("UPDATE progress SET told = ?, count = ?, known = ?", values)
