@@ -38,7 +38,7 @@ class Found:
 
     def __init__(self, ctx: Context, checkout: str) -> None:
         self.files: dict[str, MemoryFile] = {}  # by real path, so that a link is no second file
-        self.watched: set[str] = set()  # while these paths keep their stamps, nothing has changed
+        self.watched = {ctx.home.config_file}  # while these paths keep their stamps, nothing has changed
         self._checkout, self._gate = real_path(checkout), Gate(ctx)
         if not ctx.settings.team_files:
             return

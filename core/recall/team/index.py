@@ -37,7 +37,7 @@ def update(ctx: Context, seconds: float | None = None) -> None:
 
     def is_unchanged(db: sqlite3.Connection) -> bool:
         watched = json.loads(db.execute("SELECT watched FROM progress").fetchone()[0])
-        return seconds is not None and bool(watched) and watched == _stamps(ctx, checkout, watched["files"])
+        return seconds is not None and bool(watched) and watched == _stamps(checkout, watched["files"])
 
     def reached(db: sqlite3.Connection, store: Store) -> int:
         if not (last := FILE.reached(db, store)) or not is_unchanged(db):
@@ -62,9 +62,9 @@ def update(ctx: Context, seconds: float | None = None) -> None:
     bring_up_to_date(ctx, FILE.path(ctx), reached, advance, seconds)
 
 
-def _stamps(ctx: Context, checkout: str, paths: Iterable[str]) -> dict[str, Any]:
+def _stamps(checkout: str, paths: Iterable[str]) -> dict[str, Any]:
     files = {path: list(stamp_of(path)) for path in paths}
-    return {"files": files, "tracked": _count_tracked(checkout), "excluded": list(ctx.settings.exclude)}
+    return {"files": files, "tracked": _count_tracked(checkout)}
 
 
 def _count_tracked(checkout: str) -> int:
@@ -83,7 +83,7 @@ def _compare(ctx: Context, db: sqlite3.Connection, checkout_to_read: str | None)
         from core.recall.team.files import Found
 
         found = Found(ctx, checkout_to_read)
-        db.execute("UPDATE progress SET watched = ?", (json.dumps(_stamps(ctx, checkout_to_read, found.watched)),))
+        db.execute("UPDATE progress SET watched = ?", (json.dumps(_stamps(checkout_to_read, found.watched)),))
         repeats.read_files(found)
     told = repeats.told()
     values = (json.dumps(told), len(repeats.memory.statements), json.dumps(repeats.known))
