@@ -55,7 +55,7 @@ def _find_home(harness: Harness | None) -> Home:
     """The agent's shell uses the store that its harness was wired with."""
     if harness and harness.live and harness.live.hides_environment and not os.environ.get("THREAD_HOME"):
         with suppress(ThreadError, OSError):
-            return Home.find(harness.live.wiring().wired_home())
+            return Home.find(harness.wiring().wired_home())
     return Home.find()
 
 

@@ -178,7 +178,7 @@ def _check_harness(ctx: Context, harness: str) -> Iterator[Check]:
 
 
 def _check_wiring(ctx: Context, harness: str, captured: str, *, has_captured: bool) -> Check:
-    wiring, reinstall = registry.live_harness(harness).wiring(), f"Run `thread install {harness}`."
+    wiring, reinstall = registry.harness(harness).wiring(), f"Run `thread install {harness}`."
     try:
         command = wiring.wired_command()
     except ThreadError as error:

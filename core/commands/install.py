@@ -50,7 +50,7 @@ def harnesses_found(*, installing: bool) -> list[str]:
     """Those on this machine, or those that are wired."""
     if installing:
         return [name for name in registry.live_harnesses() if registry.harness(name).is_installed()]
-    return [name for name, live in registry.live_harnesses().items() if live.wiring().wired_command()]
+    return [name for name in registry.live_harnesses() if registry.harness(name).wiring().wired_command()]
 
 
 def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = False) -> Reply:
@@ -58,7 +58,7 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
     if not dry_run:
         ctx.require_user(f"thread {'install' if installing else 'uninstall'} {' '.join(harnesses)}")
     # Every file is parsed, and the command tried, before any file is written.
-    wirings = {name: registry.live_harness(name).wiring() for name in harnesses}
+    wirings = {name: registry.harness(name).wiring() for name in harnesses}
     plans = {name: wirings[name].plan(ctx.home, installing=installing) for name in harnesses}
     for name in harnesses if installing and not dry_run else ():
         if problem := wirings[name].check(wirings[name].planned_command(ctx.home)):

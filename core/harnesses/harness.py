@@ -6,7 +6,7 @@ when they are needed.
 
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 if TYPE_CHECKING:
     from core.config import Home
@@ -69,101 +69,57 @@ def _load(part: str | None) -> Any:
     return getattr(__import__(f"core.harnesses.{module}", fromlist=[name]), name)
 
 
-class Live:
+class Live(NamedTuple):
     """How a harness takes part in a running session."""
 
-    harness: "Harness"
-
-    def __init__(
-        self,
-        *,
-        wiring: str,
-        hooks: str | None = None,
-        relay: str | None = None,
-        context_limit: int = 100_000,
-        measure: Callable[[str], int] = len,
-        has_steps: bool = False,
-        streams_events: bool = False,
-        reports_compaction: bool = True,
-        lends_model: bool = False,
-        hides_environment: bool = False,
-        sends_hooks_to_server: bool = False,
-        folder_variable: str | None = None,
-        call_id_key: str | None = None,
-    ) -> None:
-        self._wiring, self._hooks, self._relay = wiring, hooks, relay
-        self.has_hooks, self.has_plugin = hooks is not None, relay is not None
-        self.context_limit = context_limit  # the most that one answer can give the model, in units of `measure`
-        self.measure = measure
-        self.has_steps = has_steps  # it reports each batch of tool calls, and takes context then
-        self.streams_events = streams_events  # it hands over every event itself, so no transcript is waited for
-        self.reports_compaction = reports_compaction  # otherwise its history is watched for one
-        self.hides_environment = hides_environment  # its shell may lack the variables that say where our data is
-        self.lends_model = lends_model  # its plugin makes model calls for distillation
-        self.sends_hooks_to_server = sends_hooks_to_server  # those after a tool call go to our MCP server
-        self.folder_variable = folder_variable  # tells hooks and the MCP server where the session started
-        self.call_id_key = call_id_key  # where an MCP call's metadata holds the id that the hook before it saw
-
-    def wiring(self) -> "Wiring":
-        """Edits its settings."""
-        return cast("Wiring", _load(self._wiring)(self.harness))
-
-    def hooks(self) -> "Hooks":
-        """Decodes its payloads and encodes our answers."""
-        return cast("Hooks", _load(self._hooks)(self.harness))
-
-    def relay(self, home: "Home") -> "Relay":
-        """Does the same for a plugin, which talks to the bridge."""
-        return cast("Relay", _load(self._relay)(self.harness, home))
+    wiring: str  # the class that edits its settings
+    hooks: str | None = None  # the class that decodes its payloads and encodes our answers
+    relay: str | None = None  # the class that does the same for a plugin, which talks to the bridge
+    context_limit: int = 100_000  # the most that one answer can give the model, in units of `measure`
+    measure: Callable[[str], int] = len
+    has_steps: bool = False  # it reports each batch of tool calls, and takes context then
+    streams_events: bool = False  # it hands over every event itself, so no transcript is waited for
+    reports_compaction: bool = True  # otherwise its history is watched for one
+    lends_model: bool = False  # its plugin makes model calls for distillation
+    hides_environment: bool = False  # its shell may lack the variables that say where our data is
+    sends_hooks_to_server: bool = False  # those after a tool call go to our MCP server
+    folder_variable: str | None = None  # tells hooks and the MCP server where the session started
+    call_id_key: str | None = None  # where an MCP call's metadata holds the id that the hook before it saw
 
 
-class Harness:
-    def __init__(
-        self,
-        *,
-        name: str,
-        title: str,
-        program: str,
-        folder: Folder,
-        skills_folder: Callable[[], str] | None,
-        session_variables: tuple[str, ...],
-        tools: Mapping[str, ToolAction],
-        history_folders: Callable[[], list[str]],
-        reader: str,
-        resume_arguments: Callable[[str], list[str]] | None,
-        prompt_arguments: Callable[[str], list[str]] | None,
-        live: Live | None,
-        aliases: tuple[str, ...] = (),
-        headless: str | None = None,
-        agent_variable: str | None = None,
-        project_skills_folder: str | None = None,
-        memory_files: MemoryFiles | None = None,
-    ) -> None:
-        self.name = name
-        self.title = title
-        self.aliases = aliases  # other names that users type for it
-        self.program = program
-        self.folder = folder  # of its settings
-        self.skills_folder = skills_folder
-        self.project_skills_folder = project_skills_folder  # relative to a project
-        self.memory_files = memory_files or MemoryFiles()
-        self.session_variables = session_variables  # its agent's shell has the session id in the first that is set
-        self.agent_variable = agent_variable  # is set in that shell even where no session id is
-        self.tools = tools  # by name in lower case
-        self.history_folders = history_folders
-        self._reader = reader
-        self.resume_arguments = resume_arguments  # given a session id, what makes the program reopen it
-        self.prompt_arguments = prompt_arguments  # given a prompt, what starts an interactive session on it
-        self.headless = headless  # None: it cannot be run as a plain model
-        self.live = live  # None: its history is imported, and that is all
-        if live:
-            live.harness = self
+class Harness(NamedTuple):
+    name: str
+    title: str
+    program: str
+    folder: Folder  # of its settings
+    skills_folder: Callable[[], str] | None
+    session_variables: tuple[str, ...]  # its agent's shell has the session id in the first that is set
+    tools: Mapping[ToolAction, tuple[str, ...]]  # their names, in lower case
+    history_folders: Callable[[], list[str]]
+    transcript: str  # the class that reads its history
+    resume_arguments: Callable[[str], list[str]] | None  # given a session id, what makes the program reopen it
+    prompt_arguments: Callable[[str], list[str]] | None  # given a prompt, what starts an interactive session on it
+    live: Live | None  # None: its history is imported, and that is all
+    aliases: tuple[str, ...] = ()  # other names that users type for it
+    headless: str | None = None  # None: it cannot be run as a plain model
+    agent_variable: str | None = None  # is set in its agent's shell even where no session id is
+    project_skills_folder: str | None = None  # relative to a project
+    memory_files: MemoryFiles = MemoryFiles()
 
     def reader(self) -> "type[Reader]":
-        return cast("type[Reader]", _load(self._reader))
+        return cast("type[Reader]", _load(self.transcript))
 
     def as_model(self) -> "Headless":
         return cast("Headless", _load(self.headless)())
+
+    def wiring(self) -> "Wiring":
+        return cast("Wiring", _load(self.live and self.live.wiring)(self))
+
+    def hooks(self) -> "Hooks":
+        return cast("Hooks", _load(self.live and self.live.hooks)(self))
+
+    def relay(self, home: "Home") -> "Relay":
+        return cast("Relay", _load(self.live and self.live.relay)(self, home))
 
     def is_installed(self) -> bool:
         from core.programs import find_program

@@ -62,8 +62,9 @@ def live_harness(name: str) -> Live:
 def declared_action(tool: str) -> ToolAction | None:
     """A tool name means the same in every harness, so loaded ones are asked first, which saves a hook imports."""
     for name in (*_loaded, *NAMES):
-        if action := harness(name).tools.get(tool):
-            return action
+        for action, tools in harness(name).tools.items():
+            if tool in tools:
+                return action
     return None
 
 

@@ -40,9 +40,9 @@ def shared_edits(wiring: Wiring, *, installing: bool) -> list[Edit]:
 
 
 def _are_needed_by_others(wiring: Wiring) -> bool:
-    for name, live in registry.live_harnesses().items():
+    for one in map(registry.harness, registry.live_harnesses()):
         with suppress(ThreadError):
-            if name != wiring.harness.name and (other := live.wiring()).shares_stubs and other.wired_command():
+            if one is not wiring.harness and (other := one.wiring()).shares_stubs and other.wired_command():
                 return True
     return False
 

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from core.config import Home
 from core.errors import ThreadError
 from core.files import is_within, read_text, remove, write_atomically
-from core.harnesses import registry
 from core.harnesses.commented_json import changed_to, comments_in, without_comments
 from core.harnesses.harness import Harness
 from core.harnesses.hooks import CHECK_EVENT, SERVER_TOOL
@@ -107,8 +106,8 @@ class HookWiring(Wiring):
     takes_comments = False  # in the file that holds its hooks and its servers
     takes_words = False  # it starts `command` with `args` itself, so that no shell has to be quoted for
 
-    @abstractmethod
-    def hooks_file(self) -> str: ...
+    def hooks_file(self) -> str:
+        return self.harness.folder("settings.json")
 
     def planned_command(self, home: Home) -> Command:
         words = [sys.executable, "-I", "-c", _HOOK_ENTRY, self.harness.name, *home]
@@ -129,7 +128,7 @@ class HookWiring(Wiring):
         command = self.planned_command(home)
         start = {"command": command} if isinstance(command, str) else {"command": command[0], "args": command[1:]}
         hooks: dict[str, Json] = {event: {"type": "command", **start, **self.hook_fields} for event in self.timeouts}
-        for event, fields in registry.live_harness(self.harness.name).hooks().server_fields.items():
+        for event, fields in self.harness.hooks().server_fields.items():
             given = {"harness": self.harness.name} | {name: f"${{{name}}}" for name in (*_COMMON_FIELDS, *fields)}
             hooks[event] = {"type": "mcp_tool", "server": "thread", "tool": SERVER_TOOL, "input": given}
         return {event: hooks[event] | {"timeout": timeout} for event, timeout in self.timeouts.items() if installing}

@@ -77,10 +77,12 @@ class Reader:
                 if self.state.get("cwd"):
                     break
         depth = self.state.get("depth", 1) if self.state.get("agent") else 0
-        heading = Heading(self.state.get("session"), self.state.get("cwd"), depth, first_time, Clues(seen))
-        heading.is_scripted = self.state.get("is_scripted", False)
-        heading.is_fork = "forked_from" in self.state
-        return heading
+        session, cwd, is_scripted = (
+            self.state.get("session"),
+            self.state.get("cwd"),
+            self.state.get("is_scripted", False),
+        )
+        return Heading(session, cwd, depth, first_time, Clues(seen), is_scripted, is_fork="forked_from" in self.state)
 
     def events_in(self, record: Json, line: int) -> list[Event]:
         """A record of an unexpected shape is kept raw, so that a new harness version loses nothing."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from core.history.tally import Tally
 from core.store.cursors import Cursor
@@ -23,24 +24,16 @@ class Clues:
 BATCH_EVENTS = 4000
 
 
-class Heading:
+class Heading(NamedTuple):
     """What the start of a source says about where it belongs."""
 
-    def __init__(
-        self,
-        session: str | None,
-        cwd: str | None = None,
-        depth: int = 0,
-        first_time: str = "",
-        clues: Clues | None = None,
-    ) -> None:
-        self.session = session
-        self.cwd = cwd
-        self.depth = depth  # above zero for a side file of a session, such as a subagent's
-        self.first_time = first_time
-        self.clues = clues or Clues()
-        self.is_scripted = False
-        self.is_fork = False  # it names the session that it was copied from
+    session: str | None
+    cwd: str | None = None
+    depth: int = 0  # above zero for a side file of a session, such as a subagent's
+    first_time: str = ""
+    clues: Clues = Clues()
+    is_scripted: bool = False
+    is_fork: bool = False  # it names the session that it was copied from
 
 
 class Batch:

@@ -1,6 +1,7 @@
 """What a reading added, already knew and passed over."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from core.memory.context import Context
 from core.store.events import BOOKKEEPING_KINDS, Event
@@ -9,12 +10,11 @@ from core.store.revision import Outcome
 _NAMED_PROBLEMS = 200
 
 
-class Problem:
-    def __init__(self, file: str, line: int | None, reason: str, *, may_pass: bool = False) -> None:
-        self.file = file
-        self.line = line
-        self.reason = reason
-        self.may_pass = may_pass  # it is natural in a file that is still being written
+class Problem(NamedTuple):
+    file: str
+    line: int | None
+    reason: str
+    may_pass: bool = False  # it is natural in a file that is still being written
 
     def as_json(self) -> dict[str, str | int | None]:
         return {"file": self.file, "line": self.line, "reason": self.reason}

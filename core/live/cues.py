@@ -88,9 +88,9 @@ def _cues(ctx: Context, hooks: Hooks, moment: Moment, kind: str) -> Iterator[str
 def _cues_for_notes(ctx: Context, hooks: Hooks) -> Iterable[str]:
     """The calls for which the pipeline leaves a note, and those that search the session as far as it has got."""
     harness = hooks.harness
-    shells = [tool for tool, action in harness.tools.items() if action == "shell"]
+    shells = harness.tools["shell"]
     yield from (f"{prefix}{tool}" for tool in OWN_TOOLS for prefix in ("", "mcp_thread_"))
-    yield from (tool for tool, action in harness.tools.items() if action == "schedule")
+    yield from harness.tools.get("schedule", ())
     yield from (f"{shell} {program}" for shell in shells for program in ("thread", "improve"))
     if harness.agent_variable and not is_noted(ctx, shell_key(harness.name, ctx.project.key)):
         yield from shells

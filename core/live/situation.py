@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
+from typing import NamedTuple
 
 from core.errors import BusyError
 from core.harnesses.moment import STEP, Answer, Moment
@@ -18,29 +19,17 @@ RunCommand = Callable[[Context, str], str]
 _CALLS_IN_A_STEP = 10
 
 
-class Host:
+class Host(NamedTuple):
     """What the process that received the moment can do."""
 
-    def __init__(
-        self,
-        limit: int,
-        measure: Measure,
-        run_command: RunCommand,
-        distil: Callable[[], None],
-        *,
-        sends_events: bool = False,
-        has_steps: bool = True,
-        reports_compaction: bool = True,
-        is_replay: bool = False,
-    ) -> None:
-        self.limit = limit  # of all that is injected at one moment
-        self.measure = measure
-        self.run_command = run_command
-        self.distil = distil
-        self.sends_events = sends_events  # it relays its whole log, so a tool's payload need not be kept
-        self.has_steps = has_steps  # it calls between a batch of tools and the next request
-        self.reports_compaction = reports_compaction
-        self.is_replay = is_replay  # nobody will search its store, and it has no lessons or guard rules
+    limit: int  # of all that is injected at one moment
+    measure: Measure
+    run_command: RunCommand
+    distil: Callable[[], None]
+    sends_events: bool = False  # it relays its whole log, so a tool's payload need not be kept
+    has_steps: bool = True  # it calls between a batch of tools and the next request
+    reports_compaction: bool = True
+    is_replay: bool = False  # nobody will search its store, and it has no lessons or guard rules
 
 
 class Situation:

@@ -29,7 +29,7 @@ _MODEL_SECONDS, _FAREWELL_SECONDS = 150, 20
 class Bridge:
     def __init__(self, home: Home, output: IO[bytes], harness: str = registry.DEFAULT_RELAY) -> None:
         self._harness, self._live = harness, registry.live_harness(harness)
-        self._relay = self._live.relay(home)
+        self._relay = registry.harness(harness).relay(home)
         self._home = home
         self._contexts = Contexts(home, IN_A_HOOK)
         self._output = output

@@ -30,7 +30,7 @@ def answer_hook(harness: str, folders: list[str], data: bytes, *, keeps_cues: bo
     from core.text.phrases import command_line
 
     live = registry.live_harness(harness)
-    hooks = live.hooks()
+    hooks = registry.harness(harness).hooks()
     home, event = Home.find(Home(*folders) if folders else None), ""
     try:
         if len(data) > 1_000_000:

@@ -35,7 +35,7 @@ class ResidentHooks:
         live = registry.live_harnesses().get(name := str(arguments.get("harness")))
         if not (live and live.sends_hooks_to_server):
             raise UsageError("This is not a hook of a harness that sends hooks to this server.")
-        hooks = live.hooks()
+        hooks = registry.harness(name).hooks()
         payload = hooks.from_server_call(arguments, meta)
         if (event := str(payload.get("hook_event_name"))) not in hooks.server_fields:
             raise UsageError("Only the hooks after a tool call are answered here.")

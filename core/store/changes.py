@@ -1,21 +1,20 @@
 """The index of what happened to each record. Every entry belongs to an event of kind `change`."""
 
+from typing import NamedTuple
+
 from core.store.database import Store
 from core.store.queries import Events
 from core.store.records import Actor, Record, RecordKind
 from core.store.visibility import visible
 
 
-class Change:
-    __slots__ = ("action", "actor", "event", "kind", "number", "session")
-
-    def __init__(self, event: int, session: str, kind: RecordKind, number: int, action: str, actor: Actor) -> None:
-        self.event = event
-        self.session = session
-        self.kind = kind
-        self.number = number
-        self.action = action
-        self.actor = actor
+class Change(NamedTuple):
+    event: int
+    session: str
+    kind: RecordKind
+    number: int
+    action: str
+    actor: Actor
 
 
 def note_change(store: Store, event: int, record: Record, action: str, actor: Actor) -> None:

@@ -1,7 +1,7 @@
 """Reading the log as one viewer."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from core.store.conditions import Conditions
 from core.store.database import Store
@@ -14,15 +14,12 @@ MAIN_AGENT = ""  # as `agent`: the events of no subagent
 _SORTED_BY: dict[Order, tuple[str, ...]] = {"id": ("id",), "time": ("ts", "id"), "session": ("session", "id")}
 
 
-class Outline:
-    __slots__ = ("agent", "id", "kind", "session", "ts")
-
-    def __init__(self, id: int, session: str, agent: str | None, ts: str, kind: EventKind) -> None:
-        self.id = id
-        self.session = session
-        self.agent = agent
-        self.ts = ts
-        self.kind = kind
+class Outline(NamedTuple):
+    id: int
+    session: str
+    agent: str | None
+    ts: str
+    kind: EventKind
 
 
 class Events:

@@ -39,10 +39,12 @@ def test_its_history_is_read_under_its_own_name_and_lies_in_the_users_home(harne
 
 @every_harness
 def test_its_tools_mean_the_same_in_every_other_harness(harness):
-    assert {"shell", "write"} <= set(harness.tools.values())
-    for tool, action in harness.tools.items():
+    assert {"shell", "write"} <= set(harness.tools)
+    for tool, action in ((tool, action) for action, tools in harness.tools.items() for tool in tools):
         assert tool == tool.lower() and action_of(tool.upper()) == action
-        assert {other.tools.get(tool, action) for other in registry.harnesses()} == {action}, tool
+        assert {its for other in registry.harnesses() for its, tools in other.tools.items() if tool in tools} == {
+            action
+        }, tool
 
 
 @every_harness
@@ -65,7 +67,7 @@ def test_a_session_id_or_a_prompt_reaches_its_program_whole(harness):
 
 @every_live_harness
 def test_wiring_is_found_again_changes_nothing_twice_and_leaves_nothing(name, scratch_home):
-    wiring, home = registry.live_harness(name).wiring(), Home.find()
+    wiring, home = registry.harness(name).wiring(), Home.find()
 
     def changes(installing):
         return [edit for edit in wiring.plan(home, installing=installing) if edit.before != edit.after]
@@ -81,8 +83,8 @@ def test_wiring_is_found_again_changes_nothing_twice_and_leaves_nothing(name, sc
 @every_live_harness
 def test_it_is_reached_by_hooks_or_by_a_plugin_and_survives_nonsense(name):
     live = registry.live_harness(name)
-    assert live.has_hooks != live.has_plugin
-    if live.has_hooks:
+    assert bool(live.hooks) != bool(live.relay)
+    if live.hooks:
         assert [answer_hook(name, [], data) for data in (b"", b"[]", b"{}")] == [{}] * 3
     else:
         Bridge(Home.find(), output := io.BytesIO(), name).serve(

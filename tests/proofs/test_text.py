@@ -182,12 +182,12 @@ def test_text_never_chooses_where_a_file_is_written(tmp_path, scratch_home):
 def test_a_wired_command_passes_an_awkward_home_as_it_is(harness, tmp_path, monkeypatch):
     awkward = tmp_path / 'it\'s "a" $(touch ran) `touch ran`; é\\ #{x}: %s\U0001f600'
     thread("install", harness, "--yes", THREAD_HOME=str(awkward))
-    command = registry.live_harness(harness).wiring().wired_command()
+    command = registry.harness(harness).wiring().wired_command()
     line = "/thread-reg dec use SQLite"
     request = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": line}
     if harness == "dsh":
         request = {"type": "command", "id": 1, "header": {"id": "s1"}, "commandId": "k", "line": line}
-    elif registry.live_harness(harness).has_plugin:
+    elif registry.live_harness(harness).relay:
         request = {"type": "hook", "id": 1, "payload": request}
     monkeypatch.delenv("THREAD_HOME")
     subprocess.run(command, shell=isinstance(command, str), input=json.dumps(request).encode(), capture_output=True)

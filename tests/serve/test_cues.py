@@ -34,8 +34,8 @@ class Agent:
 
     def fire(self, hook):
         event, payload = hook
-        live = registry.live_harness(self.session.name)
-        if event in live.hooks().server_fields or (self.session.name, event) == ("qwen-code", "PostToolUse"):
+        hooks = registry.harness(self.session.name).hooks()
+        if event in hooks.server_fields or (self.session.name, event) == ("qwen-code", "PostToolUse"):
             return ""
         program = ("-c", "from core.serve.hook_entry import main; main()", self.session.name, *self.world.home)
         named = _COPILOT_EVENTS.get(event, event[0].upper() + event[1:])

@@ -25,9 +25,6 @@ class ClaudeCodeWiring(wiring.HookWiring):
         | {"PreToolUse": 10, "Stop": 30}
     )
 
-    def hooks_file(self) -> str:
-        return folder("settings.json")
-
     def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
         entry = {"type": "stdio", **wiring.server_entry(home), "alwaysLoad": True} if installing else None
         used, *unused = account_files()

@@ -4,7 +4,6 @@ import os
 
 from core.config import Home
 from core.harnesses import wiring
-from core.harnesses.gemini_cli.declaration import folder
 from core.history.reader import Json
 from core.text.phrases import SLASH_COMMANDS
 
@@ -17,9 +16,6 @@ class GeminiCliWiring(wiring.HookWiring):
         | dict.fromkeys(("BeforeTool", "AfterTool"), 10_000)
         | {"AfterAgent": 30_000}
     )
-
-    def hooks_file(self) -> str:
-        return folder("settings.json")
 
     def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
         return [self.hooks_and_server_edit(home, installing=installing)]

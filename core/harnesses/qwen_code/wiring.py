@@ -4,7 +4,6 @@ import os
 
 from core.config import Home
 from core.harnesses import skills, wiring
-from core.harnesses.qwen_code.declaration import folder
 
 
 class QwenCodeWiring(wiring.HookWiring):
@@ -17,9 +16,6 @@ class QwenCodeWiring(wiring.HookWiring):
         | dict.fromkeys(("PreToolUse", "PostToolUseFailure"), 10)
         | {"Stop": 30}
     )
-
-    def hooks_file(self) -> str:
-        return folder("settings.json")
 
     def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
         return [
