@@ -30,7 +30,10 @@ EVERY_CALL = ""
 EVENT_VARIABLE = "THREAD_HOOK_EVENT"  # names the event where a payload does not
 _LIFETIME_SECONDS = 900
 _IDENTITY_FIELDS = ("session_id", "sessionId", "agent_id", "agentId")
-_PROSE_FIELDS = ("content", "description", "prompt", "old_string", "new_string", "old_str", "new_str", "file_text")
+_PROSE_FIELDS = (
+    *("content", "description", "prompt", "todos", "questions", "plan", "body"),
+    *("old_string", "new_string", "old_str", "new_str", "file_text"),
+)
 _SPACED = bytes(byte if byte < 128 and chr(byte).isalnum() else 32 for byte in range(256))
 
 

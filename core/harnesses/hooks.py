@@ -38,6 +38,7 @@ class Hooks:
     # For the early exit, which reads a payload as it comes: see core/cues.py.
     call_fields = ("tool_name", "tool_input")
     failure_marks: tuple[bytes, ...] = ()
+    prompt_mark = b""  # in a transcript, where a prompt that is typed in the middle of a turn may fire no hook
     compaction_mark = b""  # in a transcript, where no hook reports a compaction
 
     def __init__(self, harness: Harness) -> None:

@@ -23,6 +23,17 @@ NAMES = (
     "kimi-code",
     "cline",
 )
+# What they all declare, so that a hook need not load them to find the session that started its own. A test compares.
+SESSION_VARIABLES = (
+    "DSH_SESSION_ID",
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "QWEN_CODE_SESSION_ID",
+    "PI_SESSION_ID",
+    "OPENCODE_SESSION_ID",
+    "COPILOT_AGENT_SESSION_ID",
+)
 DEFAULT_RELAY = "dsh"  # whose bridge it is when the command line names no harness
 _loaded: dict[str, Harness] = {}
 

@@ -43,7 +43,7 @@ def _inherited_session(ctx: Context, moment: Moment) -> str | None:
     is_headless = moment.driver in ("script", "program")
     # In a long-lived harness its own variable may still name the session before /clear.
     doubtful = () if is_headless else registry.harness(moment.harness).session_variables
-    variables = [name for one in registry.harnesses() for name in one.session_variables if name not in doubtful]
+    variables = [name for name in registry.SESSION_VARIABLES if name not in doubtful]
     named = [moment.started_by, *map(os.environ.get, variables)]
     for harness in registry.harnesses() if is_headless else ():
         if harness.agent_variable and os.environ.get(harness.agent_variable):

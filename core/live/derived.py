@@ -8,8 +8,7 @@ from core.memory.context import Context
 from core.recall import index
 from core.recall.standing import index as standing
 from core.recall.team import index as team
-from core.recall.traps import learning as traps
-from core.search.indexing import update_index
+from core.recall.traps import index as traps
 
 _OF_RECALL = (standing.update, team.update, traps.update, index.update)
 
@@ -23,6 +22,8 @@ def for_recall(ctx: Context, seconds: float | None = None) -> None:
 
 
 def everything(ctx: Context, seconds: float | None = None) -> None:
+    from core.search.indexing import update_index  # not at the top: a session's start has no use for it
+
     for_recall(ctx, seconds and seconds / 3)
     with suppress(BusyError):
         update_index(ctx, seconds=seconds and seconds * 2 / 3)
@@ -30,6 +31,8 @@ def everything(ctx: Context, seconds: float | None = None) -> None:
 
 def indexes(ctx: Context) -> None:
     """Update the indexes. This only reads the log, so another process may write to it meanwhile."""
+    from core.search.indexing import update_index
+
     update_index(ctx)
     for update in _OF_RECALL:
         update(ctx, None)

@@ -199,22 +199,31 @@ def _tidy_up(now: Situation) -> None:
     if moment.kind in (moments.PROMPT, moments.TURN_END) and moment.keeps_events and not moment.agent:
         _note_branch(ctx)
     if moment.kind == moments.SESSION_START:
-        from core.live.callers import forget_old_calls
         from core.memory.kinship import link_advice
 
-        forget_old_calls(ctx.home)
         now.answer.message = link_advice(ctx, is_unasked=True) or now.answer.message
     elif moment.kind in (moments.BEFORE_TOOL, moments.PROGRESS) and not now.answer.denial:
-        _index(now, _INDEXING_SECONDS_MID_TURN, when_behind_by=_INDEX_EVERY_EVENTS)
+        if last_event_id(ctx.store) - ctx.state.indexed_to > _INDEX_EVERY_EVENTS:
+            now.later(lambda now: _index(now, _INDEXING_SECONDS_MID_TURN))
     elif moment.kind == moments.TURN_END and not moment.agent:
         with lessons.failing_apart(ctx, moment.harness):
             lessons.turn_ended(ctx)
-        from core.live import background, derived
+    if moment.kind in (moments.SESSION_START, moments.TURN_END, moments.SESSION_END) and not moment.agent:
+        now.later(_between_turns)
 
-        if now.host.is_replay or not background.takes_over_indexing(ctx):
-            derived.for_recall(ctx, _DIGESTING_SECONDS)
+
+def _between_turns(now: Situation) -> None:
+    from core.live import background, derived
+    from core.live.callers import forget_old_calls
+
+    ctx, moment = now.ctx, now.moment
+    if moment.kind == moments.SESSION_START:
+        forget_old_calls(ctx.home)
+    if now.host.is_replay or not background.takes_over_indexing(ctx):
+        derived.for_recall(ctx, _DIGESTING_SECONDS)
+        if moment.kind == moments.TURN_END:
             _index(now, _INDEXING_SECONDS)
-    if moment.kind in lessons.DISTILLING and not moment.agent and lessons.has_model(ctx):
+    if lessons.has_model(ctx):
         with lessons.failing_apart(ctx, moment.harness):
             if lessons.distillation_due(ctx, moment.kind):
                 now.host.distil()
@@ -233,10 +242,10 @@ def _note_branch(ctx: Context) -> None:
             Intake(ctx, None).append(fact)
 
 
-def _index(now: Situation, seconds: float, when_behind_by: int = 0) -> None:
+def _index(now: Situation, seconds: float) -> None:
     """Indexing happens along the way, so that the first search does not pay for a whole session."""
     ctx, last = now.ctx, last_event_id(now.ctx.store)
-    if not now.host.is_replay and last - ctx.state.indexed_to > when_behind_by:
+    if not now.host.is_replay and last > ctx.state.indexed_to:
         from core.live.background import takes_over_indexing
         from core.search.indexing import update_index
 

@@ -15,8 +15,14 @@ from core.text.budget import Budget, Measure
 
 # Runs a slash line and returns its answer. It is passed in, because this layer may not import commands.
 RunCommand = Callable[[Context, str], str]
+# Takes work that the answer does not depend on. A command hook does it once the agent no longer waits.
+Later = Callable[[Callable[[], None]], None]
 
 _CALLS_IN_A_STEP = 10
+
+
+def at_once(work: Callable[[], None]) -> None:
+    work()
 
 
 class Host(NamedTuple):
@@ -26,6 +32,7 @@ class Host(NamedTuple):
     measure: Measure
     run_command: RunCommand
     distil: Callable[[], None]
+    later: Later = at_once
     sends_events: bool = False  # it relays its whole log, so a tool's payload need not be kept
     has_steps: bool = True  # it calls between a batch of tools and the next request
     reports_compaction: bool = True
@@ -53,6 +60,13 @@ class Situation:
             return [call for call, _ in self.outcomes if not call.agent]
         latest = self.ctx.events.where(session=self.ctx.session, agent=MAIN_AGENT, kinds=[TOOL_CALL, USER_MESSAGE])
         return list(takewhile(lambda event: event.kind == TOOL_CALL, latest.newest_first(_CALLS_IN_A_STEP)))
+
+    def later(self, work: Callable[["Situation"], None]) -> None:
+        def guarded() -> None:
+            with self.failing_open():
+                work(self)
+
+        self.host.later(guarded)
 
     @contextmanager
     def failing_open(self) -> Iterator[None]:

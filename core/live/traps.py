@@ -36,10 +36,10 @@ def before_call(now: Situation, call: Event) -> str:
         return ""
     if not _unheeded(now, call):
         return ""
-    from core.recall.traps import learning, telling
+    from core.recall.traps import index, telling
 
     with suppress(BusyError):  # it may have worked since the last turn ended
-        learning.update(ctx, _CATCHING_UP_SECONDS)
+        index.update(ctx, _CATCHING_UP_SECONDS)
     if not (met := _unheeded(now, call)):
         return ""
     stop = telling.stop(met, call.agent)

@@ -14,7 +14,7 @@ from core.recall import errors, index, remedies
 from core.recall.block import Recall, room_inside
 from core.recall.checkout import holds_the_work
 from core.recall.remedies import Step
-from core.recall.traps import learning
+from core.recall.traps import index as traps
 from core.recall.traps.counting import best_way_out, trusted
 from core.recall.traps.index import listed
 from core.recall.traps.mishaps import Mishap, mishap_of
@@ -82,8 +82,8 @@ def for_error(ctx: Context, text: str) -> Known:
             missing.append(result)
     if by_path := list(_for_path(ctx, _with_calls(ctx, missing), path)) if path else []:
         return Known(max(len(alike), len(by_path)), by_path)
-    learning.update(ctx)
-    mishaps = learning.mishaps(ctx, error_key(error), alike)
+    traps.update(ctx)
+    mishaps = traps.mishaps(ctx, error_key(error), alike)
     fixes = [_fix(one, one.way_out) for one in reversed(mishaps) if one.way_out and one.way_out in trusted(mishaps)]
     return Known(max(len(alike), len(mishaps)), fixes, any(one.refuser for one in mishaps))
 
@@ -112,7 +112,7 @@ def _for_command(ctx: Context, call: Event, mishap: Mishap) -> Fix | None:
             not now.isdisjoint(old - new) or not new - old <= now or old == new
         )
 
-    alike = [one for one in learning.mishaps(ctx, mishap.error) if one.session != ctx.session]
+    alike = [one for one in traps.mishaps(ctx, mishap.error) if one.session != ctx.session]
     alike = [one for one in alike if one.way_out and applies(one, one.way_out)]
     best = best_way_out(alike)
     return next((_fix(one, best) for one in alike if best and one.way_out is best), None)

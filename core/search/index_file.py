@@ -12,7 +12,7 @@ from core.files import is_busy, remove, touch_private
 from core.memory.context import Context
 from core.store.database import Store, connect_read_only, explain
 from core.store.events import last_event_id
-from core.store.lookup import log_stamp
+from core.store.lookup import last_indexable_id, log_stamp
 
 # The last id of the log that an index has looked at; 0 if it must be made anew.
 Reached = Callable[[sqlite3.Connection, Store], int]
@@ -61,7 +61,7 @@ def bring_up_to_date(ctx: Context, path: str, reached: Reached, advance: Advance
         touch_private(path)
         newest = last_event_id(ctx.store)
         with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as db:
-            if 0 < newest <= reached(db, ctx.store):
+            if max(last_indexable_id(ctx.store), 1) <= reached(db, ctx.store):
                 return
             _use_wal(db, wait)
             while True:

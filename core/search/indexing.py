@@ -18,7 +18,7 @@ from core.memory.context import Context
 from core.search.index_file import bring_up_to_date
 from core.store.database import Store, connect_read_only
 from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, last_event_id, unpack
-from core.store.lookup import log_stamp, rows_to_index
+from core.store.lookup import last_indexable_id, log_stamp, rows_to_index
 from core.text.own_output import without_own_output
 from core.text.tokens import index_text
 from core.text.toolcalls import action_of, describe_arguments
@@ -88,7 +88,7 @@ def backlog(ctx: Context) -> int:
                 progress = progress_of(db, ctx.store)
         except sqlite3.DatabaseError:
             pass
-    return max(0, last_event_id(ctx.store) - (progress.last if progress else 0))
+    return max(0, last_indexable_id(ctx.store) - (progress.last if progress else 0))
 
 
 def progress_of(db: sqlite3.Connection, store: Store) -> Progress | None:

@@ -17,6 +17,7 @@ from core.search.indexing import FACTS, Progress
 from core.search.terms import Term
 from core.store.database import Patience, connect_read_only, is_writable
 from core.store.events import last_event_id
+from core.store.lookup import last_indexable_id
 from core.store.visibility import can_see
 
 Answer = TypeVar("Answer")
@@ -150,7 +151,7 @@ def ask_index(ctx: Context, question: Callable[[LogIndex], Answer]) -> Answer:
 def _ask(ctx: Context, question: Callable[[LogIndex], Answer], *, use_file: bool) -> Answer:
     # Nothing stays open between questions, so a long-lived process never reads a file that was deleted.
     with ExitStack() as stack:
-        newest = last_event_id(ctx.store)
+        newest = last_indexable_id(ctx.store)
         part = _open_file(ctx, stack) if use_file and newest else None
         if use_file and newest > (part.progress.last if part else 0) and ctx.store.writable:
             stack.close()

@@ -11,14 +11,15 @@ from core.harnesses.moment import Answer, Moment
 from core.history.reader import Json
 from core.live import unanswered
 from core.live.callers import note_surroundings
+from core.live.situation import Later
 from core.memory.context import Context
 from core.privacy.admission import Gate
 from core.serve.host import answer_moment
 
-_RENEWING = (moments.BEFORE_TOOL, moments.AFTER_TOOL, moments.STEP, moments.TURN_END)
+_AROUND_A_CALL = (moments.BEFORE_TOOL, moments.AFTER_TOOL, moments.STEP)
 
 
-def answer_and_keep_cues(ctx: Context, moment: Moment, hooks: Hooks, payload: Json) -> Answer:
+def answer_and_keep_cues(ctx: Context, moment: Moment, hooks: Hooks, payload: Json, later: Later) -> Answer:
     """`payload` is as the harness sent it."""
     visit = Visit(ctx.home.data, moment.harness, payload)
     sizes = {path: os.path.getsize(path) if os.path.exists(path) else 0 for path in moment.transcripts[:1]}
@@ -26,12 +27,18 @@ def answer_and_keep_cues(ctx: Context, moment: Moment, hooks: Hooks, payload: Js
     if uses_server and not Gate(ctx).excluded(ctx.cwd):
         with suppress(OSError):
             note_surroundings(ctx, moment.harness, moment.keeps_events)
-    answer = answer_moment(ctx, moment)
-    with suppress(Exception):  # the answer stands, and without a sheet the whole code runs at every call
-        if moment.kind in _RENEWING:
+    answer = answer_moment(ctx, moment, later=later)
+
+    def renew() -> None:
+        with suppress(Exception):  # the answer stands, and without a sheet the whole code runs at every call
             from core.live import cues
 
             cues.renew(ctx, hooks, visit, moment, answer, sizes)
+
+    if moment.kind in _AROUND_A_CALL:
+        renew()
+    elif moment.kind == moments.TURN_END or (moment.kind == moments.PROMPT and visit.current_sheet() is None):
+        later(renew)
     if uses_server:
         with suppress(Exception):
             _watch_server(ctx, moment, visit, answer)

@@ -10,18 +10,29 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from core.harnesses.harness import Live
     from core.harnesses.moment import Moment
 
 _MAX_INPUT_BYTES = 64 * 1024 * 1024
 
 
-def answer_hook(harness: str, folders: list[str], data: bytes, *, keeps_cues: bool = False) -> dict[str, object]:
+def answer_hook(
+    harness: str,
+    folders: list[str],
+    data: bytes,
+    *,
+    keeps_cues: bool = False,
+    left: "list[Callable[[], None]] | None" = None,
+) -> dict[str, object]:
+    """Work that the answer does not depend on is added to `left`, if the settings allow background work."""
     from core import clock
     from core.config import Home, load_settings
     from core.errors import UsageError
     from core.harnesses import registry
     from core.harnesses.hooks import CHECK_EVENT
+    from core.live.situation import at_once
     from core.memory.context import Context
     from core.project import find_project
     from core.serve.host import answer_moment, is_switched_off, leave_out
@@ -52,14 +63,17 @@ def answer_hook(harness: str, folders: list[str], data: bytes, *, keeps_cues: bo
         folder = starting_folder(live, moment)
         ctx = Context(home, load_settings(home), find_project(home, folder), moment.session, patience=IN_A_HOOK)
         ctx.cwd = folder
+        later = left.append if left is not None and ctx.settings.auto_import else at_once
         try:
             if keeps_cues:
                 from core.serve.cued import answer_and_keep_cues
 
-                return hooks.output(event, answer_and_keep_cues(ctx, moment, hooks, as_sent))
-            return hooks.output(event, answer_moment(ctx, moment))
+                return hooks.output(event, answer_and_keep_cues(ctx, moment, hooks, as_sent, later))
+            return hooks.output(event, answer_moment(ctx, moment, later=later))
         finally:
             ctx.close()
+            if left:
+                left.append(ctx.close)
     except Exception as error:
         cause = str(health.as_thread_error(home, error))
         health.note_failure(home, harness, health.SETUP, cause)
@@ -77,13 +91,26 @@ def starting_folder(live: "Live", moment: "Moment") -> str:
     return os.environ.get("THREAD_CWD") or path_of(started_in) or os.getcwd()
 
 
+def _finish_unawaited(left: "list[Callable[[], None]]") -> None:
+    """In a copy of this process that shares no pipe with the harness. No SQLite connection may be open."""
+    if not left or os.fork():
+        return
+    os.setsid()
+    for stream in range(3):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    for work in left:
+        work()
+
+
 def main(read_so_far: bytes = b"", *, keeps_cues: bool = False) -> None:
     gc.disable()  # the process lives for milliseconds
     try:
         data = read_so_far + sys.stdin.buffer.read(_MAX_INPUT_BYTES - len(read_so_far))
-        if output := answer_hook(sys.argv[1], sys.argv[2:4], data, keeps_cues=keeps_cues):
+        left: list[Callable[[], None]] | None = None if sys.platform == "win32" else []
+        if output := answer_hook(sys.argv[1], sys.argv[2:4], data, keeps_cues=keeps_cues, left=left):
             sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
             sys.stdout.flush()
+        _finish_unawaited(left or [])
     except BaseException as error:  # even a broken installation must not stop the agent
         print(
             f"thread-memory: the hook failed ({type(error).__name__}); run `thread doctor`.",

@@ -7,7 +7,7 @@ from core.config import BOOLEANS, Home
 from core.harnesses import registry
 from core.harnesses.moment import MID_TURN, PROGRESS, SESSION_END, SESSION_START, TURN_END, Answer, Moment
 from core.live.pipeline import respond
-from core.live.situation import Host
+from core.live.situation import Host, Later, at_once
 from core.memory.context import Context
 from core.privacy import uninstalled
 from core.privacy.admission import keep_switched_off
@@ -30,7 +30,9 @@ def leave_out(home: Home, moment: Moment) -> None:
             keep_switched_off(home, uid)
 
 
-def answer_moment(ctx: Context, moment: Moment, distil: Callable[[], None] | None = None) -> Answer:
+def answer_moment(
+    ctx: Context, moment: Moment, distil: Callable[[], None] | None = None, later: Later = at_once
+) -> Answer:
     if uninstalled.is_uninstalled(ctx.home, moment.harness):
         if (moment.kind, moment.reason) != (SESSION_START, "startup"):
             return Answer()
@@ -41,16 +43,21 @@ def answer_moment(ctx: Context, moment: Moment, distil: Callable[[], None] | Non
         live.measure,
         run_command,
         distil or (lambda: distil_in_another_process(ctx, moment)),
+        later=later,
         sends_events=live.streams_events,
         has_steps=live.has_steps,
         reports_compaction=live.reports_compaction,
     )
     answer = respond(ctx, moment, host)
     if moment.kind in (SESSION_START, TURN_END, SESSION_END) and not moment.agent:
-        from core.live.background import start_if_due
-
-        start_if_due(ctx, moment.kind)
+        later(lambda: _read_history(ctx, moment))
     return answer
+
+
+def _read_history(ctx: Context, moment: Moment) -> None:
+    from core.live.background import start_if_due
+
+    start_if_due(ctx, moment.kind)
 
 
 def run_command(ctx: Context, line: str) -> str:

@@ -14,6 +14,7 @@ from core.errors import UsageError
 from core.files import remove
 from core.harnesses import moment as moments
 from core.harnesses import registry
+from core.harnesses.hooks import Hooks
 from core.harnesses.moment import Moment
 from core.history.reader import Json
 from core.live.callers import find_surroundings
@@ -23,12 +24,16 @@ from core.serve.host import answer_moment, is_switched_off
 from core.store import health
 from core.store.database import IN_A_HOOK
 
+_STEPS_BETWEEN_READINGS = 10
+
 
 class ResidentHooks:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._contexts = Contexts(home, IN_A_HOOK)
         self._progress: tuple[Moment, str] | None = None
+        self._steps = 0
+        self._searched_to: dict[str, int] = {}  # by transcript
 
     def answer(self, arguments: Json, meta: Json) -> str:
         """What a command hook would print. Raises UsageError for a call that no hook of ours makes."""
@@ -50,13 +55,26 @@ class ResidentHooks:
             output = hooks.output(event, answer_moment(self._contexts.get(folder, moment.session), moment))
             remove(Visit(self._home.data, name, payload).unanswered_file)
             health.clear_failure(self._home, name, health.SERVER)
-            if moment.kind == moments.STEP or not live.has_steps:
+            if (moment.kind == moments.STEP or not live.has_steps) and self._is_time_to_read(moment, hooks):
                 moment.kind, moment.events = moments.PROGRESS, []
                 self._progress = moment, folder
             return json.dumps(output, ensure_ascii=False)
         except Exception as error:
             health.note_failure(self._home, name, health.SETUP, str(health.as_thread_error(self._home, error)))
             return "{}"
+
+    def _is_time_to_read(self, moment: Moment, hooks: Hooks) -> bool:
+        """Reading many steps costs little more than reading one. Only a prompt of the user's cannot wait."""
+        self._steps += 1
+        if self._steps % _STEPS_BETWEEN_READINGS == 0:
+            return True
+        for path in moment.transcripts[:1] if hooks.prompt_mark else ():
+            with suppress(OSError), open(path, "rb") as file:
+                is_new = path not in self._searched_to
+                file.seek(self._searched_to.get(path, os.path.getsize(path)))
+                added, self._searched_to[path] = file.read(), file.tell()
+                return is_new or hooks.prompt_mark in added
+        return False
 
     def catch_up(self) -> None:
         """Read on in the transcript, once the answer is sent and the agent no longer waits."""

@@ -114,6 +114,11 @@ def rows_to_index(store: Store, first: int, last: int) -> sqlite3.Cursor:
     return store.db.execute(sql, (first, last))
 
 
+def last_indexable_id(store: Store) -> int:
+    """No index reads a raw event, and each session's start leaves some."""
+    return store.value("SELECT id FROM events WHERE +kind != 'raw' ORDER BY id DESC LIMIT 1") or 0
+
+
 def log_stamp(store: Store, event: int) -> str:
     """Changes if the log up to an event is no longer the same.
 

@@ -127,3 +127,8 @@ def test_a_harness_that_we_start_ourselves_is_neither_answered_nor_stored(world,
     prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "/thread-reg dec use SQLite"}
     assert answer_hook("codex", [], json.dumps(prompt).encode()) == {}
     assert not os.path.exists(world.home.data)
+
+
+def test_the_registry_lists_the_session_variables_that_the_harnesses_declare():
+    declared = dict.fromkeys(name for one in registry.harnesses() for name in one.session_variables)
+    assert tuple(declared) == registry.SESSION_VARIABLES

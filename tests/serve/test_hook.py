@@ -9,6 +9,9 @@ from contextlib import closing
 import pytest
 
 from core import clock
+from core.files import touch_private
+from core.live.background import started_file
+from core.search.indexing import backlog
 from core.serve.hook import answer_hook
 from tests.transcripts import Claude, exported, stored_bytes, write_lines
 
@@ -280,3 +283,18 @@ def test_privacy_follows_a_session_that_is_resumed_in_another_project(world, scr
     hook(world, "UserPromptSubmit", session, prompt="numbat two", cwd=str(scratch_home))
     world.run("thread", "search", "--all-projects", "bluefalcon", code=1)
     world.run("thread", "search", "--all-projects", "numbat", code=int(how == "isolated"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no fork")
+def test_a_turns_end_is_answered_before_the_indexes_are_updated(world, monkeypatch):
+    write_lines(world.folder / "s1.jsonl", [Claude(world.project).user("Never commit the numbat fixtures.")])
+    monkeypatch.delenv("THREAD_AUTO_IMPORT")
+    touch_private(started_file(world.home))  # so that no import is due
+    lives, kept_open = os.pipe()
+    command = [sys.executable, "-X", "importtime", *HOOK[1:], "claude-code"]
+    done = subprocess.run(command, input=payload(world, "Stop"), capture_output=True, text=True, pass_fds=[kept_open])
+    os.close(kept_open)
+    with open(lives, "rb") as until_its_copy_ends:
+        until_its_copy_ends.read()
+    assert "core.live.capture" in done.stderr and "core.live.derived" not in done.stderr
+    assert world.ctx().events.last_id() and not backlog(world.ctx())

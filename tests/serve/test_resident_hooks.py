@@ -9,7 +9,7 @@ from core.harnesses.hooks import SERVER_TOOL
 from tests.benchmarks.speed.recordings import Call, ClaudeCode
 from tests.serve.test_cues import Agent
 from tests.serve.test_mcp import draft, server  # noqa: F401 (a fixture)
-from tests.transcripts import stored_bytes
+from tests.transcripts import Claude, stored_bytes
 
 
 def wired_server(world, *harness, **options):
@@ -89,3 +89,16 @@ def test_the_user_is_told_once_that_the_server_did_not_answer_but_not_for_a_call
     with wired_server(world) as client:
         finish(client, agent, "true")
     world.run("thread", "doctor")
+
+
+def test_a_prompt_typed_in_the_middle_of_a_turn_is_read_at_the_next_step(world, agent):
+    def step():
+        [(_, payload)] = agent.session.after_step([])
+        client.call(SERVER_TOOL, None, **payload | {"harness": "claude-code", "agent_id": "", "tool_calls": "[]"})
+
+    with wired_server(world) as client:
+        step()
+        step()
+        agent.session.write(Claude(world.project).record("queue-operation", operation="enqueue", content="bluefalcon"))
+        step()
+    assert [event.body for event in world.ctx().events.where(kinds=["user_message"])][-1] == "bluefalcon"

@@ -23,6 +23,7 @@ class ClaudeCodeHooks(Hooks):
         "PostToolUseFailure": (*_CALL, "error", "is_interrupt"),
         "PostToolBatch": ("agent_id", "tool_calls"),
     }
+    prompt_mark = b'"queue-operation"'
 
     def from_server_call(self, arguments: Json, meta: Json) -> Json:
         """Every value arrives as text, and a missing one as an empty text."""

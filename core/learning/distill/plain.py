@@ -22,7 +22,6 @@ from core.recall.standing import index as standing_index
 from core.recall.standing.lines import standing_lines
 from core.recall.standing.telling import text_of
 from core.recall.traps import index as traps
-from core.recall.traps import learning as trap_learning
 from core.shell.refusals import is_unsafe_advice
 from core.store.queries import Events
 from core.store.records import CANDIDATE, FEEDBACK, Record
@@ -76,7 +75,7 @@ def _sentences(typed: str) -> Iterator[str]:
 
 def in_tool_calls(ctx: Context) -> list[Finding]:
     """The traps that were met more than once, and have a way out."""
-    trap_learning.update(ctx)
+    traps.update(ctx)
     shared, found = Events(ctx.store, None), list[Finding]()
     for trap in (one for one in traps.listed(ctx) if one.times > 1 and not one.is_refusal):
         if trap.way_out and (worked := shared.get(trap.way_out.event)):

@@ -13,7 +13,7 @@ from core.memory.context import Context
 from core.store.events import Event
 from core.text.words import content_terms, distinctive_terms
 
-_FORMAT = 6
+_FORMAT = 7
 _PROMPT_HEAD, _PROMPT_TAIL = 4000, 2000
 _TERMS_FOR_A_CHANCE_MATCH = 25
 _SAME_ERROR, _MOST = 100.0, 0.6

@@ -1,13 +1,11 @@
 """Sending each entry once per context window, and noting which ones bore on the turn."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from core.hashing import hash_of
 from core.learning import layout
 from core.learning.entries import triggers
 from core.memory.context import Context
-from core.memory.uses import Use
 from core.store.events import USER_MESSAGE, Event
 from core.store.queries import MAIN_AGENT
 from core.text.budget import Budget
@@ -53,18 +51,18 @@ def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> str
 
 def for_calls(ctx: Context, calls: list[Event], budget: Budget) -> str:
     """Entries about the tools, commands and files that have just been used, or that are about to be."""
-    used = _triggered(ctx, calls, Use.calls_for)
+    used = _triggered(ctx, calls, after_call=True)
     return _send(ctx, used, {entry.id for entry in used}, budget) if used else ""
 
 
 def before_call(ctx: Context, call: Event, budget: Budget) -> str:
     """The user's entries about the very command or file that a call acts on, if they have had no earlier moment."""
-    due = [one for one in _triggered(ctx, [call], Use.acts_on) if one.when_using and not one.is_by_agent]
+    due = _triggered(ctx, [call], after_call=False)
     return _send(ctx, due, {entry.id for entry in due}, budget, agent=call.agent) if due else ""
 
 
-def _triggered(ctx: Context, calls: list[Event], fits: Callable[[Use, str], bool]) -> "list[Entry]":
-    if not (ids := triggers.ids_for(ctx.home, calls, fits)):
+def _triggered(ctx: Context, calls: list[Event], *, after_call: bool) -> "list[Entry]":
+    if not (ids := triggers.ids_for(ctx.home, calls, after_call=after_call)):
         return []
     from core.learning.entries.index import EntryIndex
 

@@ -1,7 +1,6 @@
 """Whether a tool call uses the tool, command or file that an entry is about. A hook asks this after every call."""
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -35,11 +34,17 @@ def is_specific(trigger: str) -> bool:
 
 def store(home: Home, entries: "list[Entry]") -> None:
     """A file of its own, since the index is too large to read after every call. The caller holds the memory lock."""
+    holding = [entry for entry in entries if entry.when_using and not entry.is_by_agent]
+    text = json.dumps([_ids_by_trigger(holding), _ids_by_trigger(entries)], ensure_ascii=False)
+    write_atomically(layout.triggers_file(home), text, durable=False)
+
+
+def _ids_by_trigger(entries: "list[Entry]") -> dict[str, list[str]]:
     ids: dict[str, list[str]] = {}
     for entry in entries:
         for trigger in _triggers_of(entry):
             ids.setdefault(trigger, []).append(entry.id)
-    write_atomically(layout.triggers_file(home), json.dumps(ids, ensure_ascii=False), durable=False)
+    return ids
 
 
 def _triggers_of(entry: "Entry") -> list[str]:
@@ -51,18 +56,20 @@ def _triggers_of(entry: "Entry") -> list[str]:
     return list(filter(is_specific, entry.keywords.lower().replace(",", " ").replace(";", " ").split()))
 
 
-def _stored(home: Home) -> dict[str, list[str]]:
+def _stored(home: Home, after_call: bool) -> dict[str, list[str]]:
+    """Only an entry for which the user named the trigger may hold a call back."""
     with suppress(OSError, ValueError), open(layout.triggers_file(home), "rb") as file:
-        return dict(json.loads(file.read()))
+        before, after = json.loads(file.read())
+        return dict(after if after_call else before)
     return {}
 
 
 def cues(home: Home, *, after_call: bool) -> list[str]:
-    return cues_of(_stored(home), after_call=after_call)
+    return cues_of(_stored(home, after_call), after_call=after_call)
 
 
-def ids_for(home: Home, calls: list[Event], fits: Callable[[Use, str], bool]) -> list[str]:
+def ids_for(home: Home, calls: list[Event], *, after_call: bool) -> list[str]:
     """The entries, of any project, with a trigger that fits one of these calls, as of the index's last build."""
-    ids = _stored(home)
+    ids, fits = _stored(home, after_call), Use.calls_for if after_call else Use.acts_on
     uses = [Use(call) for call in calls] if ids else []
     return [name for trigger, names in ids.items() if any(fits(use, trigger) for use in uses) for name in names]

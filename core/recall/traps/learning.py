@@ -5,20 +5,17 @@ import sqlite3
 from collections.abc import Iterator
 
 from core.memory import calls
-from core.memory.context import Context
 from core.recall import remedies
 from core.recall.remedies import Step
 from core.recall.traps.counting import Worked, traps_among
-from core.recall.traps.index import FILE
-from core.recall.traps.mishaps import Mishap, hidden_failure, key_of, mishap_from, mishap_of
-from core.search.index_file import bring_up_to_date
+from core.recall.traps.mishaps import hidden_failure, key_of, mishap_from, mishap_of
 from core.store.database import Store
 from core.store.events import TOOL_CALL, TOOL_RESULT, Event, last_event_id, to_json
-from core.store.lookup import log_stamp
+from core.store.lookup import last_indexable_id, log_stamp
 from core.store.queries import Events
 from core.text.toolcalls import action_of
 
-_SCHEMA = f"""
+_SCHEMA = """
 CREATE TABLE worked (part INTEGER PRIMARY KEY, times INTEGER NOT NULL, first TEXT NOT NULL, last TEXT NOT NULL);
 CREATE TABLE mishaps (result INTEGER PRIMARY KEY, ts TEXT NOT NULL, error TEXT NOT NULL, mishap TEXT NOT NULL);
 CREATE INDEX mishaps_by_error ON mishaps (error);
@@ -27,32 +24,21 @@ CREATE TABLE awaited (session TEXT NOT NULL, result INTEGER NOT NULL, PRIMARY KE
 CREATE TABLE sessions (id TEXT PRIMARY KEY, began TEXT NOT NULL);
 CREATE TABLE traps (times INTEGER NOT NULL, trap TEXT NOT NULL);
 CREATE TABLE progress (last INTEGER NOT NULL, stamp TEXT NOT NULL, has_news INTEGER NOT NULL);
-INSERT INTO progress VALUES (0, '', 0);
-PRAGMA user_version = {FILE.format}
+INSERT INTO progress VALUES (0, '', 0)
 """
 _TABLES = ("worked", "mishaps", "awaited", "sessions", "traps", "progress")
-_BATCH_EVENTS, _MISHAPS_READ = 4000, 100
+_BATCH_EVENTS = 4000
 _MISHAPS_WEIGHED = 1000  # the latest, so that a turn's end costs the same after years
 
 
-def update(ctx: Context, seconds: float | None = None) -> None:
-    bring_up_to_date(ctx, FILE.path(ctx), FILE.reached, _advance, seconds)
-
-
-def mishaps(ctx: Context, error: str, results: list[int] | None = None) -> list[Mishap]:
-    """The latest with this error or among these results, in time order."""
-    sql = """SELECT mishap FROM mishaps WHERE error = ? OR result IN (SELECT value FROM json_each(?))
-             ORDER BY ts DESC LIMIT ?"""
-    return [*map(mishap_from, FILE.read(ctx, sql, error, json.dumps(results or []), _MISHAPS_READ))][::-1]
-
-
-def _advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
-    if not (after := FILE.reached(db, store)):
+def add_batch(db: sqlite3.Connection, store: Store, after: int) -> int:
+    """From an empty index if `after` is 0. Returns the last id that it looked at."""
+    if not after:
         db.execute("PRAGMA secure_delete = ON")  # the old one may hold commands that were forgotten
         for statement in (*(f"DROP TABLE IF EXISTS {table}" for table in _TABLES), *_SCHEMA.split(";\n")):
             db.execute(statement)
-    newest = last_event_id(store)
-    last = min(newest, after + _BATCH_EVENTS)
+    last = min(last_event_id(store), after + _BATCH_EVENTS)
+    is_whole = last >= last_indexable_id(store)
     stamp = log_stamp(store, last)  # taken first, so that an erasure while we read leaves the index out of date
     log = Events(store, None)
     steps = list(_shell_steps(log, log.where(after=after, before=last + 1, searchable=True)))
@@ -60,9 +46,9 @@ def _advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> in
     for session in {step.result.session for step in steps}:
         _read_failures(db, log, session)
     has_news = bool(steps) or db.execute("SELECT has_news FROM progress").fetchone()[0]
-    if has_news and last == newest:  # until then, the success that retires a trap may be unread
+    if has_news and is_whole:  # until then, the success that retires a trap may be unread
         _find_traps(db)
-    db.execute("UPDATE progress SET last = ?, stamp = ?, has_news = ?", (last, stamp, has_news and last < newest))
+    db.execute("UPDATE progress SET last = ?, stamp = ?, has_news = ?", (last, stamp, has_news and not is_whole))
     return last
 
 
