@@ -10,6 +10,7 @@ _SECONDS_FOR_GIT = 3
 _USUAL_TRUNKS = ("main", "master", "trunk", "develop", "development", "dev", "default")
 # Written when a repository is made, and not by its daily use.
 _AS_OLD_AS_THE_REPOSITORY = ("description", "branches", "info", "hooks")
+_JJ_STORE = os.path.join(".jj", "repo", "store")
 
 
 class Repository:
@@ -18,7 +19,7 @@ class Repository:
     def __init__(self, worktree: str, git_dir: str, *, is_linked: bool = False) -> None:
         self.worktree = worktree
         self.git_dir = git_dir  # the one that all its worktrees share
-        self.is_linked = is_linked  # made by `git worktree add`
+        self.is_linked = is_linked  # made by `git worktree add` or `jj workspace add`
 
     def main_worktree(self) -> str:
         return self.root_for_worktrees() if self.is_linked else self.worktree
@@ -28,6 +29,8 @@ class Repository:
         parent = os.path.dirname(self.git_dir)
         if os.path.basename(self.git_dir) == ".git" or _pointed_at(parent) == self.git_dir:
             return parent
+        if parent.endswith(os.sep + _JJ_STORE):
+            return os.path.dirname(parent.removesuffix(_JJ_STORE))
         for named in self._configured("core", "worktree"):  # a submodule
             return real_path(os.path.join(self.git_dir, named))
         return self.git_dir
@@ -50,8 +53,11 @@ class Repository:
         return next(filter(None, (_modified(self.git_dir, name) for name in _AS_OLD_AS_THE_REPOSITORY)), "")
 
     def has_commits(self) -> bool:
-        is_packed = any(_modified(self.git_dir, name) for name in ("packed-refs", "reftable"))
-        return is_packed or bool(names_in(os.path.join(self.git_dir, "refs", "heads")))
+        if _has_tables(self.git_dir):
+            return bool(_in_tables(self.git_dir, "refs/heads/"))
+        return bool(_modified(self.git_dir, "packed-refs")) or bool(
+            names_in(os.path.join(self.git_dir, "refs", "heads"))
+        )
 
     def first_commit(self) -> str:
         if not self.has_commits():
@@ -70,7 +76,7 @@ class Repository:
         """Local and remote ones, and those that were merged here, by their short names."""
         _, listed = self.git("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
         names = {ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in listed.split()}
-        merges = _read(self.git_dir, "logs", "HEAD").split("\tmerge ")[1:]
+        merges = self.git("reflog", "--format=%x09%gs")[1].split("\tmerge ")[1:]
         return names | {merge.partition(":")[0] for merge in merges}
 
     def _configured(self, section: str, key: str) -> list[str]:
@@ -93,6 +99,8 @@ class Repository:
             return -1, ""
         variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         variables["GIT_ALLOW_PROTOCOL"] = "none"  # a partial clone would fetch a commit that it lacks
+        if not os.path.lexists(os.path.join(self.worktree, ".git")):  # git does not know jj's workspaces
+            variables["GIT_DIR"] = self.git_dir
         try:
             done = subprocess.run(
                 [git, "-C", self.worktree, *words],
@@ -112,10 +120,21 @@ def repository_at(folder: str) -> Repository | None:
     if os.path.lexists(os.path.join(marker, "HEAD")):  # as for git, an empty .git (a sandbox leaves one) is none
         return Repository(folder, marker)
     if (own := _pointed_at(folder)) is None:
-        return None
+        return _jj_workspace_at(folder)
     if common := _read(own, "commondir"):
         return Repository(folder, real_path(os.path.join(own, common)), is_linked=True)
     return Repository(folder, own)
+
+
+def _jj_workspace_at(folder: str) -> Repository | None:
+    """In any but the first workspace, `.jj/repo` is a file that names the first one's."""
+    if not os.path.lexists(marker := os.path.join(folder, ".jj", "repo")):
+        return None
+    is_linked = os.path.isfile(marker)
+    store = os.path.join(folder, ".jj", _read(marker) if is_linked else "repo", "store")
+    if not (target := _read(store, "git_target")):
+        return None
+    return Repository(folder, real_path(os.path.join(store, target)), is_linked=is_linked)
 
 
 def bare_repository_at(folder: str) -> Repository | None:
@@ -139,16 +158,31 @@ def current_branch(worktree: str) -> str | None:
     """During a rebase, the branch that is being rebased."""
     own = _pointed_at(worktree) or os.path.join(worktree, ".git")
     for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
-        _, is_branch, branch = _read(own, name).partition("refs/heads/")
-        if is_branch and branch != ".invalid":  # as in a repository that keeps its references in tables
+        _, is_branch, branch = (_target(own, name) if name == "HEAD" else _read(own, name)).partition("refs/heads/")
+        if is_branch:
             return branch
     return None
 
 
 def is_trunk(worktree: str, branch: str) -> bool:
     repository = repository_at(worktree)
-    default = _read(repository.git_dir, "refs", "remotes", "origin", "HEAD") if repository else ""
+    default = _target(repository.git_dir, "refs/remotes/origin/HEAD") if repository else ""
     return branch in _USUAL_TRUNKS or default.endswith(f"refs/remotes/origin/{branch}")
+
+
+def _target(git_dir: str, reference: str) -> str:
+    """Ends in the name that a symbolic reference points to."""
+    return _in_tables(git_dir, reference).get(reference, "") if _has_tables(git_dir) else _read(git_dir, reference)
+
+
+def _has_tables(git_dir: str) -> bool:
+    return os.path.isdir(os.path.join(git_dir, "reftable"))
+
+
+def _in_tables(git_dir: str, prefix: str) -> dict[str, str]:
+    from core.reftable import references
+
+    return references(git_dir, prefix)
 
 
 def remote_name(url: str) -> str:

@@ -104,7 +104,8 @@ def _noted_identity(facts: Description) -> Identity:
 
 
 def _may_lie_in(other: Project, project: Project) -> bool:
-    return is_within(other.root.casefold(), project.root.casefold())
+    is_workspace = os.path.isfile(os.path.join(other.root, ".jj", "repo"))
+    return is_workspace or is_within(other.root.casefold(), project.root.casefold())
 
 
 def _possible_worktrees(others: list[Project], project: Project) -> Iterator[Project]:
