@@ -30,6 +30,7 @@ from core.store.restoring import Restorer
 from core.store.salvage import damage_in
 
 _SECTIONS = ("project", "global", "improve", "end")
+_FIRST_FILED_RIGHTLY = 3  # the format
 _MAX_LINE_BYTES = 512 * 1024 * 1024  # above the longest event that a hook takes, with every character escaped
 _MALFORMED = (
     AttributeError,
@@ -51,13 +52,16 @@ def restore_original(importer: Importer, main_file: str) -> None:
         raise ThreadError(f"does not have the original's layout ({type(error).__name__})") from None
 
 
-def _restore(importer: Importer, ctx: Context | None, items: Iterator[Json]) -> Restorer:
+def _restore(importer: Importer, ctx: Context | None, items: Iterator[Json], *, misfiles: bool = False) -> Restorer:
+    """`misfiles`: the release that wrote them took some of a harness's own text for the user's."""
     store = ctx.store if ctx else importer.ctx.global_store
     with store.transaction():
         if ctx:
             Gate(ctx).require(ctx.project.root, otherwise="was not restored")
         restorer = Restorer(store, parse_event, is_from_this_machine=False)
         restorer.take(items)
+        if misfiles:
+            restorer.mend_messages()
         if ctx:
             follow_exclusions(ctx)
     tally = importer.tally
@@ -83,7 +87,7 @@ class ExportReader:
         self._items = self._read(stream)
         self._section: Json = {}
         self._labels: dict[str, str] = {}  # entries that are limited to a project follow it
-        self._is_one_of_all = False
+        self._is_one_of_all = self._misfiles = False
         self._left_out: list[str] = []
         self._excluded_labels: set[str] = set()
         self._restored: list[tuple[Context | None, Forgetting]] = []
@@ -94,6 +98,7 @@ class ExportReader:
             header = next(self._items)
             if header[EXPORT_MARK] > FORMAT:
                 raise ThreadError("was exported by a newer version; upgrade thread-memory")
+            self._misfiles = header[EXPORT_MARK] < _FIRST_FILED_RIGHTLY
             self._is_one_of_all, self._section = header["all"], next(self._items)
             while (kind := self._section["type"]) != "end":
                 if kind == "improve":
@@ -135,7 +140,8 @@ class ExportReader:
             self._left_out.append(damage_notice(ctx))
             deque(items, maxlen=0)
         else:
-            self._restored.append((ctx, _restore(self._importer, ctx, chain([first], items)).refused))
+            restorer = _restore(self._importer, ctx, chain([first], items), misfiles=self._misfiles)
+            self._restored.append((ctx, restorer.refused))
 
     def _erase_what_was_forgotten(self) -> None:
         """Always, since an earlier import may have been cut short after it took in the tombstones."""

@@ -31,10 +31,12 @@ class _Copy(NamedTuple):
     had_image: bool
 
 
-def mend_user_messages(db: sqlite3.Connection) -> None:
-    """The caller holds the transaction."""
+def mend_user_messages(db: sqlite3.Connection, sessions: set[str] | None = None) -> None:
+    """In these sessions, or in all. The caller holds the transaction."""
     changes, copies = db.total_changes, defaultdict(list)
     for number, session, origin, uid, ts, private, meta, packed in db.execute(_MESSAGES).fetchall():
+        if sessions is not None and session not in sessions:
+            continue
         body = packed if isinstance(packed, str) else zlib.decompress(packed).decode()
         marks = json.loads(meta or "{}")
         if marks.get("via") == "refusal" and (typed := unwrap(body).typed) not in ("", body):

@@ -19,6 +19,7 @@ from core.store.events import (
 )
 from core.store.exports import Json
 from core.store.log import Appender
+from core.store.misfiled import mend_user_messages
 from core.store.pruning import with_our_output
 from core.store.quotations import Forgetting
 from core.store.record_merging import Change, merge_records
@@ -89,6 +90,10 @@ class Restorer:
             merged = merge_records(self._store, self._records, self._changes)
         self.records, self.refused.records = merged.added, merged.refused
         self.updated += merged.updated
+
+    def mend_messages(self) -> None:
+        """Give the sessions that gained events the repair that a store gets on its way to format 3."""
+        mend_user_messages(self._db, self.sessions)
 
     def _event(self, number: int | None) -> int | None:
         if not isinstance(number, int | None):

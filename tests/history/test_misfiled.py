@@ -1,6 +1,6 @@
 """A store of format 2 loses the user's messages that nobody typed, by itself and without its transcripts.
 
-The folder format-2 holds transcripts, and the store that 0.2.0 made of them. Never regenerate it.
+The folder format-2 holds transcripts, the store that 0.2.0 made of them, and its export. Never regenerate them.
 """
 
 from pathlib import Path
@@ -31,3 +31,14 @@ def test_opening_the_store_mends_it(world, stored):
 def test_reading_the_transcripts_again_adds_the_review_comments_and_brings_no_copy_back(world, stored):
     imported(world, FROZEN / "transcripts")
     assert sorted(said(stored())) == sorted([*TYPED, "keep money in cents\n\nround once,\nat the end"])
+
+
+def test_an_export_of_that_release_is_mended_as_it_is_restored(world):
+    def messages():
+        return sorted(said(every_event(world.ctx().store)))
+
+    assert "Tool loaded." in (FROZEN / "export.jsonl").read_text(encoding="utf-8")
+    imported(world, FROZEN / "export.jsonl")
+    assert messages() == sorted(TYPED)
+    assert imported(world, FROZEN / "export.jsonl")["added"] == 0 and messages() == sorted(TYPED)
+    assert len(world.slash("/grep go on").data["results"]) == 2
