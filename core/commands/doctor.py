@@ -27,7 +27,7 @@ from core.privacy.erasure import old_secrets
 from core.project import known_projects, remember
 from core.search.indexing import backlog, index_path
 from core.store import health
-from core.store.database import Store, connect_read_only
+from core.store.database import ANOTHER_PYTHON, Store, connect_read_only
 from core.store.erasure import scrub_files
 from core.store.salvage import damage_in, salvage
 from core.text.escaping import one_line, plural, shell_word
@@ -64,7 +64,8 @@ def run(ctx: Context, *, repair: bool = False) -> Reply:
     store = _check_store("store", ctx.store)
     checks = [_check_settings(ctx), store]
     checks += [_check_store("global store", ctx.global_store)] if ctx.global_store.exists else []
-    if not store.fix:
+    checks += (lacking := list(_check_sqlite()))
+    if not store.fix and not lacking:
         catch_up(ctx)
         checks += [_check_index(ctx), *_check_spool(ctx), *_check_history(ctx)]
     checks += _check_secrets(ctx)
@@ -98,6 +99,14 @@ def _check_settings(ctx: Context) -> Check:
             meanwhile = "nothing is captured, and transcripts are read afterwards"
         return Check("settings", " ".join(problems), f"Mend it; until then {meanwhile}.")
     return Check("settings", ctx.home.config_file if os.path.exists(ctx.home.config_file) else "all defaults")
+
+
+def _check_sqlite() -> Iterator[Check]:
+    try:
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.execute("CREATE VIRTUAL TABLE words USING fts5(text)")
+    except sqlite3.OperationalError:
+        yield Check("sqlite", "this Python's SQLite was built without FTS5, which search needs", ANOTHER_PYTHON)
 
 
 def _check_store(name: str, store: Store) -> Check:

@@ -10,7 +10,7 @@ from typing import Any
 
 from core.files import is_busy, remove, touch_private
 from core.memory.context import Context
-from core.store.database import Store, connect_read_only, explain
+from core.store.database import Store, connect_read_only, explain, lacks_fts5
 from core.store.events import last_event_id
 from core.store.lookup import last_indexable_id, log_stamp
 
@@ -86,7 +86,7 @@ def bring_up_to_date(ctx: Context, path: str, reached: Reached, advance: Advance
 def is_damage(error: sqlite3.Error) -> bool:
     # A plain error is a table that is missing, or that FTS5 cannot make sense of.
     damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in damage
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in damage and not lacks_fts5(error)
 
 
 def discard(path: str) -> None:

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
-from os.path import commonprefix
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -88,7 +87,7 @@ def _spellings(form: Form) -> list[Spelling]:
         return [Spelling(plain, _LONGEST_HASH)]
     if signed := re.fullmatch("([a-z])(plusplus|sharp)", plain):
         return [Spelling(signed[1] + ("++" if signed[2] == "plusplus" else "#"), 0), Spelling(plain, 0)]
-    root = commonprefix([plain, form.stems[0]]) or plain  # noqa: RUF071
+    root = next((plain[:end] for end in range(len(plain), 0, -1) if form.stems[0].startswith(plain[:end])), plain)
     return [Spelling(root, len(plain) - len(root) + (_LONGEST_ENDING if len(root) > 2 else 0))]
 
 

@@ -14,6 +14,7 @@ from core.store import migrations
 
 UNREADABLE = (StoreError, sqlite3.DatabaseError)  # what reading a damaged store raises
 _BULK_LOG_PAGES = 16_000  # of 4 kB
+ANOTHER_PYTHON = "Install thread-memory again with another Python, such as uv's own; nothing stored is lost."
 
 
 class Patience(NamedTuple):
@@ -35,6 +36,10 @@ class Patience(NamedTuple):
 IN_A_HOOK = Patience(wait=0.25, retries=0, durable=False, in_a_hook=True)
 
 
+def lacks_fts5(error: sqlite3.Error) -> bool:
+    return str(error).startswith("no such module")  # we use no other
+
+
 def explain(error: sqlite3.Error, path: str) -> ThreadError:
     if is_busy(error):
         return BusyError(f"Another process is writing to {path}; nothing was changed, so try again.")
@@ -45,6 +50,8 @@ def explain(error: sqlite3.Error, path: str) -> ThreadError:
         return StoreError(f"Cannot write to {path} ({error}); check its permissions, or run outside the sandbox.")
     if code == sqlite3.SQLITE_IOERR:
         return StoreError(f"Cannot use {path} ({error}); check that the disk has room and is writable.")
+    if lacks_fts5(error):
+        return StoreError(f"This Python's SQLite was built without FTS5, which search needs. {ANOTHER_PYTHON}")
     if code == sqlite3.SQLITE_ERROR and sqlite3.sqlite_version_info < (3, 34):
         return StoreError(f"This Python has SQLite {sqlite3.sqlite_version} ({error}); use one with 3.34 or later.")
     return DamageError(path, str(error))

@@ -23,3 +23,24 @@ def test_no_statement_needs_a_later_version():
     ]
     assert len(statements) > 100
     assert [(name, found[0]) for name, sql in statements if (found := LATER_SQL.search(sql))] == []
+
+
+WITHOUT_FTS5 = """
+import sqlite3, sys
+class Lacking(sqlite3.Connection):
+    def execute(self, sql, *values):
+        return super().execute(sql.replace("USING fts5", "USING absent"), *values)
+connect = sqlite3.connect
+sqlite3.connect = lambda *words, **options: connect(*words, **options, factory=Lacking)
+sys.argv[0] = "thread"
+from importlib.metadata import entry_points
+sys.exit(entry_points(group="console_scripts")["thread"].load()())
+"""
+
+
+def test_a_sqlite_without_fts5_is_named_as_the_cause(world):
+    world.append("s1", "why do uploads stall?")
+    for words in (["search", "uploads"], ["doctor"], ["doctor", "--repair"]):
+        done = world.run("python", "-c", WITHOUT_FTS5, *words, code=1)
+        assert "without FTS5" in done.stdout + done.stderr and "damaged" not in done.stdout + done.stderr
+    assert "uploads stall" in world.run("thread", "search", "uploads").stdout
