@@ -52,6 +52,10 @@ class Hooks:
         """The payload with the event and field names that the rest of this class reads."""
         return payload
 
+    def is_borrowed(self, payload: Json) -> bool:
+        """Whether another harness sent it, which runs the hooks in this one's settings."""
+        return False
+
     def typed_prompt(self, payload: Json) -> str | None:
         """What the user typed, if this is a prompt of theirs."""
         prompt = payload.get("prompt")

@@ -214,6 +214,7 @@ def set_hooks(settings: Json, by_event: Mapping[str, Json]) -> None:
             _, kept = ours.pop(0)
             if kept.get("type") != wanted["type"]:
                 kept.clear()
+            kept.pop("args", None)
             kept.update(wanted)
         elif wanted:
             hooks[event] = [*groups, {"hooks": [wanted]}]

@@ -50,9 +50,10 @@ def _walk(folder: str) -> Iterator[str]:
         yield from filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names)))
 
 
-def history_files(folders: Iterable[str], reader: type[Reader]) -> Iterator[str]:
-    """The files in a harness's own folders that may hold its history."""
-    for folder in filter(os.path.isdir, folders):
+def history_files(places: Sequence[str], reader: type[Reader]) -> Iterator[str]:
+    """The files in a harness's own places that may hold its history."""
+    yield from filter(os.path.isfile, places)
+    for folder in filter(os.path.isdir, places):
         if not reader.patterns:
             yield from _walk(folder)
         for pattern in reader.patterns:
@@ -81,10 +82,10 @@ def discover(path: str, readers: Readers) -> list[Source]:
     for reader in _with_event_lines(readers):
         if (sources := reader.sources_in(path)) is not None:
             return sources
-    return [LineSource(_reader_of_lines(path, readers), path)]
+    return [LineSource(reader_of_lines(path, readers), path)]
 
 
-def _reader_of_lines(path: str, readers: Readers) -> type[Reader]:
+def reader_of_lines(path: str, readers: Readers) -> type[Reader]:
     reason = ""
     with open_lines(path, only_its_start=True) as stream:
         for number, (line, _, _) in enumerate(read_lines(stream), 1):

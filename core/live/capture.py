@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from core.errors import BusyError, LimitError, ThreadError
 from core.files import remove
@@ -15,6 +16,7 @@ from core.live.situation import RunCommand, Situation
 from core.memory.context import DETECTED, USER, Context
 from core.privacy.admission import Intake
 from core.store import health, isolation, sessions, tombstones
+from core.store.cursors import saved_cursor
 from core.store.events import (
     TOOL_CALL,
     TOOL_RESULT,
@@ -23,6 +25,9 @@ from core.store.events import (
     mark_applied,
 )
 from core.store.reading import transcripts_of
+
+if TYPE_CHECKING:
+    from core.history.reader import Reader
 from core.store.session_state import heard_sessions
 from core.text.phrases import asks_for_isolation, command_line
 from core.text.toolcalls import action_of
@@ -161,8 +166,25 @@ def read_transcript(ctx: Context, harness: str, path: str, session: str, deadlin
 
     reader = registry.harness(harness).reader()
     sources = reader.sources_in(path, session)
+    if sources is None and _is_another_harnesses(ctx, reader, path):
+        return
     for source in [LineSource(reader, path)] if sources is None else sources:
         ingest(ctx, source, Tally(), deadline=deadline)
+
+
+def _is_another_harnesses(ctx: Context, reader: "type[Reader]", path: str) -> bool:
+    """Some programs run the hooks in another's settings. Their transcripts are left to the import."""
+    from core.history.discovery import NoSourceError, reader_of_lines
+    from core.history.source import Source
+
+    if saved_cursor(ctx.store, Source(None, path).key):
+        return False
+    with suppress(NoSourceError):
+        if reader_of_lines(path, [reader]) is reader:
+            return False
+    with suppress(NoSourceError):
+        return reader_of_lines(path, registry.readers()).harness is not None
+    return False
 
 
 def _note_session(ctx: Context, moment: Moment) -> None:

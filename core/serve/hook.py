@@ -55,6 +55,11 @@ def answer_hook(
             raise UsageError(f"A hook's input was not a JSON object of up to {_MAX_INPUT_BYTES >> 20} MB.") from None
         if event == CHECK_EVENT:
             return {"ok": True}
+        if hooks.is_borrowed(payload):
+            from core.serve.borrowed_hooks import note_session
+
+            note_session(home, harness, payload)
+            return {}
         moment = hooks.moment_of(payload, clock.now())
         if is_switched_off():
             if moment.transcripts or os.path.isdir(home.data):

@@ -34,6 +34,9 @@ class ClaudeCodeHooks(Hooks):
                     payload[name] = json.loads(text)
         return payload
 
+    def is_borrowed(self, payload: Json) -> bool:
+        return "cursor_version" in payload or "workspace_roots" in payload
+
     def typed_prompt(self, payload: Json) -> str | None:
         prompt = super().typed_prompt(payload)
         return None if prompt is None or _is_saved_task(prompt) else prompt

@@ -16,7 +16,9 @@ _LOCK_SECONDS = 10  # after which Claude Code itself takes a lock for abandoned
 
 class ClaudeCodeWiring(wiring.HookWiring):
     advice = ("Start a new Claude Code session. It asks once before the first use of each memory tool.",)
-    takes_words = True
+    # Cursor runs these hooks too, and Python without its `args` would run the payload as a program. On Windows no
+    # line suits every shell that Claude Code may use.
+    takes_words = os.name == "nt"
     timeouts = (
         dict.fromkeys(
             ("SessionStart", "UserPromptSubmit", "PreCompact", "SubagentStart", "SubagentStop", "SessionEnd"), 15

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -61,7 +62,7 @@ class Machine:
         if not self._hook:
             self.run("thread", "install", "claude-code")
             [group] = json.loads((self.folder / ".claude/settings.json").read_text())["hooks"]["SessionStart"]
-            self._hook = [group["hooks"][0]["command"], *group["hooks"][0]["args"]]
+            self._hook = shlex.split(group["hooks"][0]["command"])
         payload = {"session_id": session, "cwd": str(self.project), "hook_event_name": event}
         return self.run(*self._hook, stdin=json.dumps(payload | fields))
 
