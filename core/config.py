@@ -120,6 +120,7 @@ class Settings:
         variable="THREAD_AUTO_COMPACT_TOKENS",
     )
     exclude = Setting("exclude", list[str](), "Folders or patterns whose sessions are never captured or imported")
+    history_folders = Setting("history_folders", list[str](), "Further folders that hold your agents' history")
     auto_import = Setting(
         "auto_import", True, "Read your agents' history in the background", variable="THREAD_AUTO_IMPORT"
     )

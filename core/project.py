@@ -15,6 +15,7 @@ from core.config import Home
 from core.files import as_spelt_on_disk, is_within, names_in, read_text, real_path, write_atomically
 from core.git import Repository, bare_repository_at, repository_around, repository_at
 from core.hashing import hash_of
+from core.windows_paths import as_seen_here, is_foreign
 
 MEMORY_FILE = "memory.db"
 DESCRIPTION_FILE = "project.json"
@@ -63,7 +64,7 @@ class Description(TypedDict, total=False):
 
 def find_project(home: Home, folder: str) -> Project:
     """The project of a folder, which need not exist any more. A linked folder leads to the project that it joined."""
-    as_given = real_path(os.path.expanduser(folder))
+    as_given = real_path(_as_first_spelt(home, folder) if is_foreign(folder) else os.path.expanduser(folder))
     if numbered := _numbered(home, as_given):
         return _following_links(home, numbered)
     path = as_spelt_on_disk(as_given)
@@ -83,6 +84,14 @@ def find_project(home: Home, folder: str) -> Project:
     unused = unused_project(home, root)
     made_meanwhile = _kept_at(home, root, repository)  # by another process, which would else get a project of its own
     return (_following_links(home, made_meanwhile) if made_meanwhile else unused)._replace(worktree=worktree)
+
+
+def _as_first_spelt(home: Home, foreign: str) -> str:
+    """Windows ignores letter case, so its folder joins a project that differs only in that."""
+    if not is_foreign(here := as_seen_here(foreign)):
+        return here
+    roots = [project.root for project, _ in descriptions(home) if as_seen_here(project.root).lower() == here.lower()]
+    return min(roots, key=lambda root: root != os.path.join(os.sep, foreign), default=here)
 
 
 def _numbered(home: Home, path: str) -> Project | None:

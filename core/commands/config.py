@@ -24,7 +24,9 @@ from core.privacy.hiding import follow_exclusions, hidden_sessions, is_shown
 from core.project import address_of, find_project, known_projects, remember
 from core.store.database import UNREADABLE
 from core.text.escaping import shell_word
+from core.windows_paths import as_seen_here
 
+_HISTORY_FOLDERS = find_setting("history_folders")
 _READING = ("get", "show", "list")
 _EXCLUDE = find_setting("exclude")
 
@@ -82,6 +84,8 @@ def run(ctx: Context, words: list[str], *, reset: bool = False) -> Reply:
     ctx.require_user(" ".join(["thread config", name, *values, *(["--reset"] if reset else [])]))
     if _setting_named(name) is _EXCLUDE and values and not values[0].startswith("--"):
         return _change_exclusions(ctx, values, is_removal=reset)
+    if _setting_named(name) is _HISTORY_FOLDERS and values and not values[0].startswith("--"):
+        return _change_history_folders(ctx, values, is_removal=reset)
     if values and reset:
         raise UsageError("Give a value or --reset, not both.")
     if values and values[0].startswith("--"):
@@ -148,6 +152,18 @@ def _change_exclusions(ctx: Context, typed: list[str], *, is_removal: bool) -> R
     return Reply(data, "\n".join([reply.text, *lines]), notes=(*reply.notes, *notes), view=PROSE)
 
 
+def _change_history_folders(ctx: Context, typed: list[str], *, is_removal: bool) -> Reply:
+    """Naming a folder adds it, as for `exclude`."""
+    named = [_entry(ctx, part) for value in typed for part in _parts(ctx, value)]
+    before = [_entry(ctx, one) for one in ctx.settings.history_folders]
+    if is_removal and set(named).isdisjoint(before):
+        raise NotFoundError(f"That is not in the list, which is {_written(before)}.")
+    if not is_removal and (missing := [folder for folder in named if not os.path.isdir(folder)]):
+        raise NotFoundError(f"There is no folder {missing[0]}; check the path.")
+    after = [folder for folder in dict.fromkeys(before + named) if not (is_removal and folder in named)]
+    return _set(ctx, _HISTORY_FOLDERS, after)
+
+
 def _parts(ctx: Context, value: str) -> list[str]:
     """Commas separate folders, unless one has that very name."""
     is_one = bool(value) and "\0" not in value and os.path.exists(_entry(ctx, value))
@@ -157,7 +173,7 @@ def _parts(ctx: Context, value: str) -> list[str]:
 
 def _entry(ctx: Context, typed: str) -> str:
     """Absolute, except for a pattern such as *-client, which holds anywhere."""
-    written = os.path.expanduser(os.path.expandvars(typed))
+    written = as_seen_here(os.path.expanduser(os.path.expandvars(typed)))
     return written if written.startswith("*") else os.path.abspath(os.path.join(ctx.cwd, written))
 
 

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from typing import IO
 
 from core.commands.bulk_import import run_jobs
+from core.commands.history_files import all_history_files
 from core.commands.reply import PROSE, Reply
 from core.commands.restore import ExportReader, restore_original
 from core.commands.share import import_shared, shared_folder_of
-from core.commands.upkeep import all_history_files, finish_project
+from core.commands.upkeep import finish_project
 from core.errors import UsageError
 from core.harnesses.registry import readers
 from core.history.discovery import files_under
@@ -43,7 +44,7 @@ def run(
             raise UsageError("Give either - or paths, not both.")
         importer.import_stream(sys.stdin.buffer)
     else:
-        found = list(dict.fromkeys(files_under(paths))) if paths else all_history_files()
+        found = list(dict.fromkeys(files_under(paths))) if paths else all_history_files(ctx)
         if not paths and not found:  # a new machine has no history, which is no failure
             advice = "No agent keeps history in its usual folder here; name a path, or run: thread install"
             return _summary(ctx, importer, offered)._replace(ok=True, notes=(advice,))

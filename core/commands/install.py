@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from typing import TypedDict
 
+from core.commands.history_files import all_history_files
 from core.commands.reply import PROSE, Reply
-from core.commands.upkeep import all_history_files
 from core.errors import ThreadError, UsageError
 from core.harnesses import registry
 from core.harnesses.wiring import Edit
@@ -86,7 +86,7 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
         if installing:
             lines += [f"  keep {_short(edit.path)}: it is a file of your own" for edit in edits if edit.is_taken]
             lines += wirings[name].advice
-    if installing and not dry_run and all_history_files() and background.start(ctx):
+    if installing and not dry_run and all_history_files(ctx) and background.start(ctx):
         lines.append("Your agents' earlier sessions are being read in the background; `thread doctor` tells how far.")
     notes = originals_advice() if installing else [f"Your memory stays in {ctx.home.data}."]
     return Reply(

@@ -8,7 +8,7 @@ from contextlib import suppress
 from math import ceil
 
 from core.commands import config
-from core.commands.upkeep import all_history_files
+from core.commands.history_files import all_history_files
 from core.harnesses import registry
 from core.learning.distill import routes
 from core.live.lessons import has_model
@@ -36,8 +36,8 @@ def settle(ctx: Context, wired: list[str], agrees: Callable[[str], bool] | None)
         f"told of them.\nIt would be sent your messages to all your agents, past ones too, each with the end of the "
         f"reply before it, and each project's rules and repeated errors. Secrets are masked; isolated sessions and "
         f"excluded folders are left out.\nThey go to {routes.named(harness.name, ctx.settings).name}: likely "
-        f"{min(cap, _likely_calls())} calls a day in the background, more until your history is read, and never more "
-        f"than {cap}.\nMay {harness.title} read what you type?"
+        f"{min(cap, _likely_calls(ctx))} calls a day in the background, more until your history is read, and never "
+        f"more than {cap}.\nMay {harness.title} read what you type?"
     )
     if is_allowed:
         config.run(ctx, ["capture.history", "true"])
@@ -49,10 +49,10 @@ def settle(ctx: Context, wired: list[str], agrees: Callable[[str], bool] | None)
     return [f"No model will be called. To change that: {later}"]
 
 
-def _likely_calls() -> int:
+def _likely_calls(ctx: Context) -> int:
     """By the transcripts written on each of the recent days that have any."""
     days = Counter[int]()
-    for path in all_history_files():
+    for path in all_history_files(ctx):
         with suppress(OSError):
             if (age := (time.time() - os.path.getmtime(path)) // _DAY) < _RECENT_DAYS and "subagents" not in path:
                 days[int(age)] += 1

@@ -28,7 +28,8 @@ def steps_to_memory(ctx: Context) -> list[Step]:
         return [("thread projects", f"list the {plural(len(others), 'other project')} with memory")]
     if ctx.store.exists:
         return []
-    if any(os.path.isdir(folder) for harness in registry.harnesses() for folder in harness.history_folders()):
+    places = (place for harness in registry.harnesses() for place in harness.history_places())
+    if ctx.settings.history_folders or any(map(os.path.exists, places)):
         return [("thread import", "read your agents' past sessions")]
     return [("thread import PATH", "read transcripts from elsewhere (your agents keep none here)")]
 

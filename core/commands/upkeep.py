@@ -8,10 +8,9 @@ from itertools import groupby
 from typing import IO, Literal
 
 from core.commands.catch_up import catch_up
-from core.config import Home
+from core.commands.history_files import all_history_files, files_by_harness
 from core.errors import BusyError, ThreadError
-from core.harnesses.registry import harnesses, readers
-from core.history.discovery import history_files
+from core.harnesses.registry import readers
 from core.history.importer import Importer, Job
 from core.history.newest import newest_first
 from core.history.source import Source
@@ -30,20 +29,10 @@ from core.store.cursors import left_unread, saved_cursor
 from core.store.database import UNREADABLE
 
 
-def files_by_harness(unasked_in: Home | None = None) -> dict[str, list[str]]:
-    """Unasked, the history of a harness that the user has uninstalled us from is left alone."""
-    wanted = [one for one in harnesses() if not (unasked_in and is_uninstalled(unasked_in, one.name))]
-    return {one.title: list(history_files(one.history_folders(), one.reader())) for one in wanted}
-
-
-def all_history_files(unasked_in: Home | None = None) -> list[str]:
-    return list(dict.fromkeys(path for paths in files_by_harness(unasked_in).values() for path in paths))
-
-
 def sessions_on_disk(ctx: Context) -> set[str]:
     """This project's, by the first lines of every file of history."""
     Gate(ctx).require(otherwise="Nothing was erased")
-    jobs = Importer(ctx, readers(), _leave_export, needs_folder=True).plan(all_history_files())
+    jobs = Importer(ctx, readers(), _leave_export, needs_folder=True).plan(all_history_files(ctx))
     return {job.session for job in jobs if job.session and job.folder and job.project == ctx.project.key}
 
 
@@ -91,7 +80,7 @@ def _read_on(ctx: Context, deadline: float) -> None:
 
 def _import_new_history(ctx: Context, deadline: float) -> bool:
     survey = Survey(ctx)
-    changed = survey.changed(all_history_files(ctx.home))
+    changed = survey.changed(all_history_files(ctx, is_unasked=True))
     importer = Importer(ctx, readers(), _leave_export, needs_folder=True)
     jobs = importer.plan(changed)
     _read_newest(importer, newest_first(jobs, ctx.project.key), deadline)
@@ -143,6 +132,6 @@ def unread_elsewhere(ctx: Context, survey: Survey) -> dict[str, int]:
     """By harness, how many files in its folders neither an import nor this project's hooks have looked at."""
     counts = {
         title: sum(not (survey.has_met(path) or saved_cursor(ctx.store, Source(None, path).key)) for path in paths)
-        for title, paths in files_by_harness(ctx.home).items()
+        for title, paths in files_by_harness(ctx, is_unasked=True).items()
     }
     return {title: count for title, count in counts.items() if count}

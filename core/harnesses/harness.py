@@ -26,13 +26,22 @@ ToolAction = Literal[
 class Folder:
     """A folder of the user's, which an environment variable may move. Calling it gives its path, or one inside it."""
 
-    def __init__(self, variable: str | None, default: str, *below: str) -> None:
+    def __init__(self, variable: str | None, default: "str | Folder", *below: str) -> None:
         self._variable = variable
         self._default = default
         self._below = below
 
     def __call__(self, *inside: str) -> str:
-        return os.path.abspath(os.path.join(os.path.expanduser(self._named() or self._default), *self._below, *inside))
+        top = self._named() or (self._default if isinstance(self._default, str) else self._default())
+        return os.path.abspath(os.path.join(os.path.expanduser(top), *self._below, *inside))
+
+    def inner(self, *names: str) -> "Folder":
+        return Folder(None, self, *names)
+
+    def usual_names(self) -> list[str]:
+        """The way to it from the user's home, when nothing has moved it."""
+        above = self._default.split("/")[1:] if isinstance(self._default, str) else self._default.usual_names()
+        return [*above, *self._below]
 
     def _named(self) -> str:
         return os.environ.get(self._variable, "").strip() if self._variable else ""
@@ -95,16 +104,22 @@ class Harness(NamedTuple):
     skills_folder: Callable[[], str] | None
     session_variables: tuple[str, ...]  # its agent's shell has the session id in the first that is set
     tools: Mapping[ToolAction, tuple[str, ...]]  # their names, in lower case
-    history_folders: Callable[[], list[str]]
+    history: tuple[Folder, ...]
     transcript: str  # the class that reads its history
     resume_arguments: Callable[[str], list[str]] | None  # given a session id, what makes the program reopen it
     prompt_arguments: Callable[[str], list[str]] | None  # given a prompt, what starts an interactive session on it
     live: Live | None  # None: its history is imported, and that is all
     aliases: tuple[str, ...] = ()  # other names that users type for it
+    moved_history: str | None = None  # the function that gives a further place which its settings name, if any
     headless: str | None = None  # None: it cannot be run as a plain model
     agent_variable: str | None = None  # is set in its agent's shell even where no session id is
     project_skills_folder: str | None = None  # relative to a project
     memory_files: MemoryFiles = MemoryFiles()
+
+    def history_places(self) -> list[str]:
+        """Folders, or a database. One that is relative lies in each project."""
+        moved = self.moved_history and _load(self.moved_history)(self)
+        return [*(folder() for folder in self.history), *([moved] if moved else [])]
 
     def reader(self) -> "type[Reader]":
         return cast("type[Reader]", _load(self.transcript))

@@ -17,6 +17,10 @@ class PluginWiring(wiring.Wiring):
     @abstractmethod
     def loader_file(self) -> str: ...
 
+    def other_loader_files(self) -> list[str]:
+        """Those from which the harness would go on loading the plugin, once ours is removed."""
+        return []
+
     def planned_command(self, home: Home) -> list[str]:
         return [*wiring.python_command(wiring.BRIDGE_MODULE, home), self.harness.name]
 
@@ -26,7 +30,8 @@ class PluginWiring(wiring.Wiring):
             f"import {{ plugin }} from {json.dumps(Path(self.plugin).as_uri())}\n"
             f"export default plugin({json.dumps(self.planned_command(home))})\n"
         )
-        return [wiring.own_file(self.loader_file(), text if installing else None, "plugin `thread-memory`")]
+        paths = dict.fromkeys([self.loader_file(), *([] if installing else self.other_loader_files())])
+        return [wiring.own_file(path, text if installing else None, "plugin `thread-memory`") for path in paths]
 
     def wired_command(self) -> list[str] | None:
         if not (found := re.search(r"(?m)^export default plugin\((\[.*\])\)", read_text(self.loader_file()) or "")):

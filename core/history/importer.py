@@ -29,6 +29,7 @@ from core.store.cursors import saved_cursor
 from core.store.events import Event
 from core.store.homes import has_conversation
 from core.store.privacy import switch_in
+from core.windows_paths import as_seen_here, is_foreign
 
 Progress = Callable[[int], None]
 Restore = Callable[[IO[bytes], str], None]
@@ -92,6 +93,7 @@ class Importer:
         self._clues: dict[str | None, Clues] = {}
         self._folder_of_session: dict[str | None, str | None] = {}
         self._folder_of_neighbours: dict[str, str] = {}
+        self._spellings: dict[str, str] = {}
 
     def plan(self, paths: list[str], progress: Progress = _unreported) -> list[Job]:
         """In the order in which to run them. Exports and pipes cannot wait, and are taken in here."""
@@ -255,9 +257,15 @@ class Importer:
         if heading.depth and heading.session and heading.session not in self._folder_of_session:
             for parent in source.parent_files(heading.session):
                 if cwd := self._folder_in(parent):
-                    return _anchored(cwd)
+                    return self._anchored(cwd)
         own = self._folder_of_session.get(heading.session, heading.cwd) if heading.depth else heading.cwd
-        return _anchored(own or self._folder_of_neighbours.get(os.path.dirname(source.path)))
+        return self._anchored(own or self._folder_of_neighbours.get(os.path.dirname(source.path)))
+
+    def _anchored(self, folder: str | None) -> str | None:
+        """A recorded folder that is not absolute here, such as another system's, must not depend on the current one."""
+        if folder and is_foreign(folder):
+            return self._spellings.setdefault((here := as_seen_here(folder)).lower(), here)
+        return folder and os.path.join(os.sep, os.path.expanduser(folder))
 
     def _folder_in(self, transcript: str) -> str | None:
         with suppress(ThreadError, OSError):
@@ -307,11 +315,6 @@ def size_and_age(path: str) -> tuple[int, float]:
     except OSError:
         return 0, 0
     return status.st_size, status.st_mtime
-
-
-def _anchored(folder: str | None) -> str | None:
-    """A recorded folder that is not absolute here, such as another system's, must not depend on the current one."""
-    return folder and os.path.join(os.sep, os.path.expanduser(folder))
 
 
 @contextmanager

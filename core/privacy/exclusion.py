@@ -10,6 +10,7 @@ from core.files import ascii_words, read_text, real_path, write_atomically
 from core.git import repository_at
 from core.hashing import hash_of
 from core.project import find_project
+from core.windows_paths import as_seen_here, is_foreign
 
 SWITCHED_OFF = "THREAD_OFF"  # in place of a folder: the session ran with that variable set
 _ANY_DEPTH = "**"
@@ -23,7 +24,7 @@ def is_excluded(settings: Settings, *folders: str) -> bool:
         return True
     if not settings.exclude:
         return False
-    paths = {form for folder in folders for form in (os.path.abspath(folder), real_path(folder))}
+    paths = {form for folder in folders for form in (os.path.abspath(folder), real_path(as_seen_here(folder)))}
     return any(_covers(form, path) for entry in settings.exclude for form in forms_of(entry) for path in paths)
 
 
@@ -40,7 +41,7 @@ def is_pattern(entry: str) -> bool:
 
 def forms_of(entry: str) -> Iterator[str]:
     """An entry as written, and where it leads through symbolic links. One that is not absolute holds anywhere."""
-    written = os.path.normpath(os.path.expanduser(os.path.expandvars(entry)))
+    written = os.path.normpath(as_seen_here(os.path.expanduser(os.path.expandvars(entry))))
     if not os.path.isabs(written):
         yield os.path.join(_ANY_DEPTH, written)
         return
@@ -51,9 +52,13 @@ def forms_of(entry: str) -> Iterator[str]:
         yield from (real_path(found) for found in glob.iglob(written) if os.path.islink(found))
 
 
+def _names_in(path: str) -> list[str]:
+    return (path.replace("\\", os.sep) if is_foreign(path) else path).split(os.sep)
+
+
 def _covers(entry: str, path: str) -> bool:
     """Letter case is ignored, unless the file system shows that the two spellings are two folders."""
-    wanted, names = entry.rstrip(os.sep).split(os.sep), path.split(os.sep)
+    wanted, names = _names_in(entry.rstrip(os.sep)), _names_in(path)
     if not _opens_with([_folded(name) for name in names], [_folded(name) for name in wanted]):
         return False
     counterpart = os.sep.join(names[: len(wanted)])

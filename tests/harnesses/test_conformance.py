@@ -33,8 +33,8 @@ def test_the_registry_names_every_folder():
 @every_harness
 def test_its_history_is_read_under_its_own_name_and_lies_in_the_users_home(harness, scratch_home):
     assert harness.reader().harness == harness.name
-    assert harness.history_folders()
-    assert all(folder.startswith(str(scratch_home)) for folder in [harness.folder(), *harness.history_folders()])
+    assert harness.history_places()
+    assert all(folder.startswith(str(scratch_home)) for folder in [harness.folder(), *harness.history_places()])
 
 
 @every_harness

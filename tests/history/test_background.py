@@ -171,5 +171,5 @@ def test_a_session_is_not_read_ahead_of_one_that_may_have_started_it(world, scra
         records = [codex("session_meta", id=name, cwd=str(world.project), **more), codex_message("user", name)]
         os.utime(write_lines(scratch_home / f".codex/sessions/{name}.jsonl", records), (written, written))
     ctx = world.ctx()
-    jobs = Importer(ctx, readers(), None).plan(upkeep.all_history_files())
+    jobs = Importer(ctx, readers(), None).plan(upkeep.all_history_files(ctx))
     assert [job.session for job in newest_first(jobs, ctx.project.key)] == ["old"]

@@ -249,3 +249,53 @@ def test_a_history_folder_may_be_a_symbolic_link_even_to_itself(world, scratch_h
     (scratch_home / ".claude/projects/p").symlink_to(real)
     (real / "loop").symlink_to(real)
     assert imported(world)["files"] == 1 and said(events(world)) == ["linked"]
+
+
+@pytest.mark.parametrize("title", ["summary: 'Don''t stall: uploads'", 'summary: Old\nname: "Don\'t stall: uploads"'])
+def test_copilots_accepted_summary_is_its_answer_and_an_older_title_is_read(world, scratch_home, title):
+    folder = scratch_home / ".copilot/session-state/s1"
+    records = [
+        ("session.start", {"sessionId": "s1", "context": {"cwd": str(world.project)}}),
+        ("user.message", {"content": "why do uploads stall?"}),
+        ("session.task_complete", {"summary": "No idea.", "success": False}),
+        ("session.task_complete", {"summary": "The proxy buffers them."}),
+    ]
+    lines = [
+        {"type": kind, "data": data, "id": f"e{number}", "parentId": None, "timestamp": ts()}
+        for number, (kind, data) in enumerate(records)
+    ]
+    write_lines(folder / "events.jsonl", lines)
+    (folder / "workspace.yaml").write_text(f"id: s1\n{title}\nsummary_count: 0\n")
+    imported(world)
+    assert [event.body for event in events(world)] == ["why do uploads stall?", "The proxy buffers them."]
+    assert "Don't stall: uploads" in world.run("thread", "ls").stdout
+
+
+@pytest.mark.parametrize("kind", [{"kind": "subagent"}, {}])
+def test_a_gemini_subagents_document_is_read_under_its_parent(world, scratch_home, kind):
+    own = scratch_home / ".gemini/tmp/shop"
+    (own / "chats/parent").mkdir(parents=True)
+    (own / ".project_root").write_text(str(world.project))
+    for path, name, header in (("chats/session-1.json", "parent", {}), ("chats/parent/sub.json", "sub", kind)):
+        messages = [{"id": "m1", "timestamp": ts(), "type": "gemini", "content": f"found by {name}"}]
+        chat = {"sessionId": name, "projectHash": "0", "startTime": ts(), "messages": messages, **header}
+        (own / path).write_text(json.dumps(chat, indent=2))
+    imported(world)
+    assert [(event.session, event.agent, event.body) for event in events(world)] == [
+        ("parent", None, "found by parent"),
+        ("parent", "sub", "found by sub"),
+    ]
+
+
+@pytest.mark.parametrize("layout", [{"indent": 2}, {"sort_keys": True}])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_opencodes_export_is_read_however_it_was_saved(world, layout, encoding):
+    def message(role, text):
+        about = {"id": f"msg_{role}", "role": role, "time": {"created": 1780000000000, "completed": 1780000001000}}
+        return {"info": about, "parts": [{"id": f"prt_{role}", "type": "text", "text": text}]}
+
+    about = {"id": "ses_1", "title": "Uploads", "directory": str(world.project), "time": {"created": 1780000000000}}
+    export = {"info": about, "messages": [message("user", "why so slow?"), message("assistant", "The proxy.")]}
+    (path := world.folder / "session.json").write_text(json.dumps(export, **layout), encoding=encoding)
+    assert imported(world, path)["problems"] == []
+    assert [event.body for event in events(world)] == ["why so slow?", "The proxy."]

@@ -112,7 +112,9 @@ def _folder(ctx: Context, digest: Digest) -> tuple[str, list[str]]:
 
 def _still_holds(harness: Harness, digest: Digest) -> bool:
     """Harnesses delete old transcripts, and a teammate's were never here. One with a database is taken at its word."""
-    for top in harness.history_folders():
+    for top in harness.history_places():
+        if os.path.isfile(top):
+            return True
         for _, folders, files in os.walk(top):
             if any(digest.name in name or name.endswith(_DATABASES) for name in (*folders, *files)):
                 return True

@@ -40,7 +40,7 @@ HARNESS = Harness(
         "schedule": ("croncreate", "schedulewakeup"),
         "other": ("skill", "toolsearch", "webfetch", "websearch"),
     },
-    history_folders=lambda: [folder("projects")],
+    history=(folder.inner("projects"),),
     transcript="claude_code.transcript:ClaudeCodeReader",
     resume_arguments=lambda session: ["--resume", session],
     prompt_arguments=lambda prompt: ["--", prompt],

@@ -2,7 +2,7 @@
 
 from core.harnesses.harness import Folder, Harness, MemoryFiles
 
-folder = Folder(None, "~/.cline")
+folder = Folder("CLINE_DIR", "~/.cline")
 
 HARNESS = Harness(
     name="cline",
@@ -20,7 +20,7 @@ HARNESS = Harness(
         "question": ("ask_question",),
         "subagent": ("spawn_agent",),
     },
-    history_folders=lambda: [folder("data", "sessions")],
+    history=(Folder("CLINE_SESSION_DATA_DIR", Folder("CLINE_DATA_DIR", folder.inner("data")).inner("sessions")),),
     transcript="cline.transcript:ClineReader",
     resume_arguments=lambda session: ["--id", session],
     prompt_arguments=None,

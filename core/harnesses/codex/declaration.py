@@ -23,7 +23,7 @@ HARNESS = Harness(
         "subagent": ("spawn_agent",),
         "other": ("exec", "write_stdin", "web_search"),
     },
-    history_folders=lambda: [folder("sessions"), folder("archived_sessions")],
+    history=(folder.inner("sessions"), folder.inner("archived_sessions")),
     transcript="codex.transcript:CodexReader",
     resume_arguments=lambda session: ["resume", session, "--cd", "."],  # else it offers a folder that may be gone
     prompt_arguments=lambda prompt: ["--", prompt],

@@ -32,7 +32,7 @@ HARNESS = Harness(
         "schedule": ("manage_schedule",),
         "other": ("sql", "skill"),
     },
-    history_folders=lambda: [folder("session-state")],
+    history=(folder.inner("session-state"),),
     transcript="copilot_cli.transcript:CopilotCliReader",
     resume_arguments=lambda session: [f"--resume={session}"],
     prompt_arguments=lambda prompt: ["--interactive", prompt],

@@ -1,6 +1,8 @@
 """GitHub Copilot CLI's event logs. A subagent's events are in its session's file."""
 
+import json
 import os
+from contextlib import suppress
 
 from core.files import read_text
 from core.history.reader import Json, arguments_of, name_of, text_of
@@ -50,7 +52,7 @@ class CopilotCliReader(TranscriptReader):
         if (events := self._content(kind, origin, data)) is None:
             return self.raw(record, kind[:60])
         self.share_identity(events, f"{origin}/{self.state.get('ts')}")
-        return events
+        return events + self._title(folder) if kind == "session.task_complete" else events
 
     def _content(self, kind: str, origin: str, data: Json) -> list[Event] | None:
         if kind == "user.message":
@@ -78,6 +80,8 @@ class CopilotCliReader(TranscriptReader):
             return self.parted_from_context(self.tool_result(data["toolCallId"], output, failed), _GUIDANCE)
         if kind == "session.compaction_complete" and data.get("summaryContent"):
             return [self.event(origin, CHECKPOINT, text_of(data["summaryContent"], []))]
+        if kind == "session.task_complete" and data.get("summary") and data.get("success") is not False:
+            return [self.event(origin, ASSISTANT_MESSAGE, text_of(data["summary"], []))]  # how autopilot answers
         return None
 
     def _title(self, folder: str) -> list[Event]:
@@ -87,7 +91,16 @@ class CopilotCliReader(TranscriptReader):
         self._has_read_title = True
         lines = (read_text(os.path.join(folder, "workspace.yaml")) or "").splitlines()
         fields = {name: value for name, _, value in (line.partition(": ") for line in lines)}
-        title = fields.get("name", "").strip("'\"")
-        if title.startswith(("|", ">")):
-            return []
+        title = _scalar(fields.get("name") or fields.get("summary", ""))
         return self.fact("user_title" if fields.get("user_named") == "true" else "title", title)
+
+
+def _scalar(written: str) -> str:
+    """A YAML value that stands on one line, and nothing for a block."""
+    written = written.strip()
+    if written.startswith("'"):
+        return written[1:].removesuffix("'").replace("''", "'")
+    if written.startswith('"'):
+        with suppress(ValueError):
+            return str(json.loads(written))
+    return "" if written.startswith(("|", ">")) else written.strip('"')

@@ -20,7 +20,7 @@ HARNESS = Harness(
         "tasks": ("todowrite",),
         "subagent": ("task",),
     },
-    history_folders=lambda: [folder("projects")],
+    history=(folder.inner("projects"),),
     transcript="cursor.transcript:CursorReader",
     resume_arguments=lambda session: ["--resume", session],
     prompt_arguments=lambda prompt: [prompt],

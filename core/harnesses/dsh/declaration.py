@@ -35,7 +35,7 @@ HARNESS = Harness(
         "subagent": ("subagent_fork", "subagent"),
         "report": ("report", "subagent-report", "subagent_report"),
     },
-    history_folders=lambda: [folder("sessions")],
+    history=(folder.inner("sessions"),),
     transcript="dsh.transcript:DshReader",
     resume_arguments=_resume_arguments,
     prompt_arguments=lambda prompt: ["headless", prompt],  # no other profile takes one; it answers once, and ends

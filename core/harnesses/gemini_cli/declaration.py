@@ -26,7 +26,7 @@ HARNESS = Harness(
         "plan": ("exit_plan_mode",),
         "other": ("update_topic", "web_fetch"),
     },
-    history_folders=lambda: [folder("tmp")],
+    history=(folder.inner("tmp"),),
     transcript="gemini_cli.transcript:GeminiCliReader",
     resume_arguments=lambda session: ["--resume", session],
     prompt_arguments=lambda prompt: ["--prompt-interactive", prompt],

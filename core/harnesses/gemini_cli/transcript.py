@@ -22,7 +22,7 @@ _WRAPPED_OUTPUT = r"(?s)<untrusted_context>\n?(.*?)\n?</untrusted_context>(?:\s*
 
 class GeminiCliReader(TranscriptReader):
     harness = "gemini-cli"
-    patterns = ("*/chats/*.json", "*/chats/*.jsonl", "*/chats/*/*.jsonl")
+    patterns = ("*/chats/*.json", "*/chats/*.jsonl", "*/chats/*/*.json", "*/chats/*/*.jsonl")
     rewrites = True
 
     @staticmethod
@@ -58,7 +58,8 @@ class GeminiCliReader(TranscriptReader):
     def _introduce(self, header: Json) -> list[Event]:
         folder = os.path.dirname(os.path.abspath(self.path))
         self.locate(session=header["sessionId"], time=header.get("startTime"))
-        if header.get("kind") == "subagent" and os.path.basename(folder) != "chats":
+        is_nested = os.path.basename(os.path.dirname(folder)) == "chats"  # older ones do not say their kind
+        if os.path.basename(folder) != "chats" and header.get("kind", "subagent" if is_nested else "") == "subagent":
             self.state |= {"agent": self.state["session"], "session": os.path.basename(folder)}
             folder = os.path.dirname(folder)
         self.locate(cwd=_project_folder(os.path.dirname(folder), header))

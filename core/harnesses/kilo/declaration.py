@@ -8,7 +8,7 @@ HARNESS = Harness(
     title="Kilo",
     aliases=("kilocode",),
     program="kilo",
-    folder=Folder("XDG_CONFIG_HOME", "~/.config", "kilo"),
+    folder=Folder("KILO_CONFIG_DIR", Folder("XDG_CONFIG_HOME", "~/.config", "kilo")),
     skills_folder=SHARED_SKILLS,
     project_skills_folder=".agents/skills",
     memory_files=MemoryFiles(
@@ -21,7 +21,8 @@ HARNESS = Harness(
         "shell": (*OPENCODE.tools["shell"], "background_process"),
         "schedule": ("schedule_wakeup",),
     },
-    history_folders=lambda: [Folder("XDG_DATA_HOME", "~/.local/share", "kilo")()],
+    history=(Folder("XDG_DATA_HOME", "~/.local/share", "kilo"),),
+    moved_history="opencode.relay:named_database",
     transcript="kilo.transcript:KiloReader",
     resume_arguments=OPENCODE.resume_arguments,
     prompt_arguments=OPENCODE.prompt_arguments,

@@ -20,7 +20,7 @@ HARNESS = Harness(
         "tasks": ("todolist",),
         "subagent": ("agent",),
     },
-    history_folders=lambda: [folder("sessions")],
+    history=(folder.inner("sessions"),),
     transcript="kimi_code.transcript:KimiCodeReader",
     resume_arguments=lambda session: ["-r", session],
     prompt_arguments=None,

@@ -66,15 +66,12 @@ class _Session(DatabaseSource):
             record: Json = {"id": identity, "time": created}
             try:
                 record |= self._record(json.loads(data), more)
-                is_finished = not self._is_open(record) or time.time() * 1000 - updated > _ABANDONED_AFTER_MS
+                is_finished = not is_open(record) or time.time() * 1000 - updated > _ABANDONED_AFTER_MS
             except (ValueError, TypeError, AttributeError):
                 record, is_finished = record | {"type": "unreadable", "data": str(data)}, True
             yield record | {"is_finished": is_finished}, is_finished
 
     def _record(self, data: Json, more: str) -> Json:
-        raise NotImplementedError
-
-    def _is_open(self, record: Json) -> bool:
         raise NotImplementedError
 
 
@@ -87,22 +84,7 @@ class _Version1(_Session):
         ORDER BY message.time_created, message.id, own.id"""
 
     def _record(self, data: Json, more: str) -> Json:
-        message = json.loads(more)
-        about = {"role": message.get("role"), "is_summary": message.get("summary") is True}
-        return {
-            "type": "part",
-            "data": data,
-            "times": message.get("time") or {},
-            "model": message.get("modelID"),
-            **about,
-        }
-
-    def _is_open(self, record: Json) -> bool:
-        part = record["data"]
-        if part.get("type") == "tool":
-            return part.get("state", {}).get("status") in ("pending", "running")
-        is_streamed = record["role"] == "assistant" and part.get("type") in ("text", "reasoning")
-        return is_streamed and "end" not in (part.get("time") or {}) and "completed" not in record["times"]
+        return part_record(data, json.loads(more))
 
 
 class _Version2(_Session):
@@ -113,9 +95,26 @@ class _Version2(_Session):
     _from_rows = "FROM session_message AS own WHERE own.session_id = ? ORDER BY own.seq"
 
     def _record(self, data: Json, more: str) -> Json:
-        return {"type": more, "data": data, "times": data.get("time") or {}}
+        return message_record(data, more)
 
-    def _is_open(self, record: Json) -> bool:
-        if record["type"] == "assistant":
-            return "completed" not in record["times"] and not record["data"].get("error")
-        return bool(record["data"].get("status") == "running")
+
+def part_record(part: Json, message: Json) -> Json:
+    about = {"role": message.get("role"), "is_summary": message.get("summary") is True, "model": message.get("modelID")}
+    return {"type": "part", "data": part, "times": message.get("time") or {}, **about}
+
+
+def message_record(message: Json, kind: str) -> Json:
+    return {"type": kind, "data": message, "times": message.get("time") or {}}
+
+
+def is_open(record: Json) -> bool:
+    """Whether OpenCode is still writing it."""
+    data = record["data"]
+    if record["type"] == "assistant":
+        return "completed" not in record["times"] and not data.get("error")
+    if record["type"] != "part":
+        return bool(data.get("status") == "running")
+    if data.get("type") == "tool":
+        return data.get("state", {}).get("status") in ("pending", "running")
+    is_streamed = record["role"] == "assistant" and data.get("type") in ("text", "reasoning")
+    return is_streamed and "end" not in (data.get("time") or {}) and "completed" not in record["times"]

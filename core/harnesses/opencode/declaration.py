@@ -2,7 +2,7 @@
 
 from core.harnesses.harness import SHARED_SKILLS, Folder, Harness, Live, MemoryFiles
 
-folder = Folder("XDG_CONFIG_HOME", "~/.config", "opencode")
+folder = Folder("OPENCODE_CONFIG_DIR", Folder("XDG_CONFIG_HOME", "~/.config", "opencode"))
 
 HARNESS = Harness(
     name="opencode",
@@ -23,7 +23,8 @@ HARNESS = Harness(
         "question": ("question",),
         "subagent": ("task", "subagent"),
     },
-    history_folders=lambda: [Folder("XDG_DATA_HOME", "~/.local/share", "opencode")()],
+    history=(Folder("XDG_DATA_HOME", "~/.local/share", "opencode"),),
+    moved_history="opencode.relay:named_database",
     transcript="opencode.transcript:OpenCodeReader",
     resume_arguments=lambda session: ["--session", session],
     prompt_arguments=lambda prompt: ["--prompt", prompt],

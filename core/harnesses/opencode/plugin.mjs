@@ -194,8 +194,11 @@ async function version2(command, ctx) {
   return () => memory.close()
 }
 
+// Version 1 loads plugins from both its usual folder and OPENCODE_CONFIG_DIR, and we may be installed in both.
+const served = new WeakSet()
+
 export const plugin = (command) => ({
   id: 'thread-memory',
-  server: (input) => version1(command, input),
+  server: async (input) => (served.has(input) ? {} : served.add(input) && version1(command, input)),
   setup: (ctx) => version2(command, ctx),
 })

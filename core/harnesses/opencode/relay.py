@@ -3,15 +3,21 @@
 import os
 
 from core.files import names_in
+from core.harnesses.harness import Harness
 from core.harnesses.relay import Relay
 from core.history.reader import Json
 
 
+def named_database(harness: Harness) -> str | None:
+    """The one that OPENCODE_DB or KILO_DB names."""
+    named = os.environ.get(f"{harness.name.upper()}_DB")
+    return harness.history[0](named) if named else None
+
+
 class OpenCodeRelay(Relay):
     def completed(self, payload: Json) -> Json:
-        [folder] = self.harness.history_folders()
-        named = os.environ.get(f"{self.harness.name.upper()}_DB")
+        folder = self.harness.history[0]()
         # Each release channel has a database of its own; the one that was written last is in use.
         found = [os.path.join(folder, name) for name in names_in(folder) if name.endswith((".db", ".db-wal"))]
-        path = os.path.join(folder, named) if named else max(found, key=os.path.getmtime, default="")
+        path = named_database(self.harness) or max(found, key=os.path.getmtime, default="")
         return payload | {"transcript_path": path.removesuffix("-wal")}

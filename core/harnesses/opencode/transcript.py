@@ -1,11 +1,10 @@
-"""OpenCode's sessions, from the records that `database` makes of its rows."""
-
-import os
+"""OpenCode's sessions, from the records that `database` makes of its rows, and `export` of a file."""
 
 from core.harnesses.opencode.database import sessions_in
+from core.harnesses.opencode.export import exported_records, is_export
 from core.hashing import hash_of
 from core.history.reader import Images, Json, name_of, text_of
-from core.history.record_source import is_database
+from core.history.record_source import DocumentSource, is_database
 from core.history.source import Source
 from core.history.transcript import TranscriptReader
 from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, NOTICE, RAW, REASONING, Event
@@ -18,13 +17,12 @@ _UNTITLED = ("New session - ", "Child session - ")
 class OpenCodeReader(TranscriptReader):
     harness = "opencode"
     patterns: tuple[str, ...] = ("*.db",)
-    file_prefix = ""  # how a program with the same tables names its database
 
     @classmethod
     def sources_in(cls, path: str, session: str | None = None) -> list[Source] | None:
-        if not os.path.basename(path).startswith(cls.file_prefix) or not is_database(path):
-            return None
-        return sessions_in(cls, path, session)
+        if is_database(path):
+            return sessions_in(cls, path, session)
+        return [DocumentSource(cls, path, exported_records)] if is_export(path) else None
 
     def usage_in(self, record: Json) -> Usage | None:
         data = record.get("data") or {}

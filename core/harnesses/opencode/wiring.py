@@ -2,6 +2,7 @@
 
 import os
 
+from core.harnesses.harness import Folder
 from core.harnesses.plugin_wiring import PluginWiring
 
 
@@ -11,3 +12,6 @@ class OpenCodeWiring(PluginWiring):
 
     def loader_file(self) -> str:
         return self.harness.folder("plugins", "thread-memory.js")
+
+    def other_loader_files(self) -> list[str]:
+        return [Folder("XDG_CONFIG_HOME", "~/.config", self.harness.name)("plugins", "thread-memory.js")]

@@ -2,8 +2,10 @@
 
 import os
 
+from core.harnesses.harness import Harness
 from core.history.branches import Branches, parent_in
-from core.history.reader import Json, name_of, text_of
+from core.history.reader import Json, name_of, path_of, text_of
+from core.history.record_source import side_file
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event
 from core.store.usage import Usage
@@ -61,3 +63,9 @@ class PiReader(TranscriptReader):
 
 def _session_in_name(path: str) -> str:
     return os.path.basename(path).partition(".jsonl")[0].rpartition("_")[2]
+
+
+def configured_folder(harness: Harness) -> str | None:
+    """A project's own `sessionDir` is not followed: a cloned repository could bring transcripts that nobody had."""
+    folder = path_of(side_file(harness.folder("settings.json")).get("sessionDir"))
+    return folder and os.path.expanduser(folder)

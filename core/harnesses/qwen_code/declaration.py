@@ -33,7 +33,7 @@ HARNESS = Harness(
         "schedule": ("cron_create", "loop_wakeup"),
         "other": ("skill", "web_fetch", "tool_search"),
     },
-    history_folders=lambda: [Folder("QWEN_RUNTIME_DIR", folder())("projects")],
+    history=(Folder("QWEN_RUNTIME_DIR", folder, "projects"),),
     transcript="qwen_code.transcript:QwenCodeReader",
     resume_arguments=lambda session: ["--resume", session],
     prompt_arguments=lambda prompt: ["--prompt-interactive", prompt],
