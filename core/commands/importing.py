@@ -38,7 +38,7 @@ def run(
     # A cursor commits with its events, so what a power cut loses is read again. Closing a store waits for the disk.
     ctx = ctx.but(patience=ctx.patience._replace(durable=False, in_bulk=True))
     importer = Importer(ctx, readers(), restore, into_this_project=into_this_project, needs_folder=not paths)
-    offered = Counter[str]()
+    offered, has_indexer = Counter[str](), False
     if "-" in paths:
         if len(paths) > 1:
             raise UsageError("Give either - or paths, not both.")
@@ -51,14 +51,14 @@ def run(
         survey = Survey(ctx)
         if not paths:
             survey.changed(found)
-        _import_files(importer, _import_stores(importer, found, offered), progress)
+        has_indexer = _import_files(importer, _import_stores(importer, found, offered), progress)
         if not paths and not into_this_project:
             survey.note_done(found, importer.unreadable_files())
     # An earlier import may have been cut off after its last event, with the digests and indexes still to make.
     projects = list((importer.destinations | importer.tally.projects).values())
     for inside in projects:
         progress("Indexing", 0, len(projects))
-        finish_project(inside, importer)
+        finish_project(inside, importer, has_indexer)
         progress("Indexing", 1, len(projects))
     return _summary(ctx, importer, offered)
 
@@ -69,13 +69,13 @@ def run_one(ctx: Context, path: str) -> Reply:
     return run(ctx, [os.path.join(ctx.cwd, os.path.expanduser(path.strip("'\"")))])
 
 
-def _import_files(importer: Importer, files: list[str], progress: Progress) -> None:
+def _import_files(importer: Importer, files: list[str], progress: Progress) -> bool:
     total = sum(map(os.path.getsize, files))
 
     def report(done: int) -> None:
         progress("Importing", done, total)
 
-    run_jobs(importer, importer.plan(files, report), report)
+    return run_jobs(importer, importer.plan(files, report), report)
 
 
 def _import_stores(importer: Importer, files: list[str], offered: Counter[str]) -> list[str]:

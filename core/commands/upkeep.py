@@ -36,11 +36,15 @@ def sessions_on_disk(ctx: Context) -> set[str]:
     return {job.session for job in jobs if job.session and job.folder and job.project == ctx.project.key}
 
 
-def finish_project(ctx: Context, importer: Importer) -> None:
+def finish_project(ctx: Context, importer: Importer, has_indexer: bool = False) -> None:
+    """`has_indexer`: another process is building the search index."""
     if ctx.project.folder in importer.tally.erased_in:
         scrub(ctx.store)
     follow_imported_isolation(ctx, importer.tally.sessions)
-    derived.everything(ctx)
+    if has_indexer and ctx.project.folder in importer.tally.projects.keys() - importer.tally.erased_in:
+        derived.for_recall(ctx)
+    else:
+        derived.everything(ctx)
     ctx.store.close()
 
 

@@ -18,17 +18,20 @@ _PIPE_BYTES = 1024 * 1024
 
 
 @contextmanager
-def helper(module: str) -> Iterator["subprocess.Popen[bytes]"]:
+def helper(module: str, *arguments: str, may_stay: bool = False) -> Iterator["subprocess.Popen[bytes]"]:
     """A process that takes pickles. If it fails or is killed, this process does the rest of its work."""
-    command = [sys.executable, "-I", "-m", module]
+    command = [sys.executable, "-I", "-m", module, *arguments]
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=quiet, pipesize=_PIPE_BYTES)
+    stays = False
     try:
         yield process
+        stays = may_stay
     finally:
-        process.kill()
-        with suppress(OSError), process:  # which closes the pipes and waits
-            pass
+        if not stays:
+            process.kill()
+            with suppress(OSError), process:  # which closes the pipes and waits
+                pass
 
 
 def send(stream: IO[bytes] | None, message: object) -> None:

@@ -27,12 +27,3 @@ def everything(ctx: Context, seconds: float | None = None) -> None:
     for_recall(ctx, seconds and seconds / 3)
     with suppress(BusyError):
         update_index(ctx, seconds=seconds and seconds * 2 / 3)
-
-
-def indexes(ctx: Context) -> None:
-    """Update the indexes. This only reads the log, so another process may write to it meanwhile."""
-    from core.search.indexing import update_index
-
-    update_index(ctx)
-    for update in _OF_RECALL:
-        update(ctx, None)

@@ -1,6 +1,8 @@
 """A large import stores the same with its helper processes as without, even if they die."""
 
 import shutil
+import signal
+import subprocess
 from itertools import islice
 
 import pytest
@@ -39,3 +41,28 @@ def test_the_log_and_the_report_are_the_same(world, monkeypatch, dies_after):
     assert rows == alone[1] and "Zq9xK2mPv7Lw" not in str(rows)
     assert len(read_here) == {None: 0, 0: 3, 3: 2}[dies_after]
     assert report | {"known": 0} == alone[0] | {"known": 0}
+
+
+def test_a_search_is_whole_while_a_helper_is_still_to_finish_its_index(world, monkeypatch):
+    write_lines(world.folder / "logs/s1.jsonl", [Claude(world.project).user("feed the numbat")])
+    monkeypatch.delenv("THREAD_AUTO_IMPORT")
+    monkeypatch.setattr(bulk_import, "_HELPED_FROM_BYTES", 0)
+    monkeypatch.setattr(bulk_import, "_cores", lambda: 2)
+    indexers, start = [], subprocess.Popen
+
+    def held_up(command, **options):
+        process = start(command, **options)
+        if "search" in command and "core.live.indexer" in command:
+            process.send_signal(signal.SIGSTOP)
+            indexers.append(process)
+        return process
+
+    monkeypatch.setattr(subprocess, "Popen", held_up)
+    imported(world, world.folder / "logs")
+    with indexers[0] as indexer:
+        try:
+            assert backlog(world.ctx())
+            assert "feed the numbat" in world.run("thread", "search", "numbat", THREAD_AUTO_IMPORT="0").stdout
+        finally:
+            indexer.send_signal(signal.SIGCONT)
+    assert indexer.returncode == 0 and not backlog(world.ctx())
