@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -23,8 +24,9 @@ SHORT_COMMANDS = {command.short_name: command for command in COMMANDS if command
 LOOK_UPS = {
     command.name: command
     for command in COMMANDS
-    if command.name in ("search", "grep", "ls", "show", "cat", "why", "report")
+    if command.name in ("search", "grep", "ls", "show", "cat", "cd", "why", "report", "card", "projects")
 }
+QUICK = LOOK_UPS | SHORT_COMMANDS
 
 
 def build_app(first_word: str = "") -> "typer.Typer":
@@ -39,12 +41,15 @@ def build_short_app(name: str) -> "typer.Typer":
     return build_single(SHORT_COMMANDS[name], __package__)
 
 
+def _without_typer(name: str, words: list[str]) -> Callable[[], None] | None:
+    if name in QUICK and not is_completing() and (values := plain_values(QUICK[name], words)):
+        return partial(run_command, QUICK[name], __package__, values)
+    return None
+
+
 def thread() -> None:
     name, *words = sys.argv[1:] or [""]
-    if name in LOOK_UPS and not is_completing() and (values := plain_values(LOOK_UPS[name], words)):
-        run_app(partial(run_command, LOOK_UPS[name], __package__, values))
-    else:
-        run_app(build_app(name))
+    run_app(_without_typer(name, words) or build_app(name))
 
 
 def program() -> None:
@@ -55,25 +60,13 @@ def program() -> None:
         os._exit(0)
 
 
-def thread_reg() -> None:
-    run_app(build_short_app("reg"))
+def _run_short(name: str) -> None:
+    run_app(_without_typer(name, sys.argv[1:]) or build_short_app(name))
 
 
-def thread_rev() -> None:
-    run_app(build_short_app("rev"))
-
-
-def thread_cfm() -> None:
-    run_app(build_short_app("cfm"))
-
-
-def thread_iso() -> None:
-    run_app(build_short_app("iso"))
-
-
-def thread_uniso() -> None:
-    run_app(build_short_app("uniso"))
-
-
-def thread_pub() -> None:
-    run_app(build_short_app("pub"))
+thread_reg = partial(_run_short, "reg")
+thread_rev = partial(_run_short, "rev")
+thread_cfm = partial(_run_short, "cfm")
+thread_iso = partial(_run_short, "iso")
+thread_uniso = partial(_run_short, "uniso")
+thread_pub = partial(_run_short, "pub")

@@ -19,6 +19,8 @@ _UNKNOWN_SESSION = "agent"
 
 def acting_harness() -> Harness | None:
     """The harness whose agent runs this shell. One that names the session comes first."""
+    if not any(map(os.environ.get, (*registry.SESSION_VARIABLES, *registry.AGENT_VARIABLES))):
+        return None
     naming = (one for one in registry.harnesses() if _named_session(one))
     marking = (one for one in registry.harnesses() if one.agent_variable and os.environ.get(one.agent_variable))
     return next(naming, None) or next(marking, None)

@@ -23,7 +23,7 @@ NAMES = (
     "kimi-code",
     "cline",
 )
-# What they all declare, so that a hook need not load them to find the session that started its own. A test compares.
+# What they all declare, so that a hook or a command need not load them to find none set. A test compares.
 SESSION_VARIABLES = (
     "DSH_SESSION_ID",
     "CLAUDE_CODE_SESSION_ID",
@@ -34,6 +34,7 @@ SESSION_VARIABLES = (
     "OPENCODE_SESSION_ID",
     "COPILOT_AGENT_SESSION_ID",
 )
+AGENT_VARIABLES = ("KILO", "OPENCODE", "GEMINI_CLI", "COPILOT_CLI")
 DEFAULT_RELAY = "dsh"  # whose bridge it is when the command line names no harness
 _loaded: dict[str, Harness] = {}
 

@@ -66,12 +66,19 @@ def reaches_others(ctx: Context) -> bool:
 def send(now: Situation, recall: "Recall | None") -> str:
     if recall is None:
         return ""
-    from core.recall import sent
+
+    def log(now: Situation) -> None:
+        from core.recall import sent
+
+        with suppress(BusyError, StoreError), now.ctx.store.transaction():
+            sent.note(now.ctx, recall)
 
     with suppress(BusyError, StoreError), now.ctx.store.transaction():  # if this fails, it is still sent
         if recall.keys and held(now.ctx).issuperset(recall.keys):  # asked under the lock, since hooks run side by side
             return ""
         now.ctx.state.note_sent(TOPIC, recall.keys)
-        if now.moment.keeps_events:
-            sent.note(now.ctx, recall)
+        if now.moment.keeps_events and now.moment.kind != SESSION_START:
+            log(now)
+    if now.moment.keeps_events and now.moment.kind == SESSION_START:  # which has nothing else to mask and append
+        now.later(log)
     return recall.text

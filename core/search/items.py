@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from core.errors import ThreadError
-from core.memory.assets import read_asset
 from core.memory.context import Context
 from core.search.filters import SESSION, Filters
 from core.store.changes import last_change
@@ -89,6 +88,8 @@ def body_of(ctx: Context, item: Item) -> str:
     """A document that is gone, too large or not text is still found by its title and path."""
     if item.record is None or item.kind != ASSET:
         return item.body
+    from core.memory.assets import read_asset  # it brings all that writes records
+
     try:
         text = read_asset(ctx, item.record)
     except (ThreadError, OSError, ValueError):

@@ -1,6 +1,6 @@
 """Running a command once its line is read.
 
-Typer takes longer to load than a search takes, so a plain line for a command that only looks things up is read here.
+Typer takes longer to load than a search takes, so a plain line for a quick command is read here.
 """
 
 import os
@@ -24,7 +24,7 @@ Values = dict[str, Any]  # each option by its parameter, and the arguments as ar
 
 
 def plain_values(command: Command, words: Sequence[str]) -> Values | None:
-    """What Typer would make of a line with one argument at most. None leaves it to Typer: help, a mistake, a doubt."""
+    """What Typer would make of the line. None leaves it to Typer: help, a mistake, a doubt."""
     options = {option.flag: option for option in (*command.options, *command.common)}
     values: Values = {option.parameter: None if option.value else False for option in options.values()}
     given, rest = [], iter(words)
@@ -39,13 +39,14 @@ def plain_values(command: Command, words: Sequence[str]) -> Values | None:
             return None
         else:
             values[option.parameter] = int(value) if option.is_number else value
-    if not command.arguments:
-        return None if given else values
-    [argument] = command.arguments
-    takes_several = argument.shape in SEVERAL_WORDS
-    if not given or (len(given) > 1 and not takes_several):
-        return None if given or argument.is_required else values | {"argument_0": None}
-    return values | {"argument_0": given if takes_several else given[0]}
+    for place, argument in enumerate(command.arguments):
+        if argument.is_required and not given:
+            return None
+        if argument.shape in SEVERAL_WORDS:
+            values[f"argument_{place}"], given = given or None, []
+        else:
+            values[f"argument_{place}"] = given.pop(0) if given else None
+    return None if given else values
 
 
 def run_command(command: Command, package: str, values: Values) -> None:

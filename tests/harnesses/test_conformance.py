@@ -129,6 +129,7 @@ def test_a_harness_that_we_start_ourselves_is_neither_answered_nor_stored(world,
     assert not os.path.exists(world.home.data)
 
 
-def test_the_registry_lists_the_session_variables_that_the_harnesses_declare():
+def test_the_registry_lists_the_variables_that_the_harnesses_declare():
     declared = dict.fromkeys(name for one in registry.harnesses() for name in one.session_variables)
     assert tuple(declared) == registry.SESSION_VARIABLES
+    assert {one.agent_variable for one in registry.harnesses()} == {None, *registry.AGENT_VARIABLES}

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from core.terminal import app
 from core.terminal.running import plain_values
-from thread_cli.main import LOOK_UPS, build_app
+from thread_cli.main import QUICK, build_app
 
 
-@pytest.mark.parametrize("name", LOOK_UPS)
+@pytest.mark.parametrize("name", QUICK)
 def test_any_line_is_read_as_typer_reads_it_or_is_left_to_typer(name, monkeypatch):
-    command, read = LOOK_UPS[name], []
+    command, read = QUICK[name], []
     flags = [option.flag for option in (*command.options, *command.common)]
     monkeypatch.setattr(app, "run_command", lambda _command, _package, values: read.append(values))
     typer_app = build_app(name)
