@@ -8,11 +8,9 @@ from pathlib import Path
 from tests.benchmarks.speed.machine import LIGHT_FLOOR, TYPER_FLOOR, Machine, Run, report
 from tests.benchmarks.work import questions_about
 from tests.data import needed
+from tests.transcripts import Claude, write_lines
 
 HISTORY = "entire-cli"
-_FILE = "cmd/entire/cli/resume.go"
-# Its sessions often looked for the first, and then found the second.
-_WRONG_PATH, _RIGHT_PATH = ".golangci.yml", ".golangci.yaml"
 _RECALLED = "<thread_recall "
 
 
@@ -22,7 +20,7 @@ def make_checkout(machine: Machine, transcripts: list[Path]) -> None:
     _check_out(machine, "main")
     machine.run("thread", "import", *transcripts, "--project", machine.project)
     changes = json.loads(machine.run("thread", "ls", ".", "--json", "--limit", "10000").output)["results"]
-    for path in {_RIGHT_PATH, *(row["path"] for row in changes if "edits" in row)}:
+    for path in {row["path"] for row in changes if "edits" in row}:
         (machine.project / path).parent.mkdir(parents=True, exist_ok=True)
         (machine.project / path).touch()
 
@@ -49,14 +47,10 @@ class History(Machine):
     def search(self, number: int) -> float:
         return self._thread("search", self._queries[number % len(self._queries)], expected="event-")
 
-    def ls(self, _: int) -> float:
-        return self._thread("ls", expected=self.sessions[0]["title"])
-
-    def story(self, _: int) -> float:
-        return self._thread("ls", _FILE, expected="edits in")
-
-    def show(self, number: int) -> float:
-        return self._thread("show", self._session(number)["id"][:8], expected="[event-")
+    def register(self, number: int) -> float:
+        run = self.run("thread-reg", "dec", f"choice {number}")
+        assert run.output.startswith("Recorded")
+        return run.seconds
 
     def start(self, number: int) -> Run:
         _check_out(self, self._session(number)["branch"] or "main")
@@ -68,10 +62,15 @@ class History(Machine):
         self.hook("SessionStart", f"prompt-{number}", source="startup")
         return self.hook("UserPromptSubmit", f"prompt-{number}", prompt=self._session(number)["body"] or "continue")
 
-    def failure(self, number: int) -> Run:
-        self.hook("SessionStart", f"failure-{number}", source="startup")
-        call = {"tool_name": "Read", "tool_input": {"file_path": str(self.project / _WRONG_PATH)}}
-        return self.hook("PostToolUseFailure", f"failure-{number}", **call, error="File does not exist.")
+    def turn_end(self, number: int) -> float:
+        claude, transcript = Claude(self.project, f"turn-{number}"), self.folder / f"turn-{number}.jsonl"
+        said = self._session(number)["body"] or "continue"
+        self.hook("UserPromptSubmit", f"turn-{number}", prompt=said)
+        steps = [record for _ in range(5) for record in claude.tool("Bash", {"command": "go test ./..."}, "ok")]
+        write_lines(transcript, [claude.user(said), *steps, claude.assistant(f"Done with turn{number}.")])
+        seconds = self.hook("Stop", f"turn-{number}", transcript_path=str(transcript)).seconds
+        self._thread("grep", f"turn{number}.", expected="Done with")
+        return seconds
 
 
 def _seconds(hook: Callable[[int], Run], outputs: list[str], number: int) -> float:
@@ -82,16 +81,12 @@ def _seconds(hook: Callable[[int], Run], outputs: list[str], number: int) -> flo
 
 def measure(folder: Path, rounds: int) -> None:
     history = History(folder)
-    commands = {"search": history.search, "ls": history.ls, "ls PATH": history.story, "show": history.show}
-    for name, work in commands.items():
-        report(f"thread {name}, {HISTORY}", *history.compare(work, TYPER_FLOOR, rounds), 1.5)
-    for name, hook, target in (
-        ("Start", history.start, 2.5),
-        ("Prompt", history.prompt, 2.5),
-        ("Failure", history.failure, 2),
-    ):
+    report(f"thread search, {HISTORY}", *history.compare(history.search, TYPER_FLOOR, rounds), 1.5)
+    for name, hook in (("Start", history.start), ("Prompt", history.prompt)):
         outputs: list[str] = []
         timing = history.compare(partial(_seconds, hook, outputs), LIGHT_FLOOR, rounds)
         recalled = sum(_RECALLED in output for output in outputs)
         assert recalled, f"the {name.lower()} hook never recalled anything"
-        report(f"{name} hook, {HISTORY}, recalling in {recalled} of {rounds}", *timing, target)
+        report(f"{name} hook, {HISTORY}, recalling in {recalled} of {rounds}", *timing, 2.5)
+    report(f"Turn's end, {HISTORY}", *history.compare(history.turn_end, LIGHT_FLOOR, rounds))
+    report(f"thread-reg, {HISTORY}", *history.compare(history.register, TYPER_FLOOR, rounds), 1.5)

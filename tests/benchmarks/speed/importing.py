@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import tempfile
@@ -50,43 +51,53 @@ def measure_bulk(folder, megabytes):
     print(f"  killed and resumed: the same rows, {resumed['added']:,} of them after the kill")
 
 
+def _family(pid):
+    """A process and its children, on Linux."""
+    with suppress(OSError):
+        return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+    return []
+
+
 def _resident_megabytes(pid):
-    """Of a process and its children, on Linux."""
-    try:
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    except OSError:
-        return 0
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(map(_resident_megabytes, children))
+    with suppress(OSError):
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    return 0
 
 
-def _first_import(folder, history, program):
-    """Wall seconds, CPU seconds, and the peak megabytes of all its processes together."""
-    machine, memory, start = Machine(folder), 0, time.monotonic()
+def _first_import(folder, history, program, in_background):
+    """Wall seconds, the CPU seconds of the processes that it waits for, and the peak megabytes of all together."""
+    machine, memory, seen, start = Machine(folder, program), 0, set(), time.monotonic()
     command = [program, "import", history, "--project", machine.project, "--json"]
+    env = machine.env | {"THREAD_AUTO_IMPORT": str(int(in_background))}
     with tempfile.TemporaryFile() as printed:
-        process = subprocess.Popen(command, env=machine.env, stdout=printed, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(command, env=env, stdout=printed, stderr=subprocess.DEVNULL)
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            memory = max(memory, _resident_megabytes(process.pid))
-            time.sleep(0.02)
+            seen.update(family := _family(process.pid))
+            memory = max(memory, sum(map(_resident_megabytes, family)))
+            time.sleep(0.05)
         wall, (_, process.returncode, usage) = time.monotonic() - start, ended
         printed.seek(0)
         assert json.load(printed)["sessions"] == len(list(history.iterdir()))
+    assert "event-" in machine.run("thread", "search", "checkpoint").output
+    while any(map(_resident_megabytes, seen)):
+        time.sleep(0.05)
     return wall, usage.ru_utime + usage.ru_stime, memory
 
 
-def measure_first(folder, earlier):
+def measure_first(folder, earlier, rounds):
     """`earlier` is the `thread` program of the version to compare with, if any."""
-    programs = ["thread", *filter(None, [earlier])]
-    history = needed(f"histories/{HISTORY}")
-    runs = {program: [] for program in programs}
-    for number, program in enumerate(programs * 3):
-        runs[program].append(_first_import(folder / str(number), history, program))
-    (wall, cpu, memory), *others = [map(median, zip(*three, strict=True)) for three in runs.values()]
-    print(f"First import of {HISTORY}: {wall:.1f} s, with {cpu:.1f} s of CPU")
-    report("  peak memory of all its processes", memory, 200, 1, "MB")
-    for earlier_wall, earlier_cpu, _ in others:
-        report(f"  wall time, against the earlier version ({earlier_cpu:.1f} s of CPU)", wall, earlier_wall, 0.65, "s")
+    ours, history = shutil.which("thread", path=os.path.dirname(PYTHON)), needed(f"histories/{HISTORY}")
+    ways = {"": (ours, True), ", with auto_import off": (ours, False)}
+    ways |= {", by the earlier version": (earlier, False)} if earlier else {}
+    runs = {name: [] for name in ways}
+    for number, name in enumerate([*ways] * rounds):
+        runs[name].append(_first_import(folder / str(number), history, *ways[name]))
+    medians = [[*map(median, zip(*each, strict=True))] for each in runs.values()]
+    for name, (wall, cpu, _) in zip(ways, medians, strict=True):
+        print(f"First import of {HISTORY}{name}: {wall:.1f} s of wall time, {cpu:.1f} s of CPU")
+    report("  peak memory of all its processes", max(memory for _, _, memory in medians[:2]), 200, 1, "MB")
+    if earlier:
+        report("  wall time, against the earlier version", medians[0][0], medians[2][0], 0.65, "s")
 
 
 def measure_readiness(folder):

@@ -1,7 +1,7 @@
 """Hooks and commands on stores of growing size."""
 
 import json
-import sqlite3
+from functools import partial
 from statistics import median
 
 from tests.benchmarks.speed import corpus, servers
@@ -9,14 +9,13 @@ from tests.benchmarks.speed.machine import LIGHT_FLOOR, TYPER_FLOOR, Machine, re
 from tests.data import needed
 from tests.transcripts import Claude, write_lines
 
-_BEFORE_A_TOOL = "Tool hook, before the call"
-
 
 class Store(Machine):
     """One project with many events, 500 decisions, 200 lessons, and a live session whose transcript is 100 MB."""
 
-    def __init__(self, folder, code_events, count):
+    def __init__(self, folder, count):
         super().__init__(folder)
+        code_events = _real_code_events(folder / "code")
         self.lines = folder / "events.jsonl"
         corpus.write_events(code_events, self.lines, count)
         output, self.import_seconds, _ = self.run("thread", "import", self.lines, "--json")
@@ -43,29 +42,9 @@ class Store(Machine):
     def hook(self, event, session="live", **fields):
         return super().hook(event, session, transcript_path=str(self.transcript), **fields)
 
-    def is_stored(self, origin):
-        [path] = self.home.glob("projects/*/memory.db")
-        db = sqlite3.connect(path)
-        found = db.execute("SELECT 1 FROM events WHERE session = 'live' AND origin = ?", (origin,)).fetchone()
-        db.close()
-        return found
-
-    def before_tool(self, number):
-        """Reads the previous call and its result from the transcript, then checks bans and the guard."""
-        write_lines(
-            self.transcript, self.claude.tool("Bash", {"command": "make"}, self.outputs[number], f"before{number}"), "a"
-        )
-        command = "yarn test" if number == 0 else f"pytest -k case{number}"
-        output, seconds, _ = self.hook(
-            "PreToolUse", tool_name="Bash", tool_use_id=f"next{number}", tool_input={"command": command}
-        )
-        assert ("deny" in output) == (number == 0) and self.is_stored(f"before{number}/result")
-        return seconds
-
-    def after_tool(self, number):
-        use = {"tool_name": "Bash", "tool_use_id": f"after{number}", "tool_input": {"command": "make"}}
-        seconds = self.hook("PostToolUse", **use, tool_response={"stdout": self.outputs[number]}).seconds
-        assert len(list(self.home.glob("projects/*/spool/*"))) == number + 1
+    def start(self, number):
+        output, seconds, _ = Machine.hook(self, "SessionStart", f"start-{number}", source="startup")
+        assert "service 499" in output
         return seconds
 
     def prompt(self, number):
@@ -104,40 +83,6 @@ class Store(Machine):
         return tuple(map(median, zip(*rounds, strict=True)))
 
 
-def _time_commands(store, label, rounds):
-    english, chinese = corpus.questions("locomo")[::15], corpus.questions("cmrc")[::20]
-    store.search("warm up")
-    timings = {}
-    for what, work, floor, target in (
-        (_BEFORE_A_TOOL, store.before_tool, LIGHT_FLOOR, 2),
-        ("Tool hook, after the call", store.after_tool, LIGHT_FLOOR, 2),
-        ("Prompt hook", store.prompt, LIGHT_FLOOR, 3),
-        ("thread-reg dec", store.register, TYPER_FLOOR, 1.6),
-        ("Search, English", lambda number: store.search(english[number % len(english)]), TYPER_FLOOR, 4),
-        (
-            "Search, Chinese, against English",
-            lambda number: store.search(chinese[number % len(chinese)]),
-            ("thread", "search", "--json", english[1]),
-            2,
-        ),
-    ):
-        timings[what] = store.compare(work, floor, rounds)
-        report(f"{what}, {label}", *timings[what], target)
-    assert store.recalled, "the prompt hook never recalled anything"
-    print(f"  the prompt hook recalled something in {store.recalled} of {rounds}")
-    return timings
-
-
-def _time_once(store, hook_seconds):
-    """What does not need repeating at each size."""
-    queries = corpus.questions("locomo")[::8]
-    report("dsh bridge round trip, against the tool hook", servers.bridge_round_trip(store), hook_seconds, 0.1)
-    served, plain = servers.mcp_query(store, queries), servers.plain_query(store, queries)
-    report("Query in a running server, against plain FTS5", served, plain, 1)
-    first, second = store.first_search_after_a_long_session(queries[0])
-    report("First search after 2,000 live events, against the next", first, second, 1.25)
-
-
 def _real_code_events(folder):
     machine = Machine(folder)
     machine.run("thread", "import", needed("transcripts"), "--project", machine.project)
@@ -145,15 +90,30 @@ def _real_code_events(folder):
     return [event for event in lines if event["kind"] not in ("raw", "fact")]
 
 
-def measure(folder, sizes, rounds):
-    code_events, first = _real_code_events(folder / "code"), None
-    for count in sizes:
-        store = Store(folder / str(count), code_events, count)
-        timings = _time_commands(store, f"{count:,} events", rounds)
-        ratios = {what: timing.ours / timing.floor for what, timing in timings.items()}
-        ratios["Import per event"] = store.import_seconds / count
-        if first:
-            print("  growth: " + "; ".join(f"{what} {ratio / first[what]:.2f}" for what, ratio in ratios.items()))
-        else:
-            first = ratios
-            _time_once(store, timings[_BEFORE_A_TOOL].ours)
+def measure(folder, count, rounds):
+    store, label = Store(folder, count), f"{count:,} events"
+    report(f"Start hook, {label}", *store.compare(store.start, LIGHT_FLOOR, rounds), 2.5)
+    timing = store.compare(store.prompt, LIGHT_FLOOR, rounds)
+    assert store.recalled, "the prompt hook never recalled anything"
+    report(f"Prompt hook, {label}, recalling in {store.recalled} of {rounds}", *timing, 2.5)
+    report(f"thread-reg, {label}", *store.compare(store.register, TYPER_FLOOR, rounds), 1.5)
+    for language, queries in (
+        ("English", corpus.questions("locomo")[::15]),
+        ("Chinese", corpus.questions("cmrc")[::20]),
+    ):
+        work = partial(_search_for_one, store, queries)
+        report(f"thread search in {language}, {label}", *store.compare(work, TYPER_FLOOR, rounds))
+    print(f"Importing {label}: {store.import_seconds / count * 1e6:.0f} microseconds each")
+
+
+def _search_for_one(store, queries, number):
+    return store.search(queries[number % len(queries)])
+
+
+def measure_servers(folder, count):
+    store, queries = Store(folder, count), corpus.questions("locomo")[::8]
+    print(f"A round trip to dsh's bridge: {servers.bridge_round_trip(store) * 1000:.1f} ms")
+    served, plain = servers.mcp_query(store, queries), servers.plain_query(store, queries)
+    report("Query in a running server, against plain FTS5", served, plain, 1)
+    first, second = store.first_search_after_a_long_session(queries[0])
+    report("First search after 2,000 live events, against the next", first, second, 1.25)

@@ -12,6 +12,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+from core.config import Home
+from core.files import touch_private
+from core.live.background import started_file
+
 PYTHON = sys.executable
 LIGHT_FLOOR = (PYTHON, "-I", "-c", "import sqlite3, json, re")
 TYPER_FLOOR = (PYTHON, "-c", "import typer")
@@ -28,11 +32,11 @@ class Timing(NamedTuple):
     floor: float
 
 
-def report(what: str, ours: float, floor: float, target: float, unit: str = "ms") -> None:
+def report(what: str, ours: float, floor: float, target: float | None = None, unit: str = "ms") -> None:
     scale = 1000 if unit == "ms" else 1
-    verdict = "met" if ours <= floor * target else "MISSED"
+    verdict = f"  (<= {target:g}: {'met' if ours <= floor * target else 'MISSED'})" if target else ""
     figures = f"{ours * scale:8.2f} / {floor * scale:8.2f} {unit:2} = {ours / floor:5.2f}"
-    print(f"{what:62} {figures}  (<= {target:g}: {verdict})", flush=True)
+    print(f"{what:62} {figures}{verdict}", flush=True)
 
 
 class Machine:
@@ -46,25 +50,29 @@ class Machine:
 
     def run(self, *command: str | Path, stdin: str = "", **variables: str) -> Run:
         env = self.env | variables
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
+        lives, kept_open = os.pipe()
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed, open(lives, "rb") as copy:
             given.write(stdin.encode())
             given.seek(0)
-            process = subprocess.Popen(
-                command, stdin=given, stdout=printed, stderr=subprocess.DEVNULL, env=env, cwd=self.project
-            )
+            streams = {"stdin": given, "stdout": printed, "stderr": subprocess.DEVNULL, "pass_fds": [kept_open]}
+            process = subprocess.Popen(command, env=env, cwd=self.project, **streams)
+            os.close(kept_open)
             _, process.returncode, usage = os.wait4(process.pid, 0)
+            copy.read()  # until the copy that a hook leaves has ended too
             assert process.returncode == 0, command
             printed.seek(0)
             return Run(printed.read().decode(), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
 
     def hook(self, event: str, session: str, **fields: object) -> Run:
-        """Claude Code's command hook, as it is installed."""
+        """Claude Code's command hook, as it is installed. What it does after it has answered is not counted."""
         if not self._hook:
             self.run("thread", "install", "claude-code")
             [group] = json.loads((self.folder / ".claude/settings.json").read_text())["hooks"]["SessionStart"]
             self._hook = shlex.split(group["hooks"][0]["command"])
         payload = {"session_id": session, "cwd": str(self.project), "hook_event_name": event}
-        return self.run(*self._hook, stdin=json.dumps(payload | fields))
+        touch_private(started := started_file(Home(str(self.home), "")))
+        os.utime(started)  # so that no import is due
+        return self.run(*self._hook, stdin=json.dumps(payload | fields), THREAD_AUTO_IMPORT="1")
 
     def compare(self, work: Callable[[int], float], floor: Sequence[str], rounds: int) -> Timing:
         """Medians of interleaved runs. `work` takes the round's number and returns its CPU seconds."""

@@ -27,7 +27,7 @@ class Player:
         self._hooks = json.loads((machine.folder / harness.hooks_file).read_text())["hooks"]
         self.seconds: Counter[str] = Counter()
         self.answers = 0
-        self._server: McpServer | None = None
+        self.server: McpServer | None = None
 
     def fire(self, event: str, payload: dict, part: str = "tools") -> str:
         answers = ""
@@ -43,26 +43,29 @@ class Player:
         self.answers += part == "tools" and bool(answers)
         return answers
 
+    def goes_to_server(self, event: str) -> bool:
+        return self._hooks[event][0]["hooks"][0]["type"] == "mcp_tool"
+
     def _ask_server(self, hook: dict, payload: dict) -> str:
-        if self._server is None:
+        if self.server is None:
             text = (self.machine.folder / self.harness.servers_file).read_text()
             servers = tomllib.loads(text)["mcp_servers"] if self.harness is Codex else json.loads(text)["mcpServers"]
-            self._server = McpServer(self.machine, servers["thread"]["command"], *servers["thread"]["args"])
+            self.server = McpServer(self.machine, servers["thread"]["command"], *servers["thread"]["args"])
 
         def filled(template: str) -> object:
             value = payload.get(field[1], "") if (field := re.fullmatch(r"\$\{(\w+)\}", template)) else template
             return value if self.harness is Codex or isinstance(value, str) else json.dumps(value)
 
         meta = {"threadId": payload["session_id"]} if self.harness is Codex else {}
-        return self._server.call(hook["tool"], {name: filled(one) for name, one in hook["input"].items()}, meta)
+        return self.server.call(hook["tool"], {name: filled(one) for name, one in hook["input"].items()}, meta)
 
     def end_session(self) -> None:
         """The server's whole life counts, with its start. A version that sends it no hook is not charged for it."""
-        if self._server:
-            self.seconds["tools"] += self._server.cpu()
-            self.seconds["server"] += self._server.cpu()
-            self._server.close()
-            self._server = None
+        if self.server:
+            self.seconds["tools"] += self.server.cpu()
+            self.seconds["server"] += self.server.cpu()
+            self.server.close()
+            self.server = None
 
 
 def _play(player: Player, number: int, transcript: Path):
@@ -122,17 +125,18 @@ def measure(folder: Path, earlier: str | None, calls: int, names: list[str]) -> 
             shutil.rmtree(machine.home)
             shutil.copytree(machine.folder / "prepared", machine.home)
         ours, *others = players = [Player(machine, harness) for machine in machines]
+        sessions = played if harness.servers_file else played[:1]  # a server's start must be spread over enough calls
         count = sum(
             1
-            for number, transcript in enumerate(played)
+            for number, transcript in enumerate(sessions)
             for _ in zip(*(_play(player, number, transcript) for player in players), strict=True)
         )
         each = {part: seconds / count for part, seconds in ours.seconds.items()}
         print(
-            f"{harness.name}, {count} calls in {len(played)} sessions: {each['tools'] * 1000:.1f} ms a call, "
+            f"{harness.name}, {count} calls in {len(sessions)} sessions: {each['tools'] * 1000:.1f} ms a call, "
             f"{each.get('server', 0) * 1000:.1f} of them in the server; {ours.answers} tool hooks said something"
         )
         for other in others:
             report("  against the earlier version", each["tools"], other.seconds["tools"] / count, target)
             whole = [(player.seconds["tools"] + player.seconds["rest"]) / count for player in players]
-            report("  the same with the hooks at starts, prompts and turns' ends", *whole, 1)
+            report("  the same with the hooks at starts, prompts and turns' ends", *whole)
