@@ -34,7 +34,8 @@ def settle(ctx: Context, wired: list[str], agrees: Callable[[str], bool] | None)
     is_allowed = agrees(
         f"\n{harness.title} can pick out the corrections and preferences in what you type, so that later sessions are "
         f"told of them.\nIt would be sent your messages to all your agents, past ones too, each with the end of the "
-        f"reply before it, and each project's rules and repeated errors. Secrets are masked; isolated sessions and "
+        f"reply before it, and each project's rules, lines of its AGENTS.md and kin, and repeated errors. Secrets "
+        f"are masked; isolated sessions and "
         f"excluded folders are left out.\nThey go to {routes.named(harness.name, ctx.settings).name}: likely "
         f"{min(cap, _likely_calls(ctx))} calls a day in the background, more until your history is read, and never "
         f"more than {cap}.\nMay {harness.title} read what you type?"

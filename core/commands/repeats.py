@@ -74,10 +74,10 @@ def described(data: Repeats) -> list[str]:
     if not (data["sessions_told_words"] or data["sessions_told_traps"]):
         return ["No session has been told your standing words or a trap yet."]
     lines = [
-        f"Your standing words were told to {plural(data['sessions_told_words'], 'session')}, and held "
-        f"{plural(data['calls_held'], 'call')}. You repeated one all the same {plural(data['said_again'], 'time')}.",
-        f"Traps were told to {plural(data['sessions_told_traps'], 'session')}, and stopped "
-        f"{plural(data['calls_stopped'], 'call')}. One was met all the same {plural(data['failed_again'], 'time')}.",
+        f"Standing words: told to {plural(data['sessions_told_words'], 'session')}, "
+        f"{plural(data['calls_held'], 'call')} held, {data['said_again']:,} said again all the same.",
+        f"Traps: told to {plural(data['sessions_told_traps'], 'session')}, "
+        f"{plural(data['calls_stopped'], 'call')} stopped, {data['failed_again']:,} met again all the same.",
     ]
     for one in data["again"][:_NAMED]:
         lines.append(

@@ -20,8 +20,6 @@ from core.recall.team.statements import TeamMemory
 from core.text.escaping import one_line, plural
 from core.text.masking import mask_unasked
 
-_KEYWORDS_NAMED = 5
-
 
 class FindingJson(TypedDict):
     id: str
@@ -76,8 +74,7 @@ def as_json(ctx: Context, finding: Finding, team: TeamMemory, text: str = "") ->
 def _moment(finding: Finding) -> str:
     if finding.when_using:
         return "at " + ", ".join(f"`{trigger}`" for trigger in finding.when_using)
-    words = list(dict.fromkeys(word for keyword in finding.keywords for word in keyword.split("-")))
-    return "when a prompt is about " + ", ".join(words[:_KEYWORDS_NAMED])
+    return "at its topic"
 
 
 def how_often(one: FindingJson) -> str:

@@ -191,8 +191,9 @@ def _announcement(ctx: Context, route: routes.Route, planned: Plan) -> str:
     if not planned.batches:
         return f"This sends {plural(planned.kept, 'point')} that an earlier run kept to {route.name}, to be worded."
     return (
-        f"{_what_is_sent(ctx, route, planned)} Each call lists the rules, decisions and offers that apply here, and "
-        f"any queued errors go too. About {plural(1 + len(planned.batches) // 10, 'more call')} will word what it "
+        f"{_what_is_sent(ctx, route, planned)} Each call lists the rules, decisions and offers that apply here, with "
+        "lines of this project's AGENTS.md and kin, and any queued errors go too. "
+        f"About {plural(1 + len(planned.batches) // 10, 'more call')} will word what it "
         f"keeps. {_LEFT_OUT}"
     )
 

@@ -9,18 +9,18 @@ from typing import Any
 
 from core.cues import stamp_of
 from core.git import repository_at
+from core.hashing import hash_of
 from core.memory.context import Context
-from core.recall.team.reminders import FILE
+from core.recall.standing import lines as standing
+from core.recall.team.reminders import FILE, WISHES
 from core.search.index_file import bring_up_to_date
-from core.store import picks
 from core.store.database import Store
-from core.store.events import USER_MESSAGE, last_event_id
+from core.store.events import last_event_id
 from core.store.lookup import log_stamp
-from core.store.queries import MAIN_AGENT, Events
 
 _SCHEMA = f"""
 CREATE TABLE progress (
-    last INTEGER NOT NULL, stamp TEXT NOT NULL, picks TEXT NOT NULL, watched TEXT NOT NULL, told TEXT NOT NULL,
+    last INTEGER NOT NULL, stamp TEXT NOT NULL, said TEXT NOT NULL, watched TEXT NOT NULL, told TEXT NOT NULL,
     count INTEGER NOT NULL, known TEXT NOT NULL
 );
 INSERT INTO progress VALUES (0, '', '', 'null', '{{"readers": {{}}, "reminders": []}}', 0, '{{}}');
@@ -35,31 +35,36 @@ def update(ctx: Context, seconds: float | None = None) -> None:
     project = ctx.project  # all worktrees share the index, so it follows the main one
     checkout = project.root if os.path.exists(os.path.join(project.root, ".git")) else project.worktree
 
-    def is_unchanged(db: sqlite3.Connection) -> bool:
+    def has_same_files(db: sqlite3.Connection) -> bool:
         watched = json.loads(db.execute("SELECT watched FROM progress").fetchone()[0])
         return seconds is not None and bool(watched) and watched == _stamps(checkout, watched["files"])
 
     def reached(db: sqlite3.Connection, store: Store) -> int:
-        if not (last := FILE.reached(db, store)) or not is_unchanged(db):
+        """Events matter only through what the user said in them."""
+        if not (FILE.reached(db, store) and has_same_files(db)):
             return 0
-        count, picked = db.execute("SELECT count, picks FROM progress").fetchone()
-        return last_event_id(store) if not count else last if picked == picks.stamp(store) else 0
+        count, said = db.execute("SELECT count, said FROM progress").fetchone()
+        return last_event_id(store) if not count or said == _what_was_said(ctx) else 0
 
     def advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
-        if not (after := FILE.reached(db, store)):
+        if not FILE.reached(db, store):
             db.execute("PRAGMA secure_delete = ON")  # the old one may hold words that were forgotten
             for statement in ("DROP TABLE IF EXISTS progress", *_SCHEMA.split(";\n")):
                 db.execute(statement)
         last = last_event_id(store)
-        stamp, picked = log_stamp(store, last), picks.stamp(store)
-        has_changed = not is_unchanged(db)
-        messages = Events(store, None).where(after=after, kinds=[USER_MESSAGE], agent=MAIN_AGENT)
-        if has_changed or messages.last_id() or picked != db.execute("SELECT picks FROM progress").fetchone()[0]:
-            _compare(ctx, db, checkout if has_changed else None)
-        db.execute("UPDATE progress SET last = ?, stamp = ?, picks = ?", (last, stamp, picked))
+        db.execute(
+            "UPDATE progress SET last = ?, stamp = ?, said = ?", (last, log_stamp(store, last), _what_was_said(ctx))
+        )
+        _compare(ctx, db, None if has_same_files(db) else checkout)
         return last
 
     bring_up_to_date(ctx, FILE.path(ctx), reached, advance, seconds)
+
+
+def _what_was_said(ctx: Context) -> str:
+    """It changes with the standing lines, and with each new sentence that may be a wish."""
+    lines = sorted((line.key, line.last, len(line.repeats), line.triggers) for line in standing.every_line(ctx))
+    return hash_of(json.dumps([lines, standing.FILE.read(ctx, f"SELECT json_array(count(*)) FROM {WISHES}")]))
 
 
 def _stamps(checkout: str, paths: Iterable[str]) -> dict[str, Any]:

@@ -16,15 +16,13 @@ from core.recall.standing.stance import gives_licence
 from core.recall.standing.telling import text_of
 from core.recall.team.files import Found
 from core.recall.team.matching import claims_of, contradicts
-from core.recall.team.reminders import FIRST_EDIT, Reminder
+from core.recall.team.reminders import FIRST_EDIT, WISHES, Reminder
 from core.recall.team.statements import Statement, TeamMemory
 from core.store.queries import Events
 from core.text.words import distinctive_terms
 
 _MOST_REMINDERS = 20
-# Of the standing index's sentences, those that sound a little like a wish. The rest are tasks that share its words.
-_SAYINGS = """SELECT json_array(key, event, start, end, session, ts) FROM sayings WHERE wording > -1.5
-              ORDER BY ts DESC LIMIT 1500"""
+_SAYINGS = f"SELECT json_array(key, event, start, end, session, ts) FROM {WISHES} ORDER BY ts DESC LIMIT 1500"
 
 
 class _Said(NamedTuple):
