@@ -42,7 +42,8 @@ def _inherited_session(ctx: Context, moment: Moment) -> str | None:
     """A harness's shell names its session in a variable, which a child and its hooks inherit."""
     is_headless = moment.driver in ("script", "program")
     # In a long-lived harness its own variable may still name the session before /clear.
-    doubtful = () if is_headless else registry.harness(moment.harness).session_variables
+    is_known = moment.harness in registry.NAMES  # a replay also plays sessions that came as event lines
+    doubtful = registry.harness(moment.harness).session_variables if is_known and not is_headless else ()
     variables = [name for name in registry.SESSION_VARIABLES if name not in doubtful]
     named = [moment.started_by, *map(os.environ.get, variables)]
     for harness in registry.harnesses() if is_headless else ():

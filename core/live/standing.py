@@ -71,7 +71,8 @@ def cues_after_call(ctx: Context) -> list[str]:
 
     owed = [line for line in _owed(ctx) if not _is_in_window(ctx, line)]
     triggers = {trigger for line in owed for trigger in line.triggers}
-    tools = registry.harness(ctx.state.harness).tools if FIRST_EDIT in triggers and ctx.state.harness else {}
+    harness = ctx.state.harness if FIRST_EDIT in triggers else None
+    tools = registry.harness(harness).tools if harness in registry.NAMES else {}
     editing = tools.get("write", ())
     return [*cues_of(triggers - {FIRST_EDIT} if editing else triggers, after_call=True), *editing]
 

@@ -1,1 +1,1 @@
-"""The memory that a team keeps without us: AGENTS.md, CLAUDE.md and their kin."""
+"""The memory that a team keeps without us: AGENTS.md and its kin."""

@@ -5,6 +5,7 @@ import re
 
 from core.errors import ThreadError
 from core.files import is_within, read_text, real_path
+from core.harnesses import registry
 from core.memory.context import Context
 from core.recall.team.files import Found
 from core.text.escaping import one_line
@@ -18,16 +19,13 @@ def project_file(ctx: Context) -> str:
     """Of the team's files at the top of the checkout, the one that most harnesses read; else a new AGENTS.md."""
     checkout = real_path(ctx.project.worktree)
     found = Found(ctx.but(settings=ctx.settings.but({"team_files": True})), checkout)
-    tops = {real_path(path) for path in found.watched if os.path.dirname(path) == checkout}
-    nested = {
-        real_path(os.path.join(checkout, name)) for name in (".claude/CLAUDE.md", ".github/copilot-instructions.md")
-    }
-    files = [file for file in found.files.values() if file.reach == "team" and file.path in tops | nested]
-    best = max(files, key=lambda file: (file.name != "AGENTS.override.md", len(file.readers)), default=None)
-    if best:
-        return best.path
-    unreadable = (path for name in (_USUAL, "CLAUDE.md") if os.path.lexists(path := os.path.join(checkout, name)))
-    return next(unreadable, os.path.join(checkout, _USUAL))
+    declared = [names.split("|") for one in registry.harnesses() for names in one.memory_files.in_project]
+    paths = [os.path.join(checkout, name) for names in declared for name in names if "*" not in name]
+    reals = {real_path(path) for path in paths}
+    if files := [file for file in found.files.values() if file.reach == "team" and file.path in reals]:
+        return max(files, key=lambda file: (".override." not in file.name, len(file.readers))).path
+    # One that could not be read is named, so that the user is told why and gets no second file beside it.
+    return next(filter(os.path.isfile, paths), os.path.join(checkout, _USUAL))
 
 
 def check(ctx: Context, path: str) -> str:

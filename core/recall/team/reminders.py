@@ -1,7 +1,5 @@
 """Reading index-team.db: the standing words that the team's files hold, and their lines that the user had to repeat."""
 
-from typing import NamedTuple
-
 from core.memory.context import Context
 from core.recall.answers import answered
 from core.recall.standing.lines import Line, standing_lines
@@ -11,11 +9,6 @@ FILE = IndexFile("index-team.db", 1)
 FIRST_EDIT = ">*"  # as a trigger
 # Of the standing index's sentences, those that sound a little like a wish. The rest are tasks.
 WISHES = "sayings WHERE wording > -1.5"
-
-
-class Reminder(NamedTuple):
-    line: Line
-    readers: list[str] | None  # of a file that is not the team's; its lines go to no other harness
 
 
 def lines_for(ctx: Context, harness: str | None) -> list[Line]:

@@ -16,13 +16,18 @@ from core.recall.standing.stance import gives_licence
 from core.recall.standing.telling import text_of
 from core.recall.team.files import Found
 from core.recall.team.matching import claims_of, contradicts
-from core.recall.team.reminders import FIRST_EDIT, WISHES, Reminder
+from core.recall.team.reminders import FIRST_EDIT, WISHES
 from core.recall.team.statements import Statement, TeamMemory
 from core.store.queries import Events
 from core.text.words import distinctive_terms
 
 _MOST_REMINDERS = 20
 _SAYINGS = f"SELECT json_array(key, event, start, end, session, ts) FROM {WISHES} ORDER BY ts DESC LIMIT 1500"
+
+
+class Reminder(NamedTuple):
+    line: Line
+    readers: list[str] | None  # of a file that is not the team's; its lines go to no other harness
 
 
 class _Said(NamedTuple):

@@ -14,7 +14,7 @@ _REASONS: dict[Refuser | None, str] = {"hook": " by a hook", "sandbox": " by the
 def of_part(suspect: Suspect, failures: list[Mishap], way_out: WayOut | None) -> str:
     part, latest = suspect.part, failures[-1]
     if latest.refuser:
-        if part.text == "sleep N":  # Claude Code refuses long waits, and leaving one out gets round nothing
+        if part.text == "sleep N":  # a harness may refuse long waits, and leaving one out gets round nothing
             return f"A wait such as {_code(suspect.command)} is refused here; go on without the sleep."
         is_vague = latest.refuser == "other" and part.kind != "option" and len(suspect.command) <= _WHOLE_CHARS
         return f"{_code(suspect.command if is_vague else part.text)} is refused here{_REASONS.get(latest.refuser, '')}."
