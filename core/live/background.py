@@ -40,7 +40,7 @@ def start(ctx: Context) -> bool:
     try:
         touch_private(started := started_file(ctx.home))
         os.utime(started)
-        start_detached(ctx.home, "core.serve.background", *ctx.home, ctx.project.worktree, "unasked")
+        start_detached(ctx.home, "core.serve.background", *ctx.home, ctx.project.worktree)
     except OSError:
         return False
     return True

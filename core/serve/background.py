@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from core.config import Home, Settings, load_settings
 from core.errors import BusyError
-from core.files import locked, needed_to_make_folders, remove, touch_private
+from core.files import locked, needed_to_make_folders, remove
 from core.history.survey import FOLDER, ask_for_more, request_file
 from core.live.background import started_file
 from core.memory.context import Context
@@ -22,15 +22,12 @@ _LONGEST_SECONDS = 300
 _TRIES = 20
 
 
-def work(home: Home, folder: str, *, is_unasked: bool = False) -> None:
-    """`is_unasked`: a hook or a command started it, and the user may have called it off even before it runs."""
-    follows_setting = is_unasked or load_settings(home).auto_import
+def work(home: Home, folder: str) -> None:
+    """The user may call it off at any time, even before it runs."""
 
     def is_wanted(settings: Settings) -> bool:
-        return os.path.exists(started_file(home)) and (settings.auto_import or not follows_setting)
+        return os.path.exists(started_file(home)) and settings.auto_import
 
-    if not is_unasked:
-        touch_private(started_file(home))
     if not is_wanted(load_settings(home)):
         return
     with suppress(BusyError, CalledOffError), locked(home.path(FOLDER, "lock"), 0):
@@ -69,14 +66,12 @@ def give_way() -> None:
         return
 
 
-def main(data: str, config_file: str, folder: str, how: str = "") -> None:
+def main(data: str, config_file: str, folder: str) -> None:
     give_way()
     home = Home(data, config_file)
     try:
-        if not how:
-            touch_private(started_file(home))
         needed_to_make_folders.append(started_file(home))
-        work(home, folder, is_unasked=bool(how))
+        work(home, folder)
     except Exception as error:
         health.as_thread_error(home, error)  # which logs a bug's traceback
 

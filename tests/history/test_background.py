@@ -14,10 +14,10 @@ from core.history.importer import Importer
 from core.history.newest import newest_first
 from core.history.survey import request_file
 from core.live import background, capture, derived
-from core.serve.background import work
 from core.serve.hook import answer_hook
 from core.store.digests import headlines
 from core.store.events import every_event
+from tests.background import work
 from tests.transcripts import Claude, codex, codex_message, said, stored_bytes, write_lines
 
 

@@ -15,9 +15,9 @@ from core.history import ingest, line_source
 from core.live import background
 from core.memory.bans import ban_reason
 from core.search.indexing import backlog
-from core.serve.background import work
 from core.store import health
 from core.store.events import every_event
+from tests.background import work
 from tests.history.test_background import started as started
 from tests.proofs.support import bridge, event, hook, jsonl, needs_posix, thread
 from tests.transcripts import Claude, codex, codex_message, dsh_log, dsh_user, said, stored_bytes, write_lines

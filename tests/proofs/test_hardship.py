@@ -12,8 +12,8 @@ import pytest
 
 from core.config import Home
 from core.learning.entries import drafts, library
+from core.learning.entries.drafts import file_problems
 from core.learning.entries.entry import Entry
-from core.learning.problems import file_problems
 from core.serve.contexts import Contexts
 from core.store.database import Patience
 from tests.proofs.support import (

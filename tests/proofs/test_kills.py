@@ -10,8 +10,8 @@ import pytest
 from core.config import Home
 from core.history import line_source
 from core.learning.entries import drafts, library
+from core.learning.entries.drafts import file_problems
 from core.learning.entries.entry import Entry
-from core.learning.problems import file_problems
 from core.store import migrations
 from tests.proofs.support import (
     Child,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from core.live.background import start_detached
+from core.live import background
 from tests.transcripts import Claude, write_lines
 
 SCRIPTS = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]["scripts"]
@@ -33,6 +33,6 @@ def test_nor_does_a_background_process(world, scratch_home, monkeypatch):
     started, start = [], subprocess.Popen
     with monkeypatch.context() as patch:
         patch.setattr(subprocess, "Popen", lambda *words, **options: started.append(start(*words, **options)))
-        start_detached(world.home, "core.serve.background", *world.home, str(world.project))
+        assert background.start(world.ctx(auto_import=True))
     assert started[0].wait(120) == 0
     assert "walrus" in world.run("thread", "grep", "walrus", THREAD_AUTO_IMPORT="0").stdout

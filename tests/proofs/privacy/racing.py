@@ -13,7 +13,7 @@ from core import clock
 from core.config import Home
 from core.history import ingest, line_source
 from core.live import background
-from core.serve.background import work
+from tests.background import work
 from tests.proofs.privacy.users import SEATS, TALLY, Seat, seats
 from tests.proofs.privacy.working import Working
 from tests.proofs.support import home, hook, thread
