@@ -68,7 +68,7 @@ INSERT INTO counters VALUES ('epoch', abs(random() / 2))
 """
 
 # One statement after another, each ended by a semicolon and a line break. They must run on SQLite 3.34, and quickly,
-# since the first hook after an upgrade runs them. A new table also gets its line in `tables.py`.
+# since the first hook after an upgrade runs them. tests/store/test_tables.py must know of a new table.
 _FORMAT_2 = """
 ALTER TABLE sessions ADD COLUMN heard_at TEXT;
 ALTER TABLE sessions ADD COLUMN host TEXT;

@@ -6,6 +6,16 @@ from core.store.usage import Usage, note_usage
 from tests.proofs.support import home, hook, query, thread, use_home
 from tests.transcripts import Claude, write_lines
 
+EXPORTED = (
+    *("events", "images", "event_images", "touches", "applied", "late_events", "sessions", "isolation"),
+    *("records", "changes", "forgotten", "forgotten_texts", "event_versions", "shared_files"),
+    *("learned", "picks", "read_by_model", "usage"),
+)
+OF_THIS_MACHINE = ("counters", "cursors", "readings", "sent")
+WITH_TEXT = ("events", "records", "images", "learned")  # rows are deleted or rewritten one by one
+WITHOUT_TEXT = ("sessions", "isolation", "counters", "sent", "shared_files", "forgotten", "forgotten_texts")
+# Triggers drop these rows when their events change, and they are made again from the log.
+DERIVED = ("digests", "stale_digests")
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "cGljdHVyZQ=="}}
 
 
@@ -17,8 +27,8 @@ def table_names():
 
 def test_every_table_is_known_to_export_and_to_erasure():
     thread("reg", "dec", "one")
-    assert sorted((*tables.EXPORTED, *tables.OF_THIS_MACHINE, *tables.DERIVED)) == table_names()
-    erased = {*tables.WITH_TEXT, *tables.OF_EVENTS, *tables.WITH_PATHS, *tables.WITHOUT_TEXT, *tables.DERIVED}
+    assert sorted((*EXPORTED, *OF_THIS_MACHINE, *DERIVED)) == table_names()
+    erased = {*WITH_TEXT, *tables.OF_EVENTS, *tables.WITH_PATHS, *WITHOUT_TEXT, *DERIVED}
     assert sorted(erased) == table_names()
 
 
@@ -40,8 +50,8 @@ def test_every_exported_table_arrives_whole(world):
     thread("share")
     thread("forget", "dec-1", "--yes")
     thread("forget", "--text", "wombat", "--project", world.project, "--yes")
-    counts, backup = [query(f"SELECT count(*) FROM {table}") for table in tables.EXPORTED], thread("export").out
+    counts, backup = [query(f"SELECT count(*) FROM {table}") for table in EXPORTED], thread("export").out
     assert [(0,)] not in counts
     use_home(home().parent / "other")
     thread("import", "-", stdin=backup)
-    assert [query(f"SELECT count(*) FROM {table}") for table in tables.EXPORTED] == counts
+    assert [query(f"SELECT count(*) FROM {table}") for table in EXPORTED] == counts
