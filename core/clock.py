@@ -35,6 +35,11 @@ def local(time: str) -> str:
     return datetime.fromisoformat(time).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
+def day_number(time: str) -> int:
+    """The local date as a number, such as 20270131."""
+    return int(local(time)[:10].replace("-", ""))
+
+
 def day_of(time: str) -> str:
     return f"{datetime.fromisoformat(time).astimezone():%A %Y-%m-%d}"
 

@@ -117,6 +117,16 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
+def bytes_in(folder: str) -> int:
+    """Of the files that lie directly in it."""
+    return sum(map(os.path.getsize, filter(os.path.isfile, (os.path.join(folder, name) for name in names_in(folder)))))
+
+
+def with_tilde(path: str) -> str:
+    home = os.path.join(os.path.expanduser("~"), "")
+    return "~" + os.sep + path.removeprefix(home) if path.startswith(home) else path
+
+
 def real_path(path: str) -> str:
     """Absolute, through symbolic links."""
     try:

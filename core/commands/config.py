@@ -23,7 +23,7 @@ from core.privacy.exclusion import excluded_repositories, forms_of, why_excluded
 from core.privacy.hiding import follow_exclusions, hidden_sessions, is_shown
 from core.project import address_of, find_project, known_projects, remember
 from core.store.database import UNREADABLE
-from core.text.escaping import shell_word
+from core.text.escaping import shell_word, without_quotes
 from core.windows_paths import as_seen_here
 
 _HISTORY_FOLDERS = find_setting("history_folders")
@@ -53,11 +53,7 @@ def run_line(ctx: Context, line: str = "", *, reset: bool = False) -> Reply:
     """In a slash line the value is the rest of the line, and needs no quotes."""
     has_verb = line.lower().startswith(tuple(f"{verb} " for verb in ("set", *_READING)))
     words = re.sub(r"^((?:\w+\s+)?[\w.-]+)\s*=\s*", r"\1 ", line).split(None, 2 if has_verb else 1)
-    return run(ctx, [_unquoted(word) for word in words], reset=reset)
-
-
-def _unquoted(word: str) -> str:
-    return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
+    return run(ctx, list(map(without_quotes, words)), reset=reset)
 
 
 def run(ctx: Context, words: list[str], *, reset: bool = False) -> Reply:

@@ -17,7 +17,7 @@ from core.errors import ThreadError
 from core.files import names_in, remove_file_or_folder
 from core.harnesses import registry
 from core.history.survey import Survey
-from core.learning.problems import file_problems
+from core.learning.entries.drafts import file_problems
 from core.live import derived, spool
 from core.memory.context import Context
 from core.memory.kinship import link_advice

@@ -99,7 +99,6 @@ def _import_stores(importer: Importer, files: list[str], offered: Counter[str]) 
 def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
     tally = importer.tally
     roots = sorted(inside.project.root for inside in tally.projects.values())
-    skipped = tally.bad_lines + tally.dropped.total()
     lines = [
         f"Added {plural(tally.added, 'event')} in {plural(len(tally.sessions), 'session')} "
         f"from {plural(len(importer.files), 'file')}.",
@@ -109,14 +108,9 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
     lines += [f"Corrected {plural(tally.corrected, 'stored event')}."] if tally.corrected else []
     lines += [f"Restored {plural(tally.records, 'record')}."] if tally.records else []
     lines += _merged_lines(tally)
-    lines += (
-        [
-            f"From the shared folder: {plural(offered['candidates'], 'candidate')} (thread-cfm), "
-            f"{plural(offered['drafts'], 'draft')} (improve review)."
-        ]
-        if offered
-        else []
-    )
+    if offered:
+        candidates, drafts = plural(offered["candidates"], "candidate"), plural(offered["drafts"], "draft")
+        lines.append(f"From the shared folder: {candidates} (thread-cfm), {drafts} (improve review).")
     for label, counts in (("Dropped by name", tally.dropped), ("Kept raw, not indexed", tally.kept_raw)):
         if counts:
             named = ", ".join(f"{one_line(name)} {count:,}" for name, count in counts.most_common(4))
@@ -130,17 +124,13 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
         "added": tally.added,
         "known": tally.known,
         "corrected": tally.corrected,
-        "skipped": skipped,
+        "skipped": tally.bad_lines + tally.dropped.total(),
         "bad_lines": tally.bad_lines,
         "files": len(importer.files),
-    }
-    data |= {
         "sessions": len(tally.sessions),
         "records": tally.records,
         "candidates": offered["candidates"],
         "drafts": offered["drafts"],
-    }
-    details = {
         "projects": roots,
         "dropped": tally.dropped,
         "kept_raw": tally.kept_raw,
@@ -149,7 +139,7 @@ def _summary(ctx: Context, importer: Importer, offered: Counter[str]) -> Reply:
     }
     has_failed = any(one.cause == "failed" for one in importer.passed_over)
     has_read = bool(importer.files) and (tally.added + tally.known + tally.dropped.total() > 0 or not tally.bad_lines)
-    return Reply(data | details, "\n".join(lines), ok=has_read and not has_failed, notes=_notes(importer), view=PROSE)
+    return Reply(data, "\n".join(lines), ok=has_read and not has_failed, notes=_notes(importer), view=PROSE)
 
 
 def _merged_lines(tally: Tally) -> list[str]:
@@ -169,9 +159,7 @@ def _merged_lines(tally: Tally) -> list[str]:
 
 def _notes(importer: Importer) -> tuple[str, ...]:
     """Each problem by name. Empty files and files of other types are only counted once there are many."""
-    problems = [
-        f"{_short(one.file)}{f':{one.line}' if one.line else ''}: {one.reason}" for one in importer.tally.problems
-    ]
+    problems = [str(one._replace(file=_short(one.file))) for one in importer.tally.problems]
     empty = [one for one in importer.passed_over if one.cause == "empty"]
     other = [one for one in importer.passed_over if one.cause == "foreign" and ".jsonl" not in one.file]
     unplaced = [one for one in importer.passed_over if one.cause == "unplaced"]
@@ -184,18 +172,12 @@ def _notes(importer: Importer) -> tuple[str, ...]:
     notes = []
     for group in (problems, passed_over):
         notes += group[:_NAMED_ON_SCREEN]
-        notes += (
-            [f"... and {len(group) - _NAMED_ON_SCREEN} more; --json names them."]
-            if len(group) > _NAMED_ON_SCREEN
-            else []
-        )
+        if len(group) > _NAMED_ON_SCREEN:
+            notes.append(f"... and {len(group) - _NAMED_ON_SCREEN} more; --json names them.")
     notes += [f"Passed over {len(files)} files that {what}; --json names them." for what, files in counted.items()]
     return tuple(map(one_line, notes))
 
 
 def _short(path: str) -> str:
-    return (
-        path
-        if len(path) <= 48
-        else os.path.join("…", *path.split(os.sep)[-2 if len(os.path.basename(path)) < 30 else -1 :])
-    )
+    steps = 2 if len(os.path.basename(path)) < 30 else 1
+    return path if len(path) <= 48 else os.path.join("…", *path.split(os.sep)[-steps:])

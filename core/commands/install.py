@@ -8,6 +8,7 @@ from typing import TypedDict
 from core.commands.history_files import all_history_files
 from core.commands.reply import PROSE, Reply
 from core.errors import ThreadError, UsageError
+from core.files import with_tilde
 from core.harnesses import registry
 from core.harnesses.wiring import Edit
 from core.live import background
@@ -84,7 +85,7 @@ def run(ctx: Context, names: list[str], *, installing: bool, dry_run: bool = Fal
             *_described(backups, dry_run),
         ]
         if installing:
-            lines += [f"  keep {_short(edit.path)}: it is a file of your own" for edit in edits if edit.is_taken]
+            lines += [f"  keep {with_tilde(edit.path)}: it is a file of your own" for edit in edits if edit.is_taken]
             lines += wirings[name].advice
     if installing and not dry_run and all_history_files(ctx) and background.start(ctx):
         lines.append("Your agents' earlier sessions are being read in the background; `thread doctor` tells how far.")
@@ -105,12 +106,12 @@ def _described(backups: dict[Edit, str | None], with_diffs: bool) -> Iterator[st
     for edit, backup in backups.items():
         if not edit.is_skill:
             kept = f" (backup: {os.path.basename(backup)})" if backup else ""
-            yield f"  {_action(edit)} {_short(edit.path)}: {edit.summary}{kept}"
+            yield f"  {_action(edit)} {with_tilde(edit.path)}: {edit.summary}{kept}"
             yield from (f"    {line}" for line in _diff(edit).splitlines() if with_diffs)
     if skills := [edit for edit in backups if edit.is_skill]:
         folder = os.path.commonpath([os.path.dirname(edit.path) for edit in skills])
         names = ", ".join(dict.fromkeys(edit.summary for edit in skills))
-        yield f"  {_action(skills[0])} skills in {_short(folder)}: {names}"
+        yield f"  {_action(skills[0])} skills in {with_tilde(folder)}: {names}"
 
 
 def _outcome(changes: bool, installing: bool, dry_run: bool) -> str:
@@ -122,8 +123,3 @@ def _outcome(changes: bool, installing: bool, dry_run: bool) -> str:
 def _diff(edit: Edit) -> str:
     lines = unified_diff((edit.before or "").splitlines(), (edit.after or "").splitlines(), lineterm="", n=0)
     return mask("\n".join(line for line in list(lines)[2:] if not line.startswith("@@")))
-
-
-def _short(path: str) -> str:
-    home = os.path.join(os.path.expanduser("~"), "")
-    return "~" + os.sep + path.removeprefix(home) if path.startswith(home) else path

@@ -1,13 +1,12 @@
 """thread prune: drop old tool output, and keep all that was said, run or learned."""
 
-import os
 from typing import NamedTuple, TypedDict
 
 from core import clock
 from core.commands.pointers import damage_notice, other_projects
 from core.commands.reply import PROSE, Reply
 from core.errors import ConsentError
-from core.files import names_in
+from core.files import bytes_in
 from core.live import derived
 from core.memory import calls
 from core.memory.context import Context
@@ -85,7 +84,7 @@ def _plan(ctx: Context, until: str) -> _Plan:
         for event, size in pruning.prunable(ctx.store, until)
         if event.id not in cited and not _is_needed(ctx, event, errors)
     }
-    size, before = sum(going.values()), _bytes_on_disk(ctx)
+    size, before = sum(going.values()), bytes_in(ctx.project.folder)
     row = ProjectRow(project=ctx.project.root, outputs=len(going), bytes=size, bytes_before=before, bytes_after=None)
     return _Plan(ctx, list(going), row)
 
@@ -113,13 +112,8 @@ def _carry_out(plan: _Plan) -> list[str]:
     discard(index_path(ctx))  # it would be made anew in place, in a file that never shrinks
     derived.everything(ctx)
     left = scrub(ctx.store)
-    plan.row["bytes_after"] = _bytes_on_disk(ctx)
+    plan.row["bytes_after"] = bytes_in(ctx.project.folder)
     return [f"The space is given back later: {one.error}" for one in left]
-
-
-def _bytes_on_disk(ctx: Context) -> int:
-    paths = (os.path.join(ctx.project.folder, name) for name in names_in(ctx.project.folder))
-    return sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
 
 
 def _preview(row: ProjectRow) -> str:

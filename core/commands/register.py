@@ -2,11 +2,11 @@
 
 from core.commands.records import listing, receipt, said, visible_rows
 from core.commands.reply import Reply
-from core.errors import NotFoundError, UsageError
+from core.errors import UsageError
 from core.memory.assets import MAX_FOLDER_FILES, register_path
 from core.memory.context import USER, Context
 from core.memory.evidence import citing_events, evidence_of, words_behind
-from core.memory.ids import EVENT, SPELLING_OF, parse_kind, parse_reference, parse_references
+from core.memory.ids import EVENT, SPELLING_OF, find_event, parse_kind, parse_reference, parse_references
 from core.memory.register import Registered, overlapping, propose, register_decision, register_feedback, register_goal
 from core.project import remember
 from core.store.events import Event
@@ -65,9 +65,7 @@ def _events_named(ctx: Context, typed: str) -> list[Event]:
             )
         if reference.project_tag not in ("", ctx.project.tag):
             raise UsageError(f"{word} belongs to another project; record the decision there, with --project.")
-        if (event := ctx.events.get(reference.number)) is None:
-            raise NotFoundError(f"There is no event-{reference.number} here; `thread search` prints event ids.")
-        events.append(event)
+        events.append(find_event(ctx, reference.number))
     return events
 
 

@@ -1,6 +1,5 @@
 """thread stats: sessions, events and size by harness, activity over time, and what injections cost."""
 
-import os
 from collections import Counter
 from typing import TypedDict
 
@@ -8,21 +7,14 @@ from core.commands import repeats
 from core.commands.pointers import nothing_here
 from core.commands.reply import Reply
 from core.commands.views import StatsTables
-from core.files import names_in
+from core.files import bytes_in
 from core.memory.context import Context
 from core.store.records import RECORD_KINDS
-from core.store.statistics import events_by_day, injections_sent, totals_by_harness
+from core.store.statistics import HarnessTotals, events_by_day, injections_sent, totals_by_harness
 from core.text.escaping import plural
 
 _DAYS_SHOWN_ONE_BY_ONE = 21
 _INJECTIONS = ("cards", "deltas", "lessons", "recalls", "briefs", "notices")
-
-
-class HarnessRow(TypedDict):
-    harness: str
-    sessions: int
-    events: int
-    bytes: int
 
 
 class ActivityRow(TypedDict):
@@ -41,7 +33,7 @@ class Stats(TypedDict):
     sessions: int
     events: int
     bytes_on_disk: int
-    harnesses: list[HarnessRow]
+    harnesses: list[HarnessTotals]
     activity: list[ActivityRow]
     open_records: dict[str, int]
     injections: list[InjectionRow]
@@ -49,21 +41,17 @@ class Stats(TypedDict):
 
 
 def run(ctx: Context) -> Reply:
-    harnesses = [
-        HarnessRow(harness=row.harness, sessions=row.sessions, events=row.events, bytes=row.bytes)
-        for row in totals_by_harness(ctx.events)
-    ]
+    harnesses = totals_by_harness(ctx.events)
     days = events_by_day(ctx.events)
     activity = Counter[str]()
     for day, count in days:
         activity[day if len(days) <= _DAYS_SHOWN_ONE_BY_ONE else day[:7]] += count
     sent = {what: injections_sent(ctx.store, what) for what in _INJECTIONS}
-    paths = [os.path.join(ctx.project.folder, name) for name in names_in(ctx.project.folder)]
     data: Stats = {
         "project": ctx.project.root,
         "sessions": sum(row["sessions"] for row in harnesses),
         "events": sum(row["events"] for row in harnesses),
-        "bytes_on_disk": sum(os.path.getsize(path) for path in paths if os.path.isfile(path)),
+        "bytes_on_disk": bytes_in(ctx.project.folder),
         "harnesses": harnesses,
         "activity": [{"period": period, "events": count} for period, count in activity.items()],
         "open_records": {kind: len(ctx.records.open(kind)) for kind in RECORD_KINDS},

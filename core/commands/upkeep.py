@@ -2,8 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import groupby
 from typing import IO, Literal
 
@@ -27,6 +26,9 @@ from core.project import known_projects
 from core.search.indexing import backlog
 from core.store.cursors import left_unread, saved_cursor
 from core.store.database import UNREADABLE
+
+# One project's store may be damaged or busy, which `doctor` tells there. The others go on.
+_STORE_TROUBLE = (ThreadError, OSError, *UNREADABLE)
 
 
 def sessions_on_disk(ctx: Context) -> set[str]:
@@ -53,11 +55,11 @@ def one_round(ctx: Context, deadline: float) -> bool:
     others = [ctx.in_project(one) for one in known_projects(ctx.home) if one.folder != ctx.project.folder]
     projects = [one for one in (ctx, *others) if is_shown(ctx, one.project)]
     for inside in projects:  # a line that isolates a session may wait in the spool, and must precede its transcript
-        with _apart():
+        with suppress(*_STORE_TROUBLE):
             catch_up(inside)
     if ctx in projects:
         _read_on(ctx, deadline)
-        with _apart():
+        with suppress(*_STORE_TROUBLE):
             derived.everything(ctx)
     is_done = _import_new_history(ctx, deadline)
     for inside in projects:
@@ -65,17 +67,10 @@ def one_round(ctx: Context, deadline: float) -> bool:
     return is_done and time.monotonic() < deadline
 
 
-@contextmanager
-def _apart() -> Iterator[None]:
-    """One project's store may be damaged or busy, which `doctor` tells there. The others go on."""
-    with suppress(ThreadError, OSError, *UNREADABLE):
-        yield
-
-
 def _read_on(ctx: Context, deadline: float) -> None:
-    with _apart():
+    with suppress(*_STORE_TROUBLE):
         for harness, path, session in (unread := left_unread(ctx.store)):
-            with _apart():
+            with suppress(*_STORE_TROUBLE):
                 if not is_uninstalled(ctx.home, harness):
                     read_transcript(ctx, harness, path, session, deadline)
         if unread or backlog(ctx):  # an erasure leaves the indexes to be built again
@@ -96,7 +91,7 @@ def _import_new_history(ctx: Context, deadline: float) -> bool:
                 unfinished.add(job.source.path)
                 is_done = is_done and outcome != "later"
         while importer.tally.projects:
-            with _apart():
+            with suppress(*_STORE_TROUBLE):
                 finish_project(importer.tally.projects.popitem()[1], importer)
     if Gate(ctx).terms != survey.terms:  # some files were read under one setting, and some under another
         return False
@@ -109,7 +104,7 @@ def _read_newest(importer: Importer, jobs: list[Job], deadline: float) -> None:
     for job in jobs:
         _run(importer, job, deadline)
     for inside in importer.tally.projects.values():
-        with _apart():
+        with suppress(*_STORE_TROUBLE):
             follow_imported_isolation(inside, importer.tally.sessions)
             derived.for_recall(inside)
 

@@ -38,10 +38,6 @@ _LINES_TO_TELL_AN_ARRAY = 20
 _NO_CLUES = Clues()
 
 
-def _unreported(done: int) -> None:
-    pass
-
-
 class ExcludedError(ThreadError):
     def __init__(self) -> None:
         super().__init__("its folder is excluded by the `exclude` setting")
@@ -95,7 +91,7 @@ class Importer:
         self._folder_of_neighbours: dict[str, str] = {}
         self._spellings: dict[str, str] = {}
 
-    def plan(self, paths: list[str], progress: Progress = _unreported) -> list[Job]:
+    def plan(self, paths: list[str], progress: Progress = lambda _: None) -> list[Job]:
         """In the order in which to run them. Exports and pipes cannot wait, and are taken in here."""
         found: list[tuple[Source, Heading]] = []
         for path in paths:
@@ -106,7 +102,7 @@ class Importer:
                     self.import_stream(stream)
         return self._in_order(found + self._isolating_parents(found))
 
-    def run(self, job: Job, progress: Progress = _unreported, deadline: float | None = None) -> bool:
+    def run(self, job: Job, progress: Progress = lambda _: None, deadline: float | None = None) -> bool:
         """False if the deadline cut it short."""
         source, self._gate = job.source, Gate(self.ctx)
         with _reporting(progress, source.size) as report:

@@ -46,7 +46,7 @@ def load_document(path: str) -> object:
 
 
 def side_file(path: str) -> Json:
-    """What a harness notes beside a transcript. The conversation is worth reading without it."""
+    """A harness's settings, or its notes beside a transcript. Empty if unreadable, which is the harness's to report."""
     try:
         document = load_document(path)
     except (ThreadError, OSError):

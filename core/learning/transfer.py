@@ -96,9 +96,9 @@ def relocated(entry: Entry, roots: Mapping[str, str]) -> Entry:
     return masked(entry).but(project=roots.get(entry.project, entry.project))
 
 
-def merge_document(home: Home, incoming: Document, roots: Mapping[str, str] | None = None) -> list[Entry]:
+def merge_document(home: Home, incoming: Document) -> list[Entry]:
     """Add the entries whose ids are new. A file that we lack is taken whole, with its comments. Needs the lock."""
-    entries = [relocated(entry, roots or {}) for entry in incoming.entries.values()]
+    entries = [masked(entry) for entry in incoming.entries.values()]
     own = library.load(home, incoming.kind)
     new = [entry for entry in entries if entry.id not in own.entries]
     if not os.path.exists(layout.memory_file(home, incoming.kind)):
@@ -118,5 +118,5 @@ def merge_drafts(ctx: Context, incoming: list[drafts.Draft]) -> int:
     taken |= {draft.id for draft in drafts.on_disk(ctx.home)}
     new = [draft for draft in incoming if draft.id not in taken]
     for draft in new:
-        drafts.write(ctx.home, relocated(draft.entry, {}), draft.origin, draft.created or ctx.now())
+        drafts.write(ctx.home, masked(draft.entry), draft.origin, draft.created or ctx.now())
     return len(new)

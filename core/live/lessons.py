@@ -112,12 +112,6 @@ def new_window(ctx: Context) -> None:
     injection.new_window(ctx)
 
 
-def turn_ended(ctx: Context) -> None:
-    from core.learning import turns
-
-    turns.end_turn(ctx)
-
-
 def has_model(ctx: Context) -> bool:
     """Whether the user has named one, in a setting or by a yes to `thread install`."""
     return bool(ctx.settings.capture_with or ctx.settings.capture_provider or ctx.settings.capture_model)

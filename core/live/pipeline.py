@@ -206,8 +206,10 @@ def _tidy_up(now: Situation) -> None:
         if last_event_id(ctx.store) - ctx.state.indexed_to > _INDEX_EVERY_EVENTS:
             now.later(lambda now: _index(now, _INDEXING_SECONDS_MID_TURN))
     elif moment.kind == moments.TURN_END and not moment.agent:
+        from core.learning.turns import end_turn
+
         with lessons.failing_apart(ctx, moment.harness):
-            lessons.turn_ended(ctx)
+            end_turn(ctx)
     if moment.kind in (moments.SESSION_START, moments.TURN_END, moments.SESSION_END) and not moment.agent:
         now.later(_between_turns)
 

@@ -18,7 +18,6 @@ from core.memory.context import Context
 from core.project import find_project
 from core.recall import sent
 from core.store import picks
-from core.store.digests import harness_of
 from core.store.events import (
     ASSISTANT_MESSAGE,
     CHECKPOINT,
@@ -32,6 +31,7 @@ from core.store.events import (
 from core.store.log import Appender
 from core.store.picks import Picked
 from core.store.queries import Events, Outline
+from core.store.session_state import SessionState
 from core.text.phrases import command_line
 
 _UNKNOWN_HARNESS = "other"
@@ -166,7 +166,7 @@ class _Stage:
             self._unstored.clear()
         self._move_to(self._branches.get(event.session, ""))
         if event.session not in self._harnesses:
-            self._harnesses[event.session] = harness_of(self._real, event.session) or _UNKNOWN_HARNESS
+            self._harnesses[event.session] = SessionState(self._real, event.session).harness or _UNKNOWN_HARNESS
         copies = [*map(_unnumbered, handed_over)]
         harness = self._harnesses[event.session]
         moment = Moment(kind, harness, event.session, event.ts, copies, agent=event.agent, reason="startup")

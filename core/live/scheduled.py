@@ -11,7 +11,7 @@ from core.text.masking import mask
 
 
 def note(ctx: Context, call: Event) -> None:
-    if isinstance(call.input, dict) and isinstance(prompt := call.input.get("prompt"), str):
+    if isinstance(prompt := call.arguments.get("prompt"), str):
         touch_private(_mark(ctx, mask(unwrap(prompt).typed)))  # the form in which the prompt hook will see it
 
 

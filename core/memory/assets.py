@@ -11,7 +11,7 @@ from core.memory.context import Context
 from core.memory.register import Registered, open_twin
 from core.store.events import Event
 from core.store.records import ASSET, Record
-from core.text.escaping import shorten
+from core.text.escaping import shorten, without_quotes
 from core.text.masking import mask
 from core.text.toolcalls import action_of, patch_text, touched_paths
 
@@ -46,8 +46,7 @@ def register_asset(ctx: Context, path: str, title: str | None, **fields: str) ->
 
 def register_path(ctx: Context, typed: str) -> tuple[list[Registered], bool]:
     """Register a file, or the files of a folder. The flag says that the folder held more than the limit."""
-    if len(typed) > 1 and typed[0] == typed[-1] and typed[0] in "'\"":
-        typed = typed[1:-1]
+    typed = without_quotes(typed)
     target = os.path.join(ctx.cwd, os.path.expanduser(typed))
     if not os.path.exists(target) and os.path.exists(in_project := os.path.join(ctx.project.worktree, typed)):
         target = in_project
@@ -95,7 +94,7 @@ def recognise_outputs(ctx: Context, call: Event) -> list[Registered]:
 
 def _written(tool: str, call: Event) -> Iterator[tuple[str, str]]:
     """Each file written, with its content if the call gives the whole of it. An edit never changes the title."""
-    arguments = call.input if isinstance(call.input, dict) else {}
+    arguments = call.arguments
     if tool == "apply_patch" and (patch := patch_text(call.input)):
         for action, path, lines in re.findall(_FILE_IN_PATCH, patch + "\n"):
             yield path.strip(), re.sub(r"(?m)^\+", "", lines) if action == "Add" else ""
@@ -109,8 +108,7 @@ def _written(tool: str, call: Event) -> Iterator[tuple[str, str]]:
 
 
 def _report_text(call: Event) -> str:
-    arguments = call.input if isinstance(call.input, dict) else {}
-    return str(arguments.get("output") or arguments.get("content") or "")
+    return str(call.arguments.get("output") or call.arguments.get("content") or "")
 
 
 def asset_file(ctx: Context, asset: Record) -> str | None:

@@ -57,8 +57,7 @@ def stated_options(call: Event, *, timed_out: bool) -> list[str]:
 
 def is_unconfined(call: Event) -> bool:
     """Whether a call asks to run outside the harness's sandbox."""
-    arguments = call.input if isinstance(call.input, dict) else {}
-    return any(arguments.get(name) not in (None, False, "", "use_default") for name in _OUT_OF_THE_SANDBOX)
+    return any(call.arguments.get(name) not in (None, False, "", "use_default") for name in _OUT_OF_THE_SANDBOX)
 
 
 def options(call: Event, *, timed_out: bool) -> list[str]:
@@ -81,7 +80,7 @@ def only_looks(call: Event) -> bool:
     if (command := command_of(call)) is not None:
         return lines.only_looks(command)
     tool = tool_of(call)
-    if isinstance(call.input, dict) and call.input.get("command") == "view":
+    if call.arguments.get("command") == "view":
         return True
     if tool in _LOOKING_TOOLS.split() or tool.endswith(OWN_TOOLS):
         return True

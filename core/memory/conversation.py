@@ -59,18 +59,14 @@ def _said(event: Event, folder: str | None) -> Iterator[tuple[Literal["user", "a
         yield "assistant", printable(event.body).strip()
     elif event.kind == CHECKPOINT:
         yield "compaction", "The context was compacted here."
-    elif event.kind == TOOL_CALL and action == "plan" and isinstance(plan := _arguments(event).get("plan"), str):
+    elif event.kind == TOOL_CALL and action == "plan" and isinstance(plan := event.arguments.get("plan"), str):
         yield "assistant", printable(plan).strip()
     elif event.kind == TOOL_CALL and action != "tasks":
         yield "tool", _call_line(event, folder)
 
 
-def _arguments(call: Event) -> dict[str, object]:
-    return call.input if isinstance(call.input, dict) else {}
-
-
 def _call_line(call: Event, folder: str | None) -> str:
-    tool, arguments = call.tool or "tool", _arguments(call)
+    tool, arguments = call.tool or "tool", call.arguments
     subject = shell_command(tool, arguments)
     if subject is None:
         named = next((value for name in _SUBJECTS if isinstance(value := arguments.get(name), str)), "")

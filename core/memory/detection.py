@@ -69,6 +69,6 @@ def detect_in_result(ctx: Context, result: Event) -> list[Record]:
         return []
     writer = ctx.but(actor=AGENT, source_event=call.id, isolated_then=call.private)
     if action_of(call.tool) == "plan":  # a plan that is turned down ends in an error
-        plan = call.input.get("plan") if isinstance(call.input, dict) else None
+        plan = call.arguments.get("plan")
         return detect_in_plan(writer, plan) if isinstance(plan, str) and not call.agent else []
     return [registered.record for registered in recognise_outputs(writer, call)]

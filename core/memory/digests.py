@@ -17,6 +17,7 @@ from core.memory.digest import Digest, decode, encode
 from core.store import digests as stored
 from core.store import isolation
 from core.store.events import to_json
+from core.store.session_state import SessionState
 
 if TYPE_CHECKING:
     from core.memory.digesting.progress import Progress
@@ -156,4 +157,4 @@ def _progress(ctx: Context, session: str, viewer: str | None = None) -> "Progres
 
 
 def _finished(ctx: Context, progress: "Progress") -> Digest | None:
-    return progress.digest(ctx, stored.harness_of(ctx.store, progress.session)) if progress.events else None
+    return progress.digest(ctx, SessionState(ctx.store, progress.session).harness) if progress.events else None

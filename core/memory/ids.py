@@ -8,6 +8,7 @@ from core.errors import NotFoundError, UsageError
 from core.memory.context import Context
 from core.privacy.hiding import shown_projects
 from core.spelling import closest
+from core.store.events import Event
 from core.store.records import ASSET, CANDIDATE, DECISION, FEEDBACK, GOAL, TODO, Record, RecordKind
 
 EVENT, GLOBAL = "event", "global"
@@ -59,6 +60,12 @@ def context_for(ctx: Context, reference: Reference) -> Context:
         if project.tag == reference.project_tag:
             return ctx.in_project(project)
     raise NotFoundError(f"No project has the tag @{reference.project_tag}; `thread search --all-projects` prints them.")
+
+
+def find_event(ctx: Context, number: int) -> Event:
+    if (event := ctx.events.get(number)) is None:
+        raise NotFoundError(f"There is no event-{number} here; `thread search` prints event ids.")
+    return event
 
 
 def find_record(ctx: Context, reference: Reference, kind: str = "") -> Record:

@@ -141,8 +141,6 @@ def _event_items(
         "kind": kind if kind in EVENT_KINDS else RAW,
         "body": body,
         "meta": meta,
-    }
-    event |= {
         "isolated": in_isolation.get(session, False) or bool(row.get("isolation")),
         "call": meta.get("call_id") or meta.get("tool_use_id"),
     }
@@ -172,8 +170,6 @@ def _record(kind: str, row: Json) -> Json:
         "session": row["session_id"],
         "text": text,
         "author": "user",
-    }
-    record |= {
         "status": {"proposed": "active"}.get(row.get("status") or "active", row.get("status") or "active"),
         "private": bool(row.get("isolation")) or row.get("scope") == "session",
         "path": row.get("path"),

@@ -9,7 +9,7 @@ import sqlite3
 import time
 from array import array
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import NamedTuple
 from zlib import crc32
 
@@ -83,11 +83,8 @@ def backlog(ctx: Context) -> int:
     """How many ids of the log the index has not seen."""
     progress = None
     if os.path.exists(path := index_path(ctx)):
-        try:
-            with closing(connect_read_only(path)) as db:
-                progress = progress_of(db, ctx.store)
-        except sqlite3.DatabaseError:
-            pass
+        with suppress(sqlite3.DatabaseError), closing(connect_read_only(path)) as db:
+            progress = progress_of(db, ctx.store)
     return max(0, last_indexable_id(ctx.store) - (progress.last if progress else 0))
 
 

@@ -12,6 +12,7 @@ from core.store import sessions
 from core.store.events import Event
 from core.store.lookup import PathMatch, image_with_hash, paths_named
 from core.store.records import ASSET, RECORD_KINDS, Record
+from core.text.escaping import without_quotes
 
 _NAMED = 5
 
@@ -40,9 +41,7 @@ Target = Event | Record | Item | Session | File | Image
 
 def resolve(ctx: Context, typed: str, shared: Shared = NOTHING_SHARED) -> tuple[Context, Target]:
     """The thing, and the context of the project that holds it."""
-    typed = typed.strip().encode("utf-8", "replace").decode()
-    if len(typed) > 1 and typed[0] == typed[-1] and typed[0] in "'\"":
-        typed = typed[1:-1]
+    typed = without_quotes(typed.strip().encode("utf-8", "replace").decode())
     matching = sessions.matching(ctx.store, ctx.viewer, typed)
     reference = parse_reference(typed)
     if reference and (reference.kind or typed not in matching):

@@ -39,11 +39,6 @@ def progress_of(store: Store, session: str) -> str | None:
     return found
 
 
-def harness_of(store: Store, session: str) -> str | None:
-    found: str | None = store.value("SELECT harness FROM sessions WHERE id = ?", (session,))
-    return found
-
-
 def latest(store: Store, branch: str | None, holding: str | None) -> Iterator[tuple[str, str]]:
     """Session and digest wherever something was said, the latest first. `holding` is text that the digest contains."""
     return store.db.execute(

@@ -5,7 +5,7 @@ import zlib
 from _thread import get_ident
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, Final, Literal, TypedDict
+from typing import Any, Final, Literal, NamedTuple, TypedDict
 
 from core.store.database import Store
 from core.text.masking import mask, mask_json
@@ -84,12 +84,11 @@ class Meta(TypedDict, total=False):
     kind: str  # a recall: what it holds, if not earlier work
 
 
-class Replay:
+class Replay(NamedTuple):
     """Says that an event may repeat, under a new id and time, one of these sessions."""
 
-    def __init__(self, sessions: list[str], *, is_certain: bool) -> None:
-        self.sessions = sessions
-        self.is_certain = is_certain
+    sessions: list[str]
+    is_certain: bool
 
 
 class Event:
@@ -152,6 +151,11 @@ class Event:
         return bool(self.meta.get("rewound"))
 
     @property
+    def arguments(self) -> dict[str, Any]:
+        """A call's input, if that is an object."""
+        return self.input if isinstance(self.input, dict) else {}
+
+    @property
     def text(self) -> str:
         """What a person reads and what search indexes."""
         if self.input is None:
@@ -172,7 +176,7 @@ class Event:
 
     def gives(self, text: str) -> bool:
         """Whether one of this call's arguments is the text or, as a shell line does, holds it."""
-        given = [one for one in self.input.values() if isinstance(one, str)] if isinstance(self.input, dict) else []
+        given = [one for one in self.arguments.values() if isinstance(one, str)]
         return text in given or (len(text) >= _SHORTEST_TASK_CHARS and any(text in one for one in given))
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from core.store import counters
 from core.store.database import Store
 from core.store.events import FACT, expand
 from core.store.sessions import short_name
@@ -41,8 +42,7 @@ def lifted(store: Store) -> Iterator[None]:
 
 def applied_exclusions(store: Store) -> int:
     """The mark that `hide_only` was last given."""
-    mark: int = store.value("SELECT value FROM counters WHERE name = ?", (_COUNTER,)) or 0
-    return mark
+    return counters.get(store, _COUNTER)
 
 
 def hide_only(store: Store, sessions: Collection[str], mark: int) -> None:
@@ -59,7 +59,7 @@ def hide_only(store: Store, sessions: Collection[str], mark: int) -> None:
         db.executemany(f"UPDATE events SET private = {_HIDDEN} WHERE id = ?", _tellings_of(store, sessions))
         if db.total_changes > before:
             store.new_epoch()
-        db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (_COUNTER, mark))
+        counters.put(store, _COUNTER, mark)
 
 
 def _tellings_of(store: Store, sessions: Collection[str]) -> list[tuple[int]]:

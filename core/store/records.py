@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Final, Literal, NamedTuple, get_args
 
 from core.hashing import hash_of
+from core.store import counters
 from core.store.conditions import Conditions
 from core.store.database import Store
 from core.store.visibility import visible
@@ -218,18 +219,14 @@ def new_uid() -> str:
 
 def next_number(store: Store, kind: str) -> int:
     """Numbers are never used twice, even after `forget`."""
-    store.db.execute("INSERT INTO counters VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET value = value + 1", (kind,))
-    number: int = store.value("SELECT value FROM counters WHERE name = ?", (kind,))
-    return number
+    counters.add(store, kind)
+    return counters.get(store, kind)
 
 
 def insert_record(store: Store, record: Record) -> None:
     row = (*record[:-1], _fingerprint(record.kind, (record.path or "") if record.kind == ASSET else record.text))
     store.db.execute(f"INSERT INTO records VALUES ({', '.join('?' * len(row))})", row)
-    store.db.execute(
-        "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = max(value, excluded.value)",
-        (record.kind, record.number),
-    )
+    counters.put(store, record.kind, max(record.number, counters.get(store, record.kind)))
 
 
 def replace_record(store: Store, record: Record) -> None:

@@ -1,7 +1,7 @@
 """Counts for `thread stats`."""
 
 import json
-from typing import NamedTuple
+from typing import TypedDict
 
 from core.store import counters
 from core.store.database import Store
@@ -9,7 +9,7 @@ from core.store.events import BOOKKEEPING_KINDS, EVENT_KINDS, RAW, Meta
 from core.store.queries import Events
 
 
-class HarnessTotals(NamedTuple):
+class HarnessTotals(TypedDict):
     harness: str
     sessions: int
     events: int
@@ -21,7 +21,8 @@ def totals_by_harness(events: Events) -> list[HarnessTotals]:
     columns = f"""coalesce(harness, iif(session = 'terminal', session, 'other')) AS name,
         count(DISTINCT iif({counts}, session, NULL)), sum({counts}), sum(length(CAST(body AS BLOB)))"""
     joined = "LEFT JOIN (SELECT id AS session, harness FROM sessions) USING (session)"
-    return [HarnessTotals(*row) for row in events.rows(columns, "GROUP BY name ORDER BY 3 DESC", joined)]
+    rows = events.rows(columns, "GROUP BY name ORDER BY 3 DESC", joined)
+    return [HarnessTotals(harness=name, sessions=count, events=total, bytes=size) for name, count, total, size in rows]
 
 
 def events_by_day(events: Events) -> list[tuple[str, int]]:

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from core import clock
 from core.commands.sessions.projects import ProjectRow
+from core.files import with_tilde
 from core.search.hits import Hit
 from core.store.sessions import short_name
 from core.terminal.hits import table_of
@@ -21,10 +22,8 @@ _NAMED_FILES = 4
 
 
 def projects(console: Console, rows: list[ProjectRow]) -> None:
-    home = os.path.join(os.path.expanduser("~"), "")
     for row in rows:
-        folder = "~" + os.sep + row["project"].removeprefix(home) if row["project"].startswith(home) else row["project"]
-        name = Text.assemble("* " if row["current"] else "  ", (one_line(folder), "bold cyan"))
+        name = Text.assemble("* " if row["current"] else "  ", (one_line(with_tilde(row["project"])), "bold cyan"))
         console.print(name if row["exists"] else name.append("  (no such folder here)", "yellow"), soft_wrap=True)
         facts = [
             plural(row["sessions"], "session"),

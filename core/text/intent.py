@@ -79,12 +79,6 @@ def _typed_line(message: str) -> str:
     return "" if re.search(r"[?？]" if line.isascii() else _QUESTION, line) else line
 
 
-def is_question(sentence: str) -> bool:
-    line = sentence.strip().lower()
-    is_order = line.startswith(("do not", "when ", "have a", "do the", "do a"))
-    return bool(re.search(_QUESTION, line) or (re.match(_ENGLISH_QUESTION, line) and not is_order))
-
-
 def is_goal(message: str) -> bool:
     line = _typed_line(message)
     if task := re.match(rf"({_ENGLISH_OPENER})(?:{_ENGLISH_VERBS}) (.+)", line):

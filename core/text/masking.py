@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from core.errors import LimitError
+from core.text.redaction import replace_spans
 from core.text.secrets import MASK
 from core.text.secrets.finding import find_secrets, joined
 
@@ -24,7 +25,7 @@ def mask(text: str) -> str:
             text = text.encode("utf-8", "replace").decode()
     if len(text) < _SHORTEST_SECRET_TEXT or (len(text) < _LONGEST_REMEMBERED and _is_clean(text)):
         return text
-    return _without(text, find_secrets(text))
+    return replace_spans(text, spans, MASK) if (spans := find_secrets(text)) else text
 
 
 def mask_unasked(text: str) -> str:
@@ -43,14 +44,6 @@ def mask_unasked(text: str) -> str:
 def _is_clean(text: str) -> bool:
     """Most short texts of a transcript are paths, commands and names that come again and again."""
     return not find_secrets(text)
-
-
-def _without(text: str, spans: list[tuple[int, int]]) -> str:
-    pieces, done = [], 0
-    for start, end in spans:
-        pieces += [text[done:start], MASK]
-        done = end
-    return "".join(pieces) + text[done:]
 
 
 def mask_json(value: Any, depth: int = 0) -> Any:
@@ -78,5 +71,5 @@ def _mask_field(name: str, value: Any, depth: int) -> Any:
     if isinstance(value, str) and _may_name_a_secret(name):
         lead = f'{name}: "'
         spans = [(start - len(lead), end - len(lead)) for start, end in find_secrets(f'{lead}{value}"')]
-        value = _without(value, [(start, end) for start, end in spans if start >= 0])
+        value = replace_spans(value, [(start, end) for start, end in spans if start >= 0], MASK)
     return mask_json(value, depth + 1)

@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from core.text.escaping import OWN_TAGS
+from core.text.secrets.finding import joined
 
 Span = tuple[int, int]
 
@@ -50,16 +51,7 @@ _UNCLOSED = r"(?m)^<\w+(?: [^>\n]*)?>\n.*\n?(?:(?:- |#+ ).*\n?|\n)*+"
 
 def own_spans(text: str) -> list[Span]:
     """Where our output stands in a text, in order and without overlap."""
-    found = [*_blocks(text), *_lines(text)]
-    if len(found) < 2:
-        return found
-    merged = [min(found)]
-    for start, end in sorted(found):
-        if start <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
-        else:
-            merged.append((start, end))
-    return merged
+    return joined([*_blocks(text), *_lines(text)])
 
 
 def without_own_output(text: str) -> str:

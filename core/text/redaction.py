@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from core.text.secrets import MASK
+
 FORGOTTEN = "[forgotten]"
 Redact = Callable[[str], str]
 
-_MASKED = "[masked]"
 _SHORTEST_REMNANT = 3
 _SHORTEST_KEY_LINE = 24
 # What a tool puts between two lines of a file: the break, perhaps escaped, then a line number or the mark of a diff.
@@ -44,9 +45,9 @@ def redactor(texts: Iterable[str]) -> Redact:
     return redact
 
 
-def replace_spans(text: str, spans: list[tuple[int, int]]) -> str:
+def replace_spans(text: str, spans: list[tuple[int, int]], mark: str = FORGOTTEN) -> str:
     kept = zip([0, *(end for _, end in spans)], [*(start for start, _ in spans), len(text)], strict=True)
-    return FORGOTTEN.join(text[start:end] for start, end in kept)
+    return mark.join(text[start:end] for start, end in kept)
 
 
 def is_cut_from(cut: str, whole: str) -> bool:
@@ -116,7 +117,7 @@ class Finder:
         searched = folded(text)
         if self._longest_word in searched or re.search(_COLOUR, searched):
             text = self._cut(text, [match.span() for match in self._disguised.finditer(searched)])
-        if _MASKED in text:
+        if MASK in text:
             text = self._cut(text, self._around_masks(folded(text)))
         return self._plain(text)
 
@@ -128,7 +129,7 @@ class Finder:
         """Where the text stands with part of it masked: each mask that has its start before or its end after."""
         text, spans, done = self._text, [], 0
         sizes = range(len(text) - 1, 0, -1)
-        for mask in re.finditer(re.escape(_MASKED), searched):
+        for mask in re.finditer(re.escape(MASK), searched):
             start, end = mask.span()
             head = next((size for size in sizes if searched.endswith(text[:size], done, start)), 0)
             tail = next((size for size in sizes if searched.startswith(text[-size:], end)), 0)

@@ -6,6 +6,7 @@ import pytest
 
 from core import clock
 from core.commands.improve import entries
+from core.learning import turns
 from core.learning.entries import library
 from core.live import lessons as live
 from core.store import learned
@@ -66,7 +67,7 @@ class Session:
         return live.after_failure(self.ctx, *self.run(command, error), Budget(10_000))
 
     def end_turn(self):
-        live.turn_ended(self.ctx)
+        turns.end_turn(self.ctx)
 
     def correct(self, *corrections):
         for text in corrections:

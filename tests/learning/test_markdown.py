@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from core.commands.improve import entries
 from core.errors import ThreadError
 from core.learning.entries import library
+from core.learning.entries.drafts import file_problems
 from core.learning.entries.entry import LIMITS, Entry
 from core.learning.entries.markdown import Document, header, render
-from core.learning.problems import file_problems
 
 quick = settings(max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 PIECES = ["\\", "\\n", "\n", "\r", "\r\n", " ", "\t", "## x", "- title: y", "<!--", "-->", "\\u0020", "\u2028", "\x85"]

@@ -8,8 +8,8 @@ from core.config import Home
 from core.errors import ThreadError
 from core.learning.distill import queue
 from core.learning.entries import drafts, library
+from core.learning.entries.drafts import file_problems
 from core.learning.erasure import entries_quoting
-from core.learning.problems import file_problems
 from core.learning.syncing import export_files, restore_files
 from core.learning.transfer import offer_shared, shared_entries
 from core.originals import error_improvement

@@ -9,10 +9,12 @@ from core import clock
 from core.commands.reply import Reply
 from core.commands.views import RuleTable
 from core.errors import ThreadError, UsageError
+from core.harnesses.registry import readers
 from core.learning.guard import rules
 from core.learning.guard.state import Streak
 from core.learning.guard.streaks import DENY, WARN
 from core.memory.context import Context
+from core.project import find_project
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.escaping import one_line, plural, shorten
 
@@ -40,13 +42,7 @@ def run(ctx: Context, action: str = "", rule_id: str = "", mode: str = "", *, al
 
 def _data(rule: Streak) -> dict[str, Any]:
     state = "pinned" if rule.get("pinned") else "armed" if rule.get("armed") else "lifted"
-    known = {
-        "id": rule["id"],
-        "mode": rule["mode"],
-        "tool": rule["tool"],
-        "count": rule["count"],
-        "project": rule["project"],
-    }
+    known = {name: rule.get(name) for name in ("id", "mode", "tool", "count", "project")}
     text = {"call": rule.get("argsHint", ""), "error": rule.get("sample", ""), "lesson": rule.get("lessonId")}
     return known | text | {"state": state, "stops": rule.get("stops", 0), "last": clock.parse_time(rule["lastAt"])}
 
@@ -87,13 +83,11 @@ def _from_store(ctx: Context) -> Iterator[tuple[str, Event]]:
 
 def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[str, Event]]:
     """One file is replayed in its own order; several, in time order, with a fork's copied history once."""
-    from core.harnesses.registry import readers
     from core.history.discovery import discover, files_under
     from core.history.event_lines import EventLineReader
     from core.history.line_source import PipeSource
     from core.history.source import Source
     from core.history.tally import Tally
-    from core.project import find_project
 
     tally, files = Tally(), 0
     events: dict[object, tuple[str, Event]] = {}

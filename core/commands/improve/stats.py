@@ -10,10 +10,10 @@ from core.commands.reply import Reply
 from core.learning import layout
 from core.learning.distill import queue, usage
 from core.learning.entries import library
+from core.learning.entries.drafts import file_problems
 from core.learning.entries.entry import BUILTIN, MATURITIES
 from core.learning.guard import rules
 from core.learning.layout import LESSON, RECIPE
-from core.learning.problems import file_problems
 from core.memory.context import USER, Context
 from core.store import counters
 from core.text.escaping import one_line, plural

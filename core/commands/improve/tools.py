@@ -7,7 +7,7 @@ from core.commands.tool_arguments import validated
 from core.errors import ThreadError, UsageError
 from core.memory.context import AGENT, USER, Context
 from core.store import isolation
-from core.text.escaping import one_line, tag_safe
+from core.text.escaping import one_line, plural, tag_safe
 
 RECIPE_DESCRIPTION = "Note a fix that you verified and that this project will need again. No one-off edits or secrets."
 RECIPE_PARAMETERS: dict[str, Any] = {
@@ -100,7 +100,6 @@ def review_drafts(ctx: Context, arguments: dict[str, Any], user_agreed: bool | N
 def _review(ctx: Context, action: str, typed: str, reason: str, user_agreed: bool | None) -> Reply:
     from core.commands.improve import review
     from core.learning.entries import drafts
-    from core.text.escaping import plural
 
     if action == "list":
         found = review.waiting_drafts(ctx)

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from core.commands.reply import Reply
 from core.commands.views import LineageTree
-from core.errors import NotFoundError
 from core.learning.lineage import made_from
 from core.memory.context import Context
-from core.memory.ids import EVENT, Reference, context_for, find_record
+from core.memory.ids import EVENT, Reference, context_for, find_event, find_record
 from core.memory.lineage import Node, event_tree, record_tree
 from core.store.records import DECISION
 from core.text.escaping import one_line
@@ -21,8 +20,7 @@ def tree_of(ctx: Context, reference: Reference) -> Node:
     ctx = context_for(ctx, reference)
     if reference.kind != EVENT:
         return record_tree(ctx, find_record(ctx, reference, "" if reference.kind else DECISION))
-    if (event := ctx.events.get(reference.number)) is None:
-        raise NotFoundError(f"There is no event-{reference.number} here; `thread search` prints event ids.")
+    event = find_event(ctx, reference.number)
     tree = event_tree(ctx, event)
     tree["children"] += made_from(ctx, event)
     return tree

@@ -12,6 +12,7 @@ from core.errors import NotFoundError, UsageError
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.ids import parse_reference
+from core.memory.lineage import record_tree
 from core.store.records import ASSET, DECISION
 from core.work import tracing
 from core.work.commits import Git, git_of
@@ -103,7 +104,6 @@ def _lineage(ctx: Context, target: str) -> Reply:
     # Entries take long to load, and code needs none.
     from core.commands.why.lineage import reply_with, tree_of
     from core.learning.lineage import entry_tree
-    from core.memory.lineage import record_tree
 
     reference = parse_reference(target)
     if reference and (reference.kind or reference.project_tag or ctx.records.get(DECISION, reference.number)):

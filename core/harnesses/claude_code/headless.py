@@ -2,14 +2,12 @@
 
 import json
 import os
-from contextlib import suppress
 from typing import Any
 
-from core.errors import ThreadError
-from core.files import read_text
 from core.harnesses.claude_code.declaration import folder
 from core.harnesses.claude_code.wiring import account_files
 from core.harnesses.headless import Headless
+from core.history.record_source import side_file
 
 _KEY = "ANTHROPIC_API_KEY"
 # In the order in which Claude Code prefers them to a login.
@@ -31,14 +29,14 @@ class ClaudeCodeHeadless(Headless):
         return {} if _uses_key() else {_KEY: None}
 
     def terms(self) -> str:
-        found = _variables() | {"apiKeyHelper": _saved(folder("settings.json")).get("apiKeyHelper")}
+        found = _variables() | {"apiKeyHelper": side_file(folder("settings.json")).get("apiKeyHelper")}
         payer = next((name for name in _PAYERS if found.get(name) and (name != _KEY or _uses_key())), None)
         return f"billed through {payer}" if payer else "on your Claude Code login"
 
 
 def _uses_key() -> bool:
     """With --print any key is billed. A session uses one only if the user approved it, or has no other way in."""
-    account = _saved(account_files()[0])
+    account = side_file(account_files()[0])
     answers = _table(account.get("customApiKeyResponses"))
     ending = str(_variables().get(_KEY, "")).strip()[-20:]  # by which Claude Code remembers its answer
     if ending in (answers.get("approved") or ()):
@@ -48,13 +46,7 @@ def _uses_key() -> bool:
 
 
 def _variables() -> dict[str, Any]:
-    return dict(os.environ) | _table(_saved(folder("settings.json")).get("env"))
-
-
-def _saved(path: str) -> dict[str, Any]:
-    with suppress(OSError, ValueError, ThreadError):  # Claude Code will say what is wrong with it
-        return _table(json.loads(read_text(path) or "{}"))
-    return {}
+    return dict(os.environ) | _table(side_file(folder("settings.json")).get("env"))
 
 
 def _table(value: Any) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from core.config import Settings
 from core.errors import NotFoundError, ThreadError, UsageError
 from core.harnesses.harness import Harness
-from core.harnesses.registry import harnesses
+from core.harnesses.registry import find, harnesses
 from core.learning.distill import endpoint
 from core.programs import find_program
 from core.text.escaping import shorten
@@ -51,9 +51,8 @@ def named(typed: str, settings: Settings) -> Route:
         if not (settings.capture_base_url and settings.capture_model):
             raise UsageError("No endpoint is set; set capture.base_url and capture.model with `thread config`.")
         return _endpoint(settings)
-    for harness in harnesses():
-        if typed.lower() in (harness.name, *harness.aliases):
-            return _harness(harness)
+    if harness := find(typed):
+        return _harness(harness)
     if re.fullmatch(r"[\w.-]+", typed) and not find_program(typed):
         known = ", ".join(harness.name for harness in harnesses() if harness.headless)
         raise NotFoundError(f"{typed[:60]!r} is neither a program on PATH nor a harness ({known}).")

@@ -1,7 +1,6 @@
 """What distillation has spent, in all projects."""
 
 from core import clock
-from core.learning.daily import today
 from core.memory.context import Context
 from core.store import counters
 
@@ -14,13 +13,13 @@ def spent(ctx: Context, name: str) -> int:
 
 
 def calls_today(ctx: Context) -> int:
-    return spent(ctx, "calls that day") if spent(ctx, "day") == today(ctx) else 0
+    return spent(ctx, "calls that day") if spent(ctx, "day") == clock.day_number(ctx.now()) else 0
 
 
 def note(ctx: Context, **amounts: int) -> None:
     with ctx.global_store.transaction():
         counters.put(ctx.global_store, "distill calls that day", calls_today(ctx) + amounts.get("calls", 0))
-        counters.put(ctx.global_store, "distill day", today(ctx))
+        counters.put(ctx.global_store, "distill day", clock.day_number(ctx.now()))
         for name, amount in amounts.items():
             counters.add(ctx.global_store, f"distill {name}", amount)
         counters.put(ctx.global_store, "distill last_run", clock.epoch_ms(ctx.now()))

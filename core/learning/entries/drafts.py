@@ -140,6 +140,11 @@ def rewrite(draft: Draft, entry: Entry) -> None:
     write_atomically(draft.path, document.text)
 
 
+def file_problems(home: Home) -> list[str]:
+    """What is wrong with any of the files under improve/."""
+    return library.file_warnings(home, (*ENTRY_KINDS, REJECTION)) + problems(home)
+
+
 def problems(home: Home) -> list[str]:
     found = []
     for path in paths(home):

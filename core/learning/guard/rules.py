@@ -10,6 +10,7 @@ from core.learning.guard import state
 from core.learning.guard.state import Streak
 from core.learning.guard.streaks import DENY, WARN, Guard
 from core.memory.context import USER, Context
+from core.privacy.hiding import readable_projects
 from core.store.events import Event
 from core.text.escaping import injectable
 from core.text.masking import mask
@@ -50,7 +51,6 @@ def current(ctx: Context, *, all_projects: bool = False) -> list[Streak]:
 
 
 def _projects(ctx: Context, all_projects: bool) -> list[Context]:
-    from core.privacy.hiding import readable_projects
 
     return readable_projects(ctx) if all_projects and ctx.actor == USER else [ctx]
 

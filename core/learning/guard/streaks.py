@@ -11,6 +11,7 @@ from core.config import Settings
 from core.hashing import hash_of
 from core.learning.guard.state import State, Streak
 from core.memory import calls
+from core.shell.errors import error_line, error_signature
 from core.store.events import Event
 
 WARN: Final = "warn"
@@ -71,9 +72,7 @@ class Guard:
 
     def see(self, call: Event, result: Event) -> None:
         if result.error:
-            from core.memory.calls import is_failure
-
-            if is_failure(result) and not calls.is_polling(call):
+            if calls.is_failure(result) and not calls.is_polling(call):
                 self._failed(call, result)
         elif earlier := [streak for streak in self._own() if _precedes(streak, result)]:
             identity = calls.identity(call)
@@ -96,7 +95,6 @@ class Guard:
             self.changed = True
 
     def _failed(self, call: Event, result: Event) -> None:
-        from core.shell.errors import error_line, error_signature
 
         identity = calls.identity(call)
         arrival = hash_of(f"{result.session}\n{result.agent}\n{result.call or result.origin}\n{identity}")[:12]

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from core.errors import BusyError, NotFoundError, StoreError, UsageError
+from core.errors import BusyError, StoreError, UsageError
 from core.learning.erasure import erase
 from core.live.capture import read_transcripts_of
 from core.memory.context import Context
-from core.memory.ids import EVENT, Reference, find_record
+from core.memory.ids import EVENT, Reference, find_event, find_record
 from core.memory.lifecycle import basis_of
 from core.memory.session_names import contexts_holding
 from core.privacy.erasure import erasing
@@ -139,8 +139,7 @@ def of_text(ctx: Context, text: str, catch_up: CatchUp, *, this_project_only: bo
 def of_row(ctx: Context, reference: Reference) -> Plan:
     """A record and the line that made it say the same thing, so they go together."""
     if reference.kind == EVENT:
-        if (event := ctx.events.get(reference.number)) is None:
-            raise NotFoundError(f"There is no event-{reference.number} here; `thread search` prints event ids.")
+        event = find_event(ctx, reference.number)
         subject, events = event.typed_id, [event]
         rows = [row for row in ctx.records.where(source_events=[event.id]) if row.text in event.text]
         changed = (ctx.records.get(one.kind, one.number) for one in changes_in(ctx.events.where(ids=[event.id])))
