@@ -1,7 +1,7 @@
 """The best candidates of a search: rescoring them from their text, mixing sessions and folding repeats."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cached_property
@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Protocol, TypeVar
 
 from core.memory.context import Context
+from core.search.commit_messages import commit_message_in, only_commits
 from core.search.curated import FAIR_SHARE
 from core.search.filters import SESSION
 from core.search.items import Item, text_of
@@ -36,6 +37,7 @@ _SCATTERED = 0.2  # what a long text loses for the words that lie outside its be
 _REWOUND = 0.3
 _WEAK = 0.55  # a passage with less than this share of the query's weight is probably about something else
 _CROWDING = 0.96  # each of a session's first hits counts for this share of the one before
+_IF_IT_ADDS_A_WORD = 0.5  # of the query that those hits lack, they hold it back this much
 _LONGEST_RUN = 4  # of hits from one session, while another has one that is not weak
 _ALIKE = 0.8  # the share of their pairs of words that two excerpts must have in common to be folded
 _FEW_WORDS = 8
@@ -103,11 +105,21 @@ class Match:
         is_trusted = self.tier is Tier.BEFORE_HISTORY and self.row.kind != SESSION  # it may match through a typo
         return not is_trusted and self.passage.held < _WEAK * self.query_weight
 
+    @property
+    def words(self) -> frozenset[int]:
+        return self.passage.words
+
     @cached_property
     def gist(self) -> "_Gist":
         return _Gist(self)
 
     def snippet(self, chars: int = SNIPPET_CHARS) -> Snippet:
+        if isinstance(self.row, Event) and (message := commit_message_in(self.row, self.text)):
+            said = self.text[message]
+            passage = best_passage(said, self._needles, chars)
+            if passage.words or only_commits(self.row):
+                snippet = cut_snippet(said, passage, self._needles, chars)
+                return snippet._replace(offset=message.start + snippet.offset)
         passage = self.passage if chars == SNIPPET_CHARS else best_passage(self.text, self._needles, chars)
         return cut_snippet(self.text, passage, self._needles, chars)
 
@@ -154,6 +166,8 @@ class _Scored(Protocol):
     def session(self) -> str | None: ...
     @property
     def is_weak(self) -> bool: ...
+    @property
+    def words(self) -> frozenset[int]: ...
 
 
 Scored = TypeVar("Scored", bound=_Scored)
@@ -162,10 +176,13 @@ Scored = TypeVar("Scored", bound=_Scored)
 def spread(ranked: Sequence[Scored]) -> list[Scored]:
     """The best first, except that one session does not fill a page while another has something to say."""
     places: Counter[str | None] = Counter()
+    shown: defaultdict[str | None, set[int]] = defaultdict(set)
     worth = []
     for one in ranked:
-        worth.append((one.score * _CROWDING ** min(_LONGEST_RUN, places[one.session]), one))
+        crowd = places[one.session] * (1 if one.words <= shown[one.session] else _IF_IT_ADDS_A_WORD)
+        worth.append((one.score * _CROWDING ** min(_LONGEST_RUN, crowd), one))
         places[one.session] += 1
+        shown[one.session] |= one.words
     ordered = [one for _, one in sorted(worth, key=lambda pair: pair[0], reverse=True)]
     for place in range(_LONGEST_RUN, len(ordered)):
         session = ordered[place].session

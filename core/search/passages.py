@@ -50,6 +50,7 @@ class Passage(NamedTuple):
     held: float = 0  # the weight of the query's terms that it holds
     held_in_all: float = 0  # the same for the whole text
     side_by_side: float = 0  # the weight of the neighbours in the query that are neighbours here too
+    words: frozenset[int] = frozenset()  # those of the query that the whole text holds
 
 
 class Snippet(NamedTuple):
@@ -176,7 +177,8 @@ def best_passage(text: str, needles: Sequence[Needle], chars: int = SNIPPET_CHAR
     if not (chosen := places[best]):
         return Passage()
     end = max(place.end for place in chosen)
-    return Passage(chosen[0].start, end, _held(chosen), _held(places), _side_by_side(places))
+    words = frozenset(place.needle.word for place in places if place.needle.is_term)
+    return Passage(chosen[0].start, end, _held(chosen), _held(places), _side_by_side(places), words)
 
 
 def _held(places: list[_Place]) -> float:

@@ -54,6 +54,11 @@ class Ranked(NamedTuple):
     def is_weak(self) -> bool:
         return self.via is not None
 
+    @property
+    def words(self) -> frozenset[int]:
+        """None are known until its text is read."""
+        return frozenset()
+
 
 class _Turn(NamedTuple):
     before: list[int]

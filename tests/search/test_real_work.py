@@ -1,10 +1,13 @@
 """A page of hits on the kind of log that coding leaves: repeats, narration, commits and one session that talks most."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from core.commands import navigate, search
 from core.errors import NotFoundError
 from core.memory import digests
+from core.search.matches import spread
 
 TOPICS = ["upload", "login", "billing", "export", "backup", "search", "profile", "invoice", "report", "signup"]
 
@@ -59,6 +62,37 @@ def test_one_session_does_not_fill_the_page(finder, world):
     for topic in TOPICS * 12:
         world.append("loud", f"cache flag for {topic} {world._origins}", "assistant_message")
     assert {hit["session"] for hit in finder.hits("cache flag", limit=5)} == {"loud", "quiet"}
+
+
+def test_a_sessions_further_hit_is_held_back_less_if_it_adds_a_word():
+    def order(words):
+        hits = [("a", 1.0, {0}), ("a", 0.9, words), ("b", 0.875, {0})]
+        ranked = [SimpleNamespace(session=name, score=score, words=held, is_weak=False) for name, score, held in hits]
+        return "".join(hit.session for hit in spread(ranked))
+
+    assert (order({0}), order({1})) == ("aba", "aab")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git add src/upload.py && git commit -m \"$(cat <<'EOF'\n§\nEOF\n)\" && git push",
+        "git add src/upload.py; git -C . commit -q -F - <<END\n§\nEND",
+        'git add src/upload.py && git commit -am "§"',
+        "cd api && git add src/upload.py && git commit --amend --message='§'",
+    ],
+)
+@pytest.mark.parametrize("query", ["proxy buffers", "src/upload.py"])
+def test_a_commits_hit_shows_its_message(finder, world, command, query):
+    call, _ = shell(world, "s", command.replace("§", "Retry\n\nThe proxy buffers them."), "ok")
+    [hit] = [hit for hit in finder.hits(query) if hit["id"] == call.typed_id]
+    assert hit["body"].replace("⏎", " ").split() == ["Retry", "The", "proxy", "buffers", "them."]
+    assert call.text[hit["offset"] :].startswith("Retry")
+
+
+def test_another_program_on_a_commits_line_is_shown_when_it_is_what_matched(finder, world):
+    shell(world, "s", "pytest -k flaky && git commit -m 'Retry uploads'", "ok")
+    assert "pytest -k flaky" in finder.bodies("flaky")[0]
 
 
 def test_a_conclusion_outranks_narration(finder, world):
