@@ -72,6 +72,18 @@ def test_a_tag_on_different_tasks_is_quoted_once_with_its_count_and_source(past)
     assert "Rename the billing" in past.world.run("thread", "cat", line.rpartition(" ")[2].rstrip("]")).stdout
 
 
+def test_in_time_a_doubtful_line_moves_to_its_topic_while_clear_ones_stay_at_the_start(past):
+    doubtful = "don't touch the migrations folder"
+    say(past, PNPM, "keep your answers short", doubtful)
+    assert doubtful in start(past)
+    say(past, *(f"The report number {number} does not load" for number in range(14)))
+    told = start(past, "later")
+    assert PNPM in told
+    assert "keep your answers short" in told
+    assert doubtful not in told
+    assert doubtful in past.prompt("What is in the migrations folder?", session="later")
+
+
 @pytest.mark.parametrize(
     "routine",
     [

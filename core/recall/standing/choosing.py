@@ -5,11 +5,11 @@ from collections.abc import Collection
 from core.recall.standing.lines import Line
 from core.recall.standing.picked import picked_lines
 from core.recall.standing.ranking import recurring
-from core.recall.standing.sayings import Saying
+from core.recall.standing.sayings import CITATION_CHARS, Saying
 from core.store.picks import Picked
 
 _MOST_LINES = 60
-_START_CHARS, _CITATION_CHARS = 1300, 26
+_START_CHARS = 1300
 _HALF_LIFE_SESSIONS = 40
 _HABIT_SESSIONS = 2  # said this often, a line is told at the start, before the user says it again with the task
 
@@ -32,4 +32,4 @@ def choose(sayings: list[Saying], picked: list[Picked], read_by_model: Collectio
 
 
 def _size(line: Line) -> int:
-    return line.end - line.start + _CITATION_CHARS
+    return line.end - line.start + CITATION_CHARS

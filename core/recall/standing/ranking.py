@@ -2,21 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import filterfalse
-from math import exp, log, log1p, prod, sqrt
+from math import exp, log, log1p, sqrt
 
 from core.recall.standing.lines import Line
 from core.recall.standing.moments import topics_of
 from core.recall.standing.sayings import Saying
 from core.recall.standing.wording import weighed, weights
 
-LEAST_CHANCE = 0.4
+_LEAST_STRENGTH = 0.43
+# A clear sentence needs no repeats. A fairly clear one moves from the start to its topic once it is no longer new.
+_CLEAR, _FAIRLY_CLEAR = 3.5, 1.8
+_NEW = 0.9  # the freshness of a dozen sessions ago
 _LEAST_WORDING = -4.0
 _MOST_CANDIDATES = 120
 # Cosines. Related lines are not told together, a like one counts as a repeat, and the same differ in a detail.
 _RELATED, _ALIKE, _SAME = 0.15, 0.3, 0.6
 _FIRM_WORDING = 0.0  # a sentence that sounds like a rule by itself
+_WHOLE = 0.9  # this share of a message is all of it
 
 
 class Phrase:
@@ -28,6 +32,8 @@ class Phrase:
         self.terms = self.latest.terms.split()
         self.likeness: dict[Phrase, float] = {}  # of the related phrases and itself, once it is a candidate
         self.norm = 1.0
+        self.company = 0.0  # how much better than usual the sentences of other sessions that hold its terms are worded
+        self.locality = 0.0  # how far its terms are the talk of its own session alone
 
     @cached_property
     def refused(self) -> set[str]:
@@ -51,6 +57,7 @@ class Phrase:
         is_firm = min(self.latest.wording, other.latest.wording) > _FIRM_WORDING
         return is_firm and bool(self.refused - other.refused and other.refused - self.refused)
 
+    @cached_property
     def repeats(self) -> list[tuple[Saying, float]]:
         """The likest saying of each session, with its likeness; the latest first."""
         best: dict[str, tuple[Saying, float]] = {}
@@ -61,21 +68,28 @@ class Phrase:
 
     def features(self) -> dict[str, float]:
         own = self.latest
-        others = [(use, likeness) for use, likeness in self.repeats() if use.session != own.session]
-        support = sum(likeness for _, likeness in others)
-        # A copy of the same words is no second opinion on them.
-        reworded = {
-            use.key: (use.wording - _LEAST_WORDING, likeness) for use, likeness in others if use.key != own.key
-        }.values()
+        others = [(use, likeness) for use, likeness in self.repeats if use.session != own.session]
         return {
             "": 1,
             "wording": own.wording,
-            "support": log1p(support),
-            "others' wording": sum(map(prod, reworded)) / (sum(likeness for _, likeness in reworded) + 1),
+            "support": log1p(sum(likeness for _, likeness in others)),
+            "company": self.company,
+            "locality": self.locality,
+            "refuses": bool(own.refused),
             "share": own.share,
+            # A message tends to open with its task, and to end with how it is to be done.
+            "opens": own.start == 0 and own.share < _WHOLE,
             # A wish is a tag on messages that differ, while a routine task is the whole message.
-            "tags": log1p(len({use.share for use, likeness in others if likeness > _SAME and use.share < 0.9})),
+            "tags": log1p(len({use.share for use, likeness in others if likeness > _SAME and use.share < _WHOLE})),
         }
+
+    @cached_property
+    def chance(self) -> float:
+        return 1 / (1 + exp(-weighed(self.features(), weights()["standing"])))
+
+    def clarity(self) -> float:
+        """How much it sounds like a rule, for its length."""
+        return (self.latest.wording + bool(self.refused)) / self.latest.bulk
 
 
 def candidates(sayings: Iterable[Saying]) -> list[Phrase]:
@@ -102,23 +116,42 @@ def candidates(sayings: Iterable[Saying]) -> list[Phrase]:
             likeness = sum(map(squares.__getitem__, common)) / (phrase.norm * other.norm or 1)
             if other is phrase or (likeness >= _RELATED and not distinctive.isdisjoint(common)):
                 phrase.likeness[other] = likeness
+    _weigh_company(likely, phrases, holders)
     return likely
+
+
+def _weigh_company(likely: list[Phrase], phrases: list[Phrase], holders: dict[str, list[Phrase]]) -> None:
+    """The weights know no project's own words. The user's other sentences show which of them come with wishes."""
+    wordings = [use.wording for phrase in phrases for use in phrase.uses]
+    usual = sum(wordings) / max(1, len(wordings))
+    uses_of = cache(lambda term: [use for holder in holders[term] for use in holder.uses])
+    for phrase in likely:
+        session = phrase.latest.session
+        for uses in map(uses_of, phrase.terms):
+            elsewhere = [use.wording for use in uses if use.session != session]
+            phrase.company += (sum(elsewhere) - usual * len(elsewhere)) / (len(elsewhere) + 2) / len(phrase.terms)
+            phrase.locality += (len(uses) - len(elsewhere) - 1) / (len(uses) + 1) / len(phrase.terms)
 
 
 def recurring(sayings: list[Saying], freshness: dict[str, float]) -> Iterator[tuple[float, Line]]:
     """Lines that do not say the same, each with how likely the user is to have to say it again."""
-    worths = [
-        (chance * sum(likeness * freshness[use.session] for use, likeness in phrase.repeats()), phrase)
-        for phrase, chance in _standing(candidates(sayings))
-    ]
+    phrases = candidates(sayings)
+    firm = [phrase for phrase in phrases if phrase.latest.wording > _FIRM_WORDING]
     covered: set[Phrase] = set()
-    for worth, phrase in sorted(worths, key=lambda scored: -scored[0]):
-        if phrase not in covered:
+    recent = {one: sum(likeness * freshness[use.session] for use, likeness in one.repeats) for one in phrases}
+    # A long sentence tends to hold a task as well, and one that nobody has said for long slowly gives way.
+    strengths = {one: one.chance * recent[one] ** 0.2 / sqrt(one.latest.bulk) for one in phrases}
+    for phrase in sorted(phrases, key=lambda one: -strengths[one]):
+        lasts = strengths[phrase] >= _LEAST_STRENGTH or phrase.clarity() >= _CLEAR
+        if phrase in covered or not phrase.latest.may_be_quoted or not (lasts or phrase.clarity() >= _FAIRLY_CLEAR):
+            continue
+        if not any(phrase.is_against(other) for other in firm if other.latest.ts > phrase.latest.ts):
             covered.update(filterfalse(phrase.forbids_apart_from, phrase.likeness))
-            yield worth, _line(phrase.latest, [use for use, _ in phrase.repeats()])
+            line = _line(phrase.latest, [use for use, _ in phrase.repeats], lasts or recent[phrase] >= _NEW)
+            yield phrase.chance * recent[phrase], line
 
 
-def _line(quoted: Saying, repeats: list[Saying]) -> Line:
+def _line(quoted: Saying, repeats: list[Saying], is_for_start: bool) -> Line:
     triggers = quoted.triggers.split(",") if quoted.triggers else []
     return Line(
         quoted.key,
@@ -130,14 +163,5 @@ def _line(quoted: Saying, repeats: list[Saying]) -> Line:
         sorted({quoted.key, *(use.key for use in repeats)}),
         triggers,
         [] if triggers else topics_of(quoted.distinctive.split()),
-        is_for_start=not triggers,
+        is_for_start=is_for_start and not triggers,
     )
-
-
-def _standing(phrases: list[Phrase]) -> Iterator[tuple[Phrase, float]]:
-    firm = [phrase for phrase in phrases if phrase.latest.wording > _FIRM_WORDING]
-    for phrase in phrases:
-        chance = 1 / (1 + exp(-weighed(phrase.features(), weights()["standing"])))
-        later = (other for other in firm if other.latest.ts > phrase.latest.ts)
-        if chance >= LEAST_CHANCE and phrase.latest.may_be_quoted and not any(map(phrase.is_against, later)):
-            yield phrase, chance

@@ -12,7 +12,8 @@ from core.store.events import Event
 from core.text.common_words import EVERYDAY
 from core.text.words import is_cjk, stems_of, words_in
 
-_NARROWEST, _WIDEST = 10, 170
+CITATION_CHARS = 26
+_NARROWEST, _USUAL_WIDTH, _WIDEST = 10, 40, 170
 _BETWEEN = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？；])|\n| [-–—] |; |\.{2,}(?![./\\])| <- | -> "
 _SENTENCE = r"\s*(?:[-*•❯]\s|\d+[.)]\s|/[\w:-]+(?=\s|$))?\s*(.*?)[\s\\]*$"
 
@@ -26,6 +27,7 @@ class Saying(NamedTuple):
     key: str  # the same for the same words
     wording: float  # the log odds that it is a lasting wish, by its words alone
     share: float  # of its message
+    bulk: float  # the room that it takes when it is quoted; 1 is usual
     may_be_quoted: bool
     terms: str  # stems, and pairs of them, with spaces between
     distinctive: str  # the stems that are no everyday words
@@ -65,6 +67,7 @@ def sayings_in(messages: Iterable[Event]) -> list[Saying]:
                 key_of(text),
                 wording.weighed(features[text], wording.weights()["wording"]),
                 len(text) / len(message.body),
+                (wording.width(text) + CITATION_CHARS) / (_USUAL_WIDTH + CITATION_CHARS),
                 not stance.gives_licence(text) and not _is_under_a_refusal(message.body, start),
                 " ".join(sorted({*ordered, *pairs})),
                 " ".join(sorted(set(distinctive))),

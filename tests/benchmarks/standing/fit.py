@@ -94,10 +94,10 @@ def fit_wording(examples, features):
 
 
 def fit_standing(histories):
-    """Each history is taken at three ages, since a young one has fewer repeats."""
-    phrases = [one for said in histories for part in (4, 2, 1) for one in candidates(said[: len(said) // part])]
+    """Each history is taken at six ages, since a young one has fewer repeats."""
+    phrases = [one for said in histories for age in range(1, 7) for one in candidates(said[: len(said) * age // 6])]
     chances = [VERDICTS.get(one.latest.key, 0) for one in phrases]
-    return regress([one.features() for one in phrases], chances, [1] * len(phrases), 1)
+    return regress([one.features() for one in phrases], chances, [0.5] * len(phrases), 1)
 
 
 def fit(said):
