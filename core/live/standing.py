@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _OPENED = "standing"  # among the keys of what a window holds: the lines for its start
 _PROMPT_CHARS = 2000
+# Once a window holds this many characters of quotation since its start, it gets no more of that kind.
+_ENOUGH_AT_TOPICS, _ENOUGH_AT_CALLS = 100, 300
 
 
 def at_start(now: Situation) -> Iterator[str]:
@@ -84,7 +86,11 @@ def _owed(ctx: Context) -> "list[Line]":
 
     lines = lines_for(ctx, ctx.state.harness)
     held = recall.held(ctx) if lines else set()
-    return [line for line in lines if line.key not in held]
+    told = [line for line in lines if line.key in held and not line.is_for_start]
+    at_calls = sum(line.end - line.start for line in told if line.triggers) < _ENOUGH_AT_CALLS
+    at_topics = sum(line.end - line.start for line in told if not line.triggers) < _ENOUGH_AT_TOPICS
+    owed = (line for line in lines if line.key not in held)
+    return [line for line in owed if line.is_for_start or (at_calls if line.triggers else at_topics)]
 
 
 def _told(now: Situation, occasion: "Occasion", is_due: "Callable[[Line], bool]", *keys: str) -> str:

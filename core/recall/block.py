@@ -41,6 +41,8 @@ class Recall(NamedTuple):
 def _opening(occasion: Occasion, kind: Kind) -> str:
     if kind == "trap" and occasion in ("start", "compaction"):
         return f'<thread_recall at="{occasion}">\n{_OF_TRAPS}'
+    if kind == "standing" and occasion in ("prompt", "call"):
+        return f'<thread_recall at="{occasion}">\nThe user said this before; not confirmed.'
     return f'<thread_recall at="{occasion}">\n{_OF_STANDING if kind == "standing" else _OPENINGS[occasion]}'
 
 

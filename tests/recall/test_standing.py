@@ -221,6 +221,17 @@ def test_picks_of_one_point_are_counted_together_and_a_reversal_ends_them(past):
     assert [row[:12] for row in start(past, "newer").splitlines() if row.startswith("- ")] == ["- we went ov"]
 
 
+def test_lines_at_topics_stop_once_a_window_has_had_enough(past):
+    wishes = {
+        topic: f"whatever touches the {topic} goes past the finance people first" for topic in ("tax", "vat", "fee")
+    }
+    for topic, wish in wishes.items():
+        say(past, wish)
+        pick(past, wish, topic, "topic", [topic])
+    start(past)
+    assert [f"- {wish}" in past.prompt(f"Change the {topic}") for topic, wish in wishes.items()] == [True, True, False]
+
+
 def test_a_silenced_line_stays_silent_when_it_is_reworded_and_on_another_machine(past, tmp_path):
     say(past, PNPM)
     ctx = past.world.ctx()

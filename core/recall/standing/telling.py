@@ -10,7 +10,7 @@ from core.text.budget import Budget
 from core.text.escaping import injectable, plural
 
 _MOST_CHARS: dict[Occasion, int] = {"start": 1500, "compaction": 1500}
-_MOST_CHARS_MID_SESSION = 600
+_MOST_CHARS_MID_SESSION = 500
 
 
 def text_of(ctx: Context, line: Line) -> str:
