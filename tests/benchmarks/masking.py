@@ -15,7 +15,7 @@ import time
 import uuid
 from pathlib import Path
 
-from core.text.masking import MASK, find_secrets, mask
+from core.text.masking import MASK, find_secrets, mask, mask_unasked
 from tests.data import DATA
 
 DRAWS = 20
@@ -59,14 +59,18 @@ def _strings(value):
         yield from _strings([item for name, item in value.items() if name != "signature"])
 
 
-def real_texts(folder):
+def _said(content):
+    return [content] if isinstance(content, str) else [block["text"] for block in content if block["type"] == "text"]
+
+
+def real_texts(folder, strings=_strings):
     """What the messages of the transcripts under a folder say."""
     for path in sorted(folder.rglob("*.jsonl*")):
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", errors="replace") as file:
             for line in file:
                 try:
                     record = json.loads(line)
-                    yield from _strings(record["payload"] if "payload" in record else record["message"]["content"])
+                    yield from strings(record["payload"] if "payload" in record else record["message"]["content"])
                 except (ValueError, KeyError, TypeError):
                     continue
 
@@ -87,6 +91,23 @@ def report_real(folder, show):
         print(f"    {value[:40]!r} in {place[:130]!r}")
 
 
+def report_mentions():
+    """Made-up chat messages by a model that had not seen the rules. Those without a `secret` should stay."""
+    lines = Path(__file__).with_name("password_mentions.jsonl").read_text(encoding="utf-8").splitlines()
+    cases = list(map(json.loads, lines))
+    for half in dict.fromkeys(case["half"] for case in cases):
+        sent = [(case, mask_unasked(mask(case["text"]))) for case in cases if case["half"] == half]
+        caught = [case["secret"] not in text for case, text in sent if case["secret"]]
+        kept = [text == case["text"] for case, text in sent if not case["secret"]]
+        print(f"in passing, {half}: {sum(caught)} of {len(caught)} masked, {sum(kept)} of {len(kept)} others kept")
+
+
+def report_real_messages(folder):
+    """The start of each distinct message, which is as much as is ever sent unasked."""
+    texts = {mask(text)[:1500] for text in real_texts(folder, _said)}
+    print(f"{folder.name:<12}{sum(mask_unasked(text) != text for text in texts):>4} of {len(texts):,} messages changed")
+
+
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, default=DATA, help="holds masking-cases.jsonl.gz and the histories")
@@ -102,6 +123,9 @@ def main(argv=None):
             print(f"    {case}")
     for name in ("histories/entire-cli", "histories/chkit", "transcripts"):
         report_real(options.data / name, options.show)
+    report_mentions()
+    for name in ("entire-cli", "chkit"):
+        report_real_messages(options.data / "histories" / name)
     return 0
 
 

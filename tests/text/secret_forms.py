@@ -299,6 +299,19 @@ ODD_MENTIONS = [
     ("the PIN is §", "482913"),
     ("§ is the vault's password", "blue-heron-42"),
     ("解压密码§", "88231907"),
+    ("I always use § on test boxes", "walrus1991"),
+    ("maybe §?", "W4lrusBay"),
+    ("the new one is §", "Walrus.Harbour.31"),
+    ("type § at the prompt", "pelican#74"),
+    ("the report is locked with §", "23051984"),
+    ("I changed the tablet's PIN to § today", "7306"),
+    ("p/w § as usual", "mossyRocks_4"),
+    ("the archive is protected, use §", "quiet-harbour-7"),
+    ("the disk unlocks with §, then mount it", "green anvil winter"),
+    ("the 2fa prompt wants §", "550183"),
+    ("提取码：§", "x9tb"),
+    ("パスフレーズを § にしました", "ame hare kumori"),
+    ("the passcode is §", "GOLD-7K2M-FISH"),
 ]
 # Talk of the same kind, which stays as it is even there.
 ORDINARY_TALK = [
@@ -309,5 +322,7 @@ ORDINARY_TALK = [
     "Fix the admin/users page for PR#412 and ENG-2041, then ssh deploy@staging2.",
     "Connect as root@db.example:5432 with OAuth2 and SHA256, since 2026-03-14.",
     "Session ses_4f2Kq9Zx7Lm3Tb8Wc1Yd5Rv6 renamed getUserById to HashMap<UserId, V2>.",
+    "Hash the password with bcrypt, and encrypt it with Fernet. The suite passes on 1556 cases in step-04.",
+    "The account roles are admin / author / reader. The password is in 1Password; use LoginFormV2.",
     "登录页面的密码输入框在 iOS17 上错位",
 ]
