@@ -9,7 +9,7 @@ from contextlib import suppress
 from core.cues import EVERY_CALL
 from core.errors import BusyError, StoreError
 from core.harnesses.moment import AFTER_TOOL, COMPACTION, PROMPT, SESSION_START, STEP, SUBAGENT_START
-from core.live import capture, lessons, recall, standing, traps
+from core.live import capture, lessons, recall, standing, traps, work
 from core.live.isolation_notice import isolation_notice
 from core.live.situation import Situation
 from core.memory.context import Context
@@ -120,5 +120,7 @@ INJECTIONS = (
     Injection("recalls", (SESSION_START, COMPACTION, PROMPT), traps.at_start),
     Injection("recalls", (PROMPT,), recall.at_prompt),
     Injection("recalls", (AFTER_TOOL, STEP), recall.at_failure, cues=_only_failures),
+    Injection("recalls", (AFTER_TOOL, STEP), work.at_error, cues=_only_failures),
+    Injection("recalls", (AFTER_TOOL, STEP), work.at_files, cues=work.cues_of_files),
     Injection("briefs", (SUBAGENT_START,), _brief, reaches_subagents=True),
 )

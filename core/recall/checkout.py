@@ -7,11 +7,14 @@ from core.git import is_trunk
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
+from core.store.events import TOOL_CALL, Event
+from core.store.queries import Events
+from core.text.edits import lines_changed, packed
+from core.text.toolcalls import action_of, touched_paths
 
 _LONG_LIVED_SESSIONS, _LONG_LIVED_DAYS = 12, 21
-_SETTLING_SECONDS = 120  # a formatter or a commit hook may write a file just after the session's last event
-_RECENT_SESSIONS, _FILES_TRIED, _LATER_SESSIONS = 8, 24, 50
-_MISSING = float("inf")  # a missing file has changed after any time
+_RECENT_SESSIONS, _FILES_TRIED = 8, 24
+_EDITS_READ, _FILES_READ, _LINES_READ, _FILE_CHARS = 16, 4, 20, 300_000
 
 
 def work_on_branch(ctx: Context, branch: str | None) -> list[Digest]:
@@ -33,19 +36,41 @@ def holds_the_work(ctx: Context) -> bool:
     return len(tried) < 4 or present * 4 >= len(tried)
 
 
-def changed_since(ctx: Context, digest: Digest, paths: list[str]) -> list[str]:
-    """Those of a session's files that were written or removed since. Where none is on disk, the log has to tell."""
-    written = {path: _written_at(os.path.join(ctx.project.worktree, path)) for path in paths}
-    if not paths or min(written.values()) < _MISSING:
-        settled = clock.epoch_ms(digest.last) / 1000 + _SETTLING_SECONDS
-        return [path for path in paths if written[path] > settled]
-    later = digests.latest(ctx, _LATER_SESSIONS, but=digest.session)
-    edited = {file.path for other in later for file in other.files if file.ts > digest.last}
-    return [path for path in paths if path in edited]
+def changed_since(ctx: Context, digest: Digest, after: int, until: int | None) -> list[str]:
+    """The files in which most of what a session last wrote between two events no longer stands.
+
+    Only their content can tell: a clone or a checkout gives every file a new time.
+    """
+    files = [file.path for file in digest.files if file.event > after]
+    if not files:
+        return []
+    own = Events(ctx.store, None).where(session=digest.session, after=after, before=until)
+    tools = [tool for tool in own.tools() if action_of(tool) == "write"]
+    written: dict[str, set[str]] = {}
+    for call in own.where(kinds=[TOOL_CALL], tools=tools).newest_first(_EDITS_READ):
+        named = ["/" + path.replace("\\", "/") for path in touched_paths(call.tool or "", call.input)]
+        file = max((file for file in files if len(named) == 1 and named[0].endswith(f"/{file}")), key=len, default="")
+        if file and file not in written and len(written) < _FILES_READ and not _has_failed(own, call):
+            written[file] = lines_changed(call.input)[0]
+    return [file for file, lines in written.items() if lines and _is_gone(ctx, file, lines)]
 
 
-def _written_at(path: str) -> float:
+def _has_failed(session: Events, call: Event) -> bool:
+    return bool(call.call and session.where(call=call.call, error=True).first_id())
+
+
+def _is_gone(ctx: Context, file: str, lines: set[str]) -> bool:
+    path = os.path.join(ctx.project.worktree, file)
+    if not os.path.isfile(path):
+        return (
+            os.path.isdir(os.path.dirname(path)) and holds_the_work(ctx) and len(os.listdir(ctx.project.worktree)) > 1
+        )
     try:
-        return os.path.getmtime(path)
-    except (OSError, ValueError):
-        return _MISSING
+        with open(path, encoding="utf-8", errors="replace") as opened:
+            text = opened.read(_FILE_CHARS + 1)
+    except OSError:
+        return False
+    held = packed(text) if len(text) <= _FILE_CHARS else None  # a formatter may have wrapped the lines anew
+    return held is not None and sum(line in held for line in sorted(lines)[:_LINES_READ]) * 2 < min(
+        len(lines), _LINES_READ
+    )

@@ -1,22 +1,23 @@
-"""Recall after a compaction: the user's words and subagents' reports, which the host's summary loses."""
+"""Recall after a compaction: the live task, then the user's words and subagents' reports, which a summary loses."""
 
 import re
 
 from core.memory import digests
 from core.memory.context import Context
-from core.memory.digest import Digest
+from core.memory.digesting.titles import names_a_task, specific_heading
+from core.memory.digesting.wording import is_objection
+from core.memory.typed import typed_text
 from core.recall.block import LEAST_ROOM, Recall, room_inside
+from core.recall.telling import open_tasks
 from core.store.events import CHECKPOINT, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.store.queries import MAIN_AGENT, Events
-from core.store.sessions import short_name
 from core.text.budget import Budget
 from core.text.escaping import injectable, one_line, shorten
-from core.text.phrases import command_line
 from core.text.toolcalls import action_of
 from core.text.words import content_terms
 
 _BLOCK_CHARS = 1500
-_REQUEST_CHARS, _MESSAGE_CHARS, _TASKS_CHARS, _SUBJECT_CHARS = 400, 320, 300, 40
+_TASK_CHARS, _MESSAGE_CHARS, _SUBJECT_CHARS = 400, 320, 40
 _PROMPTS_READ, _REPORTS = 300, 4
 _LEAST_WORDS = 3
 # These only order the user's messages when not all of them fit.
@@ -25,8 +26,6 @@ _SETS_A_RULE = (
     r"|only|stick|from now|no need)\b"
     r"|不要|别|必须|务必|一定|始终|总是|记住|不能|禁止|只能|只用|而不是"
 )
-_RULE_OPENS_WITHIN = 12
-_ADDRESSES = r"(?i)\b(?:i|we|you|please|let'?s)\b|[我你请]"
 _DIRECTS = r"(?i)\b(?:should|let'?s|use|keep|leave|want|need|no)\b|应该|请|改成|保持"
 
 
@@ -36,30 +35,46 @@ def for_compaction(ctx: Context, budget: Budget) -> Recall | None:
     if not digest or room < LEAST_ROOM:
         return None
     own = ctx.events.where(session=ctx.session, agent=MAIN_AGENT, searchable=True)
-    opening = [f"Session {short_name(ctx.session)}"]
-    if request := digest.request:
-        opening = [
-            injectable(
-                f"{opening[0]} began (event-{request.event}): {shorten(request.text, min(_REQUEST_CHARS, room // 3))}"
-            )
-        ]
-    closing = [line for line in (_open_tasks(digest), _reports(own)) if line and len(line) < room // 4]
-    room -= sum(len(line) + 1 for line in (*opening, *closing))
-    said = _instructions(own.where(after=request.event if request else None), room)
-    if not (request or said or closing):
-        return None
-    return Recall("compaction", [*opening, *said, *closing], [ctx.session], [], "what a summary loses")
+    prompts = [
+        (one, text) for one in own.where(kinds=[USER_MESSAGE]).newest_first(_PROMPTS_READ) if (text := _words(one))
+    ]
+    live = _live_task(prompts, min(_TASK_CHARS, room // 4))
+    closing = [line for line in (*open_tasks(digest), _reports(own)) if line and len(line) < room // 4]
+    room -= sum(len(line) + 1 for line in (*live.values(), *closing))
+    earlier = [(prompt, text) for prompt, text in prompts if prompt.id not in live and prompt.via != "plan"]
+    lines = [*live.values(), *_instructions(own, earlier, room), *closing]
+    return Recall("compaction", lines, [ctx.session], [], "what a summary loses") if lines else None
 
 
-def _instructions(own: Events, room: int) -> list[str]:
+def _words(prompt: Event) -> str:
+    """A plan that the user approved is a task too, though the agent wrote it."""
+    if prompt.via == "plan" and not prompt.is_rewound:
+        return f"the approved plan, {specific_heading(prompt.body) or shorten(prompt.body, _MESSAGE_CHARS)}"
+    return one_line(typed_text(prompt))
+
+
+def _live_task(prompts: list[tuple[Event, str]], limit: int) -> dict[int, str]:
+    """The latest request, and the last words since: "yes, go on" and a correction only carry that request on."""
+    asked = [(prompt, text) for prompt, text in prompts if prompt.via in (None, "plan")]
+    tasks = (one for one in asked if names_a_task(one[1]) and not _carries_on(one[1]))
+    if not (task := next(tasks, asked[-1] if asked else None)):
+        return {}
+    labelled = [("The latest request", *task), *([("Since then", *prompts[0])] if prompts[0] != task else [])]
+    return {one.id: injectable(f"{label} ({one.typed_id}): {shorten(text, limit)}") for label, one, text in labelled}
+
+
+def _carries_on(text: str) -> bool:
+    return len(text) < _MESSAGE_CHARS // 2 and (is_objection(text) or re.match(_SETS_A_RULE, text) is not None)
+
+
+def _instructions(own: Events, prompts: list[tuple[Event, str]], room: int) -> list[str]:
     """The user's own messages, whole. Those that the summary quotes are left to it."""
     last = own.where(kinds=(CHECKPOINT, USER_MESSAGE)).last()
     summary = one_line(last.body) if last and last.kind == CHECKPOINT else ""
     messages: dict[str, Event] = {}
-    for prompt in own.where(kinds=[USER_MESSAGE]).newest_first(_PROMPTS_READ):
-        is_typed = prompt.via not in ("choice", "plan") and not prompt.is_rewound
-        text = _instructing_part(prompt.body) if is_typed else ""
-        if text and text not in summary and not command_line(prompt.body) and len(content_terms(text)) >= _LEAST_WORDS:
+    for prompt, typed in prompts:
+        text = typed if len(typed) <= _MESSAGE_CHARS else _rules_in(typed)
+        if text and text not in summary and len(content_terms(text)) >= _LEAST_WORDS:
             messages.setdefault(text, prompt)
     chosen = []
     for text in sorted(messages, key=_force, reverse=True):
@@ -70,30 +85,15 @@ def _instructions(own: Events, room: int) -> list[str]:
     return [line for _, line in sorted(chosen)]
 
 
-def _instructing_part(message: str) -> str:
-    """A long message is mostly pasted. Its first and last lines are the user's own, and count if they set a rule."""
-    if len(message) <= _MESSAGE_CHARS:
-        return one_line(message)
-    lines = message.strip().splitlines()
-    sentences = re.split(r"(?<=[.?!])\s+|(?<=[。？！])|\n", "\n".join(dict.fromkeys((lines[0], lines[-1])))[:4000])
-    rules = " … ".join(one_line(sentence) for sentence in sentences if _is_addressed_rule(sentence))
+def _rules_in(message: str) -> str:
+    sentences = re.split(r"(?<=[.?!])\s+|(?<=[。？！])", message[:4000])
+    rules = " … ".join(sentence for sentence in sentences if re.search(_SETS_A_RULE, sentence))
     return f"… {rules}" if 0 < len(rules) <= _MESSAGE_CHARS else ""
-
-
-def _is_addressed_rule(sentence: str) -> bool:
-    """Said to the agent, unlike a line of a pasted review or log."""
-    rule = re.search(_SETS_A_RULE, sentence)
-    return rule is not None and (rule.start() < _RULE_OPENS_WITHIN or re.search(_ADDRESSES, sentence) is not None)
 
 
 def _force(text: str) -> int:
     is_question = text.endswith(("?", "？"))
     return 3 * bool(re.search(_SETS_A_RULE, text)) + bool(re.search(_DIRECTS, text)) - 2 * is_question
-
-
-def _open_tasks(digest: Digest) -> str:
-    tasks = "; ".join(task.text for task in digest.open_tasks)
-    return injectable(f"Open tasks: {shorten(tasks, _TASKS_CHARS)}") if tasks else ""
 
 
 def _reports(own: Events) -> str:

@@ -1,108 +1,123 @@
-"""Which earlier sessions and decisions a prompt is about."""
+"""Which findings and decisions of earlier sessions bear on a query."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container
-from math import log
-from operator import attrgetter
+from collections.abc import Iterable
+from heapq import nlargest
+from math import log, log1p, sqrt
 from typing import NamedTuple
 
+from core import clock
 from core.memory.context import Context
-from core.recall.index import RecallIndex, Turn
+from core.recall import score
+from core.recall.index import Finding, RecallIndex, Turn
 from core.recall.names import is_name, terms_in
 from core.store.records import DECISION, Record, Records
+from core.text.words import is_cjk
 
-_MOST_TERMS = 300
-_COMMON_FROM_TURNS = 400
+# These bound the work in a long history. None decides whether recall speaks.
+_MOST_TERMS, _MOST_HOLDERS, _TURNS_READ, _FINDINGS_READ, _DECISIONS_READ = 150, 400, 4, 60, 4
 _UNSEEN_SESSIONS = 8  # assumed beside the real ones, so that a short history can tell rare words too
-_NEGLIGIBLE = 0.02  # the rarity of a word that about half of all sessions hold
-_SAID_HERE_ALREADY = 0.3  # the weight left to a word that the asking session has used before
-_NUMBERED = 2  # a pull request or an issue is one piece of work
-_USUAL_SESSION, _USUAL_TURN = 1000, 170  # in distinct words
-_LENGTH_PENALTY, _AGE_PENALTY = 0.6, 0.27
-_SCORE_DAMPING, _SHARE_DAMPING = 2.0, 0.5  # so that a single rare word does not explain a prompt
+_FRESH_HOURS = 72  # beyond that, an older finding was no less useful
 _DECISION_SHARE = 0.5  # of its words, which the prompt must hold
-_DECISIONS_READ = 4
 
 
-class RelatedSession(NamedTuple):
-    session: str
-    turn: int  # the prompt of the turn that matches best
-    last: str
-    score: float
-    terms: dict[str, float]  # those that it shares, with their rarity, the most telling first
-    in_prompt: float  # the rarity of all of the prompt's terms together
-
-    @property
-    def in_names(self) -> float:
-        return sum(rarity for term, rarity in self.terms.items() if is_name(term))
-
-    def share_held_by(self, terms: Container[str]) -> float:
-        return sum(rarity for term, rarity in self.terms.items() if term in terms) / (self.in_prompt + _SHARE_DAMPING)
+class Query(NamedTuple):
+    terms: Iterable[str]  # of the prompt
+    files: Iterable[str]  # the terms of those that the agent has opened since
+    is_opening: bool
 
 
-def sessions_matching(
-    index: RecallIndex, terms: dict[str, str], asker: str, prompt: int, others: int
-) -> list[RelatedSession]:
-    """The best first. A session scores by the prompt's rare terms, in the whole of it and in its best turn.
+class Candidate(NamedTuple):
+    finding: Finding
+    features: score.Features
+    terms: list[str]  # those of the query that its turn holds, the most telling first
 
-    The score is the share of the prompt that this explains, less for every session that came after it.
-    `prompt` is its event, which the index may hold by now, and `others` the number of sessions beside the asker.
-    """
-    holding = index.turns_holding(sorted(terms, key=is_name, reverse=True)[:_MOST_TERMS], _COMMON_FROM_TURNS)
-    rarities: dict[str, float] = {}
-    in_sessions: dict[str, list[tuple[str, float, int]]] = defaultdict(list)
-    in_turns: dict[Turn, float] = defaultdict(float)
+
+def candidates(ctx: Context, index: RecallIndex, query: Query) -> list[Candidate]:
+    """The findings that share the most with the query, and those of the turns that are most like it."""
+    asked, files = set(query.terms), set(query.files)
+    terms = [*files, *sorted(asked - files, key=lambda term: (not is_name(term), -len(term), term))]
+    holding = index.turns_holding(terms[:_MOST_TERMS], _MOST_HOLDERS)
+    others = index.session_count(but=ctx.session)
+    rarity = {term: _rarity(term, turns, ctx.session, others) for term, turns in holding.items()}
+
+    def weight(shared: Iterable[str]) -> float:
+        return sum(map(rarity.__getitem__, shared))
+
+    in_turn: dict[Turn, list[str]] = defaultdict(list)
     for term, turns in holding.items():
-        counts = Counter(map(attrgetter("session"), turns))
-        is_said_here = counts.pop(asker, 0) > 0 and any(
-            turn.session == asker and turn.prompt != prompt for turn in turns
-        )
-        weight = rarities[term] = rarity_of(len(counts), others)
-        if weight < _NEGLIGIBLE:
-            continue
-        weight *= _NUMBERED if terms[term].startswith("#") else 1
-        weight *= _SAID_HERE_ALREADY if is_said_here else 1
-        for session, count in counts.items():
-            in_sessions[session].append((term, weight, count))
         for turn in turns:
-            in_turns[turn] += weight
+            if turn.session != ctx.session:
+                in_turn[turn].append(term)
+    likest = nlargest(_TURNS_READ, in_turn, key=lambda turn: (weight(in_turn[turn]) / sqrt(50 + turn.size), turn))
+    in_finding = index.findings_holding([term for term in rarity if holding[term]], _MOST_HOLDERS)
+    closest = nlargest(_FINDINGS_READ, in_finding, key=lambda number: (weight(in_finding[number]), number))
 
-    best_turns: dict[str, tuple[float, int]] = {}
-    for turn, weight in in_turns.items():
-        scored = (weight / (1 + turn.size / _USUAL_TURN) ** 0.5, turn.prompt)
-        best_turns[turn.session] = max(best_turns.get(turn.session, scored), scored)
+    # A pair of characters that no turn holds is seldom a word.
+    meant = (term for term in asked.intersection(rarity) if holding[term] or not is_cjk(term))
+    whole, now, found = weight(meant), clock.epoch_ms(ctx.now()), []
+    for finding in index.findings(closest, [turn.prompt for turn in likest], _FINDINGS_READ):
+        if (turn := finding.turn) not in in_turn or score.is_status(finding.cues):
+            continue
+        own = in_finding.get(finding.number, [])
+        shared = asked.intersection(own)
+        hours = max(0, now - clock.epoch_ms(turn.last)) / 3_600_000
+        features = score.Features(
+            shared=log1p(weight(shared)),
+            answers=weight(shared) / (whole + 1) * log1p(weight(shared)),
+            covers=weight(shared) / (whole + 0.1) * log(min(len(shared), 5) or 1),
+            files=log1p(weight(files.intersection(in_turn[turn]))),
+            names_file=log1p(weight(files.intersection(own))),
+            hours=log1p(min(hours, _FRESH_HOURS)),
+            opening=query.is_opening,
+            size=log1p(finding.size),
+            cause=bool(finding.cues & score.CAUSE),
+            known=bool(finding.cues & score.KNOWN),
+        )
+        found.append(Candidate(finding, features, sorted(in_turn[turn], key=lambda term: -rarity[term])))
+    return found
 
-    matches, whole = [], sum(rarities.values())
-    earlier = [row for row in index.sessions_by_time() if row[0] != asker] if in_sessions else []
-    for later_sessions, (session, size, last) in enumerate(earlier):
-        if session in in_sessions:
-            damping = 0.5 + size / _USUAL_SESSION
-            parts = sorted((weight * count / (count + damping), term) for term, weight, count in in_sessions[session])
-            in_turn, turn_id = best_turns[session]
-            score = (sum(part for part, _ in parts) + in_turn) / (whole + _SCORE_DAMPING) ** _LENGTH_PENALTY
-            score /= (1 + later_sessions) ** _AGE_PENALTY
-            shared = {term: rarities[term] for _, term in reversed(parts)}
-            matches.append(RelatedSession(session, turn_id, last, score, shared, whole))
-    return sorted(matches, key=lambda match: match.score, reverse=True)
+
+def _rarity(term: str, turns: set[Turn], asker: str, others: int) -> float:
+    """1 for a term that no other session holds, down to about 0 for one that all of a long history do."""
+    total, holders = others + _UNSEEN_SESSIONS, len({turn.session for turn in turns} - {asker})
+    rarity = min(1.0, log(total / (holders + 0.5)) / log(total)) ** 2
+    return rarity * 0.75 if is_cjk(term) else rarity  # pairs of characters overlap, so there are more than words
 
 
-def rarity_of(holders: int, sessions: int) -> float:
-    """1 for a term that no session holds, down to about 0 for one that all of a long history do."""
-    total = sessions + _UNSEEN_SESSIONS
-    return min(1.0, log(total / (holders + 0.5)) / log(total)) ** 2
+def latest_word(index: RecallIndex, finding: Finding, terms: Iterable[str]) -> Finding:
+    """The last finding that reverses this one or says the same thing anew; else itself. `terms` are its own."""
+    own = list(terms)
+    shared = index.findings_holding(own, _MOST_HOLDERS)
+    closest = nlargest(_FINDINGS_READ, shared, key=lambda number: (len(shared[number]), number))
+
+    def overrules(later: Finding) -> bool:
+        count, least = len(shared[later.number]), min(len(own), later.size)
+        if later.turn.last <= finding.turn.last and (later.turn != finding.turn or later.event <= finding.event):
+            return False
+        if later.cues & (score.REVERSAL | score.USER):
+            return count >= max(2, least / 2.5) and not later.cues & score.USER
+        return count >= max(3, len(own) * 2 / 3)
+
+    later = filter(overrules, index.findings(closest, [], 0))
+    return max(later, key=lambda one: (one.turn.last, one.event), default=finding)
 
 
 def decisions_matching(ctx: Context, index: RecallIndex, terms: dict[str, str]) -> list[tuple[Record, list[str]]]:
     """Decisions in any state of which the prompt says the greater part, with the terms that they share."""
-    shared_terms: dict[int, list[str]] = defaultdict(list)
-    for term, numbers in index.decisions_holding(list(terms)[:_MOST_TERMS], _COMMON_FROM_TURNS).items():
-        for number in numbers:
-            shared_terms[number].append(term)
+    shared = index.decisions_holding(list(terms)[:_MOST_TERMS], _MOST_HOLDERS)
     found = []
-    for number in sorted(shared_terms, key=lambda number: (len(shared_terms[number]), number))[-_DECISIONS_READ:]:
-        shared = shared_terms[number]
-        if len(shared) > 1 and (decision := Records(ctx.store, None).get(DECISION, number)):
-            share = len(shared) / len(terms_in(decision.text))
+    for number in nlargest(_DECISIONS_READ, shared, key=lambda number: (len(shared[number]), number)):
+        if len(shared[number]) > 1 and (decision := Records(ctx.store, None).get(DECISION, number)):
+            share = len(shared[number]) / len(terms_in(decision.text))
             if share >= _DECISION_SHARE:
-                found.append((share, decision, shared))
-    return [(decision, shared) for _, decision, shared in sorted(found, key=lambda one: one[0], reverse=True)]
+                found.append((share, decision, shared[number]))
+    return [(decision, terms) for _, decision, terms in sorted(found, key=lambda one: one[0], reverse=True)]
+
+
+def session_named(ctx: Context, index: RecallIndex, terms: Iterable[str]) -> str | None:
+    """The session that holds the greater part of these few terms: the one that holds the most, then the latest."""
+    wanted = list(terms)[:_MOST_TERMS]
+    held = Counter(turn for turns in index.turns_holding(wanted, _MOST_HOLDERS).values() for turn in turns)
+    others = [(count, turn.last, turn.session) for turn, count in held.items() if turn.session != ctx.session]
+    return max(others)[2] if others and max(others)[0] * 2 > len(wanted) else None

@@ -1,131 +1,214 @@
-"""Recall at a prompt: the earlier work that this work goes on from."""
+"""Recall at a prompt, and as the agent opens files for it: what earlier sessions found out about the same thing."""
 
 import re
 
+from core.git import current_branch
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
-from core.recall import index, telling
-from core.recall.block import BLOCK_CHARS, LEAST_ROOM, Recall, room_inside
-from core.recall.certainty import Certainty
-from core.recall.matching import RelatedSession, decisions_matching, sessions_matching
+from core.recall import index, matching, score, telling
+from core.recall.block import BLOCK_CHARS, LEAST_ROOM, Occasion, Recall, room_inside
+from core.recall.index import Finding, RecallIndex
 from core.recall.names import is_name, terms_in
-from core.recall.start import is_opening, is_real_work
+from core.recall.start import is_opening, is_real_work, pointer, real_work_on
 from core.store import sessions
-from core.store.events import USER_MESSAGE
+from core.store.events import USER_MESSAGE, Event
 from core.store.records import Records
 from core.text.budget import Budget
 from core.text.escaping import injectable
+from core.text.toolcalls import shell_command
+from core.text.words import content_terms
 
-_HANDOFF_ON_REQUEST_CHARS = 2000
+_FINDINGS_CHARS = 860
 _PROMPT_CHARS = 6000
-_MOST = 2
-_GOING_ON_TERMS = 10  # a prompt with more has a subject
+_MOST_FINDINGS, _MOST_DECISIONS, _CANDIDATES_READ = 3, 2, 8
+_GOING_ON_CHARS = 120  # a longer prompt says for itself what to do
 
 _SESSION_ID = r"(?<![\w-])[0-9a-f]{8}(?:-[0-9a-f]{4}(?:-[0-9a-f]{4}){2}-[0-9a-f]{12})?\b"
 _GOES_ON = (
     r"where (?:we|i|you) (?:left|stopped|were)|where (?:were we|was i|did (?:we|i) (?:leave|stop))"
     r"|pick (?:it |this )?(?:back )?up|what (?:were we|was i) (?:doing|working)"
-    r"|^\W*(?:(?:ok|okay|please|let's|lets)\W+)*(?:continue|resume|carry on|keep going|go on)\b"
-    r"|^(?:请|我们)?(?:继续|接着)|上次.{0,4}到哪"
+    r"|where we'?re (?:up to|at)|lost track|catch me up"
+    r"|^\W*(?:(?:ok|okay|please|let's|lets)\W+)*(?:continue|resume|carry on|keep going|go on|finish)\b"
+    r"|^(?:请|請|我们|我們)?(?:继续|繼續|接着|接著)|上次.{0,4}到哪|^(?:前回の)?続き"
 )
-_GOING_ON_WORDS = (
-    "continue resume carry keep going go pick back left leave stop stopped off work working last previous time session "
-    "task conversation yesterday ok okay let lets 继续 接着 上次 昨天 刚才 之前 工作 任务 会话 到哪"
-)
+_GOING_ON_WORDS = "resume carry pick off session task conversation finish lost track catch 接着 接著 刚才 工作 任务"
 
 
 def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, held: set[str]) -> Recall | None:
-    """At most two sessions or decisions that the context window does not hold yet."""
-    room = room_inside("prompt", budget, BLOCK_CHARS)
-    if room < LEAST_ROOM:
+    """`held` is what the context window has been sent."""
+    if room_inside("prompt", budget, BLOCK_CHARS) < LEAST_ROOM:
         return None
-    is_first = is_opening(ctx)
-    terms = terms_in(prompt[:_PROMPT_CHARS])
-    if is_first and _only_asks_to_go_on(prompt, terms):
-        return _going_on(ctx, branch, held, budget)
-    asking = ctx.events.where(session=ctx.session, kinds=[USER_MESSAGE]).last_id()
+    terms, is_first = terms_in(prompt[:_PROMPT_CHARS]), is_opening(ctx)
     with index.opened(ctx) as found:
-        decisions = decisions_matching(ctx, found, terms) if found else []
-        history = found.session_count(but=ctx.session) if found else 0
-        matches = sessions_matching(found, terms, ctx.session, asking, history) if found else []
-
-    lines: list[str] = []
-    keys, quoted, reasons = [], [], []
-    for decision, shared in decisions:
-        current = Records(ctx.store, None).current(decision)
-        is_news = decision.typed_id not in held and decision.typed_id not in keys and decision.session != ctx.session
-        if is_news and len(lines) < _MOST and len(line := telling.of_decision(ctx, decision)) < room:
-            lines.append(line)
-            room -= len(line) + 1
-            keys += [decision.typed_id, *([current.typed_id] if current else [])]
-            reasons.append(f"{decision.typed_id} shares {_listed(prompt, terms, shared)}")
-
-    certainty = Certainty(ctx, prompt, branch, history, is_opening=is_first)
-    chosen = _sessions_for(ctx, prompt, terms, matches, certainty, held)[: min(_MOST - len(lines), room // LEAST_ROOM)]
-    for position, (digest, reason) in enumerate(chosen):
-        told = telling.of_session(ctx, digest, room * 3 // 5 if position + 1 < len(chosen) else room)
-        room -= sum(len(line) + 1 for line in told)
-        lines += told
-        quoted.append(digest.session)
-        reasons.append(f"{digest.name} {reason}")
-    return Recall("prompt", lines, quoted, [*keys, *quoted], "; ".join(reasons)) if lines else None
+        named = _named_by_id(ctx, prompt)
+        digest = named or (_work_to_go_on(ctx, found, prompt, terms, branch) if is_first else None)
+        if digest and digest.session not in held:
+            lines = telling.of_session(ctx, digest, room_inside("prompt", budget, BLOCK_CHARS))
+            why = f"the prompt {'names' if named else 'goes on with'} session {digest.name}"
+            return Recall("prompt", lines, [digest.session], [digest.session], why)
+        if not found:
+            return None
+        decided = _decisions(ctx, found, prompt, terms, budget, held)
+        for line in decided.lines:
+            budget.spend(line)
+        asked = Event(ctx.session, "", "", USER_MESSAGE, prompt)
+        told = _diagnosis(ctx, found, asked, budget, held) if ": " in prompt or "FAIL" in prompt else None
+        if not told and (told := _findings(ctx, found, prompt, matching.Query(terms, (), is_first), budget, held)):
+            told.keys.append(f"for-{ctx.events.where(session=ctx.session, kinds=[USER_MESSAGE]).last_id()}")
+        told = told or (_same_ticket(ctx, found, terms, held) if is_first and not decided.lines else None)
+    if not told:
+        return decided if decided.lines else None
+    why = "; ".join(filter(None, (decided.why, told.why)))
+    return Recall("prompt", decided.lines + told.lines, told.sessions, decided.keys + told.keys, why)
 
 
-def _only_asks_to_go_on(prompt: str, terms: dict[str, str]) -> bool:
-    if len(prompt) > 120 or len(terms) > _GOING_ON_TERMS or not re.search(_GOES_ON, prompt.lower().replace("’", "'")):
-        return False
-    subject = terms.keys() - terms_in(_GOING_ON_WORDS).keys()
-    return not subject if prompt.isascii() else len(prompt) <= 12 and len(subject) <= 4
-
-
-def _going_on(ctx: Context, branch: str | None, held: set[str], budget: Budget) -> Recall | None:
-    """The latest session on this branch, trunk or not, or else the latest of all."""
-    recent = digests.latest(ctx, 10, branch=branch, but=ctx.session) or digests.latest(ctx, 10, but=ctx.session)
-    latest = next(filter(_is_worth_going_on, recent), None)
-    if not latest or latest.session in held:
+def for_files(ctx: Context, prompt: Event, files: set[str], budget: Budget, held: set[str]) -> Recall | None:
+    """`files` are the terms of those that the agent has opened for this prompt, which is answered once."""
+    if (key := f"for-{prompt.id}") in held:
         return None
-    lines = telling.of_session(ctx, latest, room_inside("prompt", budget, _HANDOFF_ON_REQUEST_CHARS))
-    return Recall("prompt", lines, [latest.session], [latest.session], "the prompt asks to go on with the latest work")
+    with index.opened(ctx) as found:
+        told = _findings(ctx, found, prompt.body, query_for(ctx, prompt, files), budget, held) if found else None
+    return told and told._replace(keys=[*told.keys, key])
+
+
+def query_for(ctx: Context, prompt: Event, files: set[str]) -> matching.Query:
+    return matching.Query(terms_in(prompt.body[:_PROMPT_CHARS]), files, is_opening(ctx, before=prompt.id))
+
+
+def for_error(ctx: Context, call: Event, result: Event, budget: Budget, held: set[str]) -> Recall | None:
+    from core.shell.lines import only_looks  # a prompt has no use for it
+
+    if only_looks(shell_command(call.tool or "", call.input) or ""):
+        return None
+    result.tool = call.tool
+    with index.opened(ctx) as found:
+        return _diagnosis(ctx, found, result, budget, held) if found else None
+
+
+def _diagnosis(ctx: Context, found: RecallIndex, event: Event, budget: Budget, held: set[str]) -> Recall | None:
+    from core.recall.diagnoses import diagnosis_of, errors_in  # most prompts cannot hold an error
+
+    if not (finding := diagnosis_of(ctx, found, event)):
+        return None
+    later = matching.latest_word(found, finding, terms_in(telling.words_of(ctx, finding)))
+    finding = later if later.cues & score.REVERSAL else finding
+    occasion: Occasion = "prompt" if event.kind == USER_MESSAGE else "failure" if event.error else "call"
+    lines = ["An earlier session met the same error.", *telling.of_findings(ctx, [finding])]
+    keys = [f"error-{key}" for key in errors_in(event)]
+    if not held.isdisjoint(keys + _keys(finding)) or _length(lines) > room_inside(occasion, budget, BLOCK_CHARS):
+        return None
+    return Recall(occasion, lines, [finding.turn.session], keys + _keys(finding)[:1], "it met the same error")
+
+
+def _findings(
+    ctx: Context, found: RecallIndex, prompt: str, query: matching.Query, budget: Budget, held: set[str]
+) -> Recall | None:
+    """The likeliest finding if it reaches the cut-off, with those of the next few that come near it and fit."""
+    occasion: Occasion = "call" if query.files else "prompt"
+    new = [one for one in matching.candidates(ctx, found, query) if held.isdisjoint(_keys(one.finding))]
+    ranked = sorted(((score.chance(one.features), one) for one in new), reverse=True)[:_CANDIDATES_READ]
+    if not ranked or ranked[0][0] < score.CUT_OFF:
+        return None
+    chosen: list[Finding] = []
+    lines: list[str] = []
+    said, least, why = [content_terms(prompt[:_PROMPT_CHARS])], score.CUT_OFF, ""
+    for chance, candidate in ranked:
+        if chance < least or len(chosen) == _MOST_FINDINGS:
+            break
+        finding = matching.latest_word(found, candidate.finding, terms_in(telling.words_of(ctx, candidate.finding)))
+        terms = content_terms(telling.words_of(ctx, finding))
+        is_known = any(len(terms - other) * 4 <= len(terms) for other in said)
+        if is_known or finding.turn.session == ctx.session or not held.isdisjoint(_keys(finding)):
+            continue
+        longer = telling.of_findings(ctx, [*chosen, finding])
+        if _length(longer) > room_inside(occasion, budget, _FINDINGS_CHARS if chosen else BLOCK_CHARS):
+            continue
+        if not chosen:
+            shared = [_listed(prompt, candidate.terms), "a file that the agent opened" * bool(candidate.features.files)]
+            least, why = chance * 2 / 3, f"it shares {' and '.join(filter(None, shared))} (score {chance:.2f})"
+        chosen, lines, said = [*chosen, finding], longer, [*said, terms]
+    if not lines:
+        return None
+    quoted = list(dict.fromkeys(finding.turn.session for finding in chosen))
+    latest = real_work_on(ctx, current_branch(ctx.project.worktree))[:1] if query.is_opening else []
+    if latest and latest[0].session == quoted[-1]:  # the prompt goes on with the branch's work
+        tasks = telling.open_tasks(latest[0])
+        lines += tasks if _length(lines + tasks) <= room_inside(occasion, budget, BLOCK_CHARS) else []
+    return Recall(occasion, lines, quoted, [_keys(finding)[0] for finding in chosen], why)
+
+
+def _keys(finding: Finding) -> list[str]:
+    """A turn is quoted once in a context window, and not after its session's hand-off."""
+    return [f"turn-{finding.turn.prompt}", finding.turn.session]
+
+
+def _length(lines: list[str]) -> int:
+    return sum(len(line) + 1 for line in lines)
+
+
+def _decisions(
+    ctx: Context, found: RecallIndex, prompt: str, terms: dict[str, str], budget: Budget, held: set[str]
+) -> Recall:
+    lines: list[str] = []
+    keys, reasons = [], []
+    for decision, shared in matching.decisions_matching(ctx, found, terms):
+        is_news = decision.typed_id not in held and decision.typed_id not in keys and decision.session != ctx.session
+        longer = [*lines, telling.of_decision(ctx, decision)]
+        if is_news and len(lines) < _MOST_DECISIONS and _length(longer) < room_inside("prompt", budget, BLOCK_CHARS):
+            current, lines = Records(ctx.store, None).current(decision), longer
+            keys += [decision.typed_id, *([current.typed_id] if current else [])]
+            reasons.append(f"{decision.typed_id} shares {_listed(prompt, shared)}")
+    return Recall("prompt", lines, [], keys, "; ".join(reasons))
+
+
+def _same_ticket(ctx: Context, found: RecallIndex, terms: dict[str, str], held: set[str]) -> Recall | None:
+    """One line for a session that only worked on the pull request or issue that the prompt names."""
+    numbered = {term: name for term, name in terms.items() if name.startswith("#")}
+    session = matching.session_named(ctx, found, numbered) if len(numbered) == 1 else None
+    if not session or not held.isdisjoint((session, f"pointer-{session}")) or not (digest := digests.get(ctx, session)):
+        return None
+    (name,) = numbered.values()
+    line = f"The latest session to name {name}: {pointer(digest)}"
+    return Recall("prompt", [line], [session], [f"pointer-{session}"], f"it names {name} too")
+
+
+def _work_to_go_on(
+    ctx: Context, found: RecallIndex | None, prompt: str, terms: dict[str, str], branch: str | None
+) -> Digest | None:
+    """The branch's work, if the prompt is about it. For "continue", the session with the prompt's subject; without
+    a subject, the latest on this branch, or else the latest of all."""
+    if len(prompt) > _GOING_ON_CHARS:
+        return None
+    if not re.search(_GOES_ON, prompt.lower().replace("’", "'")):
+        return next((digest for digest in real_work_on(ctx, branch)[:1] if _is_about(digest, terms)), None)
+    if subject := terms.keys() - terms_in(_GOING_ON_WORDS).keys():
+        session = matching.session_named(ctx, found, subject) if found else None
+        return digests.get(ctx, session) if session else None
+    recent = digests.latest(ctx, 10, branch=branch, but=ctx.session) or digests.latest(ctx, 10, but=ctx.session)
+    return next(filter(_is_worth_going_on, recent), None)
+
+
+def _is_about(digest: Digest, terms: dict[str, str]) -> bool:
+    """Most of the terms are those of its title or of what it left open."""
+    shared = terms.keys() & terms_in(" ".join(quote.text for quote in (digest.title, *digest.open_tasks))).keys()
+    return len(shared) > max(1, len(terms) / 2)
 
 
 def _is_worth_going_on(digest: Digest) -> bool:
     return is_real_work(digest) or bool(digest.open_tasks or (digest.request and len(digest.request.text) > 20))
 
 
-def _sessions_for(
-    ctx: Context,
-    prompt: str,
-    terms: dict[str, str],
-    matches: list[RelatedSession],
-    certainty: Certainty,
-    held: set[str],
-) -> list[tuple[Digest, str]]:
-    """Each with the reason: first those that the prompt names by id, then those that its words are sure of."""
-    turns = {match.session: match.turn for match in matches}
-
-    def quoted(session: str) -> Digest | None:
-        digest = None if session in held else digests.get(ctx, session)
-        if not digest or digest.is_silent:
-            return None
-        return telling.around_turn(ctx, digest, turns[session], prompt) if session in turns else digest
-
-    named = _named_sessions(ctx, prompt)
-    found = [(digest, "is named by its id") for session in named if (digest := quoted(session))]
-    for match in certainty.sure_of(matches)[:_MOST]:
-        if match.session not in named and (digest := quoted(match.session)) and certainty.is_borne_out(match, digest):
-            found.append((digest, f"shares {_listed(prompt, terms, list(match.terms))} (score {match.score:.2f})"))
-    return found
-
-
-def _named_sessions(ctx: Context, prompt: str) -> list[str]:
+def _named_by_id(ctx: Context, prompt: str) -> Digest | None:
     ids = list(dict.fromkeys(re.findall(_SESSION_ID, prompt[:_PROMPT_CHARS] + " " + prompt[-1000:])))[:20]
     named = (sessions.matching(ctx.store, None, name) for name in ids)
-    return [found[0] for found in named if len(found) == 1 and found[0] != ctx.session]
+    found = (digests.get(ctx, one[0]) for one in named if len(one) == 1 and one[0] != ctx.session)
+    return next((digest for digest in found if digest and not digest.is_silent), None)
 
 
-def _listed(prompt: str, terms: dict[str, str], shared: list[str]) -> str:
+def _listed(prompt: str, shared: list[str]) -> str:
     """In the prompt's own spelling, since a stem such as "proxi" reads as a typing mistake."""
+    terms = terms_in(prompt[:_PROMPT_CHARS])
     words = sorted(set(re.findall(r"[^\W_]+", prompt[:_PROMPT_CHARS].lower())))
 
     def spelt(term: str) -> str:
@@ -133,4 +216,4 @@ def _listed(prompt: str, terms: dict[str, str], shared: list[str]) -> str:
         forms = (word for word in words if word.isascii() and word.startswith(beginning) and len(word) >= len(term))
         return terms[term] if is_name(term) else min(forms, key=len, default=term)
 
-    return injectable(", ".join(map(spelt, shared[:5])))
+    return injectable(", ".join([spelt(term) for term in shared if term in terms][:5]))

@@ -1,101 +1,85 @@
-"""An earlier session or decision in the few lines that the model is given. Nothing here comes from a tool's output."""
+"""Earlier work in the few lines that the model is given, with what became of it. No tool's output is quoted."""
 
+from itertools import groupby
+
+from core.memory import digests
 from core.memory.context import Context
-from core.memory.digest import Digest, Quote
+from core.memory.digest import Digest
+from core.memory.digesting.wording import is_objection, without_bold
 from core.memory.handoff import handoff
+from core.memory.typed import typed_text
+from core.recall import score
 from core.recall.checkout import changed_since
-from core.recall.names import names_in, terms_in
-from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, USER_MESSAGE
+from core.recall.index import Finding
+from core.recall.names import terms_in
+from core.recall.start import pointer
+from core.store.events import ASSISTANT_MESSAGE, USER_MESSAGE
 from core.store.queries import MAIN_AGENT, Events
 from core.store.records import DECISION, Record, Records
 from core.store.sessions import short_name
-from core.text.escaping import injectable, shorten
-from core.text.toolcalls import action_of
+from core.text.escaping import injectable, one_line, shorten
 
-_FILES_CHECKED, _FILES_NAMED = 12, 4
-_READ_CHARS, _QUOTE_CHARS, _OPENING_CHARS, _DECISION_CHARS = 8000, 1500, 250, 300
-_TERMS_OF_A_SUBJECT = 2  # "yes" and "create a PR" do not say what the work was
-_EVENTS_READ = 12
-_TURNS_READ = 3
+_OBJECTION_CHARS, _TASKS_CHARS, _DECISION_CHARS = 200, 160, 300
+_PROMPTS_READ = 3
+
+
+def words_of(ctx: Context, finding: Finding) -> str:
+    """Empty if the user has taken that turn back since it was indexed."""
+    event = Events(ctx.store, None).get(finding.event)
+    return "" if not event or event.is_rewound else one_line(without_bold(event.body[finding.start : finding.end]))
+
+
+def of_findings(ctx: Context, findings: list[Finding]) -> list[str]:
+    """By session, and within one in the order in which they were said."""
+    lines = []
+    for session in dict.fromkeys(finding.turn.session for finding in findings):
+        if not (digest := digests.get(ctx, session)):
+            continue
+        own = sorted(finding for finding in findings if finding.turn.session == session)
+        lines.append(f"Session {pointer(digest)}")
+        for event, group in groupby(own, lambda finding: finding.event):
+            said = list(group)
+            words = " … ".join(words_of(ctx, finding) for finding in said)
+            who = "Found, before later edits" if any(file.event > event for file in digest.files) else "Found"
+            who = "The user said" if said[0].cues & score.USER else who
+            lines.append(injectable(f"{who} (event-{event}): {words}"))
+            lines += _objection(ctx, said[0], words, {finding.event for finding in own})
+        lines += _since(ctx, digest, own[0].turn.prompt, own[-1].event)
+    return list(reversed(dict.fromkeys(reversed(lines))))  # one objection may follow two findings
+
+
+def _objection(ctx: Context, finding: Finding, words: str, quoted: set[int]) -> list[str]:
+    """What the user said against it: straight after it, or a little later and in its own terms."""
+    later = Events(ctx.store, None).where(session=finding.turn.session, agent=MAIN_AGENT, after=finding.event)
+    for place, prompt in enumerate(later.where(kinds=[USER_MESSAGE]).oldest_first(_PROMPTS_READ)):
+        if prompt.id in quoted or finding.cues & score.USER or not is_objection(typed := typed_text(prompt)):
+            continue
+        terms = terms_in(typed).keys()
+        is_next = not place and not later.where(kinds=[ASSISTANT_MESSAGE], before=prompt.id).first_id()
+        shared = len(terms & terms_in(words).keys())
+        if shared + is_next > 1 or (is_next and len(terms) < 4):
+            return [injectable(f"Then the user said ({prompt.typed_id}): {shorten(typed, _OBJECTION_CHARS)}")]
+    return []
 
 
 def of_session(ctx: Context, digest: Digest, room: int) -> list[str]:
     """The hand-off, then what has happened to it since."""
-    since = [line for line in (_files_since(ctx, digest), *_decisions_since(ctx, digest)) if line]
-    since = [line for line in since if len(line) < room // 3]
+    since = [line for line in _since(ctx, digest, 0, None) if len(line) < room // 3]
     return [*handoff(digest, room - sum(len(line) + 1 for line in since)).split("\n"), *since]
 
 
-def around_turn(ctx: Context, digest: Digest, turn: int, prompt: str) -> Digest:
-    """The digest as if the session had been only about one of its turns. What the prompt quotes is not repeated."""
-    asked, answer = _exchange(Events(ctx.store, None).where(session=digest.session, agent=MAIN_AGENT), turn)
-    if not asked or not answer:
-        return digest
-    if answer.text[:200] in prompt:
-        return digest._replace(outcome=None, outcome_of=None, closing=None, unanswered=None)
-    is_the_end = digest.outcome is not None and answer.event >= digest.outcome.event
-    return digest._replace(
-        request=asked if len(terms_in(asked.text)) >= _TERMS_OF_A_SUBJECT else digest.request,
-        outcome=answer._replace(text=_from_first_mention(answer.text, names_in(prompt[:_QUOTE_CHARS]))),
-        follow_ups=[],
-        outcome_of=None,
-        closing=None,
-        unanswered=digest.unanswered if is_the_end else None,
-    )
+def open_tasks(digest: Digest) -> list[str]:
+    tasks = "; ".join(task.text for task in digest.open_tasks)
+    return [injectable(f"Open tasks: {shorten(tasks, _TASKS_CHARS)}")] if tasks else []
 
 
-def _from_first_mention(answer: str, names: set[str]) -> str:
-    """Only an answer's beginning fits, so it skips ahead to the line that has one of the prompt's names."""
-    lower = answer.lower()
-    place = min((lower.index(name) for name in names if name in lower), default=0)
-    line = answer.rfind("\n", 0, place)
-    if line > _OPENING_CHARS:
-        opening = shorten(answer.splitlines()[0], _OPENING_CHARS // 2)
-        answer = f"{opening} […]{answer[line:]}"
-    return answer[:_QUOTE_CHARS]
-
-
-def _exchange(session: Events, turn: int) -> tuple[Quote | None, Quote | None]:
-    """A prompt and the answer or plan that ended its work, which may run on past an interruption."""
-    prompts = list(session.where(kinds=[USER_MESSAGE], searchable=True, after=turn - 1).oldest_first(_TURNS_READ + 1))
-    if not prompts or prompts[0].is_rewound:
-        return None, None
-    ends: list[int | None] = [prompt.id for prompt in prompts[1:]]
-    for end in [*ends, None][:_TURNS_READ]:
-        work = session.where(kinds=(ASSISTANT_MESSAGE, TOOL_CALL), searchable=True, after=turn, before=end)
-        if answer := _conclusion(work):
-            return Quote(prompts[0].body[:_QUOTE_CHARS], prompts[0].id), answer
-    return None, None
-
-
-def _conclusion(work: Events) -> Quote | None:
-    """The longest of what was said after the last call; what came before a call is narration."""
-    said = []
-    for event in work.newest_first(_EVENTS_READ):
-        if event.is_rewound:
-            continue
-        if event.kind == ASSISTANT_MESSAGE:
-            said.append(Quote(event.body[:_READ_CHARS], event.id))
-        elif action_of(event.tool) == "plan" and isinstance(event.input, dict) and event.input.get("plan"):
-            return Quote(str(event.input["plan"])[:_READ_CHARS], event.id)
-        elif action_of(event.tool) != "tasks":
-            break
-    return max(said, key=lambda quote: len(quote.text), default=None)
-
-
-def _files_since(ctx: Context, digest: Digest) -> str:
-    changed = changed_since(ctx, digest, [file.path for file in digest.files[:_FILES_CHECKED]])
-    names = list(dict.fromkeys(path.rpartition("/")[2] for path in changed))
-    more = " and more" if len(names) > _FILES_NAMED else ""
-    return injectable(f"Changed again since then: {', '.join(names[:_FILES_NAMED])}{more}") if names else ""
-
-
-def _decisions_since(ctx: Context, digest: Digest) -> list[str]:
+def _since(ctx: Context, digest: Digest, after: int, until: int | None) -> list[str]:
+    changed = [path.rpartition("/")[2] for path in changed_since(ctx, digest, after, until)]
+    lines = [f"Changed again since then: {', '.join(dict.fromkeys(changed))}"] if changed else []
     shared = Records(ctx.store, None)
-    ended = shared.where(kinds=[DECISION], statuses=["superseded", "revoked"], session=digest.session, limit=2)
-    return [
-        injectable(f"Its decision {one.typed_id} ({shorten(one.text, 60)}) {_fate(shared, one, 80)}") for one in ended
-    ]
+    for one in shared.where(kinds=[DECISION], statuses=["superseded", "revoked"], session=digest.session, limit=2):
+        lines.append(f"Its decision {one.typed_id} ({shorten(one.text, 60)}) {_fate(shared, one, 80)}")
+    return [*map(injectable, lines)]
 
 
 def of_decision(ctx: Context, decision: Record) -> str:

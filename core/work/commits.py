@@ -1,7 +1,6 @@
 """What git says about commits and lines. Nothing here reads the log."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from core import clock
@@ -9,6 +8,7 @@ from core.errors import ThreadError, UsageError
 from core.git import Repository, repository_at
 from core.programs import find_program
 from core.project import Project
+from core.text.edits import DISTINCT_CHARS, comparable
 
 _SECONDS = 60
 _FORMAT = "--format=%x01%H%x02%P%x02%at%x02%ct%x02%s%x02%b%x02"
@@ -17,7 +17,6 @@ _PLAIN = ("--no-color", "--no-show-signature", "--no-ext-diff", "--no-textconv",
 _MERGED_COMMITS = 30
 _EARLIER_COMMITS = 200
 _COMPARED_FILES = 100
-_DISTINCT_CHARS = 12  # a shorter line, such as `return nil`, could come from anywhere
 
 
 class GitCommit(NamedTuple):
@@ -41,7 +40,7 @@ class GitCommit(NamedTuple):
     def subjects(self) -> list[str]:
         """Its own, and those of the commits that were squashed into it, which its message lists."""
         listed = (line.strip().removeprefix("* ") for line in self.body.splitlines())
-        return [bare_subject(self.subject), *(line for line in listed if len(line) >= _DISTINCT_CHARS)]
+        return [bare_subject(self.subject), *(line for line in listed if len(line) >= DISTINCT_CHARS)]
 
 
 class Blame(NamedTuple):
@@ -53,15 +52,6 @@ class Blame(NamedTuple):
 def bare_subject(subject: str) -> str:
     """Without the number that a forge adds to it."""
     return re.sub(r" \(#\d+\)$", "", subject)
-
-
-def packed(line: str) -> str:
-    """The form in which lines are compared. A formatter may have changed their spaces."""
-    return "".join(line.split())
-
-
-def comparable(lines: Iterable[str]) -> set[str]:
-    return {line for line in map(packed, lines) if len(line) >= _DISTINCT_CHARS}
 
 
 def git_of(project: Project) -> "Git | None":

@@ -1,15 +1,15 @@
 """The calls that changed some files, and the lines that they wrote."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Commit, Digest, Quote
 from core.store.activity import Touch, failed_calls, touches_of
 from core.store.events import Event
-from core.text.toolcalls import action_of, patch_text
-from core.work.commits import comparable
+from core.text.edits import lines_changed
+from core.text.toolcalls import action_of
 
 _READ_EDITS = 400
 
@@ -45,7 +45,7 @@ class Log:
         writes = [pair for pair in touches if action_of(pair[1].tool) == "write"][:_READ_EDITS]
         calls = {call.id: call for call in self.ctx.events.where(ids={touch.event for _, touch in writes})}
         return [
-            Edit(file, call, *lines_changed(call))
+            Edit(file, call, *lines_changed(call.input))
             for file, touch in reversed(writes)
             if (call := calls.get(touch.event)) and self._has_changed(call, file)
         ]
@@ -75,27 +75,3 @@ def _named(stored: str, files: set[str]) -> str | None:
         return path if path in files else None
     parts = path.split("/")
     return next((ending for start in range(len(parts)) if (ending := "/".join(parts[start:])) in files), None)
-
-
-def lines_changed(call: Event) -> tuple[set[str], set[str]]:
-    """The lines that a call adds to a file, and those that it takes out."""
-    if (patch := patch_text(call.input)) and "\n" in patch:
-        new, old = ([line[1:] for line in patch.split("\n") if line[:1] == sign] for sign in "+-")
-    else:
-        texts = list(_texts(call.input, ""))
-        old = [line for name, text in texts if name.startswith("old") for line in text.split("\n")]
-        new = [line for name, text in texts if not name.startswith("old") for line in text.split("\n")]
-    written, replaced = comparable(new), comparable(old)
-    return written - replaced, replaced - written
-
-
-def _texts(value: Any, name: str) -> Iterator[tuple[str, str]]:
-    """Each text in a call's arguments with its field's name, which starts with `old` for what an edit replaces."""
-    if isinstance(value, str) and "path" not in name.lower():
-        yield name, value
-    elif isinstance(value, dict):
-        for field, inner in value.items():
-            yield from _texts(inner, field)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _texts(inner, name)

@@ -13,11 +13,11 @@ from core.store.events import ASSISTANT_MESSAGE, REASONING, TOOL_CALL, USER_MESS
 from core.store.queries import MAIN_AGENT, Events
 from core.store.records import DECISION, UNREVOKED, Record
 from core.text.common_words import EVERYDAY
+from core.text.edits import lines_changed, packed
 from core.text.escaping import shorten
 from core.text.toolcalls import action_of
 from core.text.words import content_terms
-from core.work.commits import packed
-from core.work.edits import Edit, lines_changed
+from core.work.edits import Edit
 from core.work.makers import Maker
 
 Role = Literal["asked", "chose", "reason", "weighed", "rejected"]
@@ -217,7 +217,7 @@ def _rewound(events: Events, edits: list[Edit]) -> Iterator[Remark]:
     for call in events.where(ids=unused):
         if call.is_rewound:
             yield Remark(
-                "rejected", call, f"The user rewound an earlier attempt{_sample(call, lines_changed(call)[0])}"
+                "rejected", call, f"The user rewound an earlier attempt{_sample(call, lines_changed(call.input)[0])}"
             )
             return
 

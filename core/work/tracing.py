@@ -9,9 +9,10 @@ from core.errors import NotFoundError, UsageError
 from core.memory import digests
 from core.memory.digest import Digest, FileChange
 from core.store import digests as stored
+from core.text.edits import comparable
 from core.text.escaping import plural
 from core.text.masking import mask
-from core.work.commits import Git, GitCommit, comparable
+from core.work.commits import Git, GitCommit
 from core.work.edits import Log
 from core.work.makers import Lead, Maker, lead_to, makers_of, openers_of, surest_first
 

@@ -16,7 +16,7 @@ def test_history_reaches_the_model_at_a_start_a_prompt_a_failure_and_a_compactio
 
     on_the_branch = rig.start("hello again").last.requests[0].text
     assert "History: 1 earlier session" in on_the_branch and on_the_branch.count("## How to use this memory") == 1
-    assert CONCLUSION in recalled(on_the_branch) and "proxy.yaml" in recalled(on_the_branch)
+    assert "The latest session on this branch" in recalled(on_the_branch) and CONCLUSION not in on_the_branch
 
     machine.run("git", "checkout", "-q", "-b", "elsewhere")
     session = rig.start("Tidy the footer of the invoice page")
@@ -29,6 +29,22 @@ def test_history_reaches_the_model_at_a_start_a_prompt_a_failure_and_a_compactio
     rig.compact(session)
     kept = recalled(rig.resume(session, "go on").text).partition('<thread_recall at="compaction">')[2]
     assert "Tidy the footer of the invoice page" in kept and "Never rename the invoice columns" in kept
+
+
+def test_a_finding_reaches_the_model_when_it_opens_the_file_and_when_the_error_comes_back(rig, machine):
+    wire(rig)
+    finding = "ledger_sync.py deliberately sleeps between batches, because the bank throttles bursts of transfers."
+    diagnosis = "Guests have no profile, so the formatter is handed nothing to work with."
+    failing = "echo 'TypeError: Cannot read properties of undefined (reading currency)' >&2; python3 -c 'exit(1)'"
+    first = rig.start("Harden the nightly job", rig.write("ledger_sync.py", "pause = 2\n"), Say(finding))
+    rig.resume(first, "Ship the cart", rig.shell(failing), rig.write("cart.js", "guest = {}\n"), Say(diagnosis))
+    rig.stop()
+
+    steps = (rig.shell("cat ledger_sync.py"), rig.shell(failing), Say("seen"))
+    requests = rig.start("make it faster", *steps).last.requests
+    asked, opened, failed = (recalled(request.text) for request in requests)
+    assert finding not in asked and finding in opened
+    assert diagnosis not in opened and diagnosis in failed
 
 
 def test_a_subagent_is_told_the_decisions_in_force(rig, machine):

@@ -162,6 +162,14 @@ def test_the_latest_sessions_include_one_that_is_still_running(world):
             "カートの合計が一円ずれます",
         ),
         ("ช่วยแก้การปัดเศษของยอดรวมในตะกร้า", "ช่วยแก้การปัดเศษของยอดรวมในตะกร้า"),
+        (
+            "src/cart.py:12:5: F821 undefined name\nFound 1 error\n\nwhy does the basket linter complain?",
+            "Why does the basket linter complain?",
+        ),
+        (
+            "TypeError: basket.total is not a function\n    at checkout (cart.js:3:9)",
+            "Then polish the invoice layout twice",
+        ),
         ("iOS builds crash at launch", "iOS builds crash at launch"),
     ],
 )

@@ -112,15 +112,16 @@ class Progress:
         self._go_past_failure()
         if not words:
             return
-        self.prompt = Quote(shorten(wording.flattened(words[:_REQUEST_CHARS]), _LINE_CHARS), event.id)
+        written = wording.written_words(words)
+        self.prompt = Quote(shorten(wording.flattened((written or words)[:_REQUEST_CHARS]), _LINE_CHARS), event.id)
         is_first = not self.files and (not self.request or wording.is_greeting(self.request.text))
         if is_first:
             self.request = Quote(wording.abridged(words, _REQUEST_CHARS), event.id)
-        if line := titles.specific_line(words):
+        if line := titles.specific_heading(words) or titles.specific_line(words):
             source: titles.TitleSource = "heading" if titles.specific_heading(words) else "request"
             self.titles.setdefault(source if is_first else "follow-up", Quote(line, event.id))
         is_request = is_first or (self.request and self.request.text.startswith(words[:_LINE_CHARS]))
-        if (line or wording.is_objection(words)) and not is_request:
+        if written and (line or wording.is_objection(written)) and not is_request:
             others = [earlier for earlier in self.follow_ups if earlier.text != self.prompt.text]
             self.follow_ups = [*others, self.prompt][-_FOLLOW_UPS:]
         if is_first or titles.names_a_task(words):

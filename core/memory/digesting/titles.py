@@ -6,7 +6,7 @@ from typing import Literal
 
 from core.harnesses import registry
 from core.memory.digest import Commit, FileChange, Quote
-from core.memory.digesting.wording import clipped, without_bold, without_listings
+from core.memory.digesting.wording import clipped, without_bold, without_listings, written_words
 from core.text.common_words import ROUTINE, is_common
 from core.text.escaping import one_line, plural, shorten
 from core.text.words import content_terms, is_cjk, is_unspaced
@@ -23,8 +23,11 @@ _LEAD_IN = (
     r"|i(?:'d| would) like (?:you )?to|i (?:want|need) (?:you )?to|(?:can|could|would) (?:you|we))\b[\s,.!:-]+)+"
 )
 _HEADING_LABEL = r"(?i)^(?:implementation )?(?:plan|summary|task)\s*[:—–-]\s*"
-# A shell's prompt, a runner's mark, a frame, or a log's time.
-_PASTED = r"\s*(?:[$%❯➜›•✓✔✗✘⨯×│┃╭╰⎿{}]|[-=]{3} |\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d)"
+# A shell's prompt, a runner's mark, a frame, a log's time, an error's place or label, or indented output.
+_OUTPUT = (
+    r"\s*(?:[$%❯➜›•✓✔✗✘⨯×│┃╭╰⎿{}]|[-=]{3} |\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\S+\.\w+:\d+[:(]|\S+@\S+.*[$%#] "
+    r"|\w*(?:[Ee]rror|ERROR|Exception|FAIL|fatal|panic)\b[^:]{0,40}:|Traceback \(|npm ERR)|\s{2}"
+)
 _SENTENCE_END = r"(?<=[.?!])(?<!\be\.g\.)(?<!\bi\.e\.)(?=\s)|(?<=[。？！])"
 
 
@@ -55,13 +58,15 @@ def specific_heading(text: str, least_words: int = 2) -> str | None:
     return None
 
 
+def _without_output(prompt: str) -> str:
+    """What the user wrote. Failing that, pasted prose, such as a reviewer's comment, still names the work."""
+    lines = (written_words(prompt) or without_listings(prompt[:2000])).splitlines()
+    return "\n".join(line for line in lines if not re.match(_OUTPUT, line))
+
+
 def specific_line(prompt: str) -> str | None:
     """None for a prompt that could open any session, such as "review the changes in this branch"."""
-    if heading := specific_heading(prompt):
-        return heading
-    lines = without_listings(prompt[:2000]).splitlines()
-    typed = (plain for line in lines if not re.match(_PASTED, line) and (plain := _plain(line)))
-    for line in islice(typed, 4):
+    for line in islice(filter(None, map(_plain, _without_output(prompt).splitlines())), 4):
         for words in (*re.split(_SENTENCE_END, line), line):
             if _weight(words) >= _SPECIFIC_WORDS:
                 return _as_title(words.strip())
@@ -106,7 +111,7 @@ def title(
     if line and summary and _names_the_work(line.text, [summary.text, *(commit.subject for commit in commits)]):
         summary = None
     # A later prompt leans on what came before it, so it takes more to beat a request that says anything at all.
-    says_anything = request and not request.text.startswith("/") and _own_words(request.text)
+    says_anything = request and not request.text.startswith("/") and _own_words(_without_output(request.text))
     if follow_up and says_anything and _weight(follow_up.text) <= _SPECIFIC_WORDS:
         follow_up = None
     given = (named.get("user"), named.get("harness"), named.get("heading"))
@@ -118,9 +123,10 @@ def title(
 
 def _from_files(request: Quote | None, files: list[FileChange]) -> Quote:
     """For a request that says nothing particular."""
-    asked = _as_title(_plain(request.text) or one_line(request.text)) if request and request.text else ""
+    written = _without_output(request.text).strip() if request else ""
+    asked = _as_title(_plain(written) or one_line(written)) if written else ""
     if not files:
-        return Quote(asked or "(no request)", request.event if request else 0)
+        return Quote(asked or ("(pasted text)" if request else "(no request)"), request.event if request else 0)
     changed = one_line(files[0].path.rpartition("/")[2])
     if len(files) > 1:
         changed += f" and {plural(len(files) - 1, 'other file')}"

@@ -4,8 +4,9 @@ import re
 
 from core.text.envelopes import unwrap
 from core.text.escaping import one_line, printable
+from core.text.pastes import written_spans
 
-_NARRATION_CHARS = 300
+_NARRATION_CHARS, _READ_CHARS = 300, 6000
 _ANNOUNCING = r"(?i)[:：]\Z|\b(?:let me|let's|now i'll|now i need to) (?!know\b)[^\n?]{0,150}\Z"
 _GREETING = r"(?i)(?:hi|hey|hello|yo|test|ping|你好)\W*"
 _PLEASANTRY = (
@@ -33,6 +34,12 @@ _FILLER = (
 def typed_words(message: str) -> str:
     """Readers take envelopes off, but an earlier release stored them."""
     return unwrap(message).typed.strip()
+
+
+def written_words(message: str) -> str:
+    """Without what was pasted or quoted."""
+    opening = message[:_READ_CHARS]
+    return "\n".join(opening[start:end] for start, end in written_spans(opening))
 
 
 def clipped(text: str, limit: int) -> str:

@@ -1,0 +1,57 @@
+"""Recall of earlier work as the agent acts: when it opens a file, and when a command prints an error."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from core.errors import BusyError, StoreError
+from core.live.recall import held, reaches_others, send
+from core.live.situation import Situation
+from core.memory.context import Context
+from core.store.events import USER_MESSAGE
+from core.store.queries import MAIN_AGENT
+from core.text.toolcalls import action_of
+
+_OPENED = "opened"  # the topic under which a session notes each file, with the prompt for which it was opened
+_MOST_FILES = 12  # in a context window. By then the agent knows its way
+_ERROR_MARKS = ("rror", "FAIL", "warning: ")
+
+
+def at_files(now: Situation) -> Iterator[str]:
+    ctx = now.ctx
+    calls = [call for call in now.calls_just_made() if action_of(call.tool) in ("read", "search", "shell")]
+    if not calls or not reaches_others(ctx) or len(noted := ctx.state.sent(_OPENED)) >= _MOST_FILES:
+        return
+    from core.recall.names import term_for
+    from core.recall.opened_files import files_opened, files_worked_on
+
+    known = {key.partition(" ")[2] for key in noted}
+    names = {name for call in calls for name in files_opened(call) if term_for(name) not in known}
+    if not names or not (new := set(map(term_for, names & files_worked_on(ctx)))):
+        return
+    if not (prompt := ctx.events.where(session=ctx.session, agent=MAIN_AGENT, kinds=[USER_MESSAGE]).last()):
+        return
+    with suppress(BusyError, StoreError), ctx.store.transaction():
+        ctx.state.note_sent(_OPENED, [f"{prompt.id} {term}" for term in new])
+    from core.recall.prompts import for_files
+
+    files = new.union(key.partition(" ")[2] for key in noted if key.startswith(f"{prompt.id} "))
+    yield send(now, for_files(ctx, prompt, files, now.budget(), held(ctx)))
+
+
+def cues_of_files(ctx: Context) -> Iterator[str]:
+    if reaches_others(ctx) and len(noted := ctx.state.sent(_OPENED)) < _MOST_FILES:
+        from core.recall.names import term_for
+        from core.recall.opened_files import files_worked_on
+
+        known = {key.partition(" ")[2] for key in noted}
+        yield from (name for name in files_worked_on(ctx) if term_for(name) not in known)
+
+
+def at_error(now: Situation) -> Iterator[str]:
+    """A pipe hides a failure's exit code, so the output of a command that worked is read too, where a hook has it."""
+    for call, result in now.outcomes:
+        is_marked = result.error or any(map(result.body.__contains__, _ERROR_MARKS))
+        if is_marked and action_of(call.tool) == "shell" and reaches_others(now.ctx):
+            from core.recall.prompts import for_error
+
+            yield send(now, for_error(now.ctx, call, result, now.budget(), held(now.ctx)))

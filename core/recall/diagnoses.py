@@ -1,0 +1,95 @@
+"""Errors that an earlier session explained: it mended them by an edit, or found that they were not its own."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from core.memory.calls import is_failure
+from core.memory.context import Context
+from core.recall import score
+from core.recall.names import is_name, terms_in
+from core.shell.errors import error_key, error_line
+from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
+from core.store.queries import Events
+from core.text.escaping import printable
+from core.text.toolcalls import action_of
+
+if TYPE_CHECKING:
+    from core.recall.index import Finding, RecallIndex
+
+# From an error's label or place on, so that a log's time or the user's words before it do not count.
+_LABEL = r"\b\w*(?:Error|Exception)|\b(?:error(?:\[\w+\]| TS\d+)?|ERROR|fatal|panic|warning)"
+_PLACE = r"(?<![\w/.-])[\w/.-]+\.\w+(?::\d+){2}"
+_STATED = rf"(?:(?:{_LABEL}|{_PLACE}):|\bFAIL(?:ED|:)?|[✗✘]) +[^\s/].*"
+_MARKS = (": ", "FAIL", "✗", "✘")
+_READ_CHARS, _LINE_CHARS = 6000, 300
+_MOST_ERRORS, _RESULTS_READ, _DIAGNOSES_READ = 8, 4, 40
+_LEAST_TERMS, _SPECIFIC_TERMS = 2, 4
+
+
+def errors_in(event: Event) -> dict[str, frozenset[str]]:
+    """Those that a command printed or a prompt holds: the terms of each, by its key."""
+    if event.kind == TOOL_RESULT and action_of(event.tool) != "shell":
+        return {}
+    text = (
+        event.body if len(event.body) < 2 * _READ_CHARS else f"{event.body[:_READ_CHARS]}\n{event.body[-_READ_CHARS:]}"
+    )
+    return _errors_in(text, event.kind == TOOL_RESULT and is_failure(event))
+
+
+@lru_cache(maxsize=8)  # the messages of one turn look back at the same output
+def _errors_in(text: str, has_failed: bool) -> dict[str, frozenset[str]]:
+    lines = (line[:_LINE_CHARS] for line in printable(text).split("\n") if any(map(line.__contains__, _MARKS)))
+    stated = list(dict.fromkeys(filter(None, map(_stated, lines))))[:_MOST_ERRORS]
+    errors = {error_key(error): frozenset(terms_in(error)) for error in stated or [error_line(text)][:has_failed]}
+    return {key: terms for key, terms in errors.items() if len(terms) >= _LEAST_TERMS}
+
+
+def _stated(line: str) -> str:
+    if not (stated := re.search(_STATED, line)):
+        return ""
+    quote = line[: stated.start()][-1:]
+    return stated[0].partition(quote)[0] if quote in ("`", '"', "'") else stated[0]
+
+
+def errors_explained(log: Events, turn: int, message: Event, words: str, cues: int) -> set[str]:
+    """The keys of the errors, met in its turn, that a finding speaks of.
+
+    Boilerplate such as "1 test failed" has many causes, so a finding must name something of the error. Only the first
+    words after a specific error need not.
+    """
+    terms, keys = terms_in(words).keys(), set[str]()
+    for source, is_last in _sources(log.beside(message).where(after=turn - 1, before=message.id)):
+        errors = errors_in(source)
+        named = {key: own & terms for key, own in errors.items() if own & terms}
+        if len(set().union(*named.values())) >= _LEAST_TERMS:
+            keys.update(named)
+        elif is_last and (cues & score.KNOWN or len(errors) == 1):
+            keys.update(key for key, own in errors.items() if len(own) >= _SPECIFIC_TERMS or any(map(is_name, own)))
+    return keys
+
+
+def _sources(turn: Events) -> Iterator[tuple[Event, bool]]:
+    """The latest results, the last failure and the prompt, each with whether the agent has said nothing since."""
+    results, said = turn.where(kinds=[TOOL_RESULT]), turn.where(kinds=[ASSISTANT_MESSAGE]).last_id()
+    found = [*results.newest_first(_RESULTS_READ), results.where(error=True).last(), turn.first()]
+    return ((event, event.id > said) for event in {one.id: one for one in found if one}.values())
+
+
+def diagnosis_of(ctx: Context, index: "RecallIndex", event: Event) -> "Finding | None":
+    """The one that explains the most of these errors, and the latest of those. Most of its own must be among them."""
+    met = index.diagnoses(errors_in(event), _DIAGNOSES_READ)
+    counts = Counter(number for number, total in met)
+    fitting = [number for number, total in set(met) if counts[number] * 2 >= total]
+    others = (one for one in index.findings(fitting, [], 0) if one.turn.session != ctx.session)
+    ranked = sorted(others, key=lambda one: (counts[one.number], one.turn.last, one.size), reverse=True)
+    return next((one for one in ranked[:_RESULTS_READ] if one.cues & score.KNOWN or _has_edited(ctx, one)), None)
+
+
+def _has_edited(ctx: Context, finding: "Finding") -> bool:
+    session = Events(ctx.store, None).where(session=finding.turn.session, after=finding.turn.prompt)
+    prompts = list(session.where(kinds=[USER_MESSAGE], after=finding.event).oldest_first(2))
+    work = session.where(kinds=[TOOL_CALL], before=prompts[1].id if len(prompts) > 1 else None)  # "yes, fix it"
+    return any(action_of(tool) == "write" for tool in work.tools())
