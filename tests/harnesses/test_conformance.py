@@ -103,7 +103,7 @@ def test_a_declaration_loads_nothing_heavy(world):
 
 
 def test_outside_its_folder_a_harness_is_named_only_in_the_registry_and_in_help_text():
-    help_text = {"core/commands/table.py", "core/config.py", "improve_cli/table.py"}
+    help_text = {"core/commands/table.py", "core/commands/setup_table.py", "core/config.py", "improve_cli/table.py"}
     # The two originals are plugins of one harness, and their formats bear its name.
     exempt = {"core/harnesses/registry.py", "core/originals/thread.py", "core/originals/error_improvement.py"}
     exempt.add("core/harness/dsh/plugin.mjs")  # the path that version 0.1 wrote into settings
