@@ -92,7 +92,7 @@ def _plan(ctx: Context, until: str) -> _Plan:
 def _is_needed(ctx: Context, result: Event, errors: set[str]) -> bool:
     """Digests and traps are made again from the log, so what they read has to stay.
 
-    That includes a failure whose exit code a pipe hid. `errors` are those seen so far, and gains such a one.
+    That includes a failure whose exit code a pipe hid. Its signature is added to `errors`, those seen so far.
     """
     if result.kind == RAW:
         return False

@@ -100,7 +100,7 @@ def _import_new_history(ctx: Context, deadline: float) -> bool:
 
 
 def _read_newest(importer: Importer, jobs: list[Job], deadline: float) -> None:
-    """Their turn comes again with the rest, which settles whether they were read whole."""
+    """So that recall has them early. The caller runs these jobs again with the rest, and only then marks them done."""
     for job in jobs:
         _run(importer, job, deadline)
     for inside in importer.tally.projects.values():

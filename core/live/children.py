@@ -66,7 +66,7 @@ def as_subagent(ctx: Context, moment: Moment) -> None:
     """If the session is a child, make the moment one of a subagent of its parent."""
     if not (parent := children.root_parent(ctx.home, moment.session)):
         return
-    # Its prompts come with its transcript, so no slash line of an agent's is ever applied.
+    # An agent wrote this prompt, so a slash line in it must not run. It is dropped here and read from the transcript.
     moment.events = [
         event
         for event in moment.events

@@ -48,7 +48,7 @@ def before_call(now: Situation, call: Event) -> str:
 
 
 def cues(ctx: Context) -> list[str]:
-    """Of the calls that may be stopped. A subagent is stopped once too, so a trap keeps its cues after a stop."""
+    """What marks a call that a trap may stop. They stay after a stop, since each subagent is stopped once too."""
     return [cue for trap in _stopping(ctx) for cue in trap.cues] if ctx.settings.improve_enabled else []
 
 

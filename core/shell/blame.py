@@ -7,7 +7,7 @@ from core.shell.errors import error_line, is_finding, says_lacking
 from core.shell.parts import Command, Part
 
 _READ_CHARS = 3000
-# The shell speaks under its own name. Claude Code runs a line through zsh's eval.
+# A shell's own complaint starts with its name, or with "(eval)" where a harness runs lines through zsh's eval.
 _FROM_THE_SHELL = (
     r"(?m)^(?:\S*/)?(\(eval\)|(?:z|ba|da|k|fi)?sh)(?::(?:\w+:)?\d+|: (?:eval: |-c: )?(?:line |行 ?)?\d+)?: (.*)$"
 )
@@ -29,7 +29,7 @@ def blame(commands: list[Command], output: str) -> Blame | None:
 
 def by_the_shell(commands: list[Command], output: str) -> Blame | None:
     """It names a program that it cannot start, a glob that it cannot expand, or a variable that it will not set."""
-    if "\\!=" in output[:_READ_CHARS]:  # Claude Code escapes a `!` that zsh then leaves escaped
+    if "\\!=" in output[:_READ_CHARS]:  # a harness escapes a `!` that zsh then leaves escaped
         for command in commands:
             if Part("syntax", "!=") in command.parts and "\\!=" not in " ".join(command.tokens):
                 return Blame(command, "!=", [Part("syntax", "!=")], "\\!=", "zsh")

@@ -26,7 +26,7 @@ class Patience(NamedTuple):
     durable: bool = True  # wait for the disk; capture need not, since a transcript can be read again
     gives_way: bool = False  # write little at a time and pause between, so that no hook finds the store locked
     in_bulk: bool = False  # much will be written, so the write-ahead log may grow longer between checkpoints
-    in_a_hook: bool = False  # what it writes leaves the hooks' cues as they are, unless it says otherwise
+    in_a_hook: bool = False  # a hook's writes outdate the cues (core/cues.py) only if it sets `changes_cues`
 
     @property
     def total(self) -> float:
@@ -92,7 +92,7 @@ class Store:
         self.folder = folder
         self.path = os.path.join(folder, MEMORY_FILE)
         self.change_file = os.path.join(folder, "changed")  # its time changes with whatever cues are made from
-        self.changes_cues = False  # said of the present or the next transaction
+        self.changes_cues = False  # if set, the open or the next transaction outdates the cues when it commits
         self.patience = patience
         self.may_be_created = True
         self._on_create = on_create
@@ -218,7 +218,7 @@ class Store:
             self.outdate_cues()
 
     def outdate_cues(self) -> None:
-        """The time is a random one, since a file system's clock can give two changes the same."""
+        """Gives `change_file` a random time, since a file system's clock can give two changes the same one."""
         self.changes_cues, when = False, time.time() - int.from_bytes(os.urandom(3))
         with suppress(OSError):
             touch_private(self.change_file)

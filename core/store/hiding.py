@@ -56,13 +56,13 @@ def hide_only(store: Store, sessions: Collection[str], mark: int) -> None:
                 f"UPDATE {table} SET private = {_HIDDEN} WHERE session = ? AND NOT private AND {which}",
                 [(session,) for session in sessions],
             )
-        db.executemany(f"UPDATE events SET private = {_HIDDEN} WHERE id = ?", _tellings_of(store, sessions))
+        db.executemany(f"UPDATE events SET private = {_HIDDEN} WHERE id = ?", _injections_naming(store, sessions))
         if db.total_changes > before:
             store.new_epoch()
         counters.put(store, _COUNTER, mark)
 
 
-def _tellings_of(store: Store, sessions: Collection[str]) -> list[tuple[int]]:
+def _injections_naming(store: Store, sessions: Collection[str]) -> list[tuple[int]]:
     """The cards and recalls that told other sessions of these, as we or their harnesses logged them."""
     if not sessions:
         return []

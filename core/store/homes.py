@@ -14,7 +14,7 @@ from core.store.database import MEMORY_FILE, UNREADABLE, Store, connect_read_onl
 TERMINAL = "terminal"
 UNKNOWN = "unknown"  # the host did not say who is acting
 ONE_IN_EACH_PROJECT = (TERMINAL, UNKNOWN)
-ANY_ISOLATED = "\nisolated"  # in place of a session: its holders are the projects that have known isolation
+ANY_ISOLATED = "\nisolated"  # a made-up session, noted in every project that has ever had an isolated one
 _COMPLETE = "complete"
 
 

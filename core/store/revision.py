@@ -32,7 +32,7 @@ from core.text.redaction import FORGOTTEN
 Outcome = Literal["added", "corrected", "known", "forgotten"]
 _Likeness = tuple[EventKind, str]
 
-_TELLING_CHARS = 24
+_COMPARED_CHARS = 24
 _EARLY_COPY = "copy-of/"
 _HOOK_SECONDS = 10
 
@@ -174,7 +174,7 @@ def _is_same(stored: Event, event: Event) -> bool:
     """A row that a hook made first has the hook's time."""
     if stored.ts == event.ts and (stored.kind == event.kind or NOTICE in (stored.kind, event.kind)):
         return True
-    return stored.uid in (None, event.uid) and mask(event.body).strip()[:_TELLING_CHARS] in stored.body
+    return stored.uid in (None, event.uid) and mask(event.body).strip()[:_COMPARED_CHARS] in stored.body
 
 
 def _likeness(event: Event, masked_body: str) -> _Likeness:

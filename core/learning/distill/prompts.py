@@ -143,7 +143,7 @@ def writer_line(number: int, group: Group, known: Sequence[Remembered] = ()) -> 
 def _line(fields: Item) -> str:
     masked = {name: mask(value) if isinstance(value, str) else value for name, value in fields.items() if value}
     line = json.dumps(masked, ensure_ascii=False, separators=(",", ":"))
-    # A harness attaches the file that a prompt names as @path, and Codex loads the skill that it names as $skill.
+    # A harness may attach the file that a prompt names as @path, or load the skill that it names as $skill.
     return re.sub(r"(?<!\w)@|\$(?=[\w:-])", lambda sign: f"\\u{ord(sign[0]):04x}", line)
 
 

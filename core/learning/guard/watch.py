@@ -57,7 +57,7 @@ def denial(ctx: Context, call: Event) -> str | None:
 
 
 def cues(ctx: Context) -> list[str]:
-    """Of the calls that a rule may stop."""
+    """What marks a call that a rule may stop."""
     rules = [rule for private in {False, ctx.isolated} for rule in _load(ctx, private)["promotions"]]
     return [_cue_of(rule) for rule in rules if rule.get("pinned") or rule.get("armed")]
 
