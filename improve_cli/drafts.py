@@ -4,6 +4,7 @@ from core.commands.improve import learn, review
 from core.errors import UsageError
 from core.terminal.call import Call
 from core.terminal.output import agrees, is_interactive, is_on_screen, say
+from core.terminal.progress import say_call
 
 
 def step_through(call: Call) -> None:
@@ -39,7 +40,4 @@ def mine(call: Call, *, limit: int | None = None, model: str | None = None, yes:
         say(announcement)
         return yes or (is_interactive() and agrees("Send it?"))
 
-    def report(doing: str, call_number: int, calls: int) -> None:
-        say(f"{doing}: call {call_number} of {calls}")
-
-    call.run(lambda ctx: learn.mine_with(ctx, model, limit, may_send, report))
+    call.run(lambda ctx: learn.mine_with(ctx, model, limit, may_send, say_call))

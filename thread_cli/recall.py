@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from core.commands import recall
 from core.terminal.call import Call
 from core.terminal.output import agrees, is_interactive, say
-from core.terminal.progress import progress_bar
+from core.terminal.progress import progress_bar, say_call
 
 
 def run(
@@ -14,9 +14,6 @@ def run(
     def may_send(announcement: str) -> bool:
         say(announcement)
         return yes or not is_interactive() or agrees("Send it?")
-
-    def report(doing: str, call_number: int, calls: int) -> None:
-        say(f"{doing}: call {call_number} of {calls}")
 
     with call.acting() as ctx:
         with progress_bar() if replays and model is None else nullcontext() as progress:
@@ -28,6 +25,6 @@ def run(
                 progress=progress,
                 model=model,
                 may_send=may_send,
-                reading=report,
+                reading=say_call,
             )
         call.finish(reply)

@@ -21,9 +21,9 @@ def for_recall(ctx: Context, seconds: float | None = None) -> None:
             update(ctx, seconds and seconds / 2)
 
 
-def everything(ctx: Context, seconds: float | None = None) -> None:
+def everything(ctx: Context) -> None:
     from core.search.indexing import update_index  # not at the top: a session's start has no use for it
 
-    for_recall(ctx, seconds and seconds / 3)
+    for_recall(ctx)
     with suppress(BusyError):
-        update_index(ctx, seconds=seconds and seconds * 2 / 3)
+        update_index(ctx)

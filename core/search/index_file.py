@@ -83,6 +83,14 @@ def bring_up_to_date(ctx: Context, path: str, reached: Reached, advance: Advance
         raise explain(error, ctx.store.path if is_damage(error) else path) from None
 
 
+def make_anew(db: sqlite3.Connection, schema: str) -> None:
+    db.execute("PRAGMA secure_delete = ON")  # the old tables may hold words that were forgotten
+    for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage").fetchall():
+        db.execute(f"DROP TABLE IF EXISTS {table}")  # a virtual table comes first, and takes its own tables with it
+    for statement in schema.split(";\n"):
+        db.execute(statement)
+
+
 def is_damage(error: sqlite3.Error) -> bool:
     # A plain error is a table that is missing, or that FTS5 cannot make sense of.
     damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)

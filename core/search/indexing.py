@@ -15,7 +15,7 @@ from zlib import crc32
 
 from core.clock import epoch_ms
 from core.memory.context import Context
-from core.search.index_file import bring_up_to_date
+from core.search.index_file import bring_up_to_date, make_anew
 from core.store.database import Store, connect_read_only
 from core.store.events import SEARCHABLE_KINDS, TOOL_CALL, TOOL_RESULT, last_event_id, unpack
 from core.store.lookup import last_indexable_id, log_stamp, rows_to_index
@@ -103,11 +103,7 @@ def _stamp(store: Store, last: int) -> str:
 
 def start(db: sqlite3.Connection, store: Store, after: int = 0) -> Progress:
     """Make an empty index, for the events that follow an id."""
-    db.execute("PRAGMA secure_delete = ON")  # the old one may hold words that were forgotten
-    for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage").fetchall():
-        db.execute(f"DROP TABLE IF EXISTS {table}")  # a virtual table comes first, and takes its own tables with it
-    for statement in _SCHEMA.split(";\n"):
-        db.execute(statement)
+    make_anew(db, _SCHEMA)
     progress = Progress(os.urandom(8).hex(), after, _stamp(store, after), 0, 0, 0)
     db.execute("INSERT INTO progress VALUES (?, ?, ?, ?, ?, ?)", progress)
     return progress

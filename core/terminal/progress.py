@@ -1,10 +1,14 @@
-"""A progress bar on stderr, when that is a terminal."""
+"""Progress on stderr: a line for each call to a model, or a bar if that is a terminal."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from core.terminal.output import console
+from core.terminal.output import console, say
+
+
+def say_call(doing: str, number: int, calls: int) -> None:
+    say(f"{doing}: call {number} of {calls}")
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import sqlite3
 
 from core.memory.context import Context
 from core.recall.standing.lines import FILE, Line
-from core.search.index_file import bring_up_to_date
+from core.search.index_file import bring_up_to_date, make_anew
 from core.store import picks
 from core.store.database import Store
 from core.store.events import USER_MESSAGE, last_event_id
@@ -40,9 +40,7 @@ def _reached_with_picks(db: sqlite3.Connection, store: Store) -> int:
 
 def _advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
     if not (after := FILE.reached(db, store)):
-        db.execute("PRAGMA secure_delete = ON")  # the old one may hold words that were forgotten
-        for statement in ("DROP TABLE IF EXISTS sayings", "DROP TABLE IF EXISTS progress", *_SCHEMA.split(";\n")):
-            db.execute(statement)
+        make_anew(db, _SCHEMA)
     last = min(last_event_id(store), after + _BATCH_EVENTS)
     # Taken first, so that an erasure or a pick while we read leaves the index out of date.
     stamp, picks_stamp = log_stamp(store, last), picks.stamp(store)

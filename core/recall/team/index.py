@@ -13,7 +13,7 @@ from core.hashing import hash_of
 from core.memory.context import Context
 from core.recall.standing import lines as standing
 from core.recall.team.reminders import FILE, WISHES
-from core.search.index_file import bring_up_to_date
+from core.search.index_file import bring_up_to_date, make_anew
 from core.store.database import Store
 from core.store.events import last_event_id
 from core.store.lookup import log_stamp
@@ -48,9 +48,7 @@ def update(ctx: Context, seconds: float | None = None) -> None:
 
     def advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
         if not FILE.reached(db, store):
-            db.execute("PRAGMA secure_delete = ON")  # the old one may hold words that were forgotten
-            for statement in ("DROP TABLE IF EXISTS progress", *_SCHEMA.split(";\n")):
-                db.execute(statement)
+            make_anew(db, _SCHEMA)
         last = last_event_id(store)
         db.execute(
             "UPDATE progress SET last = ?, stamp = ?, said = ?", (last, log_stamp(store, last), _what_was_said(ctx))

@@ -9,6 +9,7 @@ from core.recall import remedies
 from core.recall.remedies import Step
 from core.recall.traps.counting import Worked, traps_among
 from core.recall.traps.mishaps import hidden_failure, key_of, mishap_from, mishap_of
+from core.search.index_file import make_anew
 from core.store.database import Store
 from core.store.events import TOOL_CALL, TOOL_RESULT, Event, last_event_id, to_json
 from core.store.lookup import last_indexable_id, log_stamp
@@ -26,7 +27,6 @@ CREATE TABLE traps (times INTEGER NOT NULL, trap TEXT NOT NULL);
 CREATE TABLE progress (last INTEGER NOT NULL, stamp TEXT NOT NULL, has_news INTEGER NOT NULL);
 INSERT INTO progress VALUES (0, '', 0)
 """
-_TABLES = ("worked", "mishaps", "awaited", "sessions", "traps", "progress")
 _BATCH_EVENTS = 4000
 _MISHAPS_WEIGHED = 1000  # the latest, so that a turn's end costs the same after years
 
@@ -34,9 +34,7 @@ _MISHAPS_WEIGHED = 1000  # the latest, so that a turn's end costs the same after
 def add_batch(db: sqlite3.Connection, store: Store, after: int) -> int:
     """From an empty index if `after` is 0. Returns the last id that it looked at."""
     if not after:
-        db.execute("PRAGMA secure_delete = ON")  # the old one may hold commands that were forgotten
-        for statement in (*(f"DROP TABLE IF EXISTS {table}" for table in _TABLES), *_SCHEMA.split(";\n")):
-            db.execute(statement)
+        make_anew(db, _SCHEMA)
     last = min(last_event_id(store), after + _BATCH_EVENTS)
     is_whole = last >= last_indexable_id(store)
     stamp = log_stamp(store, last)  # taken first, so that an erasure while we read leaves the index out of date
