@@ -14,10 +14,11 @@ from core.memory import digests
 from core.memory.context import Context
 from core.store.database import UNREADABLE
 from core.store.sessions import short_name
+from core.store.usage import Tokens
 from core.text.dates import typed_time
 from core.text.escaping import markdown_literal, one_line, plural, shorten
 from core.work.pieces import NO_END
-from core.work.report import Item, PieceRow, Report, Scope, TokenRow, joined, report_of
+from core.work.report import Item, PieceRow, Report, Scope, joined, report_of
 
 _SCREEN_LINES = 40
 _ITEMS, _OPEN_IN_A_PIECE, _COMMITS_IN_MARKDOWN = 3, 3, 5
@@ -131,7 +132,7 @@ def facts_of(piece: PieceRow, *, names_project: bool = False) -> str:
     return one_line(" · ".join(fact for fact in facts if fact))
 
 
-def token_cells(row: TokenRow) -> list[str]:
+def token_cells(row: Tokens) -> list[str]:
     counts = (row["input"], row["output"], row["cache_read"], row["cache_write"])
     return [shorten(row["model"], 40), f"{row['requests']:,}", *map(_rounded, counts)]
 

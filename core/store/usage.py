@@ -1,6 +1,6 @@
 """The tokens that each request to a model used. A row hangs on an event, and is seen and erased with it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from core.store import sessions
 from core.store.database import Store
@@ -24,7 +24,7 @@ class Usage(NamedTuple):
 Anchor = tuple[str, str, str | None]
 
 
-class Tokens(NamedTuple):
+class Tokens(TypedDict):
     model: str
     requests: int
     input: int
@@ -54,4 +54,8 @@ def note_usage(store: Store, event: int, usage: Usage) -> None:
 
 def tokens_by_model(events: Events) -> list[Tokens]:
     columns = "model, count(*), sum(input), sum(output), sum(cache_read), sum(cache_write)"
-    return [Tokens(*row) for row in events.rows(columns, "GROUP BY model", joined="CROSS JOIN usage ON event = id")]
+    rows = events.rows(columns, "GROUP BY model", joined="CROSS JOIN usage ON event = id")
+    return [
+        Tokens(model=model, requests=requests, input=sent, output=received, cache_read=read, cache_write=written)
+        for model, requests, sent, received, read, written in rows
+    ]

@@ -56,20 +56,11 @@ class Item(TypedDict):
     project: str
 
 
-class TokenRow(TypedDict):
-    model: str
-    requests: int
-    input: int
-    output: int
-    cache_read: int
-    cache_write: int
-
-
 class Report(TypedDict):
     pieces: list[PieceRow]
     decided: list[Item]  # decisions, then the user's answers to the agent's questions
     open: list[Item]  # goals and todos
-    tokens: list[TokenRow]
+    tokens: list[Tokens]
     sessions_without_tokens: int
 
 
@@ -115,7 +106,7 @@ def joined(reports: list[Report]) -> Report:
         pieces=sorted((piece for one in reports for piece in one["pieces"]), key=lambda piece: -piece["size"]),
         decided=sorted((item for one in reports for item in one["decided"]), key=lambda item: item["kind"] != DECISION),
         open=[item for one in reports for item in one["open"]],
-        tokens=_summed(Tokens(**row) for one in reports for row in one["tokens"]),
+        tokens=_summed(row for one in reports for row in one["tokens"]),
         sessions_without_tokens=sum(one["sessions_without_tokens"] for one in reports),
     )
 
@@ -156,15 +147,12 @@ def _piece_row(piece: Piece, project: str, merged: set[int | None], uncommitted:
     )
 
 
-def _summed(rows: Iterable[Tokens]) -> list[TokenRow]:
-    totals: dict[str, TokenRow] = {}
+def _summed(rows: Iterable[Tokens]) -> list[Tokens]:
+    totals: dict[str, Tokens] = {}
     for row in rows:
-        total = totals.setdefault(
-            row.model, TokenRow(model=row.model, requests=0, input=0, output=0, cache_read=0, cache_write=0)
-        )
-        total["requests"] += row.requests
-        total["input"] += row.input
-        total["output"] += row.output
-        total["cache_read"] += row.cache_read
-        total["cache_write"] += row.cache_write
+        if total := totals.get(row["model"]):
+            for count in ("requests", "input", "output", "cache_read", "cache_write"):
+                total[count] += row[count]
+        else:
+            totals[row["model"]] = row.copy()
     return sorted(totals.values(), key=lambda row: -row["output"])

@@ -62,7 +62,8 @@ def test_a_real_history_is_found_in_its_usual_place_and_read_once(world, shared_
     assert world.ctx(project="/home/dev/proj").store.value("SELECT count(DISTINCT path) FROM touches") >= 1
     assert not any(event.is_rewound for event in found)
     tokens = tokens_by_model(world.ctx(project="/home/dev/proj").events)[0]  # the mock counts 10 for each answer
-    assert tokens.model != "unknown" and tokens.output == 10 * tokens.requests >= 30 and tokens.input >= 27_000
+    assert tokens["model"] != "unknown" and tokens["output"] == 10 * tokens["requests"] >= 30
+    assert tokens["input"] >= 27_000
 
 
 class OpenCode:

@@ -17,7 +17,7 @@ def reported(shop, session="terminal", **options):
 
 
 def tokens(world, session="terminal"):
-    return [tuple(row) for row in tokens_by_model(world.ctx(session).events)]
+    return [tuple(row.values()) for row in tokens_by_model(world.ctx(session).events)]
 
 
 def answered(claude, request, text, output, model="opus"):
