@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -105,20 +106,15 @@ def test_a_path_takes_the_case_that_it_has_on_disk(world, monkeypatch):
     assert find_project(world.home, str(world.folder / "code/SHOP")).root == str(shop)
 
 
-def test_claude_code_gets_words_and_a_released_line_is_reported_and_replaced(world, scratch_home):
+def test_claude_code_gets_words_only_on_windows_and_the_other_form_is_reported_and_replaced(world, scratch_home):
     install.run(world.ctx(), ["claude-code"], installing=True)
     wired = json.loads((file := scratch_home / ".claude/settings.json").read_text())
     [hook] = wired["hooks"]["Stop"][0]["hooks"]
-    assert [hook["command"], *hook["args"]] == [
-        sys.executable,
-        "-I",
-        "-c",
-        "from core.serve.hook_entry import main; main()",
-        "claude-code",
-        *world.home,
-    ]
-    line = {"type": "command", "command": subprocess.list2cmdline([hook["command"], *hook["args"]]), "timeout": 30}
-    file.write_text(json.dumps({"hooks": {event: [{"hooks": [line]}] for event in wired["hooks"]}}))
+    words = [sys.executable, "-I", "-c", "from core.serve.hook_entry import main; main()", "claude-code", *world.home]
+    forms = [{"command": words[0], "args": words[1:]}, {"command": shlex.join(words)}]
+    right, other = ({"type": "command", **form, "timeout": 30} for form in (forms if os.name == "nt" else forms[::-1]))
+    assert hook == right
+    file.write_text(json.dumps({"hooks": {event: [{"hooks": [other]}] for event in wired["hooks"]}}))
     report = doctor.run(world.ctx())
     assert not report.ok and "thread install claude-code" in report.text
     install.run(world.ctx(), ["claude-code"], installing=True)
