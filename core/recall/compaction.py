@@ -102,7 +102,7 @@ def _reports(own: Events) -> str:
     named = []
     for call in own.where(kinds=[TOOL_CALL], tools=tools).newest_first(_REPORTS) if tools else ():
         if report := own.where(kinds=[TOOL_RESULT], call=call.call, after=call.id, error=False).first():
-            arguments = call.input if isinstance(call.input, dict) else {}
+            arguments = call.arguments
             subject = arguments.get("description") or arguments.get("prompt") or arguments.get("message") or call.tool
             named.append(f"{report.typed_id} ({shorten(str(subject), _SUBJECT_CHARS)})")
     return (

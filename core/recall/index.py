@@ -12,12 +12,10 @@ from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from core.memory.context import Context
-from core.search.index_file import bring_up_to_date, is_damage
+from core.search.index_file import IndexFile, bring_up_to_date, is_damage, make_anew
 from core.store.database import Store, connect_read_only
-from core.store.lookup import log_stamp
 
-INDEX_FILE = "index-recall.db"
-_FORMAT = 2
+FILE = IndexFile("index-recall.db", 2)
 _FINDINGS = """SELECT id, event, start, end, cues, findings.size, prompt, session, turns.size, last
                FROM findings JOIN turns ON prompt = turn"""
 
@@ -107,13 +105,13 @@ def _by_holder(holders: dict[str, list[int]]) -> dict[int, list[str]]:
 @contextmanager
 def opened(ctx: Context) -> Iterator[RecallIndex | None]:
     """None where it is missing, damaged or from before an erasure. Recall is silent until it has been made anew."""
-    if not os.path.exists(path := _path(ctx)):
+    if not os.path.exists(path := FILE.path(ctx)):
         yield None
         return
     with closing(connect_read_only(path)) as db:
         try:
             db.execute("BEGIN")
-            is_usable = _reached(db, ctx.store) > 0
+            is_usable = FILE.reached(db, ctx.store) > 0
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
@@ -122,24 +120,13 @@ def opened(ctx: Context) -> Iterator[RecallIndex | None]:
 
 
 def update(ctx: Context, seconds: float | None = None) -> None:
-    bring_up_to_date(ctx, _path(ctx), _reached, _advance, seconds)
-
-
-def _path(ctx: Context) -> str:
-    return os.path.join(ctx.project.folder, INDEX_FILE)
-
-
-def _reached(db: sqlite3.Connection, store: Store) -> int:
-    if db.execute("PRAGMA user_version").fetchone()[0] != _FORMAT:
-        return 0
-    last, stamp = db.execute("SELECT last, stamp FROM progress").fetchone()
-    return int(last) if stamp == log_stamp(store, last) else 0
+    bring_up_to_date(ctx, FILE.path(ctx), FILE.reached, _advance, seconds)
 
 
 def _advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
     from core.recall import indexing  # a hook that only asks has no use for it
 
-    if not (after := _reached(db, store)):
-        indexing.make_anew(db)
-        db.execute(f"PRAGMA user_version = {_FORMAT}")
+    if not (after := FILE.reached(db, store)):
+        make_anew(db, indexing.SCHEMA)
+        db.execute(f"PRAGMA user_version = {FILE.format}")
     return indexing.add_batch(db, store, after)

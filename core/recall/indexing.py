@@ -23,7 +23,7 @@ _WORDS = """CREATE VIRTUAL TABLE {0}_words USING fts5(text, content='', columnsi
 CREATE VIRTUAL TABLE {0}_holders USING fts5vocab({0}_words, instance);
 """
 # A turn is named by the prompt that began it. It is indexed in as many pieces as it was read in.
-_SCHEMA = f"""{"".join(_WORDS.format(kind, TOKENIZER) for kind in ("piece", "finding", "decision"))}
+SCHEMA = f"""{"".join(_WORDS.format(kind, TOKENIZER) for kind in ("piece", "finding", "decision"))}
 CREATE TABLE pieces (id INTEGER PRIMARY KEY, turn INTEGER NOT NULL);
 CREATE TABLE turns (prompt INTEGER PRIMARY KEY, session TEXT NOT NULL, size INTEGER NOT NULL, last TEXT NOT NULL);
 CREATE TABLE sessions (id TEXT PRIMARY KEY, turn INTEGER NOT NULL);
@@ -36,13 +36,6 @@ INSERT INTO progress VALUES (0, '')"""
 _BATCH_EVENTS = 4000
 _TEXT_CHARS = 8000  # of one message or edit
 _NAMED_FACTS = ("branch", "pull_request", "title", "user_title")
-
-
-def make_anew(db: sqlite3.Connection) -> None:
-    db.execute("PRAGMA secure_delete = ON")  # the old one may hold words that were forgotten
-    tables = "SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY rootpage"  # virtual ones take their parts
-    for statement in (*(f'DROP TABLE IF EXISTS "{name}"' for (name,) in db.execute(tables)), *_SCHEMA.split(";\n")):
-        db.execute(statement)
 
 
 def add_batch(db: sqlite3.Connection, store: Store, after: int) -> int:

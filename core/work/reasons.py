@@ -151,7 +151,7 @@ def _approval(plan: Event) -> str:
 def _proposed_plans(ctx: Context, maker: Maker, since: str, until: str) -> list[Event]:
     calls = ctx.events.where(session=maker.digest.session, kinds=[TOOL_CALL], since=since, until=until)
     last = calls.where(tools=[tool for tool in calls.tools() if action_of(tool) == "plan"]).last()
-    if last and isinstance(last.input, dict) and isinstance(plan := last.input.get("plan"), str):
+    if last and isinstance(plan := last.arguments.get("plan"), str):
         last.body = plan
         return [last]
     return []

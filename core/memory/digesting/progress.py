@@ -165,7 +165,7 @@ class Progress:
 
     def _take_call(self, event: Event) -> None:
         action, tool = action_of(event.tool), event.tool or ""
-        arguments = event.input if isinstance(event.input, dict) else {}
+        arguments = event.arguments
         if not event.searchable or (event.is_rewound and action != "shell"):  # a rewind undoes no commit
             return
         if action == "write":
