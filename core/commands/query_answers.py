@@ -143,6 +143,8 @@ def _show(ctx: Context, question: Question, filters: Filters) -> Answer:
         for entry in conversation(ctx, digest)
         if filters.allows_kind(_KIND_OF_ROLE[entry["role"]]) and filters.allows_time(entry["ts"])
     ]
+    if question.order:  # by the clock, as everywhere else; otherwise as the session went
+        entries.sort(key=lambda entry: entry["ts"])
     parts = [conversation_text(entries[::-1] if question.order == "desc" else entries)]
     if not (filters.narrows or question.order) or (kinds == [SESSION] and filters.allows_time(digest.last)):
         parts.insert(0, digest_text(digest))
