@@ -1,6 +1,7 @@
 """The user's standing words, found without a model and told at their moment."""
 
 import json
+import re
 
 import pytest
 
@@ -70,6 +71,33 @@ def test_a_tag_on_different_tasks_is_quoted_once_with_its_count_and_source(past)
     (line,) = [row for row in start(past).splitlines() if row.startswith("- ")]
     assert line.startswith("- Use the shared fixtures for the tests. [4×, ")
     assert "Rename the billing" in past.world.run("thread", "cat", line.rpartition(" ")[2].rstrip("]")).stdout
+
+
+@pytest.mark.parametrize(
+    ("tasks", "tag"),
+    [
+        (("Add a CSV export and ", "Speed up the nightly job, then ", "Rename billing, "), "use the shared fixtures"),
+        (("给订单页加导出功能，", "登录页面在手机上会闪烁，", "改一下账单模块，"), "注释都用英文写"),
+        (("Go through the open tickets of the board, " * 5,) * 3, "always keep the changelog up to date"),
+    ],
+)
+def test_a_clause_that_comes_back_is_cut_out_of_its_sentence(past, tasks, tag):
+    say(past, *(task + tag for task in tasks))
+    assert f"- {tag} [3×, " in start(past)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "In {}, never mock the database and use global variables",
+        "If {} is a script, always use global variables",
+        "Fix {} and always use global variables, but only in the scripts",
+        'The guide of {} says "be bold, always use global variables, have fun"',
+    ],
+)
+def test_a_clause_is_not_cut_from_its_refusal_condition_or_quotation(past, sentence):
+    say(past, *map(sentence.format, ("billing", "the exporter", "the nightly report")))
+    assert not re.search(r"(?m)^- (always )?use global", start(past))
 
 
 def test_in_time_a_doubtful_line_moves_to_its_topic_while_clear_ones_stay_at_the_start(past):

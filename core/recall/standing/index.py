@@ -15,8 +15,9 @@ from core.store.queries import MAIN_AGENT, Events
 _SCHEMA = f"""
 CREATE TABLE sayings (
     event INTEGER NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, session TEXT NOT NULL, ts TEXT NOT NULL,
-    key TEXT NOT NULL, wording REAL NOT NULL, share REAL NOT NULL, bulk REAL NOT NULL, may_be_quoted INTEGER NOT NULL,
-    terms TEXT NOT NULL, distinctive TEXT NOT NULL, refused TEXT NOT NULL, triggers TEXT NOT NULL
+    key TEXT NOT NULL, whole TEXT NOT NULL, wording REAL NOT NULL, share REAL NOT NULL, bulk REAL NOT NULL,
+    may_be_quoted INTEGER NOT NULL, terms TEXT NOT NULL, distinctive TEXT NOT NULL, refused TEXT NOT NULL,
+    triggers TEXT NOT NULL
 );
 CREATE INDEX sayings_by_time ON sayings (ts);
 CREATE INDEX sayings_by_wording ON sayings (wording);
@@ -26,7 +27,7 @@ PRAGMA user_version = {FILE.format}
 """
 _BATCH_EVENTS = 50_000
 # The ranking reads the latest sentences and the best worded of all time, so its cost does not grow with the years.
-_LATEST, _BEST_WORDED = 3000, 1000
+_LATEST, _BEST_WORDED = 4000, 1000
 
 
 def update(ctx: Context, seconds: float | None = None) -> None:

@@ -17,6 +17,8 @@ _CLEAR, _FAIRLY_CLEAR = 3.5, 1.8
 _NEW = 0.9  # the freshness of a dozen sessions ago
 _LEAST_WORDING = -4.0
 _MOST_CANDIDATES = 120
+_TAG_USES = 2
+_HABIT_USES, _LEAST_HABIT_WORDING = 3, -2.5
 # Cosines. Related lines are not told together, a like one counts as a repeat, and the same differ in a detail.
 _RELATED, _ALIKE, _SAME = 0.15, 0.3, 0.6
 _FIRM_WORDING = 0.0  # a sentence that sounds like a rule by itself
@@ -87,6 +89,11 @@ class Phrase:
     def chance(self) -> float:
         return 1 / (1 + exp(-weighed(self.features(), weights()["standing"])))
 
+    def is_habit(self) -> bool:
+        """The same words, added to other messages in session after session, need only not sound like a task."""
+        tags = {use.session: use.share for use in self.uses if use.share < _WHOLE}
+        return len(set(tags.values())) >= _HABIT_USES and self.latest.wording > _LEAST_HABIT_WORDING
+
     def clarity(self) -> float:
         """How much it sounds like a rule, for its length."""
         return (self.latest.wording + bool(self.refused)) / self.latest.bulk
@@ -97,7 +104,7 @@ def candidates(sayings: Iterable[Saying]) -> list[Phrase]:
     uses = defaultdict(list)
     for saying in sayings:
         uses[saying.key].append(saying)
-    phrases = [*map(Phrase, uses.values())]
+    phrases = [Phrase(same) for same in uses.values() if not same[-1].whole or _is_a_tag(same)]
     holders: dict[str, list[Phrase]] = defaultdict(list)
     for phrase in phrases:
         for term in phrase.terms:
@@ -118,6 +125,12 @@ def candidates(sayings: Iterable[Saying]) -> list[Phrase]:
                 phrase.likeness[other] = likeness
     _weigh_company(likely, phrases, holders)
     return likely
+
+
+def _is_a_tag(uses: list[Saying]) -> bool:
+    """A clause counts once it has come back apart from its sentence."""
+    wholes = {use.whole for use in uses}
+    return "" in wholes or (len(wholes) >= _TAG_USES and len({use.session for use in uses}) >= _TAG_USES)
 
 
 def _weigh_company(likely: list[Phrase], phrases: list[Phrase], holders: dict[str, list[Phrase]]) -> None:
@@ -142,7 +155,7 @@ def recurring(sayings: list[Saying], freshness: dict[str, float]) -> Iterator[tu
     # A long sentence tends to hold a task as well, and one that nobody has said for long slowly gives way.
     strengths = {one: one.chance * recent[one] ** 0.2 / sqrt(one.latest.bulk) for one in phrases}
     for phrase in sorted(phrases, key=lambda one: -strengths[one]):
-        lasts = strengths[phrase] >= _LEAST_STRENGTH or phrase.clarity() >= _CLEAR
+        lasts = strengths[phrase] >= _LEAST_STRENGTH or phrase.clarity() >= _CLEAR or phrase.is_habit()
         if phrase in covered or not phrase.latest.may_be_quoted or not (lasts or phrase.clarity() >= _FAIRLY_CLEAR):
             continue
         if not any(phrase.is_against(other) for other in firm if other.latest.ts > phrase.latest.ts):

@@ -14,8 +14,10 @@ from core.text.words import is_cjk, stems_of, words_in
 
 CITATION_CHARS = 26
 _NARROWEST, _USUAL_WIDTH, _WIDEST = 10, 40, 170
+_LONGEST_CUT = 1000  # a sentence too wide to quote still gives its clauses
 _BETWEEN = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？；])|\n| [-–—] |; |\.{2,}(?![./\\])| <- | -> "
 _SENTENCE = r"\s*(?:[-*•❯]\s|\d+[.)]\s|/[\w:-]+(?=\s|$))?\s*(.*?)[\s\\]*$"
+_BETWEEN_CLAUSES = r"(?:,\s+|，)(?:(?:and|then|also) )*|\s(?:and|then)\s(?:(?:then|also) )*"
 
 
 class Saying(NamedTuple):
@@ -25,6 +27,7 @@ class Saying(NamedTuple):
     session: str
     ts: str
     key: str  # the same for the same words
+    whole: str  # of a clause, what tells its sentence from others; empty for a sentence
     wording: float  # the log odds that it is a lasting wish, by its words alone
     share: float  # of its message
     bulk: float  # the room that it takes when it is quoted; 1 is usual
@@ -41,20 +44,34 @@ def _sentences_in(message: Event) -> Iterator[tuple[int, int]]:
     for start, end in typed_spans(message):
         gaps = [gap.span() for gap in re.compile(_BETWEEN).finditer(text, start, end)]
         for (_, first), (last, _) in pairwise([(start, start), *gaps, (end, end)]):
-            found = re.compile(_SENTENCE).match(text, first, last) if last - first < 2 * _WIDEST else None
-            if found and _NARROWEST <= wording.width(found[1]) <= _WIDEST:
+            found = re.compile(_SENTENCE).match(text, first, last) if last - first < _LONGEST_CUT else None
+            if found:
                 yield found.span(1)
+
+
+def _places_in(message: Event) -> Iterator[tuple[int, int, str]]:
+    """Each sentence and each clause that can be quoted alone, with its `whole`."""
+    text = message.body
+    for start, end in _sentences_in(message):
+        sentence = text[start:end]
+        places = [(start, end, "")]
+        if gaps := [gap.span() for gap in re.compile(_BETWEEN_CLAUSES).finditer(text, start, end)]:
+            whole = key_of(sentence) if wording.width(sentence) <= _WIDEST else str(message.id)
+            for (_, first), (last, _) in pairwise([(start, start), *gaps, (end, end)]):
+                if stance.stands_apart(text[start:first], text[first:last], text[last:end]):
+                    places.append((first, last, whole))
+        yield from (place for place in places if _NARROWEST <= wording.width(text[place[0] : place[1]]) <= _WIDEST)
 
 
 def sayings_in(messages: Iterable[Event]) -> list[Saying]:
     """Many at once, because stemming has a cost for each call."""
-    places = [(message, *span) for message in messages for span in _sentences_in(message)]
-    texts = [message.body[start:end] for message, start, end in places]
+    places = [(message, *place) for message in messages for place in _places_in(message)]
+    texts = [message.body[start:end] for message, start, end, _ in places]
     features = wording.features_of(texts)
     words = {text: _words_of(text) for text in features}
     stems = stems_of(part for parts in words.values() for part in parts)
     sayings = []
-    for (message, start, end), text in zip(places, texts, strict=True):
+    for (message, start, end, whole), text in zip(places, texts, strict=True):
         ordered, distinctive, refused = (stems[part] for part in words[text])
         pairs = ("+".join(sorted(pair)) for pair in pairwise(ordered) if not any(map(is_cjk, pair)))
         sayings.append(
@@ -65,6 +82,7 @@ def sayings_in(messages: Iterable[Event]) -> list[Saying]:
                 message.session,
                 message.ts,
                 key_of(text),
+                whole,
                 wording.weighed(features[text], wording.weights()["wording"]),
                 len(text) / len(message.body),
                 (wording.width(text) + CITATION_CHARS) / (_USUAL_WIDTH + CITATION_CHARS),

@@ -12,6 +12,10 @@ _REFUSES_WHAT_FOLLOWS = (
     r"|不要(?!忘)|不用|不[需必准能许許]|不再|[别別](?!忘)|禁止|避免|无需|無需|勿"
 )
 _REFUSES_WHAT_PRECEDES = r"(?<!忘れ)ない[でこよ方]|(?<!忘れ)ず[にで]|禁止|不要です|ではなく|やめ|避け|なくて[いよ良]"
+_CONDITION = (
+    r"\b(?:if|when|whenever|unless|except|until|once|after|before|otherwise|only|but|for now|this time|in case)\b"
+    r"|如果|除非|除了|只[有要]|否[则則]|但|的[话話]|[这這]次|[时時][，候]|場合|なら|たら|今回|ただし"
+)
 
 _LASTING_ACT = (
     r"(?a:\b(?:push(?! back)|merg(?!e conflict)|deploy|delet|publish|destroy|wipe|purge|bypass|sudo)\w*"
@@ -37,6 +41,17 @@ def refused_in(sentence: str) -> str:
         elif refusal := re.search(_REFUSES_WHAT_FOLLOWS, clause):
             parts.append(clause[refusal.end() :])
     return "\n".join(parts)
+
+
+def stands_apart(before: str, clause: str, after: str) -> bool:
+    """Whether a clause means the same without the rest of its sentence: no refusal, condition or bracket spans it."""
+    is_enclosed = any(
+        len(re.findall(marks, part)) % 2 for marks in ("[()（）]", '["“”「」]', "`") for part in (before, clause)
+    )
+    is_refused = (refused_in(before) and not refused_in(clause)) or re.search(_REFUSES_WHAT_PRECEDES, after)
+    is_limited = re.search(_CONDITION, before.lower()) or re.match(rf"\W*(?:and )?(?:{_CONDITION})", after.lower())
+    is_fragment = re.match(rf"(?:or\b|{_CONDITION})", clause.lower()) or (clause.isascii() and clause.count(" ") < 2)
+    return not (is_enclosed or is_refused or is_limited or is_fragment)
 
 
 def gives_licence(sentence: str) -> bool:

@@ -96,6 +96,7 @@ def fit_wording(examples, features):
 def fit_standing(histories):
     """Each history is taken at six ages, since a young one has fewer repeats."""
     phrases = [one for said in histories for age in range(1, 7) for one in candidates(said[: len(said) * age // 6])]
+    phrases = [one for one in phrases if not all(use.whole for use in one.uses)]  # clauses have no verdicts
     chances = [VERDICTS.get(one.latest.key, 0) for one in phrases]
     return regress([one.features() for one in phrases], chances, [0.5] * len(phrases), 1)
 
@@ -104,7 +105,7 @@ def fit(said):
     """The weights, and each history's sayings as weights that have not seen it judge them."""
     examples = [*made_up_examples()]
     for history, pairs in said.items():
-        distinct = {one.key: text for one, text in pairs}
+        distinct = {one.key: text for one, text in pairs if not one.whole}
         examples += [(history, text, VERDICTS.get(key, 0)) for key, text in distinct.items()]
     features = features_of({text for _, text, _ in examples} | {text for pairs in said.values() for _, text in pairs})
     unseen = {}
