@@ -14,11 +14,12 @@ KEPT = ("memory.db", "project.json", "lessons.md")
 
 def use_the_store():
     """On top of what the format before it holds."""
-    for line in ("a numbat and a wombat", "/thread-iso", "redkite", "/thread-uniso", "said after isolation"):
+    forgotten_word, forgotten_session = f"quokka{len(STEPS)}", f"forgotten-session-{len(STEPS)}"
+    for line in (f"a numbat and a {forgotten_word}", "/thread-iso", "redkite", "/thread-uniso", "said after isolation"):
         hook("UserPromptSubmit", f"session-of-format-{len(STEPS)}", cwd=PROJECT, prompt=line)
-    hook("UserPromptSubmit", "forgotten-session", cwd=PROJECT, prompt="a platypus")
-    thread("forget", "forgotten-session", "--yes", "--project", PROJECT)
-    thread("forget", "--text", "wombat", "--yes", "--project", PROJECT)
+    hook("UserPromptSubmit", forgotten_session, cwd=PROJECT, prompt="a platypus")
+    thread("forget", forgotten_session, "--yes", "--project", PROJECT)
+    thread("forget", "--text", forgotten_word, "--yes", "--project", PROJECT)
     thread("ls", "--project", PROJECT)
 
 

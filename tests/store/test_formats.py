@@ -19,8 +19,9 @@ FROZEN = sorted(Path(__file__).parent.glob("format-*"))
 PROJECT = ("--project", "/frozen/project")
 
 
-def test_every_earlier_format_has_a_frozen_store():
-    assert {folder.name for folder in FROZEN} >= {f"format-{number}" for number in range(1, len(STEPS))}
+def test_every_format_has_a_frozen_store():
+    formats = sorted({int(folder.name.split("-")[1]) for folder in FROZEN})
+    assert formats == list(range(1, len(STEPS) + 1))
 
 
 def holds(now, then):
