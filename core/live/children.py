@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 
+from core.errors import BusyError
 from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.moment import Moment
@@ -24,14 +25,14 @@ def notice_starter(ctx: Context, moment: Moment) -> None:
     if inherited and (is_headless or _is_open(ctx, inherited)):
         if moment.driver == "person":  # as in an editor that the agent opened: the user's session, but as private
             moment.parent = moment.parent or inherited
-        elif not homes.has_conversation(ctx.store, moment.session):
+        elif _is_new(ctx, moment.session):
             children.note_starter(ctx.home, moment.session, inherited)
         else:  # the user's session, taken up by an agent
             moment.driver, moment.parent = "agent", moment.parent or inherited
     elif moment.driver == "program" or (noted and moment.driver == "person"):
         children.note_starter(ctx.home, moment.session, children.BY_THE_USER)
     elif noted is None and moment.prompt and moment.driver != "person":
-        with suppress(*UNREADABLE):
+        with suppress(BusyError, *UNREADABLE):
             moment.events[-1].is_scripted = moment.driver == "script"
             is_new = not homes.has_conversation(ctx.store, moment.session)
             if is_new and (call := children.starting_call(ctx.store, moment.harness, moment.events[-1])):
@@ -54,9 +55,15 @@ def _inherited_session(ctx: Context, moment: Moment) -> str | None:
     return next((session for session in named if session and session != moment.session), None)
 
 
+def _is_new(ctx: Context, session: str) -> bool:
+    with suppress(BusyError, *UNREADABLE):  # the moment must still reach the spool
+        return not homes.has_conversation(ctx.store, session)
+    return True
+
+
 def _is_open(ctx: Context, session: str) -> bool:
     session = children.root_parent(ctx.home, session) or session
-    with suppress(*UNREADABLE):
+    with suppress(BusyError, *UNREADABLE):
         states = [SessionState(holder, session) for holder in homes.holders(ctx.store, session)]
         return any(not state.has_ended for state in states)
     return True

@@ -157,6 +157,14 @@ def test_hooks_that_race_to_migrate_lose_nothing(world, old_store):
     assert_stores_are_sound()
 
 
+def test_a_hook_that_meets_a_migration_in_progress_loses_nothing(world, old_store):
+    with closing(sqlite3.connect(old_store, isolation_level=None)) as migrating:
+        migrating.execute("BEGIN IMMEDIATE")
+        hook("UserPromptSubmit", "early", cwd="/frozen/project", prompt="words meanwhile")
+    thread("ls", *PROJECT)
+    assert "words meanwhile" in bodies(*PROJECT)
+
+
 def test_an_old_store_that_is_damaged_is_salvaged(world, old_store):
     before = texts(old_store)
     with old_store.open("r+b") as file:
