@@ -128,6 +128,11 @@ def test_a_task_is_not_quoted_however_often_it_is_set(past, routine):
     assert start(past) + past.prompt(routine) + denial(past, "git commit -m x && git push") == ""
 
 
+def test_a_step_that_ends_many_tasks_is_not_quoted(past):
+    say(past, *(f"Fix the {part} and create a PR" for part in ("parser", "login page", "nightly job", "CSV exporter")))
+    assert start(past) + past.prompt("create a PR") == ""
+
+
 @pytest.mark.parametrize(
     "licence",
     [
@@ -183,6 +188,8 @@ def test_a_later_reversal_wins(past, earlier, later):
 def test_two_bans_in_the_same_words_are_both_told(past):
     say(past, "never use global variables in this repo", "never use default exports in this repo")
     assert start(past).count("- never use") == 2
+    lines = standing_lines(past.world.ctx())
+    assert [line.alike for line in lines] == [[line.key] for line in lines]
 
 
 def test_one_approval_does_not_reverse_a_limit(past):

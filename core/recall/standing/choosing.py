@@ -9,7 +9,7 @@ from core.recall.standing.sayings import CITATION_CHARS, Saying
 from core.store.picks import Picked
 
 _MOST_LINES = 60
-_START_CHARS = 1300
+_START_CHARS = 1100
 _HALF_LIFE_SESSIONS = 40
 _HABIT_SESSIONS = 2  # said this often, a line is told at the start, before the user says it again with the task
 

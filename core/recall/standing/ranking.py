@@ -64,7 +64,9 @@ class Phrase:
         """The likest saying of each session, with its likeness; the latest first."""
         best: dict[str, tuple[Saying, float]] = {}
         for other, likeness in sorted(self.likeness.items(), key=lambda pair: pair[1]):
-            if other is self or (likeness >= _ALIKE and not self.is_against(other)):
+            if other is self or (
+                likeness >= _ALIKE and not self.is_against(other) and not self.forbids_apart_from(other)
+            ):
                 best |= {use.session: (use, likeness) for use in other.uses}
         return sorted(best.values(), key=lambda pair: pair[0].ts, reverse=True)
 

@@ -58,7 +58,10 @@ def _places_in(message: Event) -> Iterator[tuple[int, int, str]]:
         if gaps := [gap.span() for gap in re.compile(_BETWEEN_CLAUSES).finditer(text, start, end)]:
             whole = key_of(sentence) if wording.width(sentence) <= _WIDEST else str(message.id)
             for (_, first), (last, _) in pairwise([(start, start), *gaps, (end, end)]):
-                if stance.stands_apart(text[start:first], text[first:last], text[last:end]):
+                clause = text[first:last]
+                # "… and open a PR" ends many a task, and is one.
+                is_task = moments.commands_named(clause) and not stance.refused_in(clause)
+                if not is_task and stance.stands_apart(text[start:first], clause, text[last:end]):
                     places.append((first, last, whole))
         yield from (place for place in places if _NARROWEST <= wording.width(text[place[0] : place[1]]) <= _WIDEST)
 
