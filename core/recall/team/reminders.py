@@ -8,7 +8,7 @@ from core.search.index_file import IndexFile
 FILE = IndexFile("index-team.db", 1)
 FIRST_EDIT = ">*"  # as a trigger
 # Of the standing index's sentences, those that sound a little like a wish. The rest are tasks.
-WISHES = "sayings WHERE wording > -1.5"
+WISHES = "sayings WHERE wording > -1.5 AND whole = ''"
 
 
 def lines_for(ctx: Context, harness: str | None) -> list[Line]:
