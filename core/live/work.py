@@ -7,44 +7,49 @@ from core.errors import BusyError, StoreError
 from core.live.recall import held, reaches_others, send
 from core.live.situation import Situation
 from core.memory.context import Context
-from core.store.events import USER_MESSAGE
+from core.store.events import USER_MESSAGE, Event
 from core.store.queries import MAIN_AGENT
 from core.text.toolcalls import action_of
 
-_OPENED = "opened"  # the topic under which a session notes each file, with the prompt for which it was opened
-_MOST_FILES = 12  # in a context window. By then the agent knows its way
+_OPENED = "opened"  # the topic under which a session notes each file
+_MOST_FILES = 12  # by then the agent knows its way
 _ERROR_MARKS = ("rror", "FAIL", "warning: ")
 
 
 def at_files(now: Situation) -> Iterator[str]:
     ctx = now.ctx
     calls = [call for call in now.calls_just_made() if action_of(call.tool) in ("read", "search", "shell")]
-    if not calls or not reaches_others(ctx) or len(noted := ctx.state.sent(_OPENED)) >= _MOST_FILES:
+    if not calls or not (prompt := _first_prompt(ctx)) or len(noted := ctx.state.sent(_OPENED)) >= _MOST_FILES:
         return
     from core.recall.names import term_for
     from core.recall.opened_files import files_opened, files_worked_on
 
-    known = {key.partition(" ")[2] for key in noted}
-    names = {name for call in calls for name in files_opened(call) if term_for(name) not in known}
-    if not names or not (new := set(map(term_for, names & files_worked_on(ctx)))):
-        return
-    if not (prompt := ctx.events.where(session=ctx.session, agent=MAIN_AGENT, kinds=[USER_MESSAGE]).last()):
-        return
-    with suppress(BusyError, StoreError), ctx.store.transaction():
-        ctx.state.note_sent(_OPENED, [f"{prompt.id} {term}" for term in new])
-    from core.recall.prompts import for_files
+    names = {name for call in calls for name in files_opened(call) if term_for(name) not in noted}
+    if names and (new := set(map(term_for, names & files_worked_on(ctx)))):
+        from core.recall.prompts import for_files
 
-    files = new.union(key.partition(" ")[2] for key in noted if key.startswith(f"{prompt.id} "))
-    yield send(now, for_files(ctx, prompt, files, now.budget(), held(ctx)))
+        with suppress(BusyError, StoreError), ctx.store.transaction():
+            ctx.state.note_sent(_OPENED, new)
+        yield send(now, for_files(ctx, prompt, new | noted, now.budget(), held(ctx)))
 
 
 def cues_of_files(ctx: Context) -> Iterator[str]:
-    if reaches_others(ctx) and len(noted := ctx.state.sent(_OPENED)) < _MOST_FILES:
+    is_unasked = not ctx.events.where(session=ctx.session, kinds=[USER_MESSAGE]).last_id() and reaches_others(ctx)
+    if (is_unasked or _first_prompt(ctx)) and len(noted := ctx.state.sent(_OPENED)) < _MOST_FILES:
         from core.recall.names import term_for
         from core.recall.opened_files import files_worked_on
 
-        known = {key.partition(" ")[2] for key in noted}
-        yield from (name for name in files_worked_on(ctx) if term_for(name) not in known)
+        yield from (name for name in files_worked_on(ctx) if term_for(name) not in noted)
+
+
+def _first_prompt(ctx: Context) -> Event | None:
+    """While it is being worked on and has brought no findings. Later, the agent has fresher ones of its own."""
+    from core.recall.start import ANSWERED, is_opening
+
+    if not reaches_others(ctx) or ANSWERED in held(ctx):
+        return None
+    prompt = ctx.events.where(session=ctx.session, agent=MAIN_AGENT, kinds=[USER_MESSAGE]).last()
+    return prompt if prompt and is_opening(ctx, before=prompt.id) else None
 
 
 def at_error(now: Situation) -> Iterator[str]:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _LABEL = r"\b\w*(?:Error|Exception)|\b(?:error(?:\[\w+\]| TS\d+)?|ERROR|fatal|panic|warning)"
 _PLACE = r"(?<![\w/.-])[\w/.-]+\.\w+(?::\d+){2}"
 _STATED = rf"(?:(?:{_LABEL}|{_PLACE}):|\bFAIL(?:ED|:)?|[✗✘]) +[^\s/].*"
+_TEST = "test-"  # starts the key of a line that only names a failing test
 _MARKS = (": ", "FAIL", "✗", "✘")
 _READ_CHARS, _LINE_CHARS = 6000, 300
 _MOST_ERRORS, _RESULTS_READ, _DIAGNOSES_READ = 8, 4, 40
@@ -43,8 +44,12 @@ def errors_in(event: Event) -> dict[str, frozenset[str]]:
 def _errors_in(text: str, has_failed: bool) -> dict[str, frozenset[str]]:
     lines = (line[:_LINE_CHARS] for line in printable(text).split("\n") if any(map(line.__contains__, _MARKS)))
     stated = list(dict.fromkeys(filter(None, map(_stated, lines))))[:_MOST_ERRORS]
-    errors = {error_key(error): frozenset(terms_in(error)) for error in stated or [error_line(text)][:has_failed]}
+    errors = {_key(error): frozenset(terms_in(error)) for error in stated or [error_line(text)][:has_failed]}
     return {key: terms for key, terms in errors.items() if len(terms) >= _LEAST_TERMS}
+
+
+def _key(error: str) -> str:
+    return _TEST * bool(re.match("FAIL|[✗✘]", error)) + error_key(error)
 
 
 def _stated(line: str) -> str:
@@ -62,11 +67,12 @@ def errors_explained(log: Events, turn: int, message: Event, words: str, cues: i
     """
     terms, keys = terms_in(words).keys(), set[str]()
     for source, is_last in _sources(log.beside(message).where(after=turn - 1, before=message.id)):
-        errors = errors_in(source)
+        # A test fails for another reason each time, unless it was found to be flaky or broken already.
+        errors = {key: own for key, own in errors_in(source).items() if cues & score.OLDER or not key.startswith(_TEST)}
         named = {key: own & terms for key, own in errors.items() if own & terms}
         if len(set().union(*named.values())) >= _LEAST_TERMS:
             keys.update(named)
-        elif is_last and (cues & score.KNOWN or len(errors) == 1):
+        elif is_last and (cues & score.OLDER or (len(errors) == 1 and (source.error or source.kind == USER_MESSAGE))):
             keys.update(key for key, own in errors.items() if len(own) >= _SPECIFIC_TERMS or any(map(is_name, own)))
     return keys
 
@@ -85,7 +91,7 @@ def diagnosis_of(ctx: Context, index: "RecallIndex", event: Event) -> "Finding |
     fitting = [number for number, total in set(met) if counts[number] * 2 >= total]
     others = (one for one in index.findings(fitting, [], 0) if one.turn.session != ctx.session)
     ranked = sorted(others, key=lambda one: (counts[one.number], one.turn.last, one.size), reverse=True)
-    return next((one for one in ranked[:_RESULTS_READ] if one.cues & score.KNOWN or _has_edited(ctx, one)), None)
+    return next((one for one in ranked[:_RESULTS_READ] if one.cues & score.OLDER or _has_edited(ctx, one)), None)
 
 
 def _has_edited(ctx: Context, finding: "Finding") -> bool:

@@ -5,22 +5,23 @@ from collections.abc import Iterator
 
 from core.memory.digesting.wording import is_objection
 from core.memory.typed import typed_spans
-from core.recall.score import CAUSE, KNOWN, LIMIT, REVERSAL, STATUS, USER
+from core.recall.score import CAUSE, KNOWN, LIMIT, OLDER, REVERSAL, STATUS, USER
 from core.store.events import USER_MESSAGE, Event
 from core.text.own_output import without_own_output
 
 _READ_CHARS = 8000
 _LEAST_BYTES, _JOINED_CHARS, _MOST_CHARS = 24, 300, 420
 
+_OLDER = r"pre-?existing|flak[ye]|(?:unrelated to|not (?:related to|from|caused by)) (?:my|our|th)|[誤误][報报]|假警"
 _CUES = {
     CAUSE: r"because|root cause|the (?:real |actual )?(?:issue|problem|bug|reason|cause|culprit)\b|caused by|due to"
     r"|turn(?:s|ed) out|that's why|which (?:is why|means|cause)|, so |since |otherwise"
     r"|因[為为]|原因|根因|[導导]致|所以|由[於于]|[問问][題题]在|ため|ので|理由",
     LIMIT: r"\b(?:not|never|only|instead|rather than|must|requires?|without|deferred|follow-up|remains?)\b"
     r"|n't\b|[不沒没未只]|必[須须]|ない|ません|のみ|必要",
-    KNOWN: r"pre-?existing|flak[ye]|false (?:positive|alarm)|known (?:issue|bug|limit)"
-    r"|(?:unrelated to|not (?:related to|from|caused by)) (?:my|our|th)|intentional|deliberate|by design|workaround"
-    r"|[誤误][報报]|假警|既有|刻意|故意|既存|既知|意図的",
+    OLDER: _OLDER,
+    KNOWN: rf"{_OLDER}|false (?:positive|alarm)|known (?:issue|bug|limit)|intentional|deliberate|by design|workaround"
+    r"|既有|刻意|故意|既存|既知|意図的",
     STATUS: r"^(?:add|updat|creat|remov|fix|chang|renam|replac|implement|verifi)ed\b|[-—:] (?:add|updat|creat)ed\b"
     r"|\b(?:pass(?:es|ed|ing)?|commit(?:ted)?|pushed|complete)\b|完成|通[過过]|新增|完了|追加しました",
     REVERSAL: r"\b(?:revert|removed|dropped|undid|undone|no longer|was wrong|replaced|switched|misdiagnos|instead of)"

@@ -119,7 +119,7 @@ def _add_findings(db: sqlite3.Connection, log: Events, turn: int, event: Event) 
         sql = "INSERT INTO findings VALUES (NULL, ?, ?, ?, ?, ?, ?)"
         number = db.execute(sql, (turn, event.id, start, end, cues, size)).lastrowid
         _add_words(db, "finding", number, index_text(text), *map(term_for, names_in(text)))
-        if cues & (score.CAUSE | score.KNOWN) and not cues & score.USER:
+        if cues & (score.CAUSE | score.OLDER) and not cues & score.USER:
             keys = errors_explained(log, turn, event, text, cues)
             db.executemany("INSERT INTO diagnoses VALUES (?, ?, ?)", [(key, number, len(keys)) for key in keys])
 

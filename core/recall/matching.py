@@ -47,20 +47,25 @@ def candidates(ctx: Context, index: RecallIndex, query: Query) -> list[Candidate
     in_turn: dict[Turn, list[str]] = defaultdict(list)
     for term, turns in holding.items():
         for turn in turns:
-            if turn.session != ctx.session:
-                in_turn[turn].append(term)
-    likest = nlargest(_TURNS_READ, in_turn, key=lambda turn: (weight(in_turn[turn]) / sqrt(50 + turn.size), turn))
+            in_turn[turn].append(term)
+    asker = ctx.session
+    likeness = [(weight(own) / sqrt(50 + turn.size), turn) for turn, own in in_turn.items() if turn.session != asker]
+    likest = [turn.prompt for _, turn in nlargest(_TURNS_READ, likeness)]
     in_finding = index.findings_holding([term for term in rarity if holding[term]], _MOST_HOLDERS)
-    closest = nlargest(_FINDINGS_READ, in_finding, key=lambda number: (weight(in_finding[number]), number))
+    closest = [
+        number for _, number in nlargest(_FINDINGS_READ, zip(map(weight, in_finding.values()), in_finding, strict=True))
+    ]
 
     # A pair of characters that no turn holds is seldom a word.
     meant = (term for term in asked.intersection(rarity) if holding[term] or not is_cjk(term))
     whole, now, found = weight(meant), clock.epoch_ms(ctx.now()), []
-    for finding in index.findings(closest, [turn.prompt for turn in likest], _FINDINGS_READ):
-        if (turn := finding.turn) not in in_turn or score.is_status(finding.cues):
+    for finding in index.findings(closest, likest, _FINDINGS_READ):
+        if (turn := finding.turn) not in in_turn or turn.session == asker or score.is_status(finding.cues):
             continue
         own = in_finding.get(finding.number, [])
         shared = asked.intersection(own)
+        if not query.is_opening and (len(shared) < 2 or weight(shared) * 2 <= whole):
+            continue  # by now the agent knows better than an old session does, unless that answers the prompt
         hours = max(0, now - clock.epoch_ms(turn.last)) / 3_600_000
         features = score.Features(
             shared=log1p(weight(shared)),
@@ -96,7 +101,7 @@ def latest_word(index: RecallIndex, finding: Finding, terms: Iterable[str]) -> F
         if later.turn.last <= finding.turn.last and (later.turn != finding.turn or later.event <= finding.event):
             return False
         if later.cues & (score.REVERSAL | score.USER):
-            return count >= max(2, least / 2.5) and not later.cues & score.USER
+            return count >= max(2, least / 2.5, len(own) / 4) and not later.cues & score.USER
         return count >= max(3, len(own) * 2 / 3)
 
     later = filter(overrules, index.findings(closest, [], 0))

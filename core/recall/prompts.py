@@ -10,7 +10,7 @@ from core.recall import index, matching, score, telling
 from core.recall.block import BLOCK_CHARS, LEAST_ROOM, Occasion, Recall, room_inside
 from core.recall.index import Finding, RecallIndex
 from core.recall.names import is_name, terms_in
-from core.recall.start import is_opening, is_real_work, pointer, real_work_on
+from core.recall.start import ANSWERED, is_opening, is_real_work, pointer, real_work_on
 from core.store import sessions
 from core.store.events import USER_MESSAGE, Event
 from core.store.records import Records
@@ -19,7 +19,7 @@ from core.text.escaping import injectable
 from core.text.toolcalls import shell_command
 from core.text.words import content_terms
 
-_FINDINGS_CHARS = 860
+_FINDINGS_CHARS = 800
 _PROMPT_CHARS = 6000
 _MOST_FINDINGS, _MOST_DECISIONS, _CANDIDATES_READ = 3, 2, 8
 _GOING_ON_CHARS = 120  # a longer prompt says for itself what to do
@@ -54,8 +54,7 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
             budget.spend(line)
         asked = Event(ctx.session, "", "", USER_MESSAGE, prompt)
         told = _diagnosis(ctx, found, asked, budget, held) if ": " in prompt or "FAIL" in prompt else None
-        if not told and (told := _findings(ctx, found, prompt, matching.Query(terms, (), is_first), budget, held)):
-            told.keys.append(f"for-{ctx.events.where(session=ctx.session, kinds=[USER_MESSAGE]).last_id()}")
+        told = told or _findings(ctx, found, prompt, matching.Query(terms, (), is_first), budget, held)
         told = told or (_same_ticket(ctx, found, terms, held) if is_first and not decided.lines else None)
     if not told:
         return decided if decided.lines else None
@@ -64,12 +63,9 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
 
 
 def for_files(ctx: Context, prompt: Event, files: set[str], budget: Budget, held: set[str]) -> Recall | None:
-    """`files` are the terms of those that the agent has opened for this prompt, which is answered once."""
-    if (key := f"for-{prompt.id}") in held:
-        return None
+    """`files` are the terms of those that the agent has opened for this prompt."""
     with index.opened(ctx) as found:
-        told = _findings(ctx, found, prompt.body, query_for(ctx, prompt, files), budget, held) if found else None
-    return told and told._replace(keys=[*told.keys, key])
+        return _findings(ctx, found, prompt.body, query_for(ctx, prompt, files), budget, held) if found else None
 
 
 def query_for(ctx: Context, prompt: Event, files: set[str]) -> matching.Query:
@@ -135,7 +131,7 @@ def _findings(
     if latest and latest[0].session == quoted[-1]:  # the prompt goes on with the branch's work
         tasks = telling.open_tasks(latest[0])
         lines += tasks if _length(lines + tasks) <= room_inside(occasion, budget, BLOCK_CHARS) else []
-    return Recall(occasion, lines, quoted, [_keys(finding)[0] for finding in chosen], why)
+    return Recall(occasion, lines, quoted, [ANSWERED, *(_keys(finding)[0] for finding in chosen)], why)
 
 
 def _keys(finding: Finding) -> list[str]:

@@ -4,7 +4,7 @@ from math import exp
 from typing import NamedTuple
 
 # What a finding's wording shows, as bits.
-CAUSE, LIMIT, STATUS, REVERSAL, USER, KNOWN = 1, 2, 4, 8, 16, 32
+CAUSE, LIMIT, STATUS, REVERSAL, USER, KNOWN, OLDER = 1, 2, 4, 8, 16, 32, 64
 
 
 class Features(NamedTuple):
@@ -27,7 +27,7 @@ WEIGHTS = Features(
     cause=0.09, known=0.51,
 )  # fmt: skip
 BIAS = -3.82
-CUT_OFF = 0.19
+CUT_OFF = 0.2
 
 
 def is_status(cues: int) -> bool:

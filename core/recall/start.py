@@ -11,6 +11,7 @@ from core.store.events import ASSISTANT_MESSAGE
 from core.text.budget import Budget
 from core.text.escaping import injectable, shorten
 
+ANSWERED = "findings"  # the key of a context window that has been sent some
 _TITLE_CHARS = 70
 
 

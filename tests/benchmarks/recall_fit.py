@@ -39,11 +39,13 @@ def moments_of(ctx, is_wanted):
             files = set(map(term_for, opened[event.session] & files_worked_on(past)))
             with index.opened(past) as found:
                 query = prompts.query_for(past, asked[event.session], files)
-                yield scene, query, matching.candidates(past, found, query) if found else []
+                # The weights are fitted on later turns too, whose findings recall holds to a stricter rule.
+                every = matching.candidates(past, found, query._replace(is_opening=True)) if found else []
+                yield scene, [one._replace(features=one.features._replace(opening=query.is_opening)) for one in every]
 
 
 def graded(ctx, grades):
-    for scene, _, candidates in moments_of(ctx, lambda event: event.ts in grades):
+    for scene, candidates in moments_of(ctx, lambda event: event.ts in grades):
         for finding, features, _ in candidates:
             said = scene.past.events.get(finding.event).ts
             for time, place, grade in grades[scene.event.ts]:

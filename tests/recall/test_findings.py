@@ -140,3 +140,17 @@ def test_a_failure_that_was_found_to_be_older_than_the_work_is_told_without_an_e
     known = "test_refund_window is flaky and pre-existing: it reads the wall clock."
     mended(busy_past, "FAILED tests/test_refunds.py::test_refund_window", known, edits=False)
     assert known in busy_past.fail("Bash", {"command": "pytest"}, "FAILED tests/test_refunds.py::test_refund_window")
+
+
+def test_a_failing_test_does_not_bring_the_cause_of_its_last_failure(busy_past):
+    failed = "FAILED tests/test_refunds.py::test_refund_window"
+    mended(busy_past, failed, "test_refund_window fails because the refund message was reworded.")
+    assert busy_past.fail("Bash", {"command": "pytest"}, failed) == ""
+
+
+def test_after_the_first_turn_a_finding_must_answer_the_prompt(busy_past):
+    guarded(busy_past)
+    aside = "parse_order rejects empty baskets. Port the wishlist exporter, the coupon banner and the sitemap"
+    assert CAUSE in busy_past.prompt(aside, "fresh")
+    busy_past.session("new", ("Tidy the footer", "It is tidy."))
+    assert busy_past.prompt(aside) == "" and CAUSE in busy_past.prompt(QUESTION)
