@@ -3,7 +3,7 @@
 import gzip
 import json
 import re
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 
 from core import clock
 from tests.data import needed
@@ -43,15 +43,16 @@ def questions(name):
 
 
 def write_events(code_events, path, count):
-    """Code work, English chat and Chinese text in turn, in sessions of equal length."""
+    """Code work, English chat and Chinese text in turn, in sessions of equal length; later mostly code work."""
     chat = [
         event
         for name in ("longmemeval", "locomo", "cmrc")
         for project in retrieval_set(name)
         for event in project["events"]
     ]
+    events = chain(code_events * 3, chat, cycle(code_events * 3 + chat[::20]))
     with path.open("w", encoding="utf-8") as file:
-        for number, event in enumerate(islice(cycle(code_events * 3 + chat), count)):
+        for number, event in enumerate(islice(events, count)):
             line = {name: event[name] for name in ("kind", "tool", "call", "input", "error") if name in event}
             line |= {
                 "session": f"s{number // _EVENTS_PER_SESSION}",
