@@ -1,6 +1,6 @@
 """A process that keeps indexes close behind a large import: `core.live.indexer recall|search [LEISURE]`.
 
-It is sent each project that has grown, and only reads the log. At leisure, it takes only the time that is spare.
+It is sent each project that has grown, and only reads the log. At leisure, it runs at a low priority.
 """
 
 import gc
@@ -19,7 +19,7 @@ from core.search.indexing import update_index
 if __name__ == "__main__":
     gc.set_threshold(100_000)
     if sys.argv[2:] and sys.platform != "win32":
-        os.nice(19)
+        os.nice(10)
     for home, project in received(sys.stdin.buffer):
         ctx = Context(home, load_settings(home), project, None)
         with suppress(ThreadError):
