@@ -192,6 +192,13 @@ def test_two_bans_in_the_same_words_are_both_told(past):
     assert [line.alike for line in lines] == [[line.key] for line in lines]
 
 
+@pytest.mark.parametrize("ending", ["Sounds fine.", "Open the pull request.", "レビュー"])
+def test_assent_and_routine_steps_are_no_habit_though_they_end_many_tasks(past, ending):
+    tasks = ("Add a CSV export", "The login page flickers", "Speed up the nightly job", "Rename the billing module")
+    say(past, *(f"{task}.\n{ending}" for task in tasks))
+    assert f"- {ending}" not in start(past) + past.prompt("open a PR")
+
+
 def test_one_approval_does_not_reverse_a_limit(past):
     say(past, "never push without asking me", "ok, push it")
     assert "never push without asking me" in past.prompt("push the branch")

@@ -9,12 +9,13 @@ from core.memory.typed import typed_spans
 from core.recall.standing import moments, stance, wording
 from core.recall.standing.lines import key_of
 from core.store.events import Event
-from core.text.common_words import EVERYDAY
+from core.text.common_words import EVERYDAY, ROUTINE
 from core.text.words import is_cjk, stems_of, words_in
 
 CITATION_CHARS = 26
 _NARROWEST, _USUAL_WIDTH, _WIDEST = 10, 40, 170
 _LONGEST_CUT = 1000  # a sentence too wide to quote still gives its clauses
+_RULE_LIKE, _FEWEST_WORDS = 1.0, 3
 _BETWEEN = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？；])|\n| [-–—] |; |\.{2,}(?![./\\])| <- | -> "
 _SENTENCE = r"\s*(?:[-*•❯]\s|\d+[.)]\s|/[\w:-]+(?=\s|$))?\s*(.*?)[\s\\]*$"
 _BETWEEN_CLAUSES = r"(?:,\s+|，)(?:(?:and|then|also) )*|\s(?:and|then)\s(?:(?:then|also) )*"
@@ -77,6 +78,8 @@ def sayings_in(messages: Iterable[Event]) -> list[Saying]:
     for (message, start, end, whole), text in zip(places, texts, strict=True):
         ordered, distinctive, refused = (stems[part] for part in words[text])
         pairs = ("+".join(sorted(pair)) for pair in pairwise(ordered) if not any(map(is_cjk, pair)))
+        odds = wording.weighed(features[text], wording.weights()["wording"])
+        is_safe = not stance.gives_licence(text) and not _is_under_a_refusal(message.body, start)
         sayings.append(
             Saying(
                 message.id,
@@ -86,10 +89,10 @@ def sayings_in(messages: Iterable[Event]) -> list[Saying]:
                 message.ts,
                 key_of(text),
                 whole,
-                wording.weighed(features[text], wording.weights()["wording"]),
+                odds,
                 len(text) / len(message.body),
                 (wording.width(text) + CITATION_CHARS) / (_USUAL_WIDTH + CITATION_CHARS),
-                not stance.gives_licence(text) and not _is_under_a_refusal(message.body, start),
+                is_safe and (odds >= _RULE_LIKE or _has_substance(text)),
                 " ".join(sorted({*ordered, *pairs})),
                 " ".join(sorted(set(distinctive))),
                 " ".join(sorted(set(refused))),
@@ -103,6 +106,11 @@ def _words_of(text: str) -> list[str]:
     """All that carry meaning, the distinctive ones, and the refused ones."""
     graded = (words_in(text), words_in(text, EVERYDAY), words_in(stance.refused_in(text), EVERYDAY))
     return [*map(" ".join, graded)]
+
+
+def _has_substance(text: str) -> bool:
+    """Assent and the steps of any task recur most of all, but in few words or in common ones."""
+    return len(words_in(text, frozenset())) >= _FEWEST_WORDS and bool(words_in(text, ROUTINE))
 
 
 def _is_under_a_refusal(text: str, start: int) -> bool:
