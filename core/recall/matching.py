@@ -30,7 +30,7 @@ class Query(NamedTuple):
 class Candidate(NamedTuple):
     finding: Finding
     features: score.Features
-    terms: list[str]  # those of the query that its turn holds, the most telling first
+    terms: list[str]  # those of the query that it holds, names and long words first
 
 
 def candidates(ctx: Context, index: RecallIndex, query: Query) -> list[Candidate]:
@@ -44,17 +44,16 @@ def candidates(ctx: Context, index: RecallIndex, query: Query) -> list[Candidate
     def weight(shared: Iterable[str]) -> float:
         return sum(map(rarity.__getitem__, shared))
 
-    in_turn: dict[Turn, list[str]] = defaultdict(list)
+    in_turn: dict[Turn, float] = defaultdict(float)
     for term, turns in holding.items():
         for turn in turns:
-            in_turn[turn].append(term)
+            in_turn[turn] += rarity[term]
     asker = ctx.session
-    likeness = [(weight(own) / sqrt(50 + turn.size), turn) for turn, own in in_turn.items() if turn.session != asker]
+    likeness = [(held / sqrt(50 + turn.size), turn) for turn, held in in_turn.items() if turn.session != asker]
     likest = [turn.prompt for _, turn in nlargest(_TURNS_READ, likeness)]
     in_finding = index.findings_holding([term for term in rarity if holding[term]], _MOST_HOLDERS)
-    closest = [
-        number for _, number in nlargest(_FINDINGS_READ, zip(map(weight, in_finding.values()), in_finding, strict=True))
-    ]
+    weights = [(sum(map(rarity.__getitem__, own)), number) for number, own in in_finding.items()]
+    closest = [number for _, number in nlargest(_FINDINGS_READ, weights)]
 
     # A pair of characters that no turn holds is seldom a word.
     meant = (term for term in asked.intersection(rarity) if holding[term] or not is_cjk(term))
@@ -71,7 +70,7 @@ def candidates(ctx: Context, index: RecallIndex, query: Query) -> list[Candidate
             shared=log1p(weight(shared)),
             answers=weight(shared) / (whole + 1) * log1p(weight(shared)),
             covers=weight(shared) / (whole + 0.1) * log(min(len(shared), 5) or 1),
-            files=log1p(weight(files.intersection(in_turn[turn]))),
+            files=log1p(weight(file for file in files if turn in holding.get(file, ()))),
             names_file=log1p(weight(files.intersection(own))),
             hours=log1p(min(hours, _FRESH_HOURS)),
             opening=query.is_opening,
@@ -79,7 +78,7 @@ def candidates(ctx: Context, index: RecallIndex, query: Query) -> list[Candidate
             cause=bool(finding.cues & score.CAUSE),
             known=bool(finding.cues & score.KNOWN),
         )
-        found.append(Candidate(finding, features, sorted(in_turn[turn], key=lambda term: -rarity[term])))
+        found.append(Candidate(finding, features, own))
     return found
 
 

@@ -53,7 +53,7 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
         for line in decided.lines:
             budget.spend(line)
         asked = Event(ctx.session, "", "", USER_MESSAGE, prompt)
-        told = _diagnosis(ctx, found, asked, budget, held) if ": " in prompt or "FAIL" in prompt else None
+        told = _diagnosis(ctx, found, asked, budget, held) if _may_hold_error(prompt) else None
         told = told or _findings(ctx, found, prompt, matching.Query(terms, (), is_first), budget, held)
         told = told or (_same_ticket(ctx, found, terms, held) if is_first and not decided.lines else None)
     if not told:
@@ -80,6 +80,11 @@ def for_error(ctx: Context, call: Event, result: Event, budget: Budget, held: se
     result.tool = call.tool
     with index.opened(ctx) as found:
         return _diagnosis(ctx, found, result, budget, held) if found else None
+
+
+def _may_hold_error(prompt: str) -> bool:
+    marks = ("Error: ", "Exception: ", "error: ", "error[", "error TS", "ERROR: ", "fatal: ", "panic: ", "warning: ")
+    return any(map(prompt.__contains__, (*marks, "FAIL", "✗", "✘"))) or re.search(r":\d+: ", prompt) is not None
 
 
 def _diagnosis(ctx: Context, found: RecallIndex, event: Event, budget: Budget, held: set[str]) -> Recall | None:
@@ -122,7 +127,10 @@ def _findings(
             continue
         if not chosen:
             shared = [_listed(prompt, candidate.terms), "a file that the agent opened" * bool(candidate.features.files)]
-            least, why = chance * 2 / 3, f"it shares {' and '.join(filter(None, shared))} (score {chance:.2f})"
+            least, why = (
+                chance * 2 / 3,
+                f"it shares {' and '.join(filter(None, shared)) or 'its subject'} (score {chance:.2f})",
+            )
         chosen, lines, said = [*chosen, finding], longer, [*said, terms]
     if not lines:
         return None
