@@ -67,6 +67,11 @@ def words_of_cue(cue: str) -> frozenset[int]:
     return frozenset(_words(" ".join(part for part in parts if set(part).isdisjoint("*?[]"))))
 
 
+def cue_of_file(name: str) -> str:
+    """As one word, since `strategy.go` would also be found in `strategy/common.go`."""
+    return name.replace(".", "").replace("[", " ").replace("]", " ")
+
+
 def words_of_call(tool: str, arguments: "Any") -> set[int]:
     if isinstance(arguments, str) and arguments.startswith("{"):
         arguments = parse_json(arguments)
@@ -74,7 +79,8 @@ def words_of_call(tool: str, arguments: "Any") -> set[int]:
     if tool == "apply_patch":
         text = "\n".join(line for line in text.split("\n") if line.startswith("*** "))
     unquoted = text.replace("\\\n", "").replace("\\", "").replace('"', "").replace("'", "")  # as a shell joins them
-    return _words(f"{tool} {tool.replace('__', ' ')} {text} {unquoted}")
+    text = f"{text} {unquoted}"
+    return _words(f"{tool} {tool.replace('__', ' ')} {text} {text.replace('.', '')}")
 
 
 def _texts_in(value: object) -> "Iterator[str]":

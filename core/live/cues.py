@@ -28,8 +28,9 @@ def renew(ctx: Context, hooks: Hooks, visit: Visit, moment: Moment, answer: Answ
     """After the whole code has run. `read_to` has the size of each transcript before it did."""
     if moment.kind in (AFTER_TOOL, STEP) and not os.path.exists(visit.sheet_file):
         return  # only the hook before a call shows the guard what the transcript holds
-    has_spoken = bool(answer.context or answer.denial)  # what was said once may be a cue no longer
-    if not (moment.kind == TURN_END or has_spoken or visit.current_sheet() is None or _has_failure(moment)):
+    # What was said once may be a cue no longer, and nor may a file that has been opened.
+    has_used_cue = bool(answer.context or answer.denial) or moment.kind in (AFTER_TOOL, STEP)
+    if not (moment.kind == TURN_END or has_used_cue or visit.current_sheet() is None or _has_failure(moment)):
         return
     remove(visit.sheet_file)
     is_silent = admission_of(ctx, moment.session, moment.cwd, moment.parent) == "nothing"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from core.cues import cue_of_file
 from core.errors import BusyError, StoreError
 from core.live.recall import held, reaches_others, send
 from core.live.situation import Situation
@@ -39,7 +40,7 @@ def cues_of_files(ctx: Context) -> Iterator[str]:
         from core.recall.names import term_for
         from core.recall.opened_files import files_worked_on
 
-        yield from (name for name in files_worked_on(ctx) if term_for(name) not in noted)
+        yield from (cue_of_file(name) for name in files_worked_on(ctx) if term_for(name) not in noted)
 
 
 def _first_prompt(ctx: Context) -> Event | None:

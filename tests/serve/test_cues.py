@@ -186,3 +186,11 @@ def test_every_call_that_a_ban_stops_holds_its_cue(world, tool, command):
 )
 def test_a_cue_is_held_by_a_call_with_all_its_words(cue, arguments, holds):
     assert (cues.words_of_call("tool", arguments) >= cues.words_of_cue(cue)) == holds
+
+
+@pytest.mark.parametrize("name", ["strategy.go", "my-file.test.ts", "[id].tsx", ".env", "说明.md", "Makefile"])
+def test_a_files_cue_is_met_by_its_path_and_not_by_a_folder_of_that_name(name):
+    cue = cues.words_of_cue(cues.cue_of_file(name))
+    for call in ({"file_path": f"/a.b/{name}"}, {"file_path": f"C:\\a\\{name}"}, {"command": f"cat './{name}'"}):
+        assert cue <= cues.words_of_call("Read", call)
+    assert not cue <= cues.words_of_call("Read", {"file_path": "/strategy/common.go"})

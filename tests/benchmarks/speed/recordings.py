@@ -78,6 +78,9 @@ class ClaudeCode:
     def said(self, prompt):
         self.write(self._now().user(prompt))
 
+    def answered(self, text):
+        self.write(self._now().assistant(text))
+
     def after(self, call):
         self.write(*self._now().tool(call.tool, call.input, call.output, call.id, call.failed))
         if call.output.startswith("<tool_use_error>"):
@@ -113,6 +116,13 @@ class Codex(ClaudeCode):
         item = {"type": "UserMessage", "id": str(uuid4()), "content": [{"type": "text", "text": prompt}]}
         self._record("event_msg", type="item_completed", item=item)
 
+    def answered(self, text):
+        self._record(
+            "event_msg",
+            type="item_completed",
+            item={"type": "AgentMessage", "id": str(uuid4()), "content": [{"type": "Text", "text": text}]},
+        )
+
     def after(self, call):
         if call.tool == "Bash":
             item = {"type": "CommandExecution", "command": ["/bin/bash", "-lc", call.input["command"]]}
@@ -139,6 +149,9 @@ class QwenCode(ClaudeCode):
     def said(self, prompt):
         self._record("user", {"text": prompt})
 
+    def answered(self, text):
+        self._record("assistant", {"text": text})
+
     def after(self, call):
         named, response = {"id": call.id, "name": call.tool}, {"error" if call.failed else "output": call.output}
         self._record("assistant", {"functionCall": named | {"args": call.input}})
@@ -163,6 +176,9 @@ class GeminiCli(ClaudeCode):
         if not self.transcript.exists():
             self.write({"sessionId": self.session, "projectHash": "0", "startTime": clock.now()})
         self.write({"id": str(uuid4()), "timestamp": clock.now(), "type": "user", "content": prompt})
+
+    def answered(self, text):
+        self.write({"id": str(uuid4()), "timestamp": clock.now(), "type": "gemini", "content": text})
 
     def after(self, call):
         result = [{"functionResponse": {"id": call.id, "name": call.tool, "response": {"output": call.output}}}]
@@ -195,6 +211,9 @@ class CopilotCli(ClaudeCode):
 
     def said(self, prompt):
         self._record("user.message", content=prompt)
+
+    def answered(self, text):
+        self._record("assistant.message", content=text)
 
     def after(self, call):
         self._record("tool.execution_start", toolCallId=call.id, toolName=call.tool, arguments=call.input)

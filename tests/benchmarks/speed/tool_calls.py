@@ -85,6 +85,7 @@ def _play(player: Player, number: int, transcript: Path):
                 yield call
             for hook in session.after_step(calls):
                 player.fire(*hook)
+        session.answered("Done.")
         player.fire(*session.payload(session.stop), "rest")
     assert "is banned" in player.fire(*session.payload(session.before, **session.use(session.own(_BANNED))), "check")
     player.end_session()
@@ -125,15 +126,14 @@ def measure(folder: Path, earlier: str | None, calls: int, names: list[str]) -> 
             shutil.rmtree(machine.home)
             shutil.copytree(machine.folder / "prepared", machine.home)
         ours, *others = players = [Player(machine, harness) for machine in machines]
-        sessions = played if harness.servers_file else played[:1]  # a server's start must be spread over enough calls
         count = sum(
             1
-            for number, transcript in enumerate(sessions)
+            for number, transcript in enumerate(played)
             for _ in zip(*(_play(player, number, transcript) for player in players), strict=True)
         )
         each = {part: seconds / count for part, seconds in ours.seconds.items()}
         print(
-            f"{harness.name}, {count} calls in {len(sessions)} sessions: {each['tools'] * 1000:.1f} ms a call, "
+            f"{harness.name}, {count} calls in {len(played)} sessions: {each['tools'] * 1000:.1f} ms a call, "
             f"{each.get('server', 0) * 1000:.1f} of them in the server; {ours.answers} tool hooks said something"
         )
         for other in others:
