@@ -88,7 +88,10 @@ def sessions_to_recall(count):
         for number in reversed(range(count))
         for kind, body in (
             ("user_message", trouble(number)),
-            ("assistant_message", f"sync_ledger{number} read the row before its lock was held. " * 8),
+            (
+                "assistant_message",
+                f"The root cause is that sync_ledger{number} reads the balance before its lock is held.",
+            ),
         )
     ]
     return "".join(json.dumps(line) + "\n" for line in lines)

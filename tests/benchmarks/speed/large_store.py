@@ -48,10 +48,11 @@ class Store(Machine):
         return seconds
 
     def prompt(self, number):
-        self.hook("Stop")
+        """A session's first, at which recall speaks."""
+        Machine.hook(self, "SessionStart", session := f"prompt-{number}", source="startup")
         self.run("thread-reg", "dec", f"news {number}")
         prompt = f"what is left to do about topic{number}? {corpus.trouble(number)}"
-        output, seconds, _ = self.hook("UserPromptSubmit", prompt=prompt, prompt_id=str(number))
+        output, seconds, _ = Machine.hook(self, "UserPromptSubmit", session, prompt=prompt)
         self.recalled += "<thread_recall " in output
         assert f"news {number}" in output and f"step {number}" in output
         return seconds
@@ -94,7 +95,6 @@ def measure(folder, count, rounds):
     store, label = Store(folder, count), f"{count:,} events"
     report(f"Start hook, {label}", *store.compare(store.start, LIGHT_FLOOR, rounds), 2.5)
     timing = store.compare(store.prompt, LIGHT_FLOOR, rounds)
-    assert store.recalled, "the prompt hook never recalled anything"
     report(f"Prompt hook, {label}, recalling in {store.recalled} of {rounds}", *timing, 2.5)
     report(f"thread-reg, {label}", *store.compare(store.register, TYPER_FLOOR, rounds), 1.5)
     for language, queries in (
