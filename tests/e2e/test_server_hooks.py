@@ -90,6 +90,7 @@ def test_without_the_server_bans_hold_nothing_is_lost_and_the_user_is_told(rig, 
     steps = (rig.shell("echo before"), after(break_server, rig.shell("touch banned")), rig.shell("echo after"))
     try:
         session = rig.start("work", *steps, Say("done"))
+        report = machine.run("thread", "doctor", check=False).stdout  # a server that wakes up answers, and is well
     finally:
         signal_servers(machine, signal.SIGCONT)
     assert "Stopped by Thread" in session.last.tool_results[1] and not (machine.project / "banned").exists()
@@ -98,7 +99,7 @@ def test_without_the_server_bans_hold_nothing_is_lost_and_the_user_is_told(rig, 
         assert signal_servers(machine, 0) and UNANSWERED not in rig.messages
     else:
         assert rig.messages.count(UNANSWERED) == 1
-        assert UNANSWERED in machine.run("thread", "doctor", check=False).stdout
+        assert UNANSWERED in report
 
 
 def test_without_the_server_a_call_that_keeps_failing_is_still_stopped(rig, machine):

@@ -15,8 +15,10 @@ def named_or_latest(ctx: Context, typed: str) -> tuple[Context, Digest]:
     """With the context of its project. An event's or a record's id stands for the session that holds it."""
     if not typed.strip():
         digests.refresh_before_reading(ctx)
-        if latest := digests.latest(ctx, 1, but=ctx.session):
-            return ctx, latest[0]
+        # A script's run is not the user's last work, but it is a session if there is no other.
+        latest = digests.latest(ctx, 1, but=ctx.session) or digests.latest(ctx, 2)
+        if others := [digest for digest in latest if digest.session != ctx.session]:
+            return ctx, others[0]
         raise NotFoundError(" ".join(["This project has no sessions yet.", *nothing_here(ctx)]))
     try:
         home, thing = resolve(ctx, typed)
