@@ -36,8 +36,8 @@ class MemoryServer:
         self._session = session
 
     def run(self, instructions: str | None, *, takes_hooks: bool) -> None:
-        output, sys.stdout = sys.stdout.buffer, sys.stderr
-        connection = Connection(output, [] if is_switched_off() else list(map(_listed, TOOLS)), instructions)
+        output, sys.stdout = sys.stdout, sys.stderr  # the stream is kept, since dropping it would close its buffer
+        connection = Connection(output.buffer, [] if is_switched_off() else list(map(_listed, TOOLS)), instructions)
         hooks = ResidentHooks(self._contexts.home)
         for request in connection.tool_calls(sys.stdin.buffer):
             # The hooks' tool is not listed. If a model names it all the same, it is told that there is no such tool.
