@@ -16,9 +16,11 @@ def warning(ctx: Context, harness: str, visit: Visit) -> str:
     from core.memory.calls import is_unfinished
     from core.shell.errors import never_ran
 
-    remove(visit.unanswered_file)
-    results = (ctx.events.named(ctx.session, f"{line.partition(' ')[2]}/result") for line in lines.splitlines())
-    if not any(result and not (result.error or is_unfinished(result) or never_ran(result.body)) for result in results):
+    results = [ctx.events.named(ctx.session, f"{line.partition(' ')[2]}/result") for line in lines.splitlines()]
+    has_run = any(one and not (one.error or is_unfinished(one) or never_ran(one.body)) for one in results)
+    if has_run or all(results):  # a turn's last result may reach the transcript only after the turn has ended
+        remove(visit.unanswered_file)
+    if not has_run:
         return ""
     health.note_failure(ctx.home, harness, health.SERVER, _CAUSE)
     if ctx.state.sent(_TOPIC):

@@ -89,7 +89,7 @@ def test_without_the_server_bans_hold_nothing_is_lost_and_the_user_is_told(rig, 
         settings.write_text(settings.read_text().replace("core.serve.mcp_server", "core.serve.gone"))
     steps = (rig.shell("echo before"), after(break_server, rig.shell("touch banned")), rig.shell("echo after"))
     try:
-        session = rig.start("work", *steps, Say("done"))
+        session = rig.start("work", *steps, rig.shell("echo once the transcript has that"), Say("done"))
         report = machine.run("thread", "doctor", check=False).stdout  # a server that wakes up answers, and is well
     finally:
         signal_servers(machine, signal.SIGCONT)
