@@ -1,6 +1,6 @@
 """The user's standing words, each at its moment and once in a context window."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from core.harnesses import registry
@@ -25,12 +25,13 @@ def at_start(now: Situation) -> Iterator[str]:
     """Also at the first prompt, where a harness takes no context at the start."""
     if recall.reaches_others(now.ctx) and _OPENED not in recall.held(now.ctx):
         occasion: Occasion = "compaction" if now.moment.kind == COMPACTION else "start"
-        yield _told(now, "prompt" if now.moment.kind == PROMPT else occasion, lambda line: line.is_for_start, _OPENED)
+        due = [line for line in _owed(now.ctx) if line.is_for_start]
+        yield _told(now, "prompt" if now.moment.kind == PROMPT else occasion, due, _OPENED)
 
 
 def at_prompt(now: Situation) -> Iterator[str]:
-    if (prompt := now.moment.prompt) and any(not line.is_for_start for line in _owed(now.ctx)):
-        yield _told(now, "prompt", called_for_by(prompt))
+    if (prompt := now.moment.prompt) and (owed := _owed(now.ctx)) and not all(line.is_for_start for line in owed):
+        yield _told(now, "prompt", filter(called_for_by(prompt), owed))
 
 
 def called_for_by(prompt: str) -> "Callable[[Line], bool]":
@@ -43,26 +44,28 @@ def called_for_by(prompt: str) -> "Callable[[Line], bool]":
 
 def after_calls(now: Situation) -> Iterator[str]:
     """At the first touch of a file, and when a command draws near."""
-    if (calls := now.calls_just_made()) and any(line.triggers for line in _owed(now.ctx)):
+    if (calls := now.calls_just_made()) and (waiting := [line for line in _owed(now.ctx) if line.triggers]):
         from core.memory.uses import Use
 
         uses = [*map(Use, calls)]
-        yield _told(now, "call", lambda line: any(use.calls_for(one) for one in line.triggers for use in uses))
+        due = [line for line in waiting if any(use.calls_for(one) for one in line.triggers for use in uses)]
+        yield _told(now, "call", due)
 
 
 def before_call(now: Situation, call: Event) -> str:
     """Holds back a commit, push or pull request whose lines have had no earlier moment. A retry passes."""
-    if call.agent or not now.ctx.settings.enforcement_enabled or not any(line.triggers for line in _owed(now.ctx)):
+    if call.agent or not now.ctx.settings.enforcement_enabled:
         return ""
-    from core.memory.uses import Use
-    from core.recall.standing.moments import PUBLISHING
+    if not (waiting := [line for line in _owed(now.ctx) if line.triggers]):
+        return ""
+    from core.memory.uses import PUBLISHING, Use
 
     running = set(filter(Use(call).runs, PUBLISHING))
-    return _told(now, "stop", lambda line: not running.isdisjoint(line.triggers)) if running else ""
+    return _told(now, "stop", [line for line in waiting if not running.isdisjoint(line.triggers)])
 
 
 def cues_before_call(ctx: Context) -> list[str]:
-    from core.recall.standing.moments import PUBLISHING
+    from core.memory.uses import PUBLISHING
 
     return [trigger for line in _owed(ctx) for trigger in line.triggers if trigger in PUBLISHING]
 
@@ -93,9 +96,8 @@ def _owed(ctx: Context) -> "list[Line]":
     return [line for line in owed if line.is_for_start or (at_calls if line.triggers else at_topics)]
 
 
-def _told(now: Situation, occasion: "Occasion", is_due: "Callable[[Line], bool]", *keys: str) -> str:
+def _told(now: Situation, occasion: "Occasion", due: "Iterable[Line]", *keys: str) -> str:
     ctx = now.ctx
-    due = [line for line in _owed(ctx) if is_due(line)]
     if now.moment.kind == COMPACTION:  # the session's own words are the business of recall/compaction.py
         due = [line for line in due if list(line.repeats) != [ctx.session]]
     else:

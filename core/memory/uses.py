@@ -10,11 +10,12 @@ from core.store.events import Event
 from core.text.toolcalls import action_of, shell_command, touched_paths
 
 ON_CHANGE = ">"  # before a pattern that reading a file does not match
+PUBLISHING = ("git commit", "git push", "gh pr create", "glab mr create")
 
 
 def _herald_of(trigger: str) -> str:
     """The program whose use shows that a command draws near: `git status` comes before a commit or a pull request."""
-    return "git" if trigger.startswith(("git commit", "git push", "gh pr create", "glab mr create")) else ""
+    return "git" if trigger.startswith(PUBLISHING) else ""
 
 
 def cues_of(triggers: Collection[str], *, after_call: bool) -> list[str]:

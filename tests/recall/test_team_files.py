@@ -263,6 +263,13 @@ def test_a_rule_goes_to_the_file_that_most_harnesses_read(world):
     assert chosen() == "AGENTS.md"
 
 
+def test_a_rule_goes_to_a_file_that_this_projects_harness_reads(past):
+    write(past.world, "AGENTS.md", "For the others.")
+    write(past.world, "CLAUDE.md", "It imports nothing.")
+    start(past)
+    assert os.path.basename(adding.project_file(past.world.ctx())) == "CLAUDE.md"
+
+
 def test_an_added_rule_can_import_nothing(world):
     ctx = world.ctx()
     adding.add(ctx, path := adding.project_file(ctx), "read @~/notes.md\n# first <!--")

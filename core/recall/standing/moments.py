@@ -5,8 +5,7 @@ from itertools import combinations
 
 from core.recall.standing.stance import refused_in
 
-# The commands that publish work, and what people call them.
-PUBLISHING = {
+_CALLED = {
     "git commit": r"(?<![a-z])commit|提交|コミット|커밋",
     "git push": r"(?<![a-z])push|推送|プッシュ|푸시",
     "gh pr create": r"(?<![a-z])(?:prs?|pull requests?)(?![a-z])|プルリク",
@@ -17,7 +16,7 @@ _MOST_TOPIC_TERMS = 8
 
 def commands_named(text: str) -> list[str]:
     text = text.lower()
-    return [command for command, names in PUBLISHING.items() if re.search(names, text)]
+    return [command for command, names in _CALLED.items() if re.search(names, text)]
 
 
 def triggers_of(sentence: str) -> list[str]:

@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections import Counter
 
 from core.errors import ThreadError
 from core.files import is_within, read_text, real_path
 from core.harnesses import registry
 from core.memory.context import Context
-from core.recall.team.files import Found
+from core.recall.team.files import Found, MemoryFile
 from core.text.escaping import one_line
 from core.text.words import fingerprint
 
@@ -16,14 +17,19 @@ _HEADING = "## Standing rules"
 
 
 def project_file(ctx: Context) -> str:
-    """Of the team's files at the top of the checkout, the one that most harnesses read; else a new AGENTS.md."""
+    """Of the team's files at the top of the checkout, the one that most sessions here read; else a new AGENTS.md."""
     checkout = real_path(ctx.project.worktree)
     found = Found(ctx.but(settings=ctx.settings.but({"team_files": True})), checkout)
     declared = [names.split("|") for one in registry.harnesses() for names in one.memory_files.in_project]
     paths = [os.path.join(checkout, name) for names in declared for name in names if "*" not in name]
     reals = {real_path(path) for path in paths}
     if files := [file for file in found.files.values() if file.reach == "team" and file.path in reals]:
-        return max(files, key=lambda file: (".override." not in file.name, len(file.readers))).path
+        used = Counter(name for (name,) in ctx.store.db.execute("SELECT harness FROM sessions"))
+
+        def audience(file: MemoryFile) -> tuple[bool, int, int]:
+            return ".override." not in file.name, sum(used[name] for name in file.readers), len(file.readers)
+
+        return max(files, key=audience).path
     # One that could not be read is named, so that the user is told why and gets no second file beside it.
     return next(filter(os.path.isfile, paths), os.path.join(checkout, _USUAL))
 
