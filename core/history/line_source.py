@@ -129,14 +129,16 @@ class _Reading:
                     yield self._batch
                     return
                 self._take(line, size)
-                fullness = max(self._batch.size / _BATCH_BYTES, len(self._batch.events) / BATCH_EVENTS)
-                if fullness >= 1 and (fullness >= 3 or not self._reader.awaits_copy):
+                if self._is_full(1) and (self._is_full(3) or not self._reader.awaits_copy):
                     self._batch.is_last = False
                     yield self._close_batch()
             self.is_finished = True
         except ThreadError as error:  # it cannot be decompressed any further
             self._tally.unreadable_from(self._reader.path, self.line + 1, str(error))
         yield self._close_batch()
+
+    def _is_full(self, times: int) -> bool:
+        return self._batch.size >= _BATCH_BYTES * times or len(self._batch.events) >= BATCH_EVENTS * times
 
     def _take(self, line: bytes | None, size: int, *, is_unfinished: bool = False) -> None:
         self.line += 1

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from operator import attrgetter
 from typing import IO, Any
 
 from core.history.source import Batch, Source
@@ -13,7 +14,7 @@ from core.history.tally import Tally
 from core.store.cursors import Cursor
 from core.store.events import Event
 
-_FIELDS = tuple(vars(Event("", "", "", "raw")))
+_arguments_of = attrgetter(*Event.__init__.__code__.co_varnames[1:])
 _PIPE_BYTES = 1024 * 1024
 
 
@@ -67,7 +68,7 @@ class ReadAhead:
                 tally.add(counted)
                 if batch is None:
                     return
-                batch.events = [(line, _unpacked(event)) for line, event in batch.events]
+                batch.events = [(line, Event(*one) if isinstance(one, tuple) else one) for line, one in batch.events]
                 cursor = batch.cursor or cursor
                 yield batch
         yield from source.read(cursor, tally)
@@ -77,16 +78,7 @@ def _packed(event: Event) -> Event | tuple[Any, ...]:
     """A tuple crosses a pipe several times faster than an object."""
     event.mask()
     event.is_masked = True
-    fields = vars(event)
-    return tuple(fields.values()) if len(fields) == len(_FIELDS) else event
-
-
-def _unpacked(packed: Event | tuple[Any, ...]) -> Event:
-    if isinstance(packed, Event):
-        return packed
-    event = object.__new__(Event)
-    event.__dict__ = dict(zip(_FIELDS, packed, strict=True))
-    return event
+    return event if event.has_more_than_arguments else _arguments_of(event)
 
 
 def _serve(sources: list[Source], output: IO[bytes]) -> None:

@@ -142,7 +142,9 @@ class Reader:
     def event(self, origin: str, kind: EventKind, body: str = "", **fields: Any) -> Event:
         state = self.state
         ts = state.get("ts") or self.time_if_unknown()
-        return Event(self.session, origin, ts, kind, body, agent=state.get("agent"), cwd=state.get("cwd"), **fields)
+        event = Event(state.get("session") or self.session, origin, ts, kind, body, **fields)
+        event.agent, event.cwd = state.get("agent"), state.get("cwd")
+        return event
 
     @property
     def session(self) -> str:
@@ -154,18 +156,19 @@ class Reader:
 
     def locate(self, *, session: object = None, cwd: object = None, time: object = None) -> None:
         """Take over what a record says about where and when it is."""
-        if session:
-            self.state["session"] = name_of(session)
-        if folder := path_of(cwd):
-            self.state["cwd"] = folder
+        state = self.state
+        if session and session != state.get("session"):
+            state["session"] = name_of(session)
+        if cwd != state.get("cwd") and (folder := path_of(cwd)):
+            state["cwd"] = folder
         if time:
-            self.state["ts"] = clock.parse_time(time)
+            state["ts"] = clock.parse_time(time)
 
     def fact(self, name: FactName, value: object, about: str | None = None) -> list[Event]:
         """A fact about the session, if it has changed. `about` is the uid of the last event that a title sums up."""
-        if not isinstance(value, str) or not value.strip() or self.state.get("agent"):
-            return []
         if self._told.get(name) == (told := (self.session, value, about)):
+            return []
+        if not isinstance(value, str) or not value.strip() or self.state.get("agent"):
             return []
         self._told[name] = told
         mark, marks = hash_of(f"{self.session}\n{value}\n{about}"), self.state.setdefault("facts", {})

@@ -153,7 +153,9 @@ class TranscriptReader(Reader):
         """Note a message's place in the conversation's tree. Returns the fact, if it takes something back."""
         if self.state.get("agent"):
             return []
-        is_prompt = any(event.kind == USER_MESSAGE and not event.part_of for event in events)
+        is_prompt = False
+        for event in events:
+            is_prompt = is_prompt or (event.kind == USER_MESSAGE and not event.part_of)
         if parent == ROOT and any(event.via == "plan" for event in events):
             parent = None  # the context was cleared to carry out the plan, and nothing was taken back
         return self.rewound(Branches(self.state).note_message(own, parent, is_prompt=is_prompt))

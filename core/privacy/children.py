@@ -72,10 +72,12 @@ def starting_call(store: Store, harness: str, prompt: Event) -> Event | None:
     Other projects are searched only if they have known isolation, since only there would a miss share something.
     """
     since, until = clock.shifted(prompt.ts, -_LONGEST_CALL_SECONDS), clock.shifted(prompt.ts, _CLOCK_SECONDS)
+    program = registry.harness(harness).program
+    named = "" if prompt.is_scripted else program
     for holder in dict.fromkeys([store, *homes.holders(store, homes.ANY_ISOLATED)]):
         with suppress(*UNREADABLE):
-            calls = children.calls_between(holder, since, until, prompt.session)
-            weighed = [(_evidence(holder, call, registry.harness(harness).program, prompt), call) for call in calls]
+            calls = children.shell_calls_between(holder, since, until, prompt.session, named)
+            weighed = [(_evidence(holder, call, program, prompt), call) for call in calls]
             weight, call = max(weighed, key=lambda pair: pair[0], default=(0, None))
             if weight:
                 return call

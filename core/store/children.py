@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 
 from core.store.database import Store
-from core.store.events import COLUMNS, Event, from_row, stored_event
+from core.store.events import COLUMNS, Event, expand, from_row, stored_event
+from core.text.toolcalls import action_of
 
 _MOST_CALLS = 200
+_TOOL = COLUMNS.split(", ").index("tool")
 
 
-def calls_between(store: Store, since: str, until: str, but: str) -> list[Event]:
-    """The latest first, without those of the session `but`."""
+def shell_calls_between(store: Store, since: str, until: str, but: str, holding: str) -> list[Event]:
+    """The latest first, without those of the session `but`. `holding` is a plain word, or empty."""
     sql = f"""SELECT {COLUMNS} FROM events INDEXED BY calls_by_time
               WHERE kind = 'tool_call' AND ts BETWEEN ? AND ? AND session != ? ORDER BY ts DESC LIMIT ?"""
-    return list(map(from_row, store.db.execute(sql, (since, until, but, _MOST_CALLS))))
+    rows = store.db.execute(sql, (since, until, but, _MOST_CALLS))
+    return [from_row(row) for row in rows if action_of(row[_TOOL]) == "shell" and holding in expand(row[-1])]
 
 
 def was_running(store: Store, call: Event, at: str) -> bool:

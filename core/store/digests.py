@@ -105,4 +105,4 @@ def events_after(
 
 def _bare(row: tuple[Any, ...]) -> Event:
     number, session, _, _, ts, kind, agent, tool, call, error, _, _, _, _ = row
-    return Event(session, "", ts, kind, id=number, agent=agent, tool=tool, call=call, error=bool(error))
+    return Event(session, "", ts, kind, "", None, agent, tool, call, None, error != 0, False, True, None, number)

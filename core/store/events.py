@@ -92,7 +92,10 @@ class Replay(NamedTuple):
 
 
 class Event:
-    """One entry of the log. A subagent's events carry the parent's `session` and their own `agent`."""
+    """One entry of the log. A subagent's events carry the parent's `session` and their own `agent`.
+
+    Code that makes thousands gives the arguments by position, which takes a third of the time.
+    """
 
     # On the way in only:
     formerly: str | None = None  # another origin under which it may be stored
@@ -107,7 +110,6 @@ class Event:
         ts: str,
         kind: EventKind,
         body: str = "",
-        *,
         uid: str | None = None,
         agent: str | None = None,
         tool: str | None = None,
@@ -117,10 +119,10 @@ class Event:
         private: bool = False,
         searchable: bool = True,
         meta: Meta | None = None,
+        id: int = 0,
         images: list[tuple[str, bytes]] | None = None,
         cwd: str | None = None,
         is_masked: bool = False,
-        id: int = 0,
     ) -> None:
         self.id = id
         self.session = session
@@ -140,6 +142,10 @@ class Event:
         self.images = images  # media type and bytes, on the way in only
         self.is_masked = is_masked  # already, on its way in
         self.cwd = cwd  # on the way in only
+
+    @property
+    def has_more_than_arguments(self) -> bool:
+        return bool(self.formerly or self.part_of or self.replay or self.is_scripted)
 
     @property
     def via(self) -> Via | None:
@@ -164,7 +170,9 @@ class Event:
 
     def mask(self) -> None:
         if not self.is_masked:
-            self.body, self.input, self.meta = mask(self.body), mask_json(self.input), mask_json(self.meta)
+            self.body = mask(self.body)
+            if self.input is not None or self.meta:
+                self.input, self.meta = mask_json(self.input), mask_json(self.meta)
 
     def redact(self, redact: Redact) -> bool:
         """True if that changed it."""
@@ -232,22 +240,9 @@ def masked_if_old(event: Event, last_old_event: int) -> Event:
 def from_row(row: tuple[Any, ...]) -> Event:
     number, session, origin, uid, ts, kind, agent, tool, call, error, private, searchable, meta, body = row
     body, arguments = unpack(kind, body)
+    error, private, searchable, meta = error != 0, private != 0, searchable != 0, meta and _from_json(meta)[0]
     return Event(
-        session,
-        origin,
-        ts,
-        kind,
-        body,
-        id=number,
-        uid=uid,
-        agent=agent,
-        tool=tool,
-        call=call,
-        input=arguments,
-        error=bool(error),
-        private=bool(private),
-        searchable=bool(searchable),
-        meta=json.loads(meta) if meta else None,
+        session, origin, ts, kind, body, uid, agent, tool, call, arguments, error, private, searchable, meta, number
     )
 
 

@@ -1,7 +1,7 @@
 """Cutting a message into lines, and naming what each looks like. `pastes.py` weighs these traits."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 _FIRST_LINES, _LAST_LINES = 60, 30  # nobody types in the middle of a longer message
@@ -98,7 +98,8 @@ def _unquoted_lines(text: str) -> list[tuple[int, int]]:
     return lines
 
 
-def _looks(words: str) -> list[str]:
+@lru_cache(maxsize=1 << 14)  # digests, standing words and recall read the same messages, and templates come again
+def _looks(words: str) -> tuple[str, ...]:
     seen = words if len(words) <= _READ_CHARS else words[: _READ_CHARS - 100] + words[-100:]
     shapes, kinds = _patterns()
     lower, opening, last = seen.lower(), seen.lstrip("-*•0123456789.) ")[:1], seen[-1]
@@ -124,7 +125,7 @@ def _looks(words: str) -> list[str]:
         traits.append(f"voices {min(voices, 3)}")
     if weight > 1.5 * len(words) and letters > len(seen) / 2:
         traits.append("not latin")
-    return traits
+    return tuple(traits)
 
 
 def lines_of(text: str) -> list[Line]:
@@ -134,7 +135,7 @@ def lines_of(text: str) -> list[Line]:
         cut = start + lead_in.end() if lead_in else end
         for first, last in ((start, start + len(text[start:cut].rstrip())), (cut, end)):
             if last > first:
-                lines.append(Line(first, last, _looks(text[first:last]), []))
+                lines.append(Line(first, last, [*_looks(text[first:last])], []))
     _add_context(text, lines)
     return lines
 

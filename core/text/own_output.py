@@ -51,7 +51,14 @@ _UNCLOSED = r"(?m)^<\w+(?: [^>\n]*)?>\n.*\n?(?:(?:- |#+ ).*\n?|\n)*+"
 
 def own_spans(text: str) -> list[Span]:
     """Where our output stands in a text, in order and without overlap."""
-    return joined([*_blocks(text), *_lines(text)])
+    possible = [
+        shape
+        for sign, group in _SHAPES.items()
+        if sign[0] in text and sign in text  # looking for one character is many times faster than for two
+        for literal, shape in group
+        if literal in text
+    ]
+    return joined([*_blocks(text), *_lines(text, possible)]) if possible or "<" in text else []
 
 
 def without_own_output(text: str) -> str:
@@ -77,10 +84,9 @@ def _blocks(text: str) -> Iterator[Span]:
             start = following
 
 
-def _lines(text: str) -> Iterator[Span]:
+def _lines(text: str, shapes: list[str]) -> Iterator[Span]:
     line_ends: dict[int | None, list[Span]] = {}
-    possible = [shape for sign, group in _SHAPES.items() if sign in text for literal, shape in group if literal in text]
-    for shape in possible:
+    for shape in shapes:
         for match in re.finditer(shape, text):
             depth = _depth_of_escaping(match[0])
             if depth not in line_ends:

@@ -70,12 +70,16 @@ class Progress:
         return event.kind == FACT or (event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE) and not event.agent)
 
     def take(self, event: Event) -> None:
-        self.last_event = max(self.last_event, event.id)
+        if event.id > self.last_event:
+            self.last_event = event.id
         if event.kind == FACT:
             self._take_fact(event)
             return
         self.events += 1
-        self.first, self.last = min(self.first or event.ts, event.ts), max(self.last, event.ts)
+        if event.ts < self.first or not self.first:
+            self.first = event.ts
+        if event.ts > self.last:
+            self.last = event.ts
         if event.kind == TOOL_CALL:
             self._take_call(event)
         elif event.kind == TOOL_RESULT:
@@ -117,8 +121,8 @@ class Progress:
         is_first = not self.files and (not self.request or wording.is_greeting(self.request.text))
         if is_first:
             self.request = Quote(wording.abridged(words, _REQUEST_CHARS), event.id)
-        if line := titles.specific_heading(words) or titles.specific_line(words):
-            source: titles.TitleSource = "heading" if titles.specific_heading(words) else "request"
+        if line := (heading := titles.specific_heading(words)) or titles.specific_line(words):
+            source: titles.TitleSource = "heading" if heading else "request"
             self.titles.setdefault(source if is_first else "follow-up", Quote(line, event.id))
         is_request = is_first or (self.request and self.request.text.startswith(words[:_LINE_CHARS]))
         if written and (line or wording.is_objection(written)) and not is_request:

@@ -1,6 +1,7 @@
 """What a digest quotes of a message."""
 
 import re
+from functools import lru_cache
 
 from core.text.envelopes import unwrap
 from core.text.escaping import one_line, printable
@@ -36,6 +37,7 @@ def typed_words(message: str) -> str:
     return unwrap(message).typed.strip()
 
 
+@lru_cache(maxsize=1)  # a prompt is asked for again at once, for its title
 def written_words(message: str) -> str:
     """Without what was pasted or quoted."""
     opening = message[:_READ_CHARS]
