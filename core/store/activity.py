@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from core.store.database import Store
-from core.store.events import Event
+from core.store.events import BOOKKEEPING_KINDS, Event
 from core.store.queries import Events
 
 
@@ -19,8 +19,9 @@ class Touch(NamedTuple):
 
 def sessions_between(store: Store, since: str, until: str) -> list[str]:
     """Those with a stored digest that had begun by `until` and had not ended before `since`, the latest first."""
-    sql = """SELECT session FROM digests INDEXED BY digests_by_time WHERE last >= ? AND ? >= (
-                 SELECT min(ts) FROM (SELECT ts FROM events WHERE session = digests.session ORDER BY id LIMIT 5)
+    sql = f"""SELECT session FROM digests INDEXED BY digests_by_time WHERE last >= ? AND ? >= (
+                 SELECT min(ts) FROM (SELECT ts FROM events WHERE session = digests.session
+                                      AND kind NOT IN {BOOKKEEPING_KINDS} ORDER BY id LIMIT 5)
              ) ORDER BY last DESC"""
     return [session for (session,) in store.db.execute(sql, (since, until))]
 

@@ -37,6 +37,11 @@ class GitCommit(NamedTuple):
         return int(found[found.lastindex or 0]) if found else None
 
     @property
+    def topic(self) -> str:
+        """The subject without a prefix such as `fix(auth):`, which only says how the commit is filed."""
+        return self.subject.partition(": ")[2] or self.subject
+
+    @property
     def subjects(self) -> list[str]:
         """Its own, and those of the commits that were squashed into it, which its message lists."""
         listed = (line.strip().removeprefix("* ") for line in self.body.splitlines())

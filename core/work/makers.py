@@ -13,9 +13,13 @@ from core.memory.digesting.publishing import runs_commit
 from core.store import digests as stored
 from core.store.activity import Touch, calls_under_way, sessions_between
 from core.store.events import Event
+from core.text.common_words import EVERYDAY
+from core.text.edits import DISTINCT_CHARS
 from core.text.escaping import plural
 from core.text.toolcalls import shell_command
+from core.text.words import content_terms
 from core.work.commits import Git, GitCommit, bare_subject
+from core.work.delegation import errands_at
 from core.work.edits import Edit, Log
 
 Sureness = Literal["certain", "likely", "possible"]
@@ -44,6 +48,9 @@ def makers_of(log: Log, git: Git | None, commit: GitCommit) -> list[Maker]:
     for maker in (*_running_it(log, commit), *_naming_it(log, commit)):
         wrote = writers.get(maker.digest.session)
         makers.setdefault(maker.digest.session, maker._replace(edits=wrote.edits if wrote else []))
+    for maker in surest_first([] if makers else list(_delegating(log, commit))):
+        if maker.sureness == "likely" or maker.digest.session not in writers:
+            makers.setdefault(maker.digest.session, maker)
     is_accounted_for = any(maker.edits for maker in makers.values())
     others = [one for one in writers.values() if one.sureness != "possible" or not is_accounted_for]
     return surest_first([*makers.values(), *(one for one in others if one.digest.session not in makers)])
@@ -74,6 +81,25 @@ def _running_it(log: Log, commit: GitCommit) -> Iterator[Maker]:
                 yield Maker(digest, "certain", "it ran git commit with this message, at that second", call, [])
             elif result and not result.error and _shares_files(digest, commit):
                 yield Maker(digest, "likely", "it ran git commit at that second, with another message", call, [])
+
+
+def _delegating(log: Log, commit: GitCommit) -> Iterator[Maker]:
+    """Sessions that had an agent at work on it when it was authored, whose own transcript is missing."""
+    subject = _plain(bare_subject(commit.subject))[:_SUBJECT_CHARS]
+    marks = [commit.hash[:7], *[subject] * (len(subject) >= DISTINCT_CHARS)]
+    terms = content_terms(commit.topic, EVERYDAY)
+    for call, report in errands_at(log.ctx, commit.authored):
+        if not (digest := log.digest(call.session)):
+            continue
+        reported = _plain(report.body) if report else ""
+        both = f"{call.text}\n{reported}"
+        if any(mark in reported for mark in marks):
+            yield Maker(digest, "likely", "its agent was at work then, and reported this commit", call, [])
+        elif (named := sum(file.rpartition("/")[2] in both for file in commit.files)) * 3 >= len(commit.files) > 0:
+            files = f"{named} of the {plural(len(commit.files), 'file')}"
+            yield Maker(digest, "possible", f"its agent was at work then; the task or report names {files}", call, [])
+        elif len(terms & content_terms(both, EVERYDAY)) >= max(3, len(terms) * 0.75):
+            yield Maker(digest, "possible", "its agent was at work then, on this subject", call, [])
 
 
 def _plain(text: str) -> str:
@@ -177,7 +203,10 @@ class Lead(NamedTuple):
 
 
 def lead_to(log: Log, commit: GitCommit) -> Lead | None:
-    """The last session before it that opened one of its files."""
+    """A session that had an agent at work then, else the last one before it that opened one of its files."""
+    for call, _ in errands_at(log.ctx, commit.authored):
+        if digest := log.digest(call.session):
+            return Lead(digest, "had started an agent, which had not reported yet", call.ts, call.id)
     for file, touch in log.touches(commit.files, clock.shifted(commit.authored, -_LEAD_SECONDS), commit.authored):
         if digest := log.digest(touch.session):
             return Lead(digest, f"had opened {file}", touch.ts, touch.event)

@@ -110,6 +110,50 @@ def test_a_commit_by_hand_is_linked_by_its_lines_and_not_to_a_session_that_only_
     assert (reply.data["sessions"], reply.ok) == ([], False) and "No stored session made it" in reply.text
 
 
+@pytest.mark.parametrize(
+    ("task", "report", "sureness"),
+    [
+        ("Do wave 1", f"Committed: {SUBJECT}", "likely"),
+        ("Do wave 1", "Pushed as HASH", "likely"),
+        ("Harden upload.py", "Done", "possible"),
+        ("Give every upload a retry and some backoff", "Done", "possible"),
+        ("List the licences of our packages", "Done", None),
+    ],
+)
+def test_a_commit_by_an_agent_whose_transcript_is_missing_leads_to_its_parent(shop, task, report, sureness):
+    shop.event("parent", "uploads keep failing on slow links, so please add a retry with backoff")
+    launch = shop.tool("parent", "Agent", {"prompt": task}, lambda: "Launched")
+    shop.write("src/upload.py", "send = with_backoff(send)\n")
+    commit = shop.commit(SUBJECT)
+    shop.event("parent", f"<tool-use-id>{launch.call}</tool-use-id> {report.replace('HASH', commit[:7])}", "notice")
+    shop.write("src/upload.py", "a_line_that_a_person_wrote()\n")
+    later = why(shop, shop.commit(SUBJECT)).data
+    assert (later["sessions"], later["lead"]) == ([], None)
+    if sureness:
+        assert named(shop, commit) == [("parent", sureness)] and "slow links" in quotes(shop, commit, "asked")[0]
+    else:
+        assert named(shop, commit) == [] and "had started an agent" in why(shop, commit).data["lead"]["ground"]
+
+
+def test_a_stored_agent_that_only_read_the_log_does_not_make_its_parent_the_maker(shop):
+    shop.event("parent", "review what lands in the uploader today")
+    launch = shop.tool("parent", "Agent", {"prompt": "Review upload.py"}, lambda: "Launched")
+    shop.event("parent", "", "tool_call", tool="Bash", call="log", input={"command": "git log"}, agent="reviewer")
+    shop.write("src/upload.py", "send = with_backoff(send)\n")
+    commit = shop.commit(SUBJECT)
+    shop.event("parent", f"<tool-use-id>{launch.call}</tool-use-id> I saw {SUBJECT}", "notice")
+    assert named(shop, commit) == []
+
+
+def test_a_session_is_found_although_its_first_records_bear_the_time_of_their_import(shop):
+    for number in range(6):
+        shop.world.append("maker", f"undated {number}", "raw", ts="2027-01-01T00:00:00.000Z")
+    shop.retry_feature()
+    shop.commit(SUBJECT, "maker")
+    shop.git("commit", "--amend", "-m", "Quite another wording")
+    assert "at that second" in why(shop, "HEAD").data["sessions"][0]["ground"]
+
+
 def test_no_session_is_named_for_an_older_commit_with_the_same_subject_and_files(shop):
     shop.write("src/upload.py", "import the_old_uploader\n")
     old = shop.commit(SUBJECT)

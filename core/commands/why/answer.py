@@ -95,8 +95,7 @@ def _topic(trace: Trace, files: list[str]) -> str:
     names = [file.rpartition("/")[2].partition(".")[0] for file in files[:5]]
     commits = [] if trace.kind == "file" else trace.commits[:_LISTED_COMMITS]
     bodies = [one.body.partition("\n\n")[0][:300] for one in commits[:1] if not re.match(r"[\w-]+: ", one.body)]
-    # A prefix such as `fix(auth):` says how the commit is filed.
-    subjects = [one.subject.partition(": ")[2] or one.subject for one in commits]
+    subjects = [one.topic for one in commits]
     return "\n".join([trace.text[:400], *subjects, *bodies, *names]).strip() or " ".join(
         m.digest.title.text for m in trace.makers
     )

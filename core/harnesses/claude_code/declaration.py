@@ -36,7 +36,7 @@ HARNESS = Harness(
         "plan": ("exitplanmode",),
         "tasks": ("todowrite", "taskcreate", "taskupdate"),
         "question": ("askuserquestion",),
-        "subagent": ("task", "agent"),
+        "subagent": ("task", "agent", "workflow"),
         "schedule": ("croncreate", "schedulewakeup"),
         "other": ("skill", "toolsearch", "webfetch", "websearch"),
     },
