@@ -42,6 +42,10 @@ class GitCommit(NamedTuple):
         return self.subject.partition(": ")[2] or self.subject
 
     @property
+    def explanation(self) -> str:
+        return explanation_in(self.body)
+
+    @property
     def subjects(self) -> list[str]:
         """Its own, and those of the commits that were squashed into it, which its message lists."""
         listed = (line.strip().removeprefix("* ") for line in self.body.splitlines())
@@ -57,6 +61,12 @@ class Blame(NamedTuple):
 def bare_subject(subject: str) -> str:
     """Without the number that a forge adds to it."""
     return re.sub(r" \(#\d+\)$", "", subject)
+
+
+def explanation_in(body: str) -> str:
+    """The first paragraph of a message's body, unless it holds trailers or the subjects of a squash."""
+    paragraph = body.strip().partition("\n\n")[0]
+    return "" if re.match(r"[\w-]+: |\* |🤖|\(cherry picked|See merge request", paragraph) else paragraph
 
 
 def git_of(project: Project) -> "Git | None":
@@ -100,9 +110,16 @@ class Git:
         """The commits whose message names an issue or a pull request, the latest first."""
         return self._log("--all", f"-{_MERGED_COMMITS}", "-E", f"--grep=[#!]{number}([^0-9A-Za-z]|$)", "--")
 
-    def changing(self, path: str, limit: int) -> list[GitCommit]:
-        """The latest commits of a file or folder. Their `files` are only those in it, under the names they had."""
-        return self._log(f"-{limit}", "--no-merges", "--follow", "--", path)
+    def introducing(self, text: str) -> list[GitCommit]:
+        """The commit that first wrote it into a file that still holds it, then those that name it, the oldest first."""
+        holding = (self._run("grep", "-lzIF", "--no-color", "--full-name", "-e", text) or "").split("\0")[:-1]
+        first = self._log(f"-S{text}", "--", *holding[:_COMPARED_FILES])[-1:] if holding else []
+        naming = self._log("--no-merges", "-F", "-i", f"--grep={text}", "--")[::-1]
+        return list({commit.hash: commit for commit in (*first, *naming)}.values())
+
+    def changing(self, path: str) -> list[GitCommit]:
+        """Of a file or folder, the latest first. Their `files` are only those in it, under the names they had."""
+        return self._log("--no-merges", "--follow", "--", path)
 
     def between(self, since: str, until: str) -> list[GitCommit]:
         """On every branch."""

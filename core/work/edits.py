@@ -40,14 +40,15 @@ class Log:
         found = touches_of(self.ctx.events.where(since=since, until=until), files)
         return [(file, touch) for touch in found if (file := _named(touch.path, wanted))]
 
-    def edits(self, touches: list[tuple[str, Touch]]) -> list[Edit]:
+    def edits(self, touches: list[tuple[str, Touch]], *, in_any_checkout: bool = False) -> list[Edit]:
         """Those of the calls that did change their file, the earliest first."""
         writes = [pair for pair in touches if action_of(pair[1].tool) == "write"][:_READ_EDITS]
         calls = {call.id: call for call in self.ctx.events.where(ids={touch.event for _, touch in writes})}
         return [
             Edit(file, call, *lines_changed(call.input))
             for file, touch in reversed(writes)
-            if (call := calls.get(touch.event)) and self._has_changed(call, file)
+            if (call := calls.get(touch.event)) and self._took_effect(call)
+            if in_any_checkout or self._is_in_project(call, file)
         ]
 
     def edits_before(self, act: Event | None, acts: Sequence[Quote | Commit]) -> list[Edit]:
@@ -58,14 +59,15 @@ class Log:
         touches = self.touches([change.path for change in digest.files], earlier.ts if earlier else None, act.ts)
         return self.edits([pair for pair in touches if pair[1].session == act.session])
 
-    def _has_changed(self, call: Event, file: str) -> bool:
+    def _is_in_project(self, call: Event, file: str) -> bool:
         """Only its digest knows where a session's checkout lay, and so which README.md a path means."""
         digest = self.digest(call.session)
-        if call.is_rewound or not digest or all(change.path != file for change in digest.files):
-            return False
+        return digest is not None and any(change.path == file for change in digest.files)
+
+    def _took_effect(self, call: Event) -> bool:
         if call.session not in self._failed:
             self._failed[call.session] = failed_calls(self.ctx.events.where(session=call.session))
-        return call.call not in self._failed[call.session]
+        return not call.is_rewound and call.call not in self._failed[call.session]
 
 
 def _named(stored: str, files: set[str]) -> str | None:

@@ -47,13 +47,23 @@ def makers_of(log: Log, git: Git | None, commit: GitCommit) -> list[Maker]:
     makers: dict[str, Maker] = {}
     for maker in (*_running_it(log, commit), *_naming_it(log, commit)):
         wrote = writers.get(maker.digest.session)
-        makers.setdefault(maker.digest.session, maker._replace(edits=wrote.edits if wrote else []))
+        edits = wrote.edits if wrote else _edits_elsewhere(log, maker, touches)
+        makers.setdefault(maker.digest.session, maker._replace(edits=edits))
     for maker in surest_first([] if makers else list(_delegating(log, commit))):
-        if maker.sureness == "likely" or maker.digest.session not in writers:
+        if maker.sureness == "likely" or not writers:
             makers.setdefault(maker.digest.session, maker)
     is_accounted_for = any(maker.edits for maker in makers.values())
     others = [one for one in writers.values() if one.sureness != "possible" or not is_accounted_for]
     return surest_first([*makers.values(), *(one for one in others if one.digest.session not in makers)])
+
+
+def _edits_elsewhere(log: Log, maker: Maker, touches: list[tuple[str, Touch]]) -> list[Edit]:
+    """Since its commit before, in a worktree that it made for itself and that its digest does not know."""
+    if not (act := maker.act):
+        return []
+    since = max((own.event for own in maker.digest.commits if own.event < act.id), default=0)
+    own = [(file, touch) for file, touch in touches if touch.session == act.session and since < touch.event < act.id]
+    return log.edits([pair for pair in own if pair[1].path != pair[0]], in_any_checkout=True)
 
 
 def surest_first(makers: list[Maker]) -> list[Maker]:

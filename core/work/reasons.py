@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from math import log, sqrt
 from typing import Literal, NamedTuple, get_args
 
+from core.memory.calls import command_of
 from core.memory.context import Context
+from core.memory.digesting.publishing import message_body
 from core.memory.digesting.wording import flattened, is_narration, without_listings
 from core.memory.typed import typed_text
 from core.store.activity import touches_of
@@ -17,12 +19,13 @@ from core.text.edits import lines_changed, packed
 from core.text.escaping import shorten
 from core.text.toolcalls import action_of
 from core.text.words import content_terms
+from core.work.commits import explanation_in
 from core.work.edits import Edit
 from core.work.makers import Maker
 
 Role = Literal["asked", "chose", "reason", "weighed", "rejected"]
 
-_QUOTE_CHARS, _READ_CHARS = 320, 12_000
+_QUOTE_CHARS, MESSAGE_CHARS, _READ_CHARS = 320, 480, 12_000
 _PARAGRAPH_CHARS = 60  # a shorter one is a heading or an announcement
 _ASSENT_TERMS = 2  # "yes, go ahead" says nothing by itself
 _PROMPTS_BACK = 12
@@ -68,6 +71,8 @@ def remarks_on(ctx: Context, maker: Maker, about: str) -> list[Remark]:
     events = ctx.events.where(session=maker.digest.session, searchable=True)
     acts = [edit.call.ts for edit in maker.edits] or [maker.act.ts if maker.act else maker.digest.last]
     start, end = min(acts), max(acts)
+    written = _commit_message(events, maker.act)
+    about = "\n".join([about, *(one.text[:300] for one in written if one.text[:40] not in " ".join(about.split()))])
     messages = list(events.where(kinds=[USER_MESSAGE]).oldest_first(by="time"))
     prompts = [one for one in messages if not one.is_rewound and not one.via]
     asked = _asking(
@@ -77,6 +82,12 @@ def remarks_on(ctx: Context, maker: Maker, about: str) -> list[Remark]:
     began = min((one.ts for one in asked), default=maker.digest.first)
     finished = max(end, maker.act.ts if maker.act else end)
     ended = next((one.ts for one in prompts if one.ts > finished), None)
+    # "Go on and fix it" rests on the answer before it.
+    opening = next((one for one in reversed(prompts) if one.ts < began and typed_text(one)), None)
+    if opening and not any(_Topic(about, [words := typed_text(one)]).shared(words) > 1 for one in asked):
+        last = events.where(kinds=[ASSISTANT_MESSAGE], agent=MAIN_AGENT, since=opening.ts, until=began).last()
+        if last and _Topic(about.partition("\n")[0], [last.body]).shared(last.body) > 2:
+            asked, began = [opening, *asked], opening.ts
     said = events.where(kinds=[ASSISTANT_MESSAGE, REASONING], since=began)
     answers = [
         *said.where(until=start).newest_first(_READ_MESSAGES // 2, by="time"),
@@ -89,12 +100,20 @@ def remarks_on(ctx: Context, maker: Maker, about: str) -> list[Remark]:
         *(Remark("asked", one, _quoted(typed_text(one), about) + _answering(events, one)) for one in asked),
         *(Remark("asked", one, _approval(one)) for one in plans if one.via == "plan" and not asked),
         *_choices(meanwhile, about),
+        *written,
         *_explanations([*plans, *{one.id: one for one in answers if not one.is_rewound}.values()], about),
         *_refusals(meanwhile),
         *_rewound(events.where(until=end), maker.edits),
         *_undone(maker.edits, answers),
     ]
     return sorted(remarks, key=lambda remark: (get_args(Role).index(remark.role), remark.event.ts))
+
+
+def _commit_message(events: Events, act: Event | None) -> list[Remark]:
+    """As the session wrote it, since a squash drops it from git."""
+    call = events.call_of(act) if act and act.kind != TOOL_CALL else act
+    text = explanation_in(message_body(command_of(call) or "")) if call else ""
+    return [Remark("reason", call, shorten(text, MESSAGE_CHARS))] if call and text else []
 
 
 def _quoted(words: str, about: str) -> str:

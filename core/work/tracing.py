@@ -17,12 +17,12 @@ from core.work.edits import Log
 from core.work.makers import Lead, Maker, lead_to, makers_of, openers_of, surest_first
 
 _TRACED_COMMITS = 12
-_FILE_SESSIONS = 5
+_FILE_SESSIONS, _NAMING_COMMITS = 5, 3
 _MOST_LINES = 500
 
 
 class Trace(NamedTuple):
-    kind: Literal["commit", "line", "file", "pull_request"]
+    kind: Literal["commit", "line", "file", "pull_request", "name"]
     heading: str
     commits: list[GitCommit]
     makers: list[Maker]
@@ -41,7 +41,12 @@ def of_commit(log: Log, git: Git, commit: GitCommit) -> Trace:
 def _of_all(log: Log, git: Git, commits: list[GitCommit], known: tuple[Maker, ...] = ()) -> list[Maker]:
     """Each session once, with its surest ground and all its edits."""
     found: dict[str, Maker] = {}
-    for maker in surest_first([*known, *(maker for commit in commits for maker in makers_of(log, git, commit))]):
+    making = [
+        maker._replace(ground=maker.ground + f" ({commit.hash[:8]})" * (len(commits) > 1))
+        for commit in commits
+        for maker in makers_of(log, git, commit)
+    ]
+    for maker in surest_first([*known, *making]):
         first = found.setdefault(maker.digest.session, maker)
         edits = {(edit.call.id, edit.file): edit for edit in (*first.edits, *maker.edits)}
         found[maker.digest.session] = first._replace(edits=sorted(edits.values(), key=lambda edit: edit.call.ts))
@@ -79,6 +84,15 @@ def of_pull_request(log: Log, git: Git | None, number: int) -> Trace | None:
     makers = _of_all(log, git, commits[:_TRACED_COMMITS], tuple(openers)) if git else openers
     lead = lead_to(log, commits[0]) if commits and not makers else None
     return Trace("pull_request", heading, commits, makers, lead) if makers or commits else None
+
+
+def of_name(log: Log, git: Git, name: str) -> Trace | None:
+    """A function, a flag or a package goes back to the commits that brought it in."""
+    if not (commits := git.introducing(name)[:_NAMING_COMMITS]):
+        return None
+    makers = _of_all(log, git, commits)
+    lead = None if makers else lead_to(log, commits[0])
+    return Trace("name", f"{mask(name)}: the first commits that hold or name it", commits, makers, lead)
 
 
 def of_lines(log: Log, git: Git | None, path: str, first: int, last: int) -> Trace:
@@ -124,7 +138,8 @@ def _read(file: str, first: int, last: int) -> list[str]:
 
 def of_file(log: Log, git: Git | None, path: str, changes: list[tuple[Digest, FileChange]]) -> Trace | None:
     """The latest sessions that changed a file or a folder, and the first, which often says why it is there."""
-    commits = git.changing(path, _FILE_SESSIONS) if git else []
+    commits = git.changing(path) if git else []
+    commits[_FILE_SESSIONS - 1 : -1] = []
     for former in {file for commit in commits for file in commit.files if not digests.is_under(file, path)}:
         found = digests.latest(log.ctx, path=former)
         changes = changes + [(digest, change) for digest in found for change in digest.files if change.path == former]

@@ -47,6 +47,56 @@ def test_a_commit_leads_to_its_session_with_request_reason_dead_end_and_decision
     assert "Certain: it ran git commit" in shop.world.run("thread", "why", commit).stdout
 
 
+@pytest.mark.parametrize(
+    "form", ['-m "{}"', "-m '{}'", "-F - <<'EOF'\n{}\nEOF", "-m \"$(cat <<'EOF'\n{}\nEOF\n)\" && git push"]
+)
+def test_the_reason_in_a_commits_message_is_given_once_and_outlives_its_loss_from_git(shop, form):
+    shop.retry_feature()
+    reason = "Five tries cover the longest outage seen."
+    shop.git("add", "-A")
+    command = {"command": "git commit " + form.format(f"{SUBJECT}\n\n{reason}")}
+    shop.tool("maker", "Bash", command, lambda: shop.git("commit", "-m", SUBJECT, "-m", reason))
+    assert why(shop, "HEAD").text.count(reason) == 1
+    shop.git("commit", "--amend", "-m", SUBJECT, "-m", "Signed-off-by: Someone")
+    assert reason in quotes(shop, "HEAD", "reason") and "Signed-off" not in why(shop, "HEAD").text
+
+
+def test_a_prompt_to_go_on_comes_with_the_request_and_the_answer_that_it_rests_on(shop):
+    shop.event("maker", "have a look at ticket seventy from support")
+    shop.answer("maker", "The upload fails because the proxy drops idle links, so a retry with backoff will do.")
+    shop.event("maker", "implement that in a fresh branch with meaningful commits")
+    shop.edit("maker", "src/upload.py", "send = with_backoff(send)\n")
+    commit = shop.commit(SUBJECT, "maker")
+    assert "ticket seventy" in quotes(shop, commit, "asked")[0] and "the proxy" in quotes(shop, commit, "reason")[0]
+
+
+def test_edits_in_a_worktree_that_the_session_made_show_which_prompt_asked(shop):
+    shop.event("maker", "the nightly job keeps dying, please mend it")
+    elsewhere = {"file_path": "/elsewhere/shop-retry/src/upload.py", "new_string": "send = with_backoff(send)"}
+    shop.tool("maker", "Edit", elsewhere, lambda: shop.write("src/upload.py", "send = with_backoff(send)\n"))
+    shop.event("maker", "how long does the whole suite take these days?")
+    assert quotes(shop, shop.commit(SUBJECT, "maker"), "asked") == ["the nightly job keeps dying, please mend it"]
+
+
+def test_a_name_in_the_code_or_in_a_message_leads_to_the_commit_that_brought_it_in(shop):
+    shop.retry_feature()
+    first = shop.commit("Add --patient to the uploader", "maker")
+    shop.event("caller", "use the patient uploader for the invoices too")
+    shop.edit("caller", "src/invoices.py", "upload_with_retry(invoice)\n")
+    shop.commit("Send invoices", "caller")
+    for name in ("upload_with_retry", "--patient"):
+        assert [row["hash"] for row in why(shop, name).data["commits"]] == [first]
+        assert named(shop, name) == [("maker", "certain")]
+    assert "slow links" in shop.world.run("thread", "why", "--", "--patient").stdout
+
+
+def test_a_file_with_many_commits_lists_the_one_that_made_it(shop):
+    for number in range(7):
+        shop.write("src/upload.py", f"step_{number}()\n")
+        shop.commit(f"Step {number}")
+    assert [row["subject"][-1] for row in why(shop, "src/upload.py").data["commits"]] == list("65430")
+
+
 def test_a_mere_yes_comes_with_the_request_and_a_paste_is_not_the_users_words(shop):
     shop.event("maker", "add a retry with backoff to the upload\n```\nYou must always retry the upload forever\n```")
     shop.answer("maker", "I can wrap the sender.\nShall I try five times?")

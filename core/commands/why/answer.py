@@ -1,6 +1,5 @@
 """thread why: a trace, as data and in words."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import TypedDict
@@ -13,8 +12,9 @@ from core.store.events import FACT
 from core.store.sessions import short_name
 from core.text.escaping import one_line, plural, shell_word, shorten
 from core.text.masking import mask
+from core.work.commits import GitCommit
 from core.work.makers import Lead, Maker, Sureness
-from core.work.reasons import Remark, decisions_on, remarks_on
+from core.work.reasons import MESSAGE_CHARS, Remark, decisions_on, remarks_on
 from core.work.tracing import Trace
 
 _TOLD_IN_FULL, _NAMED, _LISTED_COMMITS = 3, 8, 5
@@ -53,6 +53,7 @@ class CommitRow(TypedDict):
     hash: str
     authored: str
     subject: str
+    explanation: str
 
 
 class DecisionRow(TypedDict):
@@ -76,7 +77,7 @@ def reply_with(ctx: Context, trace: Trace) -> Reply:
     told = len(trace.makers) if trace.kind == "file" else _TOLD_IN_FULL
     data = Why(
         about=trace.kind,
-        commits=[CommitRow(hash=one.hash, authored=one.authored, subject=mask(one.subject)) for one in trace.commits],
+        commits=[*map(_commit_row, trace.commits)],
         sessions=[
             _session_row(ctx, maker, _remarks(ctx, trace, maker, topic, place) if place < told else [])
             for place, maker in enumerate(trace.makers[:_NAMED])
@@ -90,11 +91,16 @@ def reply_with(ctx: Context, trace: Trace) -> Reply:
     return Reply(data, "\n".join(_lines(ctx, trace, data)), bool(trace.makers), view=PROSE)
 
 
+def _commit_row(commit: GitCommit) -> CommitRow:
+    explanation = shorten(mask(commit.explanation), MESSAGE_CHARS)
+    return CommitRow(hash=commit.hash, authored=commit.authored, subject=mask(commit.subject), explanation=explanation)
+
+
 def _topic(trace: Trace, files: list[str]) -> str:
     """The words by which what was said about a change is found."""
     names = [file.rpartition("/")[2].partition(".")[0] for file in files[:5]]
     commits = [] if trace.kind == "file" else trace.commits[:_LISTED_COMMITS]
-    bodies = [one.body.partition("\n\n")[0][:300] for one in commits[:1] if not re.match(r"[\w-]+: ", one.body)]
+    bodies = [one.explanation[:300] for one in commits[:1]]
     subjects = [one.topic for one in commits]
     return "\n".join([trace.text[:400], *subjects, *bodies, *names]).strip() or " ".join(
         m.digest.title.text for m in trace.makers
@@ -105,7 +111,8 @@ def _remarks(ctx: Context, trace: Trace, maker: Maker, topic: str, place: int) -
     if trace.kind == "file":
         last = maker.edits[-1].call.id if maker.edits else 0
         topic += "\n" + next((own.subject for own in maker.digest.commits if own.event > last), "")
-    remarks = remarks_on(ctx, maker, topic)
+    printed = [_commit_row(commit)["explanation"] for commit in trace.commits]
+    remarks = [one for one in remarks_on(ctx, maker, topic) if one.text not in printed]
     if place or trace.kind == "file":  # a shorter account
         roles = groupby(remarks, lambda remark: remark.role)
         remarks = [max(same, key=lambda remark: len(remark.text)) for _, same in roles]
@@ -143,7 +150,11 @@ def _lines(ctx: Context, trace: Trace, data: Why) -> Iterator[str]:
     if trace.heading:
         yield one_line(trace.heading)
     yield from (f"  | {shorten(line, _LINE_CHARS)}" for line in trace.text.splitlines()[:3])
-    yield from map(_commit_line, data["commits"][:_LISTED_COMMITS])
+    listed = data["commits"][:_LISTED_COMMITS]
+    for commit in listed:
+        yield _commit_line(commit)
+        if commit["explanation"] and commit is listed[-1 if trace.kind == "file" else 0]:
+            yield f"  {commit['explanation']}"
     if (more := len(trace.commits) - _LISTED_COMMITS) > 0:
         yield f"and {plural(more, 'more commit')}"
     for row in data["sessions"]:

@@ -24,7 +24,7 @@ _PULL_REQUEST = (
 )
 _LINES = r"(.+?)(?::|#L)([0-9]{1,9})(?:[-,]L?([0-9]{1,9})|:[0-9]+)?:?"  # also as a compiler or a forge writes it
 _HASH = r"(?:https?://\S+/commits?/)?([0-9a-fA-F]{4,64})"
-_MOST_CHARS = 4096
+_MOST_CHARS, _LEAST_NAME_CHARS = 4096, 4
 
 
 def run(ctx: Context, target: str) -> Reply:
@@ -47,7 +47,11 @@ def explain(ctx: Context, target: str) -> Reply:
     is_asset = bool(ctx.records.alike(ASSET, ctx.project.relative(target, ctx.cwd)))
     trace = _trace(log, git, target)
     if trace is None or (is_asset and not trace.makers):
-        return _lineage(ctx, target)
+        try:
+            return _lineage(ctx, target)
+        except NotFoundError:
+            if not git or len(target) < _LEAST_NAME_CHARS or not (trace := tracing.of_name(log, git, target)):
+                raise
     reply = answer.reply_with(ctx, trace)
     if is_asset:
         tree = _lineage(ctx, target)
@@ -113,6 +117,6 @@ def _lineage(ctx: Context, target: str) -> Reply:
     if tree := entry_tree(ctx, target):
         return reply_with(tree)
     raise NotFoundError(
-        f"Neither git nor the log knows {target[:80]!r}. Name a commit, FILE:LINE, a file, a pull request such as "
-        "'#138', or an id such as dec-3, event-12 or lesson-…."
+        f"Neither git nor the log knows {target[:80]!r}. Name a commit, FILE:LINE, a file, a name in the code, "
+        "a pull request such as '#138', or an id such as dec-3, event-12 or lesson-…."
     )

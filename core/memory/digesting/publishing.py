@@ -59,6 +59,18 @@ def commits_made(command: Quote, result: Event) -> list[Commit]:
     return [Commit(named[1] or named[2] if named else "", subject, result.id if named else command.event)]
 
 
+def message_body(command: str) -> str:
+    """What follows the subject, where a line makes one commit."""
+    rest = command.partition("commit")[2]
+    if len(_git_commits(command)) != 1 or not (subject := re.search(_MESSAGE, rest)):
+        return ""
+    after = rest[subject.end() :]
+    if subject.lastindex in (1, 4):  # a here-document, which ends at a word in capitals
+        return re.split(r"(?m)^\s*[A-Z_]+$", after)[0]
+    quote = rest[subject.start(subject.lastindex or 0) - 1]
+    return re.split(rf"(?<!\\){quote}", after)[0] if after.startswith("\n") else ""
+
+
 def pull_request_in(text: str) -> str | None:
     found = re.search(_PULL_REQUEST, text, re.ASCII)
     return found[0] if found else None
