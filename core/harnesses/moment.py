@@ -1,11 +1,14 @@
 """Every harness is reduced to the same few moments, and gets the same kind of answer."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from core.store.events import Event
 from core.text.escaping import tag_safe
 from core.text.phrases import command_line
+
+if TYPE_CHECKING:
+    from core.store.usage import Anchor, Usage
 
 SESSION_OPENED = "session_opened"  # it has started, but the harness cannot take its card yet
 SESSION_START = "session_start"
@@ -46,6 +49,7 @@ class Moment:
         driver: Driver | None = None,
         started_by: str | None = None,
         child: str | None = None,
+        usage: "Sequence[tuple[Anchor, Usage]]" = (),
     ) -> None:
         self.kind = kind
         self.harness = harness
@@ -62,6 +66,7 @@ class Moment:
         self.driver = driver  # at a start or a prompt, where the harness shows it
         self.started_by = started_by  # the session of the same harness whose shell started this one
         self.child = child  # its own id, if it was started by `session` and counts as a subagent of that
+        self.usage = list(usage)  # of the requests behind the events, where no transcript is read
         self.has_lost = has_lost  # what the model no longer has: the card, or all context
         self.takes_context = takes_context  # otherwise the card waits for the first prompt
 

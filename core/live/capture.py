@@ -248,7 +248,8 @@ def _may_follow_isolated_session(ctx: Context, moment: Moment) -> bool:
 
 
 def _append(ctx: Context, moment: Moment, answer: Answer, run_command: RunCommand) -> None:
-    if not moment.events or moment.kind == moments.BEFORE_TOOL:  # a call is stored once it has happened
+    # A call is stored once it has happened.
+    if not (moment.events or moment.usage) or moment.kind == moments.BEFORE_TOOL:
         return
     in_doubt = _may_follow_isolated_session(ctx, moment)
     appender = Intake(ctx, moment.harness)
@@ -273,6 +274,11 @@ def _append(ctx: Context, moment: Moment, answer: Answer, run_command: RunComman
             continue
         if line and event.id:
             answer.reply = _run_once(ctx.but(source_event=event.id, isolated_then=in_doubt or None), line, run_command)
+    if moment.usage:
+        from core.store.usage import Usage, note_usage_after
+
+        for anchor, usage in moment.usage:
+            note_usage_after(ctx.store, anchor, Usage(*usage))  # the spool gives a plain list
 
 
 def _run_once(ctx: Context, line: str, run_command: RunCommand) -> str:

@@ -119,10 +119,11 @@ def add_commits(stints: list[Stint], commits: list[GitCommit]) -> None:
         if not known.isdisjoint([commit.subject, *commit.subjects]) or commit.hash.startswith(hashes):
             continue
         earliest = clock.shifted(commit.authored, -_COMMIT_DELAY_SECONDS)
+        latest = clock.shifted(commit.authored, 1)  # git keeps whole seconds
         edited = {
-            stint: sum(earliest <= stint.files.get(path, "") <= commit.authored for path in commit.files)
+            stint: sum(earliest <= stint.files.get(path, "") <= latest for path in commit.files)
             for stint in stints
-            if stint.digest.first <= commit.authored <= stint.until and stint.digest.last >= earliest
+            if stint.digest.first <= latest and commit.authored <= stint.until and stint.digest.last >= earliest
         }
         if edited and max(edited.values()) * 2 >= len(commit.files) > 0:
             maker = max(edited, key=lambda stint: (edited[stint], stint.digest.last))

@@ -72,7 +72,7 @@ def report_of(ctx: Context, scope: Scope) -> Report:
         uncommitted = git.uncommitted()
         first = min(max(stint.since, stint.digest.first) for stint in stints)
         last = max(min(stint.until, stint.digest.last) for stint in stints)
-        commits = git.between(first, clock.shifted(last, _MERGE_SECONDS))
+        commits = git.between(clock.shifted(first, -1), clock.shifted(last, _MERGE_SECONDS))
         add_commits(stints, commits)
         merged = {commit.pull_request for commit in commits}
     pieces = grouped(stints)

@@ -140,8 +140,9 @@ class LiveSession:
         self._may_compact = True
 
     def moment(self, kind: str, events: Sequence[Event] = (), reason: str = "") -> Moment:
+        parent, usage = self._forked_from, self._reader.take_usage()
         return Moment(
-            kind, "dsh", self.root, clock.now(), events, agent=self.agent, reason=reason, parent=self._forked_from
+            kind, "dsh", self.root, clock.now(), events, agent=self.agent, reason=reason, parent=parent, usage=usage
         )
 
     def opening(self, history: list[Json]) -> Moment:
