@@ -235,7 +235,7 @@ _LOOKING = (
         (
             Argument(
                 "TARGET",
-                "A commit, FILE:LINE, a file, a name in the code, '#138', or an id such as dec-3, event-12 or a lesson's.",
+                "A commit, FILE:LINE, a file, a name in the code, '#138', or an id such as dec-3 or event-12.",
                 "words",
                 "typed ids",
                 is_required=True,
