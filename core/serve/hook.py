@@ -4,11 +4,12 @@ It always exits 0, and imports as little as it can. `thread install` puts `hook_
 """
 
 import gc
-import json
 import os
 import sys
-from typing import TYPE_CHECKING
 
+from core.serve.code_cache import CodeCache
+
+TYPE_CHECKING = False  # `typing` and all the rest are imported once the cache of code is open
 if TYPE_CHECKING:
     from collections.abc import Callable
 
@@ -27,6 +28,8 @@ def answer_hook(
     left: "list[Callable[[], None]] | None" = None,
 ) -> dict[str, object]:
     """Work that the answer does not depend on is added to `left`, if the settings allow background work."""
+    import json
+
     from core import clock
     from core.config import Home, load_settings
     from core.errors import UsageError
@@ -98,8 +101,8 @@ def starting_folder(live: "Live", moment: "Moment") -> str:
 
 def _finish_unawaited(left: "list[Callable[[], None]]") -> None:
     """In a copy of this process that shares no pipe with the harness. No SQLite connection may be open."""
-    if not left or os.fork():
-        return
+    if os.fork():
+        os._exit(0)
     os.setsid()
     for stream in range(3):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
@@ -110,12 +113,17 @@ def _finish_unawaited(left: "list[Callable[[], None]]") -> None:
 def main(read_so_far: bytes = b"", *, keeps_cues: bool = False) -> None:
     gc.disable()  # the process lives for milliseconds
     try:
+        cache = CodeCache()
+        import json
+
         data = read_so_far + sys.stdin.buffer.read(_MAX_INPUT_BYTES - len(read_so_far))
         left: list[Callable[[], None]] | None = None if sys.platform == "win32" else []
         if output := answer_hook(sys.argv[1], sys.argv[2:4], data, keeps_cues=keeps_cues, left=left):
             sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
             sys.stdout.flush()
-        _finish_unawaited(left or [])
+        if left:
+            _finish_unawaited(left)
+        cache.close()
     except BaseException as error:  # even a broken installation must not stop the agent
         print(
             f"thread-memory: the hook failed ({type(error).__name__}); run `thread doctor`.",

@@ -20,6 +20,8 @@ _CHINESE_VERBS = (
     "实现|修复|重构|添加|新增|完成|构建|创建|删除|优化|升级|接入|验证|设计|规划"
     "|开发|搭建|编写|整理|部署|迁移|拆分|合并|安装|配置|生成"
 )
+_ENGLISH_TASK = rf"({_ENGLISH_OPENER})(?:{_ENGLISH_VERBS}) (.+)"
+_CHINESE_TASK = rf"({_CHINESE_OPENER})({_CHINESE_VERBS}|[修加写改做])(?![了过不得])(.{{2,}})"
 # "Build failed" and "Design docs are in the wiki" open with a noun that looks like one of the verbs.
 _ENGLISH_STATEMENT = (
     r"(?:of|went|looks|works|worked|succeeded|passed|passes|complete|completed|done|finished|successful)\b"
@@ -81,7 +83,7 @@ def _typed_line(message: str) -> str:
 
 def is_goal(message: str) -> bool:
     line = _typed_line(message)
-    if task := re.match(rf"({_ENGLISH_OPENER})(?:{_ENGLISH_VERBS}) (.+)", line):
+    if task := re.match(_ENGLISH_TASK, line):
         return _names_something(task[2]) and not re.match(_ENGLISH_STATEMENT, task[2])
     return (
         not line.isascii()
@@ -97,7 +99,7 @@ def _names_something(text: str) -> bool:
 def _is_chinese_goal(line: str) -> bool:
     if re.match(_CHINESE_OBJECT_FIRST, line):
         return not re.search(r"不|别|没|了[。.!！]*$", line)
-    if not (task := re.match(rf"({_CHINESE_OPENER})({_CHINESE_VERBS}|[修加写改做])(?![了过不得])(.{{2,}})", line)):
+    if not (task := re.match(_CHINESE_TASK, line)):
         return False
     if re.search(r"[请帮烦]", task[1]) or task[3].startswith(("一下", "一个")):
         return len(task[3].removeprefix("一下")) >= 2

@@ -43,6 +43,11 @@ _CLUES = {
     b"(": ((r"(?<=@tcp\()", "data source"), ("""['"](?:(?<=auth..)|(?<=auth=..)|(?<=login..)|(?<=h = ..))""", "pair")),
     b"?": ((r"\?++", "other script"), (r"senord|ifre|o(?<=has\?o)", "name")),
 }
+# One pattern for all the clues that open with a character. Its empty groups tell which one matched.
+_SCANS = {
+    opening[0]: b"%s(?:%s)" % (re.escape(opening), "|".join(f"(?:{part})()" for part, _ in clues).encode())
+    for opening, clues in _CLUES.items()
+}
 _WORDS_AS_A = bytes(ord("a") if byte in b"_-" or bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _LONG_WORD = b"a" * 20
 _LEAD_CHARS = 100
@@ -74,9 +79,7 @@ def _secret_words() -> re.Pattern[bytes]:
 
 @cache
 def _scan(opening: int) -> re.Pattern[bytes]:
-    """One pattern for all the clues that open with a character. Its empty groups tell which one matched."""
-    branches = "|".join(f"(?:{part})()" for part, _ in _CLUES[bytes([opening])])
-    return re.compile(f"{re.escape(chr(opening))}(?:{branches})".encode())
+    return re.compile(_SCANS[opening])
 
 
 def _find(text: str) -> list[Span]:
