@@ -25,15 +25,15 @@ from core.store.events import (
     mark_applied,
 )
 from core.store.reading import transcripts_of
-
-if TYPE_CHECKING:
-    from core.history.reader import Reader
 from core.store.session_state import heard_sessions
 from core.text.phrases import asks_for_isolation, command_line
 from core.text.toolcalls import action_of
 
+if TYPE_CHECKING:
+    from core.history.reader import Reader
+
 _READING_SECONDS = {moments.TURN_END: 8.0, moments.SESSION_START: 4.0}
-_LATEST_SESSIONS, _LAST_WORDS_SECONDS = 2, 0.5
+_LATEST_SESSIONS, _LAST_WORDS_SECONDS = 2, 1.0
 _DRAINED_AT_ONCE = 200
 _STARTS = (moments.SESSION_OPENED, moments.SESSION_START)
 
@@ -144,17 +144,20 @@ def read_transcripts(ctx: Context, moment: Moment) -> None:
 
 def read_transcripts_of(ctx: Context, session: str | None, seconds: float | None = None) -> None:
     """Read what is new in one session's transcripts, or in all. A file that fails is left for later."""
+    _read_known_transcripts(ctx, None if session is None else [session], seconds)
+
+
+def _read_known_transcripts(ctx: Context, owners: list[str] | None, seconds: float | None) -> None:
     deadline = None if seconds is None else time.monotonic() + seconds
-    for harness, path, owner in transcripts_of(ctx.store, session):
+    for harness, path, owner in transcripts_of(ctx.store, owners):
         with suppress(ThreadError, OSError):
             read_transcript(ctx, harness, path, owner, deadline)
 
 
 def read_last_words(ctx: Context) -> None:
     """A harness may write its last answer after its last hook, and the next session's hand-off needs it."""
-    others = [state.id for state in heard_sessions(ctx.store) if state.id != ctx.session]
-    for session in others[:_LATEST_SESSIONS]:
-        read_transcripts_of(ctx, session, _LAST_WORDS_SECONDS)
+    others = [state.id for state in heard_sessions(ctx.store, _LATEST_SESSIONS + 1) if state.id != ctx.session]
+    _read_known_transcripts(ctx, others[:_LATEST_SESSIONS], _LAST_WORDS_SECONDS)
 
 
 def read_transcript(ctx: Context, harness: str, path: str, session: str, deadline: float | None) -> None:

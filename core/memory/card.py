@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby, zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core import clock
 from core.memory import digests
@@ -32,10 +32,25 @@ class Row(NamedTuple):
         return f"- {injectable(f'{self.name} {self.text}')}"
 
 
+class _RowsOf(Sequence[Row]):
+    """Each is made when it is read, since few of a large project's records fit a card."""
+
+    def __init__(self, records: list[Record], viewer: str | None) -> None:
+        self._records = records
+        self._viewer = viewer
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, place: Any) -> Any:
+        found = self._records[place]
+        return _RowsOf(found, self._viewer) if isinstance(place, slice) else row_of(found, self._viewer)
+
+
 class Section(NamedTuple):
     heading: str
     noun: str  # for "3 more decisions"; empty if the rows left out are not counted
-    rows: list[Row]
+    rows: Sequence[Row]
     most: int | None = None
 
 
@@ -117,18 +132,20 @@ def _fit(sections: list[Section], budget: Budget, lines_left: int) -> tuple[list
 def _choose(sections: list[Section], budget: Budget, lines_left: int) -> list[list[Row]]:
     """Sections take turns, newest row first, so that a long one cannot crowd out the rest."""
     chosen: list[list[Row]] = [[] for _ in sections]
-    full = [False] * len(sections)
-    for turn in zip_longest(*(section.rows[: section.most] for section in sections)):
-        for place, (section, rows, row) in enumerate(zip(sections, chosen, turn, strict=True)):
-            if row is None or full[place]:
+    waiting = {place: iter(section.rows[: section.most]) for place, section in enumerate(sections)}
+    while waiting:
+        for place in list(waiting):
+            if (row := next(waiting[place], None)) is None:
+                del waiting[place]
                 continue
-            lines = [_heading(section, bool(rows))] if len(rows) in (0, _LEADING_ROWS) else []
+            rows = chosen[place]
+            lines = [_heading(sections[place], bool(rows))] if len(rows) in (0, _LEADING_ROWS) else []
             lines.append(row.line)
             if len(lines) <= lines_left and budget.take("\n".join(lines)):
                 rows.append(row)
                 lines_left -= len(lines)
-            else:  # skip only a very long row; otherwise stop, so that no older row shows in place of a newer one
-                full[place] = len(row.line) < 400
+            elif len(lines[-1]) < 400:  # skip only a very long row, so that no older one shows in place of a newer
+                del waiting[place]
     return chosen
 
 
@@ -169,13 +186,13 @@ def _sections(ctx: Context, after_compaction: bool) -> list[Section]:
     def open_rows(kind: str) -> list[Record]:
         return _in_order([row for row in ctx.records.open(kind) if row.session == ctx.viewer or not isolated])
 
-    def lines(records: list[Record]) -> list[Row]:
+    def lines(records: list[Record]) -> Sequence[Row]:
         distinct: dict[str, Record] = {}
         for record in records:
             key = record.path or fingerprint(record.text)
             if key not in distinct or (record.session == ctx.viewer and not record.is_global):
                 distinct[key] = record
-        return [row_of(record, ctx.viewer) for record in distinct.values()]
+        return _RowsOf(list(distinct.values()), ctx.viewer)
 
     goals, assets = open_rows(GOAL), open_rows(ASSET)
     own_goals = [goal for goal in goals if goal.session == ctx.viewer]

@@ -57,8 +57,13 @@ def headlines(store: Store) -> dict[str, str]:
 
 def extent(store: Store, but: str = "") -> tuple[int, str | None, str | None]:
     """How many sessions have something said in them, and when the earliest and the latest of them ended."""
+    # In parts that each use an index: a session's start asks, and the rows are long.
+    end = "SELECT last FROM digests WHERE last IS NOT NULL AND session != :but ORDER BY last"
     count, earliest, last = store.db.execute(
-        "SELECT count(last), min(last), max(last) FROM digests WHERE session != ?", (but,)
+        f"""SELECT (SELECT count(*) FROM digests) - (SELECT count(*) FROM digests WHERE last IS NULL)
+                   - (SELECT count(last) FROM digests WHERE session = :but),
+            ({end} LIMIT 1), ({end} DESC LIMIT 1)""",
+        {"but": but},
     ).fetchone()
     return count, earliest, last
 

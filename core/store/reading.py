@@ -92,7 +92,8 @@ def forget_unread(store: Store, session: str) -> None:
     store.db.execute("UPDATE readings SET is_in_forgotten_part = 1 WHERE session = ?", (session,))
 
 
-def transcripts_of(store: Store, session: str | None) -> list[tuple[str, str, str]]:
-    """Harness, path and session of each source that was read for a session, or for any."""
-    sql = "SELECT DISTINCT harness, path, session FROM readings WHERE :session IS NULL OR session = :session"
-    return store.db.execute(sql, {"session": session}).fetchall()
+def transcripts_of(store: Store, sessions: list[str] | None) -> list[tuple[str, str, str]]:
+    """Harness, path and session of each source that was read for these sessions, or for any."""
+    test = "1" if sessions is None else f"session IN ({', '.join('?' * len(sessions))})"
+    sql = f"SELECT DISTINCT harness, path, session FROM readings WHERE {test}"
+    return store.db.execute(sql, sessions or ()).fetchall()

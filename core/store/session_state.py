@@ -84,9 +84,11 @@ class SessionState:
         self.store.changes_cues = True
 
 
-def heard_sessions(store: Store) -> list[SessionState]:
+def heard_sessions(store: Store, limit: int = -1) -> list[SessionState]:
     """Those that a hook has seen on this machine, the latest first."""
-    rows = store.db.execute("SELECT id FROM sessions WHERE heard_at IS NOT NULL ORDER BY heard_at DESC")
+    rows = store.db.execute(
+        "SELECT id FROM sessions WHERE heard_at IS NOT NULL ORDER BY heard_at DESC LIMIT ?", (limit,)
+    )
     return [SessionState(store, name) for (name,) in rows.fetchall()]
 
 

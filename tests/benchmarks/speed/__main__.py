@@ -26,7 +26,7 @@ def _measures(options: argparse.Namespace) -> dict[str, list[Measure]]:
         "first-import": [partial(importing.measure_first, earlier=earlier, rounds=options.imports)],
         "readiness": [importing.measure_readiness],
         "bulk-import": [partial(importing.measure_bulk, megabytes=options.megabytes)],
-        "large-store": [partial(large_store.measure, count=count, rounds=rounds) for count in sizes],
+        "large-store": [partial(large_store.measure, count=count, rounds=rounds, kept=options.keep) for count in sizes],
         "tool-calls": [partial(tool_calls.measure, earlier=earlier, calls=options.calls, names=options.harnesses)],
         "everything": [everything.measure],
         "history": [partial(history.measure, rounds=rounds)],
@@ -51,6 +51,12 @@ def main() -> None:
     parser.add_argument("--harnesses", nargs="+", default=[], help="to play them in; all by default")
     parser.add_argument("--megabytes", type=int, default=400, help="of transcripts for the bulk import")
     parser.add_argument("--events", type=int, nargs="+", default=[100_000, 1_000_000], help="in each large store")
+    parser.add_argument(
+        "--keep",
+        type=lambda text: Path(text).absolute(),
+        metavar="FOLDER",
+        help="for the large stores, so that the next run need not build them",
+    )
     parser.add_argument("--rounds", type=int, default=11, help="runs of each command")
     parser.add_argument("--imports", type=int, default=1, help="runs of each first import")
     options = parser.parse_args()

@@ -1,17 +1,14 @@
 """Commands and hooks on a real project's history, where recall has much to choose from."""
 
 import json
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from tests.benchmarks.speed.machine import LIGHT_FLOOR, TYPER_FLOOR, Machine, Run, report
+from tests.benchmarks.speed.machine import TYPER_FLOOR, Machine, report
+from tests.benchmarks.speed.sessions import FIRST, START, Session, Timings
 from tests.benchmarks.work import questions_about
 from tests.data import needed
-from tests.transcripts import Claude, write_lines
 
 HISTORY = "entire-cli"
-_RECALLED = "<thread_recall "
 
 
 def make_checkout(machine: Machine, transcripts: list[Path]) -> None:
@@ -52,41 +49,21 @@ class History(Machine):
         assert run.output.startswith("Recorded")
         return run.seconds
 
-    def start(self, number: int) -> Run:
-        _check_out(self, self._session(number)["branch"] or "main")
-        return self.hook("SessionStart", f"start-{number}", source="startup")
-
-    def prompt(self, number: int) -> Run:
-        """A new session opens as an earlier one did."""
-        _check_out(self, "main")
-        self.hook("SessionStart", f"prompt-{number}", source="startup")
-        return self.hook("UserPromptSubmit", f"prompt-{number}", prompt=self._session(number)["body"] or "continue")
-
-    def turn_end(self, number: int) -> float:
-        claude, transcript = Claude(self.project, f"turn-{number}"), self.folder / f"turn-{number}.jsonl"
-        said = self._session(number)["body"] or "continue"
-        self.hook("UserPromptSubmit", f"turn-{number}", prompt=said)
-        steps = [record for _ in range(5) for record in claude.tool("Bash", {"command": "go test ./..."}, "ok")]
-        write_lines(transcript, [claude.user(said), *steps, claude.assistant(f"Done with turn{number}.")])
-        seconds = self.hook("Stop", f"turn-{number}", transcript_path=str(transcript)).seconds
-        self._thread("grep", f"turn{number}.", expected="Done with")
-        return seconds
-
-
-def _seconds(hook: Callable[[int], Run], outputs: list[str], number: int) -> float:
-    run = hook(number)
-    outputs.append(run.output)
-    return run.seconds
+    def play(self, timings: Timings, number: int) -> None:
+        """A new session, on an earlier one's branch, that opens as that one did and goes on as another opened."""
+        earlier, session = self._session(number), Session(timings, f"played-{number}")
+        _check_out(self, earlier["branch"] or "main")
+        session.start()
+        session.work_on(earlier["body"] or "continue", FIRST)
+        session.go_on(self._session(-1 - number)["body"] or "continue")
 
 
 def measure(folder: Path, rounds: int) -> None:
     history = History(folder)
     report(f"thread search, {HISTORY}", *history.compare(history.search, TYPER_FLOOR, rounds), 1.5)
-    for name, hook in (("Start", history.start), ("Prompt", history.prompt)):
-        outputs: list[str] = []
-        timing = history.compare(partial(_seconds, hook, outputs), LIGHT_FLOOR, rounds)
-        recalled = sum(_RECALLED in output for output in outputs)
-        assert recalled, f"the {name.lower()} hook never recalled anything"
-        report(f"{name} hook, {HISTORY}, recalling in {recalled} of {rounds}", *timing, 2.5)
-    report(f"Turn's end, {HISTORY}", *history.compare(history.turn_end, LIGHT_FLOOR, rounds))
+    timings = Timings(history)
+    for number in range(rounds):
+        history.play(timings, number)
+    assert timings.recalled(START) and timings.recalled(FIRST), "the hooks never recalled anything"
+    timings.report(HISTORY)
     report(f"thread-reg, {HISTORY}", *history.compare(history.register, TYPER_FLOOR, rounds), 1.5)

@@ -1,11 +1,13 @@
 """Hooks and commands on stores of growing size."""
 
 import json
+import shutil
 from functools import partial
 from statistics import median
 
 from tests.benchmarks.speed import corpus, servers
-from tests.benchmarks.speed.machine import LIGHT_FLOOR, TYPER_FLOOR, Machine, report
+from tests.benchmarks.speed.machine import TYPER_FLOOR, Machine, report
+from tests.benchmarks.speed.sessions import FIRST, Session, Timings
 from tests.data import needed
 from tests.transcripts import Claude, write_lines
 
@@ -14,9 +16,25 @@ class Store(Machine):
     """One project with many events, 500 decisions, 200 lessons, and a live session whose transcript is 100 MB."""
 
     def __init__(self, folder, count):
+        """A folder that an earlier run has left is put back as it was built."""
         super().__init__(folder)
+        self.lines, self.transcript, built = folder / "events.jsonl", folder / "live.jsonl", folder / "built"
+        self.claude, self.import_seconds = Claude(self.project, "live"), None
+        for made_by_a_run in (folder / "code", folder / "transcripts", self.home):
+            shutil.rmtree(made_by_a_run, ignore_errors=True)
         code_events = _real_code_events(folder / "code")
-        self.lines = folder / "events.jsonl"
+        self.outputs = [
+            event["body"] for event in code_events if event["kind"] == "tool_result" and 500 < len(event["body"]) < 5000
+        ]
+        if built.exists():
+            built.rename(self.home)
+        else:
+            self._build(code_events, count)
+        self.run("thread", "import", self.transcript)  # which also rebuilds an index of another format
+        shutil.copytree(self.home, folder / "building", dirs_exist_ok=True).rename(built)
+        assert "service 499" in self.hook("SessionStart", source="startup").output
+
+    def _build(self, code_events, count):
         corpus.write_events(code_events, self.lines, count)
         output, self.import_seconds, _ = self.run("thread", "import", self.lines, "--json")
         assert json.loads(output)["added"] == count
@@ -27,35 +45,22 @@ class Store(Machine):
             stdin="/reg fdb never use yarn\n" + "".join(f"/reg dec service {n} keeps queue {n}\n" for n in range(500)),
         )
         write_lines(self.home / "improve/memory/lessons.md", [corpus.lessons_file(200)])
-        self.claude, self.transcript = Claude(self.project, "live"), folder / "live.jsonl"
-        self.recalled = 0
-        self.outputs = [
-            event["body"] for event in code_events if event["kind"] == "tool_result" and 500 < len(event["body"]) < 5000
-        ]
         write_lines(
             self.transcript,
             [self.claude.user("start"), *(self.claude.record("progress", data="x" * 100_000) for _ in range(1000))],
         )
-        self.run("thread", "import", self.transcript)
-        assert "service 499" in self.hook("SessionStart", source="startup").output
 
     def hook(self, event, session="live", **fields):
         return super().hook(event, session, transcript_path=str(self.transcript), **fields)
 
-    def start(self, number):
-        output, seconds, _ = Machine.hook(self, "SessionStart", f"start-{number}", source="startup")
-        assert "service 499" in output
-        return seconds
-
-    def prompt(self, number):
-        """A session's first, at which recall speaks."""
-        Machine.hook(self, "SessionStart", session := f"prompt-{number}", source="startup")
+    def play(self, timings, number):
+        """The first prompt brings a change, a lesson and recall."""
+        session = Session(timings, f"played-{number}")
+        assert "service 499" in session.start()
         self.run("thread-reg", "dec", f"news {number}")
-        prompt = f"what is left to do about topic{number}? {corpus.trouble(number)}"
-        output, seconds, _ = Machine.hook(self, "UserPromptSubmit", session, prompt=prompt)
-        self.recalled += "<thread_recall " in output
+        output = session.work_on(f"what is left to do about topic{number}? {corpus.trouble(number)}", FIRST)
         assert f"news {number}" in output and f"step {number}" in output
-        return seconds
+        session.go_on(f"now topic{number + 100}. {corpus.trouble(number + 100)}")
 
     def register(self, number):
         output, seconds, _ = self.run("thread-reg", "dec", f"choice {number}")
@@ -91,11 +96,12 @@ def _real_code_events(folder):
     return [event for event in lines if event["kind"] not in ("raw", "fact")]
 
 
-def measure(folder, count, rounds):
-    store, label = Store(folder, count), f"{count:,} events"
-    report(f"Start hook, {label}", *store.compare(store.start, LIGHT_FLOOR, rounds), 2.5)
-    timing = store.compare(store.prompt, LIGHT_FLOOR, rounds)
-    report(f"Prompt hook, {label}, recalling in {store.recalled} of {rounds}", *timing, 2.5)
+def measure(folder, count, rounds, kept=None):
+    store, label = Store(kept / str(count) if kept else folder, count), f"{count:,} events"
+    timings = Timings(store)
+    for number in range(rounds):
+        store.play(timings, number)
+    timings.report(label)
     report(f"thread-reg, {label}", *store.compare(store.register, TYPER_FLOOR, rounds), 1.5)
     for language, queries in (
         ("English", corpus.questions("locomo")[::15]),
@@ -103,7 +109,8 @@ def measure(folder, count, rounds):
     ):
         work = partial(_search_for_one, store, queries)
         report(f"thread search in {language}, {label}", *store.compare(work, TYPER_FLOOR, rounds))
-    print(f"Importing {label}: {store.import_seconds / count * 1e6:.0f} microseconds each")
+    if store.import_seconds:
+        print(f"Importing {label}: {store.import_seconds / count * 1e6:.0f} microseconds each")
 
 
 def _search_for_one(store, queries, number):

@@ -36,14 +36,14 @@ def report(what: str, ours: float, floor: float, target: float | None = None, un
     scale = 1000 if unit == "ms" else 1
     verdict = f"  (<= {target:g}: {'met' if ours <= floor * target else 'MISSED'})" if target else ""
     figures = f"{ours * scale:8.2f} / {floor * scale:8.2f} {unit:2} = {ours / floor:5.2f}"
-    print(f"{what:62} {figures}{verdict}", flush=True)
+    print(f"{what:66} {figures}{verdict}", flush=True)
 
 
 class Machine:
     def __init__(self, folder: Path, program: str | None = None) -> None:
         """`program` is the `thread` of another version."""
         self.folder, self.project, self.home = folder, folder / "project", folder / "thread-home"
-        self.project.mkdir(parents=True)
+        self.project.mkdir(parents=True, exist_ok=True)
         self.env = {"HOME": str(folder), "THREAD_HOME": str(self.home), "PATH": os.path.dirname(program or PYTHON)}
         self.env["THREAD_AUTO_IMPORT"] = "0"  # its process would run beside what is being timed
         self._hook: list[str] = []
@@ -72,7 +72,8 @@ class Machine:
         payload = {"session_id": session, "cwd": str(self.project), "hook_event_name": event}
         touch_private(started := started_file(Home(str(self.home), "")))
         os.utime(started)  # so that no import is due
-        return self.run(*self._hook, stdin=json.dumps(payload | fields), THREAD_AUTO_IMPORT="1")
+        variables = {"THREAD_AUTO_IMPORT": "1", "CLAUDE_CODE_ENTRYPOINT": "cli"}
+        return self.run(*self._hook, stdin=json.dumps(payload | fields), **variables)
 
     def compare(self, work: Callable[[int], float], floor: Sequence[str], rounds: int) -> Timing:
         """Medians of interleaved runs. `work` takes the round's number and returns its CPU seconds."""
