@@ -130,8 +130,9 @@ def is_fit_to_offer(remedy: Remedy) -> bool:
 def next_success(failed: Step, following: list[Step]) -> Remedy | None:
     """What the agent did about a failure, whether or not others should do the same."""
     line, output = calls.command_of(failed.call) or "", failed.result.body
-    written, error = commands_of(failed.call), error_line(output)
+    written = commands_of(failed.call)
     blamed = blame(written, output)
+    error = blamed.error if blamed else error_line(output)
     if not blamed and (not error or is_beside_the_point(output)):
         return None
     is_about_the_code = not blamed and is_finding(error)

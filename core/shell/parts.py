@@ -44,6 +44,7 @@ class Command:
         start = next((at for at, token in enumerate(tokens) if token not in KEYWORDS), len(tokens))
         end = next((at for at in range(start, len(tokens)) if not _is_setting(tokens[at])), len(tokens))
         self.own_settings, self.tokens = tokens[start:end], tokens[end : end + _MOST_ARGUMENTS]
+        self._arguments = tokens[end + 1 :]
         self.words = [*map(unquoted, self.tokens)]
         self.program = program_name(self.words[0]) if self.words else ""
         self.is_unconfined = is_unconfined
@@ -93,7 +94,7 @@ class Command:
     def parts(self) -> dict[Part, str]:
         """Each with the word that sets it apart."""
         found = {Part("syntax", f"{name}="): name for name, *_ in (one.split("=") for one in self.own_settings)}
-        found |= {Part("syntax", text): token for token in self.tokens[1:] for text in _syntax_in(token)}
+        found |= {Part("syntax", text): token for token in self._arguments for text in _syntax_in(token)}
         setup, options = self._setup, " ".join(sorted(set(self.options)))
         for depth in range(1, len(self.head) + 1):
             head = " ".join(self.head[:depth])

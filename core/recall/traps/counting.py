@@ -33,13 +33,21 @@ class _Case(NamedTuple):
     worked: Worked
 
     @property
+    def events(self) -> set[int]:
+        return {one.event for one in self.failures}
+
+    @property
     def sessions(self) -> int:
         return len({one.session for one in self.failures})
 
 
 def traps_among(mishaps: list[Mishap], worked: Callable[[int], Worked], starts: list[str]) -> list[Trap]:
     """The worst first. `mishaps` are in time order, and `starts` are the times at which sessions began."""
-    by_part = (_trap(case, worked, starts) for case in _best(list(_cases(mishaps, worked))))
+    # Of the failures that one call cured, only the first is what a later session would try.
+    first_tries = {one.way_out.event: one.event for one in reversed(mishaps) if one.way_out}
+    retries = {one.event for one in mishaps if one.way_out and first_tries[one.way_out.event] != one.event}
+    cases = (case for case in _best(list(_cases(mishaps, worked))) if not retries.issuperset(case.events))
+    by_part = (_trap(case, worked, starts) for case in cases)
     found = sorted([*filter(None, by_part), *_by_preparation(mishaps, starts)], key=lambda one: (one.weight, one.key))
     return sorted({trap.key: trap for trap in found}.values(), key=lambda one: (-one.weight, one.key))
 
@@ -54,7 +62,7 @@ def _cases(mishaps: list[Mishap], worked: Callable[[int], Worked]) -> Iterator[_
         record = worked(key := key_of(part))
         failures = [one for one in alike[way] if key in one.parts and _may_be_about(one, part)]
         case = _Case(suspect, [one for one in failures if one.ts >= record.last], record)
-        if _depends_on_its_value(part) and suspect.is_clear and "" < record.first < failures[-1].ts:
+        if _depends_on_its_value(part) and suspect.is_clear and record.times and failures:
             yield _Case(suspect, failures, record)
         elif case.sessions > 1 or (case.failures and suspect.is_clear and not record.times):
             yield case
@@ -73,9 +81,8 @@ def _best(cases: list[_Case]) -> Iterator[_Case]:
     """Each failure is explained once: by the part that failed in most sessions, worked least, and is narrowest."""
     explained: set[int] = set()
     for case in sorted(cases, key=_strength, reverse=True):
-        events = {one.event for one in case.failures}
-        if explained.isdisjoint(events):
-            explained |= events
+        if explained.isdisjoint(case.events):
+            explained |= case.events
             if not any(_is_rival(case, other) for other in cases):
                 yield case
 
@@ -104,10 +111,11 @@ def _trap(case: _Case, worked: Callable[[int], Worked], starts: list[str]) -> Tr
     way_out = None if latest.refuser else best_way_out(failures)
     if not (way_out or latest.word or latest.refuser):
         return None
+    if not (way_out or latest.refuser or latest.shell) and part.kind == "program" and case.sessions < 2:
+        return None  # one guess at a subcommand
     weight = _weight(failures, starts) * (1 if way_out or latest.refuser else _LESSER)
-    if part.kind != "syntax" and len(words := part.text.split()) > 1:
-        parent = Part("program", " ".join(words[: 1 if part.kind == "program" else 2]), part.setup.partition("/")[0])
-        uses = worked(key_of(parent)).times + len(failures)
+    if part.kind != "syntax" and " " in part.text:
+        uses = worked(key_of(_parent(part))).times + len(failures)
         weight *= min(1, (uses + _USES_GRANTED) / (len(starts) * _USUAL_USES + _USES_GRANTED))
     # A sandbox is set for each session, and a vague refusal may be about one use of a program.
     depends = latest.refuser == "sandbox" or (
@@ -120,7 +128,14 @@ def _trap(case: _Case, worked: Callable[[int], Worked], starts: list[str]) -> Tr
     )
     line = wording.of_part(case.suspect, failures, way_out)
     trap = _made("\n".join(part), line, failures, way_out, weight)
-    return trap._replace(part=key_of(part), cues=_cues(part, failures), is_certain=is_certain)
+    return trap._replace(part=key_of(part), cues=_cues(part, failures), is_certain=is_certain, family=wording.of_family(part, latest))
+
+
+def _parent(part: Part) -> Part:
+    """The program that it belongs to, with the subcommand if there is one."""
+    program, second, *rest = part.text.split()
+    has_subcommand = part.kind != "program" and second[0] != "-" and (bool(rest) or part.kind in ("place", "exact"))
+    return Part("program", f"{program} {second}" if has_subcommand else program, part.setup.partition("/")[0])
 
 
 def _cues(part: Part, failures: list[Mishap]) -> list[str]:
@@ -187,4 +202,5 @@ def _made(name: str, line: str, failures: list[Mishap], way_out: WayOut | None, 
         last=latest.ts,
         events=[one.event for one in failures[-_EVENTS_KEPT:]],
         weight=round(weight, 3),
+        family="",
     )

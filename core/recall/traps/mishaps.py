@@ -23,6 +23,7 @@ from core.shell.parts import Command, Part, PartKind, commands_in
 from core.shell.refusals import Refuser
 
 _SHAPE_WORDS = 8
+_PROBING = frozenset({"--version", "--help"})
 _OPENING_CHARS, _COMPLAINT_CHARS = 600, 100
 
 
@@ -90,6 +91,8 @@ def mishap_of(failed: Step, following: list[Step]) -> Mishap | None:
         holds_text = "\n" in (calls.command_of(call) or "").replace("\\\n", "")
         is_clear = refuser != "other" and not (refuser == "hook" and holds_text)
         suspects = _refused(commands, output, remedy, is_clear=is_clear)
+        if refuser == "sandbox":  # one path that it kept out is seldom wanted again
+            suspects = [one._replace(is_clear=one.is_clear and one.part.kind != "operand") for one in suspects]
     else:
         remedy = remedy if remedy and remedies.is_fit_to_offer(remedy) else None
         suspects = _suspects(blamed, remedy)
@@ -172,7 +175,8 @@ def _suspects(blamed: Blame | None, remedy: Remedy | None) -> list[Suspect]:
     if blamed:
         kind, is_replaced = blamed.parts[0].kind, remedy is not None and not remedy.retried
         if blamed.shell:
-            is_clear = kind == "syntax" or "/" not in blamed.word
+            is_probe = not _PROBING.isdisjoint(blamed.command.words)  # it only asked whether the program is there
+            is_clear = kind == "syntax" or not ("/" in blamed.word or is_probe)
         else:
             is_clear = says_unknown(blamed.error) or (kind == "import" and says_lacking(blamed.error))
             is_clear = (is_clear or (is_replaced and kind != "program")) and "/tmp/" not in blamed.command.head[0]

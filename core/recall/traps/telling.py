@@ -20,7 +20,7 @@ def worst(traps: list[Trap], occasion: Occasion, budget: Budget) -> Recall | Non
     room = room_inside(occasion, budget, _BLOCK_CHARS, "trap")
     told: dict[str, Trap] = {}
     subjects = set()
-    for trap in traps:
+    for trap in _by_family(traps):
         line = injectable(f"- {trap.line}" + (f" ({len(trap.sessions)} sessions)" if len(trap.sessions) > 1 else ""))
         subject = " ".join(trap.line.split()[:3]) if trap.is_refusal else trap.line.partition(";")[0].rstrip(".")
         if trap.weight >= _LEAST_WEIGHT and len(line) < min(room, _LINE_CHARS) and subject not in subjects:
@@ -33,6 +33,18 @@ def worst(traps: list[Trap], occasion: Occasion, budget: Budget) -> Recall | Non
     events = ", ".join(f"event-{trap.events[-1]}" for trap in told.values())
     keys = [WORST, *(trap.key for trap in told.values())]
     return Recall(occasion, list(told), sessions, keys, f"these commands failed in earlier sessions ({events})", "trap")
+
+
+def _by_family(traps: list[Trap]) -> list[Trap]:
+    """Kin share one line, and their weights add up."""
+    joined: dict[str, Trap] = {}
+    for trap in traps:
+        if first := joined.get(trap.family):
+            sessions = list(dict.fromkeys(first.sessions + trap.sessions))
+            joined[trap.family] = first._replace(weight=first.weight + trap.weight, sessions=sessions)
+        else:
+            joined[trap.family or trap.key] = trap._replace(line=trap.family or trap.line)
+    return sorted(joined.values(), key=lambda trap: -trap.weight)
 
 
 def met_by(call: Event, traps: list[Trap]) -> list[Trap]:

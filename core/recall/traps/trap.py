@@ -30,6 +30,7 @@ class Trap(NamedTuple):
     last: str
     events: list[int]  # the latest failures, oldest first
     weight: float  # 1 for a trap that the last session met, more for each other one, less as sessions pass
+    family: str  # a sentence that covers it and its kin, also those that have not been met yet; may be empty
 
     def stops(self, threshold: int) -> bool:
         return self.is_certain and self.times - self.hidden >= threshold and len(self.sessions) > 1
