@@ -173,19 +173,19 @@ COMMANDS = (
     ),
     Command(
         "rules",
-        "List the guard's rules, remove one, or change its mode.",
+        "List the guard's rules and the traps; remove one, or change a rule's mode.",
         ("improve rules", "improve rules mode rule-3fa9c1 deny", "improve rules remove rule-3fa9c1"),
         "improve.rules:run",
         (
             Argument("remove|mode", "What to do with the rule.", offers=("remove", "mode")),
-            Argument("ID", "A rule.", offers="rules"),
+            Argument("ID", "A rule or a trap.", offers="rules"),
             Argument("warn|deny", "Its new mode.", offers=("warn", "deny")),
         ),
         (_ALL_PROJECTS,),
     ),
     Command(
         "backtest",
-        "Replay history through a fresh guard, changing nothing.",
+        "Replay history through a fresh guard and its traps, changing nothing.",
         ("improve backtest ~/.claude/projects",),
         "improve.rules:backtest",
         (Argument("PATH", "Transcripts or event lines. None: this project's history.", "list"),),

@@ -97,6 +97,7 @@ class DraftTable(_Drawn):
 
 class RuleTable(_Drawn):
     rules: list[Data]
+    traps: list[Data]
 
 
 Drawing = (

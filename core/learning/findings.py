@@ -50,13 +50,18 @@ def _id_of(key: str) -> str:
     return f"trap-{key[5 : 5 + _ID_CHARS]}" if key.startswith("trap-") else f"said-{key[:_ID_CHARS]}"
 
 
-def every(ctx: Context) -> list[Finding]:
-    """Answered or not, and the most frequent first. A trap that was met once counts only if it is told."""
+def known_traps(ctx: Context) -> dict[str, Trap]:
+    """By their ids, answered or not. One that was met in a single session counts only if it is told."""
     traps = every_trap(ctx)
     worst = telling.worst(traps, "start", Budget(_ROOM))
     known = answers.answered(ctx.store).union(worst.keys if worst else ())
+    return {_id_of(trap.key): trap for trap in traps if len(trap.sessions) > 1 or trap.key in known}
+
+
+def every(ctx: Context) -> list[Finding]:
+    """Answered or not, and the most frequent first."""
     found = [_of_line(line, text) for line in every_line(ctx) if (text := text_of(ctx, line))]
-    found += [_of_trap(trap) for trap in traps if len(trap.sessions) > 1 or trap.key in known]
+    found += map(_of_trap, known_traps(ctx).values())
     distinct = list[Finding]()
     for one in sorted(found, key=lambda one: -one.sessions):
         if all(set(one.keys) != set(other.keys) for other in distinct):  # a point may have two wordings

@@ -43,6 +43,6 @@ def draw(console: Console, view: views.Drawing) -> None:
         case views.DraftTable():
             improve_views.drafts(console, view.drafts)
         case views.RuleTable():
-            improve_views.rules(console, view.rules)
+            improve_views.rules(console, view.rules, view.traps)
         case _:
             assert_never(view)

@@ -53,7 +53,7 @@ def drafts(console: Console, listed: list[Data]) -> None:
     console.print(f"{counted(listed)} waiting; `improve review` steps through them.", style="dim")
 
 
-def rules(console: Console, listed: list[Data]) -> None:
+def rules(console: Console, listed: list[Data], traps: list[Data]) -> None:
     table = _table("id", "mode", "state", "failed", "call and error")
     for rule in listed:
         what = Text.assemble(one_line(f"{rule['tool']} {rule['call']}"), (f"\n{one_line(rule['error'])}", "dim"))
@@ -61,6 +61,8 @@ def rules(console: Console, listed: list[Data]) -> None:
         table.add_row(
             Text(one_line(rule["id"]), "cyan"), Text(one_line(rule["mode"])), rule["state"], str(rule["count"]), what
         )
+    for trap in traps:
+        table.add_row(Text(trap["id"], "cyan"), "trap", trap["state"], str(trap["count"]), Text(one_line(trap["text"])))
     console.print(table)
 
 

@@ -8,6 +8,7 @@ from core.shell.refusals import is_unsafe_advice
 from tests.recall.conftest import recalled
 from tests.recall.test_failures import shell
 
+ZSH = "zsh aborts on an unquoted `===`, or a `*`, `?` or `[` that matches no file; quote them, or use `find`."
 NO_FLAG = "Exit code 1\nunknown flag: --wide"
 POLICY = "Exit code 1\nX Request 7 cannot be merged: the base branch policy prohibits the merge."
 
@@ -129,7 +130,7 @@ def trapped(past):
             "grep -r barn --include=*.rb .",
             "(eval):1: no matches found: --include=*.rb",
             "grep -r barn --include='*.rb' .",
-            "zsh fails on an unquoted `--include=*`; in quotes it worked.",
+            "zsh fails on an unquoted `--include=*`; quote it.",
             "grep -rn silo --include=*.md docs",
             "grep -rn silo '--include=*.md' docs",
         ),
@@ -137,7 +138,7 @@ def trapped(past):
             "cat app/(shop)/[id]/page.tsx",
             "zsh:1: no matches found: app/(shop)/[id]/page.tsx",
             "cat 'app/(shop)/[id]/page.tsx'",
-            "zsh fails on an unquoted `[`, as in `[id]`; in quotes it worked.",
+            "zsh fails on an unquoted `[`, as in `[id]`; quote it.",
             "cat app/[name]/page.tsx",
             "[ -f page.tsx ] && cat page.tsx",
         ),
@@ -161,7 +162,7 @@ def trapped(past):
 )
 def test_the_part_that_foretells_a_failure_is_told_and_stopped(past, failed, error, worked, line, again, innocent):
     met(past, shell(failed, error), shell(worked), sessions=3)
-    assert f"- {line} (3 sessions)" in told(past)
+    assert f"- {ZSH if line.startswith('zsh') else line} (3 sessions)" in told(past)
     assert past.stop(innocent) == ""
     assert line in past.stop(again)
 
@@ -208,7 +209,7 @@ def test_only_the_worst_few_are_told(trapped):
     for number in range(20):
         met(trapped, shell(f"tool{number} --wide", NO_FLAG))
     lines = told(trapped)
-    assert lines.splitlines()[2].startswith("- `barn stock list --wide`") and len(lines) <= 450
+    assert lines.splitlines()[2].startswith("- `barn stock list --wide`") and len(lines) <= 700
 
 
 @pytest.mark.parametrize(
@@ -225,6 +226,61 @@ def test_only_the_worst_few_are_told(trapped):
 def test_a_failing_test_or_a_passing_mishap_is_no_trap(past, command, error):
     met(past, shell(command, error), past.edit("app.py"), shell(f"{command} --only sum"), sessions=3)
     assert told(past) == "" and past.stop(command) == ""
+
+
+def test_the_expansions_of_zsh_share_one_line_also_when_the_glob_ends_a_long_command(past):
+    paths = " ".join(f"src/file{number}.ts" for number in range(50))
+    met(past, shell(f"git add {paths} app/[id]/page.tsx", "(eval):1: no matches found: app/[id]/page.tsx"))
+    met(past, shell("ls *.log", "(eval):1: no matches found: *.log"))
+    assert told(past).splitlines()[2:-1] == [f"- {ZSH} (2 sessions)"]
+
+
+def test_a_probe_and_one_guess_at_a_subcommand_are_no_traps(past):
+    guess = shell("barn silo status", 'unknown command "silo" for "barn"')
+    met(past, guess, shell("img2pdf --version", "Exit code 127\nbash: img2pdf: command not found"))
+    assert told(past, "early") == ""
+    met(past, guess)
+    assert "`barn` has no `silo`." in told(past)
+
+
+def test_a_second_try_is_not_told_beside_the_first(past):
+    tries = (shell(f"{one} 5 barn sync", f"bash: {one}: command not found") for one in ("timeout", "gtimeout"))
+    met(past, *tries, shell("barn sync"))
+    assert told(past).splitlines()[2:-1] == ["- `timeout` is not available; it worked without it."]
+
+
+def test_a_warning_that_every_call_prints_hides_no_way_out(past):
+    noise = "/home/me/.profile: line 3: alias: --: not found\n"
+    cure = ("Bash", {"command": "python3 app.py"}, f"{noise}served")
+    met(past, shell("python app.py", f"Exit code 127\n{noise}bash: python: command not found"), cure)
+    assert "`python3 app.py` worked" in told(past)
+
+
+def test_a_short_sleep_does_not_retire_the_refusal_of_a_long_one(past):
+    met(past, shell("sleep 90", "Blocked: standalone sleep 90."), shell("sleep 1"))
+    assert "`sleep 90` is refused here; use an until-loop" in told(past) and past.stop("sleep 2") == ""
+
+
+def test_a_path_that_keeps_being_read_is_said_to_be_a_folder(past):
+    met(past, shell("cat tasks/lint", "cat: tasks/lint: Is a directory"), shell("ls tasks/lint"), sessions=2)
+    assert "`tasks/lint` is a folder, not a file." in told(past)
+
+
+def test_improve_rules_lists_a_trap_and_removing_it_silences_it(trapped, world):
+    (trap,) = world.json("improve", "rules")["traps"]
+    assert (trap["state"], trap["count"], trap["sessions"]) == ("armed", 3, 3)
+    assert f"{trap['id']}\ttrap\tarmed\t3\tshell\t`barn stock list --wide`" in world.run("improve", "rules").stdout
+    assert "no mode" in world.run("improve", "rules", "mode", trap["id"], "deny", code=2).stderr
+    world.run("improve", "rules", "remove", trap["id"])
+    assert world.json("improve", "rules")["traps"] == [] and trapped.stop("barn stock list 8 --wide") == ""
+
+
+def test_a_backtest_shows_what_a_trap_would_have_stopped(trapped, world):
+    met(trapped, *[shell("barn stock list 4 --wide", NO_FLAG)] * 2)
+    met(trapped, shell("barn stock list 5 --wide"), sessions=2)
+    stops = world.json("improve", "backtest")["traps"]
+    assert [(stop["session"], stop["failed"]) for stop in stops] == [("old4", True), ("old5", False)]
+    assert "Traps would have stopped 2, of which 1 in fact succeeded" in world.run("improve", "backtest").stdout
 
 
 def test_a_step_that_each_checkout_needs_is_told_but_stops_nothing(past):

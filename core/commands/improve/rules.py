@@ -2,24 +2,30 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, Final
 
 from core import clock
 from core.commands.reply import Reply
 from core.commands.views import RuleTable
-from core.errors import ThreadError, UsageError
+from core.errors import BusyError, ThreadError, UsageError
 from core.harnesses.registry import readers
+from core.learning.findings import known_traps
 from core.learning.guard import rules
 from core.learning.guard.state import Streak
 from core.learning.guard.streaks import DENY, WARN
 from core.memory.context import Context
 from core.project import find_project
+from core.recall.block import BLOCK_CHARS
+from core.recall.traps import index, telling
 from core.store.events import TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
+from core.text.budget import Budget
 from core.text.escaping import one_line, plural, shorten
+from core.text.masking import mask, mask_unasked
 
 _KEPT_CHARS = 6000
-_REPLAYED = (USER_MESSAGE, TOOL_CALL, TOOL_RESULT)
+_REPLAYED: Final = (USER_MESSAGE, TOOL_CALL, TOOL_RESULT)
 _MOST_SHOWN = 20
 
 
@@ -32,6 +38,12 @@ def run(ctx: Context, action: str = "", rule_id: str = "", mode: str = "", *, al
     if not rule_id or (action, bool(mode)) not in (("remove", False), ("mode", True)):
         raise UsageError("Write `improve rules`, `improve rules remove ID` or `improve rules mode ID warn|deny`.")
     ctx.require_user(one_line(f"improve rules {action} {rule_id[:40]} {mode[:10]}"))
+    if rule_id.startswith("trap-"):
+        from core.commands.improve.findings import silence
+
+        if action == "mode":
+            raise UsageError("A trap has no mode: it stops a call once. `improve confirm ID` makes a lesson of it.")
+        return silence(ctx, rule_id)
     if action == "remove":
         rule = rules.remove(ctx, rule_id)
         return Reply({"status": "removed", **_data(rule)}, f"Removed {rule['id']}.")
@@ -49,19 +61,42 @@ def _data(rule: Streak) -> dict[str, Any]:
 
 def _listing(ctx: Context, all_projects: bool) -> Reply:
     found = [_data(rule) for rule in rules.current(ctx, all_projects=all_projects)]
-    if not found:
+    data = {"rules": found, "traps": (traps := _traps(ctx))}
+    if not (found or traps):
         times = ctx.settings.enforcement_threshold
-        return Reply({"rules": []}, f"No rules. One is made when a call fails {times} times with the same error.")
+        return Reply(data, f"No rules or traps. A rule is made when a call fails {times} times with the same error.")
     columns = ("id", "mode", "state", "count", "tool", "call", "error")
-    text = "\n".join("\t".join(one_line(str(rule[name])) for name in columns) for rule in found)
-    return Reply({"rules": found}, text, view=RuleTable(found))
+    rows = [[rule[name] for name in columns] for rule in found]
+    rows += [[trap["id"], "trap", trap["state"], trap["count"], "shell", trap["text"], ""] for trap in traps]
+    text = "\n".join("\t".join(one_line(str(cell)) for cell in row) for row in rows)
+    return Reply(data, text, view=RuleTable(found, traps))
+
+
+def _traps(ctx: Context) -> list[dict[str, Any]]:
+    """Those that stop a call first. One that is only `known` is told when it is met again."""
+    if ctx.store.writable:
+        with suppress(BusyError):
+            index.update(ctx)
+    listed = index.listed(ctx)
+    worst = telling.worst(listed, "start", Budget(BLOCK_CHARS))
+    told = {trap.family or trap.key for trap in listed if worst and trap.key in worst.keys}
+    states = {trap.key: "told" if (trap.family or trap.key) in told else "known" for trap in listed}
+    states |= {trap.key: "armed" for trap in index.stopping(ctx)}
+    rows = [
+        {"id": name, "state": states[trap.key], "text": mask_unasked(trap.line), "count": trap.times}
+        | {"sessions": len(trap.sessions), "last": trap.last}
+        for name, trap in known_traps(ctx).items()
+        if trap.key in states
+    ]
+    return sorted(rows, key=lambda row: row["state"] != "armed")
 
 
 def backtest(ctx: Context, paths: list[str]) -> Reply:
     from core.learning.guard.backtest import replay
 
     notes: list[str] = []
-    data = replay(_from_files(ctx, paths, notes) if paths else _from_store(ctx), ctx.settings)
+    events = _from_files(ctx, paths, notes) if paths else _from_store(ctx)
+    data = replay(events, ctx.settings)
     if not data["calls"]:
         raise ThreadError(" ".join([*notes, "There are no tool calls to replay; name a transcript or event lines."]))
     stops, wrongly = data["intercepted"], data["stopped_but_succeeded"]
@@ -70,15 +105,50 @@ def backtest(ctx: Context, paths: list[str]) -> Reply:
         f"The guard would have stopped {len(stops):,}, of which {wrongly:,} in fact succeeded"
         f" ({1000 * wrongly / max(1, data['succeeded']):.2f} in 1,000 successful calls).",
     ]
-    outcomes = {True: "failed", False: "succeeded", None: "no result"}
-    lines += [f"  {outcomes[stop['failed']]}: {shorten(stop['input'], 100)}" for stop in stops[:_MOST_SHOWN]]
-    lines += ["  --json lists the rest."] if len(stops) > _MOST_SHOWN else []
+    data["traps"] = trapped = _trap_stops(ctx, events)
+    worked = sum(not stop["failed"] for stop in trapped)
+    lines += _stop_lines(stops)
+    lines += [
+        f"Traps would have stopped {len(trapped):,}, of which {worked:,} in fact succeeded.",
+        *_stop_lines(trapped),
+    ]
     return Reply(data, "\n".join(lines), notes=tuple(notes))
 
 
-def _from_store(ctx: Context) -> Iterator[tuple[str, Event]]:
-    events = ctx.events.where(kinds=(USER_MESSAGE, TOOL_CALL, TOOL_RESULT))
-    return (("", event) for event in events.oldest_first(by="time"))
+def _stop_lines(stops: list[dict[str, Any]]) -> Iterator[str]:
+    outcomes = {True: "failed", False: "succeeded", None: "no result"}
+    for stop in stops[:_MOST_SHOWN]:
+        yield f"  {outcomes[stop['failed']]}: {shorten(stop.get('trap') or stop['input'], 100)}"
+    if len(stops) > _MOST_SHOWN:
+        yield "  --json lists the rest."
+
+
+def _trap_stops(ctx: Context, events: list[tuple[str, Event]]) -> list[dict[str, Any]]:
+    from core.memory.calls import hint
+    from core.recall.traps.backtest import stops_in
+
+    projects: dict[str, list[Event]] = {}
+    for project, event in events:
+        if not event.private:
+            projects.setdefault(project, []).append(event)
+    return [
+        {"session": call.session, "call": call.call, "failed": result.error}
+        | {"input": mask(hint(call)), "trap": mask(trap.line)}
+        for own in projects.values()
+        for (call, result), trap in stops_in(own, ctx.settings.enforcement_threshold)
+    ]
+
+
+def _from_store(ctx: Context) -> list[tuple[str, Event]]:
+    return [("", _abridged(event)) for event in ctx.events.where(kinds=_REPLAYED).oldest_first(by="time")]
+
+
+def _abridged(event: Event) -> Event:
+    """All of them are held in memory."""
+    event.images = None
+    if len(event.body) > 2 * _KEPT_CHARS:
+        event.body = f"{event.body[:_KEPT_CHARS]}\n{event.body[-_KEPT_CHARS:]}"
+    return event
 
 
 def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[str, Event]]:
@@ -96,10 +166,7 @@ def _from_files(ctx: Context, paths: list[str], notes: list[str]) -> list[tuple[
     def take(source: Source) -> None:
         found = (event for batch in source.read(None, tally) for _, event in batch.events)
         for event in (event for event in found if event.kind in _REPLAYED):
-            event.images = None
-            if len(event.body) > 2 * _KEPT_CHARS:  # all of them are held in memory
-                event.body = f"{event.body[:_KEPT_CHARS]}\n{event.body[-_KEPT_CHARS:]}"
-            events.setdefault(event.uid or (event.session, event.origin), (root_of(event.cwd), event))
+            events.setdefault(event.uid or (event.session, event.origin), (root_of(event.cwd), _abridged(event)))
 
     if "-" in paths:
         take(PipeSource(EventLineReader, sys.stdin.buffer))

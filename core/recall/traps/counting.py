@@ -128,7 +128,9 @@ def _trap(case: _Case, worked: Callable[[int], Worked], starts: list[str]) -> Tr
     )
     line = wording.of_part(case.suspect, failures, way_out)
     trap = _made("\n".join(part), line, failures, way_out, weight)
-    return trap._replace(part=key_of(part), cues=_cues(part, failures), is_certain=is_certain, family=wording.of_family(part, latest))
+    return trap._replace(
+        part=key_of(part), cues=_cues(part, failures), is_certain=is_certain, family=wording.of_family(part, latest)
+    )
 
 
 def _parent(part: Part) -> Part:

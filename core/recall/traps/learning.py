@@ -28,7 +28,7 @@ CREATE TABLE progress (last INTEGER NOT NULL, stamp TEXT NOT NULL, has_news INTE
 INSERT INTO progress VALUES (0, '', 0)
 """
 _BATCH_EVENTS = 4000
-_MISHAPS_WEIGHED = 1000  # the latest, so that a turn's end costs the same after years
+MISHAPS_WEIGHED = 1000  # the latest, so that a turn's end costs the same after years
 
 
 def add_batch(db: sqlite3.Connection, store: Store, after: int) -> int:
@@ -61,20 +61,24 @@ def _shell_steps(log: Events, events: Events) -> Iterator[Step]:
             yield Step(call, event)
 
 
+def count_successes(worked: dict[int, Worked], step: Step) -> bool:
+    """Counts each part of a call that worked. False if it failed."""
+    call, result = step
+    commands = remedies.commands_of(call)
+    if result.error or hidden_failure(commands, result.body):
+        return False
+    if "2>/dev/null" in (calls.command_of(call) or "") and any(one.is_aside for one in commands):
+        return True  # neither its exit code nor its complaint could be seen
+    for key in {key_of(part) for command in commands for part in command.parts}:
+        times, first, last = worked.get(key) or (0, result.ts, result.ts)
+        worked[key] = Worked(times + 1, min(first, result.ts), max(last, result.ts))
+    return True
+
+
 def _count(db: sqlite3.Connection, steps: list[Step]) -> None:
     worked: dict[int, Worked] = {}
-    for call, result in steps:
-        commands = remedies.commands_of(call)
-        if result.error or hidden_failure(commands, result.body):
-            db.execute("INSERT OR IGNORE INTO awaited VALUES (?, ?)", (result.session, result.id))
-            continue
-        if "2>/dev/null" in (calls.command_of(call) or "") and sum(not one.is_aside for one in commands) < len(
-            commands
-        ):
-            continue  # neither its exit code nor its complaint could be seen
-        for key in {key_of(part) for command in commands for part in command.parts}:
-            times, first, last = worked.get(key) or (0, result.ts, result.ts)
-            worked[key] = Worked(times + 1, min(first, result.ts), max(last, result.ts))
+    failed = [(step.result.session, step.result.id) for step in steps if not count_successes(worked, step)]
+    db.executemany("INSERT OR IGNORE INTO awaited VALUES (?, ?)", failed)
     db.executemany(
         """INSERT INTO worked VALUES (?, ?, ?, ?) ON CONFLICT (part) DO UPDATE
            SET times = times + excluded.times, first = min(first, excluded.first), last = max(last, excluded.last)""",
@@ -103,7 +107,7 @@ def _find_traps(db: sqlite3.Connection) -> None:
     def worked(key: int) -> Worked:
         return Worked(*db.execute("SELECT times, first, last FROM worked WHERE part = ?", (key,)).fetchone() or ())
 
-    rows = db.execute("SELECT mishap FROM mishaps ORDER BY ts DESC, result DESC LIMIT ?", (_MISHAPS_WEIGHED,))
+    rows = db.execute("SELECT mishap FROM mishaps ORDER BY ts DESC, result DESC LIMIT ?", (MISHAPS_WEIGHED,))
     mishaps = [mishap_from(json.loads(row)) for (row,) in rows][::-1]
     starts = [began for (began,) in db.execute("SELECT began FROM sessions ORDER BY began")]
     db.execute("DELETE FROM traps")

@@ -185,7 +185,8 @@ def _suspects(blamed: Blame | None, remedy: Remedy | None) -> list[Suspect]:
         return []
     old, new = remedy.change
     named = paths_in(error_line(remedy.failed.result.body))
-    if (old.head, old.settings) == (new.head, new.settings) and any(one.rstrip("/") in named for one in old.operands):
+    is_program_sound = (old.head, old.settings) == (new.head, new.settings) or not old.does_work
+    if is_program_sound and any(one.rstrip("/") in named for one in old.operands):
         return _of_kinds(old, "operand", is_clear=False)  # a wrong path is a slip, unless it keeps coming back
     is_clear = remedy.is_sure and len(new.operands) <= len(old.operands) + len(set(new.options) - set(old.options))
     differing: tuple[PartKind, ...] = ("program", "place", "exact", "operand")

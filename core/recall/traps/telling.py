@@ -12,7 +12,7 @@ from core.text.escaping import injectable, plural, shorten
 from core.text.toolcalls import GUARD_MARK
 
 WORST = "traps"  # the key under which a context window holds the worst few
-_BLOCK_CHARS, _LINE_CHARS = 450, 220
+_BLOCK_CHARS, _LINE_CHARS = 700, 220
 _LEAST_WEIGHT = 0.15
 
 

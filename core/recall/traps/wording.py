@@ -19,7 +19,11 @@ def of_part(suspect: Suspect, failures: list[Mishap], way_out: WayOut | None) ->
         is_vague = latest.refuser == "other" and part.kind != "option" and len(suspect.command) <= _WHOLE_CHARS
         return f"{_code(suspect.command if is_vague else part.text)} is refused here{_REASONS.get(latest.refuser, '')}."
     is_subcommand = part.kind == "program" and not (latest.shell or way_out) and " " in part.text
-    if latest.is_unknown and (part.kind in ("option", "value") or is_subcommand) and (not way_out or way_out.only_drops):
+    if (
+        latest.is_unknown
+        and (part.kind in ("option", "value") or is_subcommand)
+        and (not way_out or way_out.only_drops)
+    ):
         return f"{_code(part.text.rpartition(' ')[0])} has no {_code(latest.word)}."
     if part.kind == "operand" and way_out and way_out.commands[-1].startswith("ls ") and suspect.program != "ls":
         return f"{_code('/'.join(part.text.split()[-1].split('/')[-2:]))} is a folder, not a file."
