@@ -1,6 +1,7 @@
 """The user's standing words, each at its moment and once in a context window."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from core.harnesses import registry
@@ -74,7 +75,7 @@ def cues_after_call(ctx: Context) -> list[str]:
     from core.memory.uses import cues_of
     from core.recall.team.reminders import FIRST_EDIT
 
-    owed = [line for line in _owed(ctx) if not _is_in_window(ctx, line)]
+    owed = _not_in_window(ctx, _owed(ctx))
     triggers = {trigger for line in owed for trigger in line.triggers}
     harness = ctx.state.harness if FIRST_EDIT in triggers else None
     tools = registry.harness(harness).tools if harness in registry.NAMES else {}
@@ -101,7 +102,7 @@ def _told(now: Situation, occasion: "Occasion", due: "Iterable[Line]", *keys: st
     if now.moment.kind == COMPACTION:  # the session's own words are the business of recall/compaction.py
         due = [line for line in due if list(line.repeats) != [ctx.session]]
     else:
-        due = [line for line in due if not _is_in_window(ctx, line)]
+        due = _not_in_window(ctx, due)
     if not due:
         return ""
     from core.recall.standing.telling import recall_of
@@ -110,7 +111,8 @@ def _told(now: Situation, occasion: "Occasion", due: "Iterable[Line]", *keys: st
     return recall.send(now, told and told._replace(keys=[*told.keys, *keys]))
 
 
-def _is_in_window(ctx: Context, line: "Line") -> bool:
+def _not_in_window(ctx: Context, lines: "Iterable[Line]") -> "list[Line]":
     """The model still holds what the user has said in this session since the last compaction."""
     summaries = ctx.events.where(session=ctx.session, kinds=[CHECKPOINT], agent=MAIN_AGENT)
-    return ctx.session in line.repeats and line.repeats[ctx.session] > summaries.last_id()
+    opened = cache(summaries.last_id)
+    return [line for line in lines if ctx.session not in line.repeats or line.repeats[ctx.session] <= opened()]

@@ -31,6 +31,10 @@ def note_session(store: Store, session: str, harness: str | None, parent: str | 
     )
 
 
+def count_by_harness(store: Store) -> dict[str, int]:
+    return dict(store.db.execute("SELECT harness, count(*) FROM sessions WHERE harness IS NOT NULL GROUP BY harness"))
+
+
 def root_of(store: Store, session: str) -> str:
     """The session that a subagent's id stands for."""
     return store.value("SELECT parent FROM sessions WHERE id = ?", (session,)) or session

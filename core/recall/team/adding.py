@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections import Counter
 
 from core.errors import ThreadError
 from core.files import is_within, read_text, real_path
 from core.harnesses import registry
 from core.memory.context import Context
 from core.recall.team.files import Found, MemoryFile
+from core.store.sessions import count_by_harness
 from core.text.escaping import one_line
 from core.text.words import fingerprint
 
@@ -24,10 +24,10 @@ def project_file(ctx: Context) -> str:
     paths = [os.path.join(checkout, name) for names in declared for name in names if "*" not in name]
     reals = {real_path(path) for path in paths}
     if files := [file for file in found.files.values() if file.reach == "team" and file.path in reals]:
-        used = Counter(name for (name,) in ctx.store.db.execute("SELECT harness FROM sessions"))
+        used = count_by_harness(ctx.store)
 
         def audience(file: MemoryFile) -> tuple[bool, int, int]:
-            return ".override." not in file.name, sum(used[name] for name in file.readers), len(file.readers)
+            return ".override." not in file.name, sum(used.get(name, 0) for name in file.readers), len(file.readers)
 
         return max(files, key=audience).path
     # One that could not be read is named, so that the user is told why and gets no second file beside it.
