@@ -4,9 +4,10 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import IO
 
-from core.commands.bulk_import import run_jobs
+from core.commands.bulk_import import import_files
 from core.commands.history_files import all_history_files
 from core.commands.reply import PROSE, Reply
 from core.commands.restore import ExportReader, restore_original
@@ -38,28 +39,31 @@ def run(
     # A cursor commits with its events, so what a power cut loses is read again. Closing a store waits for the disk.
     ctx = ctx.but(patience=ctx.patience._replace(durable=False, in_bulk=True))
     importer = Importer(ctx, readers(), restore, into_this_project=into_this_project, needs_folder=not paths)
-    offered, has_indexer = Counter[str](), False
-    if "-" in paths:
-        if len(paths) > 1:
-            raise UsageError("Give either - or paths, not both.")
-        importer.import_stream(sys.stdin.buffer)
-    else:
-        found = list(dict.fromkeys(files_under(paths))) if paths else all_history_files(ctx)
-        if not paths and not found:  # a new machine has no history, which is no failure
-            advice = "No agent keeps history in its usual folder here; name a path, or run: thread install"
-            return _summary(ctx, importer, offered)._replace(ok=True, notes=(advice,))
-        survey = Survey(ctx)
-        if not paths:
-            survey.changed(found)
-        has_indexer = _import_files(importer, _import_stores(importer, found, offered), progress)
-        if not paths and not into_this_project:
-            survey.note_done(found, importer.unreadable_files())
-    # An earlier import may have been cut off after its last event, with the digests and indexes still to make.
-    projects = list((importer.destinations | importer.tally.projects).values())
-    for inside in projects:
-        progress("Indexing", 0, len(projects))
-        finish_project(inside, importer, has_indexer)
-        progress("Indexing", 1, len(projects))
+    offered, derivers = Counter[str](), None
+    with ExitStack() as helpers:
+        if "-" in paths:
+            if len(paths) > 1:
+                raise UsageError("Give either - or paths, not both.")
+            importer.import_stream(sys.stdin.buffer)
+        else:
+            found = list(dict.fromkeys(files_under(paths))) if paths else all_history_files(ctx)
+            if not paths and not found:  # a new machine has no history, which is no failure
+                advice = "No agent keeps history in its usual folder here; name a path, or run: thread install"
+                return _summary(ctx, importer, offered)._replace(ok=True, notes=(advice,))
+            survey = Survey(ctx)
+            if not paths:
+                survey.changed(found)
+            total = sum(map(os.path.getsize, files := _import_stores(importer, found, offered)))
+            derivers = import_files(importer, files, lambda done: progress("Importing", done, total), helpers)
+            if not paths and not into_this_project:
+                survey.note_done(found, importer.unreadable_files())
+        # An earlier import may have been cut off after its last event, with the digests and indexes still to make.
+        projects = list((importer.destinations | importer.tally.projects).values())
+        if projects:
+            progress("Indexing", 0, len(projects))
+        for inside in [] if derivers and derivers.take_over(projects) else projects:
+            finish_project(inside, importer)
+            progress("Indexing", 1, len(projects))
     return _summary(ctx, importer, offered)
 
 
@@ -67,15 +71,6 @@ def run_one(ctx: Context, path: str) -> Reply:
     if not path or path == "-":
         raise UsageError("Name a file or folder to import.")
     return run(ctx, [os.path.join(ctx.cwd, os.path.expanduser(path.strip("'\"")))])
-
-
-def _import_files(importer: Importer, files: list[str], progress: Progress) -> bool:
-    total = sum(map(os.path.getsize, files))
-
-    def report(done: int) -> None:
-        progress("Importing", done, total)
-
-    return run_jobs(importer, importer.plan(files, report), report)
 
 
 def _import_stores(importer: Importer, files: list[str], offered: Counter[str]) -> list[str]:

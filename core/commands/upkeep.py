@@ -38,15 +38,16 @@ def sessions_on_disk(ctx: Context) -> set[str]:
     return {job.session for job in jobs if job.session and job.folder and job.project == ctx.project.key}
 
 
-def finish_project(ctx: Context, importer: Importer, has_indexer: bool = False) -> None:
-    """`has_indexer`: another process is building the search index."""
+def settle(ctx: Context, importer: Importer) -> None:
+    """What must follow an import before anything is derived from it."""
     if ctx.project.folder in importer.tally.erased_in:
         scrub(ctx.store)
     follow_imported_isolation(ctx, importer.tally.sessions)
-    if has_indexer and ctx.project.folder in importer.tally.projects.keys() - importer.tally.erased_in:
-        derived.for_recall(ctx)
-    else:
-        derived.everything(ctx)
+
+
+def finish_project(ctx: Context, importer: Importer) -> None:
+    settle(ctx, importer)
+    derived.everything(ctx)
     ctx.store.close()
 
 

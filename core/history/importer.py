@@ -13,7 +13,7 @@ from core.errors import BusyError, StoreError, ThreadError
 from core.files import make_private_folder
 from core.history.discovery import EXPORT_MARK, NoSourceError, Readers, advice_on, discover, reader_for
 from core.history.event_lines import EventLineReader, as_lines, is_array
-from core.history.ingest import Read, ingest, read_here
+from core.history.ingest import HERE, ingest
 from core.history.line_source import PipeSource
 from core.history.lines import MAX_LINE_BYTES, open_lines, parse_line
 from core.history.placing import Placer, project_of_session
@@ -79,7 +79,7 @@ class Importer:
         self.files: set[str] = set()  # those that were read
         self.destinations: dict[str, Context] = {}  # by folder: the projects of those, even if they gained nothing
         self.passed_over: list[PassedOver] = []
-        self.read: Read = read_here
+        self.feed = HERE
         self._readers = readers
         self._restore = restore
         self.into_this_project = into_this_project
@@ -125,7 +125,7 @@ class Importer:
                     progress=report,
                     deadline=deadline,
                     may_copy=may_copy,
-                    read=self.read,
+                    feed=self.feed,
                 )
         return True
 

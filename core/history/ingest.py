@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 
 from core.errors import LimitError
 from core.history.source import Batch, Source
@@ -10,6 +11,7 @@ from core.history.tally import Tally
 from core.memory.context import DETECTED, Context
 from core.privacy.admission import Intake
 from core.store.cursors import Cursor, save_cursor, saved_cursor
+from core.store.database import Store
 from core.store.events import FACT, Event
 from core.store.reading import Reading
 from core.store.records import GOAL
@@ -18,14 +20,22 @@ from core.store.usage import note_usage_after
 
 # Says which project an event belongs to; None for an excluded folder.
 Router = Callable[[Event], Context | None]
-Read = Callable[[Source, Cursor | None, Tally], Iterator[Batch]]
 
 _BULK_FROM_EVENTS = 20
 _EVENTS_IN_A_TURN, _PAUSE_SECONDS = 300, 0.02
 
 
-def read_here(source: Source, cursor: Cursor | None, tally: Tally) -> Iterator[Batch]:
-    return source.read(cursor, tally)
+class Feed:
+    """Reads each source in this process, and commits each batch by itself."""
+
+    def read(self, source: Source, cursor: Cursor | None, tally: Tally) -> Iterator[Batch]:
+        return source.read(cursor, tally)
+
+    def transaction(self, store: Store) -> AbstractContextManager[None]:
+        return store.transaction()
+
+
+HERE = Feed()
 
 
 def ingest(
@@ -37,19 +47,19 @@ def ingest(
     progress: Callable[[int], None] | None = None,
     deadline: float | None = None,
     may_copy: bool = False,
-    read: Read = read_here,
+    feed: Feed = HERE,
 ) -> bool:
     """A cursor commits with the events that it covers. False if the deadline left the rest for a later reading."""
     reading = Reading(ctx.store, source.key, source.path, source.harness, may_copy=may_copy)
     cursor = saved_cursor(ctx.store, source.key)
-    for batch in read(source, cursor, tally):
+    for batch in feed.read(source, cursor, tally):
         if route:
             _store_elsewhere(ctx, source, batch, tally, route, reading)
         is_late = bool(deadline and time.monotonic() > deadline) and not batch.is_last
         cursor = batch.cursor
         if cursor and is_late and source.harness:
             cursor["unread"] = [source.harness, os.path.abspath(source.path), source.heading().session or ""]
-        _commit(ctx, source, batch, cursor, tally, reading)
+        _commit(ctx, source, batch, cursor, tally, reading, feed)
         if progress:
             progress(batch.size)
         if is_late:
@@ -58,12 +68,14 @@ def ingest(
             ask_for_more(ctx.home)
             return False
     if cursor and cursor.pop("unread", None):  # nothing was left to read after all
-        _commit(ctx, source, Batch(), cursor, tally, reading)
+        _commit(ctx, source, Batch(), cursor, tally, reading, feed)
     reading.reach_end()
     return True
 
 
-def _commit(ctx: Context, source: Source, batch: Batch, cursor: Cursor | None, tally: Tally, reading: Reading) -> None:
+def _commit(
+    ctx: Context, source: Source, batch: Batch, cursor: Cursor | None, tally: Tally, reading: Reading, feed: Feed
+) -> None:
     if not batch.events and not cursor:
         return
     if ctx.patience.gives_way:
@@ -72,7 +84,7 @@ def _commit(ctx: Context, source: Source, batch: Batch, cursor: Cursor | None, t
                 store_batch(ctx, source, part, tally, reading)
                 reading.save()
             time.sleep(_PAUSE_SECONDS)
-    with ctx.store.transaction():
+    with feed.transaction(ctx.store):
         store_batch(ctx, source, batch, tally, reading)
         reading.save()
         if cursor and not reading.has_left_out:  # so it is read again if the exclusion ends

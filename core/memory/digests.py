@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 _CATCHING_UP_SHARE = 0.08  # of the time that the reader would wait for a lock: 20 ms in a hook
 _LOCKED_SECONDS = 0.1  # of one transaction, since hooks wait only a little longer
 
+_Row = tuple[str | None, list[str], str, str, str]  # as `stored.save` takes it
+
 
 def get(ctx: Context, session: str) -> Digest | None:
     """None if the viewer may see nothing of the session."""
@@ -114,16 +116,29 @@ def _has_own_view(ctx: Context, session: str) -> bool:
 
 def refresh(ctx: Context, seconds: float = float("inf")) -> bool:
     """Store what the log has gained, the latest sessions first. False if some of it had to be left for later."""
-    waiting, deadline = stored.stale(ctx.store)[::-1], time.monotonic() + seconds
+    waiting, deadline = stored.stale(ctx.store), time.monotonic() + seconds
     with suppress(BusyError):
         while waiting and ctx.store.writable and time.monotonic() < deadline:
+            version, made = ctx.store.version, _made(ctx, waiting, deadline)
             with ctx.store.transaction():
-                pause = min(deadline, time.monotonic() + _LOCKED_SECONDS)
-                _store(ctx, waiting[-1])
-                waiting.pop()
-                while waiting and time.monotonic() < pause:
-                    _store(ctx, waiting.pop())
+                if ctx.store.version != version:
+                    made = _made(ctx, waiting, deadline)
+                for session, row in made.items():
+                    stored.mark_fresh(ctx.store, session)
+                    if row:
+                        stored.save(ctx.store, session, *row)
+            del waiting[: len(made)]
     return not waiting
+
+
+def _made(ctx: Context, sessions: list[str], deadline: float) -> dict[str, _Row | None]:
+    """For the first few of them. The lock is taken only to store these, unless another process wrote meanwhile."""
+    made, pause = {}, min(deadline, time.monotonic() + _LOCKED_SECONDS)
+    for session in sessions:
+        made[session] = _row(ctx, session)
+        if time.monotonic() >= pause:
+            break
+    return made
 
 
 def refresh_before_reading(ctx: Context) -> None:
@@ -136,13 +151,12 @@ def refresh_before_reading(ctx: Context) -> None:
         ctx.store.patience = patience
 
 
-def _store(ctx: Context, session: str) -> None:
+def _row(ctx: Context, session: str) -> _Row | None:
     progress = _progress(ctx, session)
-    if digest := _finished(ctx, progress):
-        last = None if digest.is_silent else digest.last
-        stored.save(ctx.store, session, last, digest.branches, digest.headline, encode(digest), encode(vars(progress)))
-    else:
-        stored.mark_fresh(ctx.store, session)
+    if not (digest := _finished(ctx, progress)):
+        return None
+    last = None if digest.is_silent else digest.last
+    return last, digest.branches, digest.headline, encode(digest), encode(vars(progress))
 
 
 def _progress(ctx: Context, session: str, viewer: str | None = None) -> "Progress":

@@ -247,6 +247,11 @@ class Store:
         return epoch
 
     @property
+    def version(self) -> object:
+        """Changes whenever another process or connection has written."""
+        return self.db, self.value("PRAGMA data_version")
+
+    @property
     def last_old_event(self) -> int:
         """Events up to this one, and any record while it is not 0, may hold secrets: see `old_secrets.py`."""
         return self.value("SELECT value FROM counters WHERE name = 'last old event'") or 0

@@ -83,7 +83,6 @@ def save(
     """`last` is None for a session in which nothing was said. The caller holds the transaction."""
     row = (session, last, "\n".join(["", *branches, ""]), headline, digest, progress)
     store.db.execute("INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?)", row)
-    mark_fresh(store, session)
 
 
 def mark_fresh(store: Store, session: str) -> None:

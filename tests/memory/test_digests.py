@@ -326,3 +326,18 @@ def test_a_plan_that_was_rewound_is_left_out_even_after_the_very_first_prompt(wo
     standing = [claude.user("look at this")]
     digest = imported(world, opening, chained(taken_back, fork), chained(standing, fork))
     assert "zebrafish" not in repr(digest) and digest.request.text == "look at this"
+
+
+def test_a_digest_is_made_again_if_the_log_changed_before_it_could_be_stored(world, monkeypatch):
+    world.append("s1", "Move the quokka enclosure north")
+    made, changed = digests._made, []
+
+    def overtaken(*given):
+        rows = made(*given)
+        if not changed:
+            changed.append(world.append("s1", "It is moved.", "assistant_message"))
+        return rows
+
+    monkeypatch.setattr(digests, "_made", overtaken)
+    assert digests.refresh(world.ctx())
+    assert digests.get(world.ctx(), "s1").outcome.text == "It is moved."

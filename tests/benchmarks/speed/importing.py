@@ -1,5 +1,6 @@
 """Importing: a real history for the first time, and hundreds of megabytes of transcripts."""
 
+import ctypes
 import gzip
 import json
 import os
@@ -17,6 +18,7 @@ from tests.benchmarks.speed.history import HISTORY
 from tests.benchmarks.speed.machine import PYTHON, Machine, report
 from tests.data import needed
 
+_ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER
 _LOADS = (
     "import json, sys, pathlib\nfor p in pathlib.Path(sys.argv[1]).rglob('*.jsonl'):\n for l in p.open('rb'): "
     "json.loads(l)"
@@ -51,10 +53,11 @@ def measure_bulk(folder, megabytes):
     print(f"  killed and resumed: the same rows, {resumed['added']:,} of them after the kill")
 
 
-def _family(pid):
-    """A process and its children, on Linux."""
+def _descendants(pid):
+    """On Linux."""
     with suppress(OSError):
-        return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+        children = map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        return [one for child in children for one in (child, *_descendants(child))]
     return []
 
 
@@ -64,40 +67,75 @@ def _resident_megabytes(pid):
     return 0
 
 
-def _first_import(folder, history, program, in_background):
-    """Wall seconds, the CPU seconds of the processes that it waits for, and the peak megabytes of all together."""
-    machine, memory, seen, start = Machine(folder, program), 0, set(), time.monotonic()
-    command = [program, "import", history, "--project", machine.project, "--json"]
-    env = machine.env | {"THREAD_AUTO_IMPORT": str(int(in_background))}
-    with tempfile.TemporaryFile() as printed:
-        process = subprocess.Popen(command, env=env, stdout=printed, stderr=subprocess.DEVNULL)
-        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            seen.update(family := _family(process.pid))
-            memory = max(memory, sum(map(_resident_megabytes, family)))
-            time.sleep(0.05)
-        wall, (_, process.returncode, usage) = time.monotonic() - start, ended
-        printed.seek(0)
-        assert json.load(printed)["sessions"] == len(list(history.iterdir()))
-    assert "event-" in machine.run("thread", "search", "checkpoint").output
-    while any(map(_resident_megabytes, seen)):
-        time.sleep(0.05)
-    return wall, usage.ru_utime + usage.ru_stime, memory
+class _FirstImport:
+    """The helpers that outlive the command become this process's children, so that their time is counted too."""
+
+    def __init__(self, machine, program, in_background):
+        ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)
+        self.cpu, self.megabytes, self._start = 0, 0, time.monotonic()
+        history = needed(f"histories/{HISTORY}")
+        command = [program, "import", history, "--project", machine.project, "--json"]
+        env = machine.env | {"THREAD_AUTO_IMPORT": str(int(in_background))}
+        with tempfile.TemporaryFile() as printed:
+            process = subprocess.Popen(command, env=env, stdout=printed, stderr=subprocess.DEVNULL)
+            self.returned, process.returncode = self._wait(process.pid), 0
+            printed.seek(0)
+            assert json.load(printed)["sessions"] == len(list(history.iterdir()))
+
+    def _wait(self, pid):
+        while not (ended := os.wait4(pid, os.WNOHANG))[0]:
+            self.megabytes = max(self.megabytes, sum(map(_resident_megabytes, _descendants(os.getpid()))))
+            time.sleep(0.025)
+        self.cpu += ended[2].ru_utime + ended[2].ru_stime
+        return time.monotonic() - self._start
+
+    def finished(self):
+        """Wall seconds until the last of its processes has ended."""
+        return max([self.returned, *map(self._wait, _descendants(os.getpid()))])
+
+
+def _first_import(folder, program, in_background):
+    run = _FirstImport(Machine(folder, program), program, in_background)
+    return run.returned, run.finished(), run.cpu, run.megabytes
+
+
+def _asked_at_once(folder, program, ask):
+    """Wall seconds of a question that comes the moment the import returns. Its answer is that of a later one."""
+    machine = Machine(folder)
+    machine.hook("SessionEnd", "none")  # which installs the hooks
+    run = _FirstImport(machine, program, in_background=True)
+    start = time.monotonic()
+    early = ask(machine, "early")
+    seconds = time.monotonic() - start
+    run.finished()
+    assert "event-" in early and early == ask(machine, "later")
+    return seconds
+
+
+_FIRST_QUESTIONS = {
+    "start of a session": lambda machine, name: machine.hook("SessionStart", name, source="startup").output,
+    "search": lambda machine, _: machine.run("thread", "search", "checkpoint").output,
+}
 
 
 def measure_first(folder, earlier, rounds):
     """`earlier` is the `thread` program of the version to compare with, if any."""
-    ours, history = shutil.which("thread", path=os.path.dirname(PYTHON)), needed(f"histories/{HISTORY}")
+    ours = shutil.which("thread", path=os.path.dirname(PYTHON))
     ways = {"": (ours, True), ", with auto_import off": (ours, False)}
     ways |= {", by the earlier version": (earlier, False)} if earlier else {}
     runs = {name: [] for name in ways}
     for number, name in enumerate([*ways] * rounds):
-        runs[name].append(_first_import(folder / str(number), history, *ways[name]))
+        runs[name].append(_first_import(folder / str(number), *ways[name]))
     medians = [[*map(median, zip(*each, strict=True))] for each in runs.values()]
-    for name, (wall, cpu, _) in zip(ways, medians, strict=True):
-        print(f"First import of {HISTORY}{name}: {wall:.1f} s of wall time, {cpu:.1f} s of CPU")
-    report("  peak memory of all its processes", max(memory for _, _, memory in medians[:2]), 200, 1, "MB")
+    for name, (returned, finished, cpu, _) in zip(ways, medians, strict=True):
+        times = f"returns after {returned:.1f} s, all is ready after {finished:.1f} s, {cpu:.1f} s of CPU"
+        print(f"First import of {HISTORY}{name}: {times}")
+    report("  peak memory of all its processes", max(each[-1] for each in medians[:2]), 200, 1, "MB")
     if earlier:
-        report("  wall time, against the earlier version", medians[0][0], medians[2][0], 0.65, "s")
+        report("  until it returns, against the earlier version", medians[0][0], medians[2][0], 0.65, "s")
+        report("  until all is ready, against the earlier version", medians[0][1], medians[2][1], unit="s")
+    for name, ask in _FIRST_QUESTIONS.items():
+        print(f"  a {name} the moment it returns: {_asked_at_once(folder / name[:3], ours, ask):.1f} s")
 
 
 def measure_readiness(folder):
