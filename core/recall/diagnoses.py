@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -65,10 +64,11 @@ def errors_explained(log: Events, turn: int, message: Event, words: str, cues: i
     Boilerplate such as "1 test failed" has many causes, so a finding must name something of the error. Only the first
     words after a specific error need not.
     """
-    terms, keys = terms_in(words).keys(), set[str]()
-    for source, is_last in _sources(log.beside(message).where(after=turn - 1, before=message.id)):
+    met, keys = _errors_before(log, turn, message), set[str]()
+    terms = terms_in(words if met else "").keys()
+    for source, is_last, stated in met:
         # A test fails for another reason each time, unless it was found to be flaky or broken already.
-        errors = {key: own for key, own in errors_in(source).items() if cues & score.OLDER or not key.startswith(_TEST)}
+        errors = {key: own for key, own in stated.items() if cues & score.OLDER or not key.startswith(_TEST)}
         named = {key: own & terms for key, own in errors.items() if own & terms}
         if len(set().union(*named.values())) >= _LEAST_TERMS:
             keys.update(named)
@@ -77,11 +77,14 @@ def errors_explained(log: Events, turn: int, message: Event, words: str, cues: i
     return keys
 
 
-def _sources(turn: Events) -> Iterator[tuple[Event, bool]]:
-    """The latest results, the last failure and the prompt, each with whether the agent has said nothing since."""
+@lru_cache(maxsize=1)  # for the findings of one message
+def _errors_before(log: Events, prompt: int, message: Event) -> list[tuple[Event, bool, dict[str, frozenset[str]]]]:
+    """In the latest results, the last failure and the prompt, each with whether the agent has said nothing since."""
+    turn = log.beside(message).where(after=prompt - 1, before=message.id)
     results, said = turn.where(kinds=[TOOL_RESULT]), turn.where(kinds=[ASSISTANT_MESSAGE]).last_id()
     found = [*results.newest_first(_RESULTS_READ), results.where(error=True).last(), turn.first()]
-    return ((event, event.id > said) for event in {one.id: one for one in found if one}.values())
+    sources = {one.id: one for one in found if one}.values()
+    return [(source, source.id > said, errors) for source in sources if (errors := errors_in(source))]
 
 
 def diagnosis_of(ctx: Context, index: "RecallIndex", event: Event) -> "Finding | None":

@@ -7,7 +7,18 @@ from core.text.common_words import ROUTINE
 from core.text.words import content_terms, parts_of, tokens_in
 
 _TOKEN = r"(?a)\w[\w./-]{3,}\w"
-_NUMBERED = r"(?:#|\b[PpMm][Rr] ?|[Ii]ssue |/(?:pulls?|issues|merge_requests)/)(\d{2,7})\b"
+_BEFORE_NUMBERS = (
+    "#",
+    r"\b[PpMm][Rr]",
+    r"\b[PpMm][Rr] ",
+    "[Ii]ssue ",
+    "/pull/",
+    "/pulls/",
+    "/issues/",
+    "/merge_requests/",
+)
+# It opens with the digits, since a pattern that opens with a choice is tried at every character.
+_NUMBERED = r"\d\d(?:" + "|".join(rf"(?<={before}..)" for before in _BEFORE_NUMBERS) + r")\d{0,5}\b"
 _TICKET = r"(?i)\b[a-z]{2,8}-\d{1,6}\b"
 _SHORTEST, _LONGEST = 5, 80
 _HASH_DIGITS = 7
@@ -17,7 +28,8 @@ _HEX = frozenset("0123456789abcdef")
 def names_in(text: str) -> set[str]:
     """In lower case. A path stands for its file, and a commit for its short hash."""
     numbered = {f"#{number}" for number in re.findall(_NUMBERED, text)}
-    return identifiers_in(text) | numbered | set(map(str.lower, re.findall(_TICKET, text)))
+    tickets = re.findall(_TICKET, text) if re.search(r"-\d", text) else []
+    return identifiers_in(text) | numbered | set(map(str.lower, tickets))
 
 
 def identifiers_in(text: str) -> set[str]:

@@ -34,7 +34,7 @@ _SHAPES = {
     ),
     "#": (
         ("#", rf"#\d+{_TAB}(?:active|pending|superseded|completed|abandoned|done|dropped|confirmed|expired){_TAB}"),
-        ("  [session ", rf"(?:{_KINDS}) [gtc]?#\d+(?=[^\n]{{0,20000}}?  \[session )"),  # receipts
+        ("[session", rf"(?:{_KINDS}) [gtc]?#\d+(?=[^\n]{{0,20000}}?  \[session )"),  # receipts
     ),
     ")": (("): ", rf"{_ID} \((?:{_KINDS}|active|pending|superseded|revoked|completed|abandoned)\): "),),  # why
     '":': (  # JSON: of events, from the tool, of show, report and projects
