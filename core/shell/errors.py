@@ -50,7 +50,7 @@ _LACKING = (
     r"|(?:cannot|can't|could not|unable to) (?:find|locate|resolve)|找不到|未找到|缺少|見つかりません"
 )
 _UNKNOWN = (
-    r"(?i)unknown|unrecogni[sz]ed|not recogni[sz]ed|(?:invalid|illegal) (?:option|flag|choice|command)|unsupported"
+    r"unknown|unrecogni[sz]ed|not recogni[sz]ed|(?:invalid|illegal) (?:option|flag|choice|command)|unsupported"
     r"|unexpected arg|not defined|bad option"
     r"|no such (?:option|command)|not a \w+ command|did not match any package|missing script|no rule to make"
     r"|command \S+ not found|未知|无效|無效|不明|無効|认识|識別|识别"
@@ -142,7 +142,7 @@ def says_lacking(error: str) -> bool:
 
 def says_unknown(error: str) -> bool:
     """The word that it names does not exist, as opposed to being wrong at this moment."""
-    return re.search(_UNKNOWN, error) is not None
+    return re.search(_UNKNOWN, error.lower()) is not None
 
 
 def is_finding(error: str) -> bool:

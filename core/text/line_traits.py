@@ -98,13 +98,16 @@ def _unquoted_lines(text: str) -> list[tuple[int, int]]:
     return lines
 
 
-@lru_cache(maxsize=1 << 14)  # digests, standing words and recall read the same messages, and templates come again
-def _looks(words: str) -> tuple[str, ...]:
+@lru_cache(maxsize=1 << 14)  # digests and standing words read the same messages, and templates come again
+def _matching(seen: str) -> tuple[str, ...]:
+    (shapes, kinds), lower = _patterns(), seen.lower()
+    matching = [name for name, pattern in shapes if pattern.search(seen)]
+    return (*matching, *[name for name, pattern in kinds if pattern.search(lower)])
+
+
+def _looks(words: str) -> list[str]:
     seen = words if len(words) <= _READ_CHARS else words[: _READ_CHARS - 100] + words[-100:]
-    shapes, kinds = _patterns()
-    lower, opening, last = seen.lower(), seen.lstrip("-*•0123456789.) ")[:1], seen[-1]
-    traits = [name for name, pattern in shapes if pattern.search(seen)]
-    traits += [name for name, pattern in kinds if pattern.search(lower)]
+    traits, opening, last = [*_matching(seen)], seen.lstrip("-*•0123456789.) ")[:1], seen[-1]
     letters = sum(map(str.isalpha, seen)) + seen.count(" ")
     weight = len(words.encode(errors="replace"))
     traits += (
@@ -125,7 +128,7 @@ def _looks(words: str) -> tuple[str, ...]:
         traits.append(f"voices {min(voices, 3)}")
     if weight > 1.5 * len(words) and letters > len(seen) / 2:
         traits.append("not latin")
-    return tuple(traits)
+    return traits
 
 
 def lines_of(text: str) -> list[Line]:
@@ -135,7 +138,7 @@ def lines_of(text: str) -> list[Line]:
         cut = start + lead_in.end() if lead_in else end
         for first, last in ((start, start + len(text[start:cut].rstrip())), (cut, end)):
             if last > first:
-                lines.append(Line(first, last, [*_looks(text[first:last])], []))
+                lines.append(Line(first, last, _looks(text[first:last]), []))
     _add_context(text, lines)
     return lines
 
