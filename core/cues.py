@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         failure_marks: tuple[bytes, ...]  # a payload that holds one may report a failure
         awaited: list[tuple[str, int, bytes]]  # a file, its size then, and what may not have been appended since
         expects_server: bool  # the hook after each call goes to the MCP server
+        server_cues: bytes  # for those hooks; marshalled apart, since a command has no use for them
 
 
 FOLDER = "cues"
@@ -147,6 +148,14 @@ class Visit:
             return False
         # Without the server, nobody has seen how the same call ended last time, which the guard must know.
         return not (sheet["expects_server"] and self.note_unanswered(words))
+
+    def has_cue_for_server(self) -> bool:
+        """Also if nobody knows. A step names no call, so it holds only the cue of every call."""
+        if not (sheet := self.current_sheet()) or not sheet.get("server_cues"):
+            return True
+        tool, arguments = map(self._payload.get, sheet["call_fields"])
+        words = words_of_call(tool, arguments) if tool else set()
+        return any(map(words.issuperset, marshal.loads(sheet["server_cues"])))
 
     def note_unanswered(self, words: set[int]) -> bool:
         """True if a call with these words is unanswered already."""

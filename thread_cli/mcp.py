@@ -3,7 +3,7 @@
 from core.commands.acting import acting_harness
 from core.config import Home
 from core.memory.contract import CONTRACT
-from core.serve.mcp_server import serve
+from core.serve.memory_server import serve
 from core.terminal.call import Call
 
 

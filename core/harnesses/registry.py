@@ -1,6 +1,7 @@
 """The harnesses, by name, each loaded when first asked for. Any layer may ask here what they declare."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import TYPE_CHECKING
 
 from core.errors import UsageError
@@ -60,7 +61,8 @@ def named(typed: str) -> Harness:
     return found
 
 
-def live_harnesses() -> dict[str, Live]:
+@cache
+def live_harnesses() -> Mapping[str, Live]:
     """Those that can be wired."""
     return {one.name: one.live for one in harnesses() if one.live}
 

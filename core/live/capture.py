@@ -177,11 +177,12 @@ def read_transcript(ctx: Context, harness: str, path: str, session: str, deadlin
 
 def _is_another_harnesses(ctx: Context, reader: "type[Reader]", path: str) -> bool:
     """Some programs run the hooks in another's settings. Their transcripts are left to the import."""
-    from core.history.discovery import NoSourceError, reader_of_lines
     from core.history.source import Source
 
     if saved_cursor(ctx.store, Source(None, path).key):
         return False
+    from core.history.discovery import NoSourceError, reader_of_lines
+
     with suppress(NoSourceError):
         if reader_of_lines(path, [reader]) is reader:
             return False

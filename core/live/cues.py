@@ -40,19 +40,21 @@ def renew(ctx: Context, hooks: Hooks, visit: Visit, moment: Moment, answer: Answ
     if _has_failure(moment) or not all(map(spool.holds_tool_result, spool.waiting(ctx.project))):
         return
     live = registry.live_harness(moment.harness)
-    cues = {
-        hooks.event_name(_EVENTS[kind]): () if is_silent else _cues(ctx, hooks, moment, kind)
-        for kind in ([BEFORE_TOOL] if live.sends_hooks_to_server else _EVENTS)
-    }
+
+    def cues_at(kind: str) -> list[frozenset[int]]:
+        return [] if is_silent else list(set(map(words_of_cue, _cues(ctx, hooks, moment, kind))))
+
+    by_command = [BEFORE_TOOL] if live.sends_hooks_to_server else _EVENTS
     mark = b"" if is_silent or moment.agent else hooks.compaction_mark
     sheet = {
         "place": visit.place,
         "stamps": stamps,
-        "cues": {event: list(set(map(words_of_cue, texts))) for event, texts in cues.items()},
+        "cues": {hooks.event_name(_EVENTS[kind]): cues_at(kind) for kind in by_command},
         "call_fields": hooks.call_fields,
         "failure_marks": hooks.failure_marks,
         "awaited": [(path, size, mark) for path, size in read_to.items() if mark],
         "expects_server": live.sends_hooks_to_server and not is_silent,
+        "server_cues": marshal.dumps(cues_at(AFTER_TOOL)) if live.sends_hooks_to_server else b"",
     }
     write_atomically(visit.sheet_file, marshal.dumps(sheet), durable=False)
 

@@ -9,6 +9,7 @@ from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
 from core.live import capture, children, lessons, scheduled, standing, traps
 from core.live.situation import Host, Situation
+from core.live.work import may_show_error
 from core.memory.context import Context
 from core.privacy.admission import Gate, Intake, admission_of
 from core.privacy.hiding import follow_exclusions
@@ -176,6 +177,8 @@ def _held(now: Situation, call: Event) -> str:
 
 def _inject(now: Situation) -> None:
     if not now.moment.takes_context or now.moment.kind == moments.BEFORE_TOOL:
+        return
+    if not (now.host.has_cue or any(may_show_error(*outcome) for outcome in now.outcomes)):
         return
     from core.live.injections import INJECTIONS  # not at the top: the hook before a tool never needs it
 

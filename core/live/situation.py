@@ -36,6 +36,7 @@ class Host(NamedTuple):
     sends_events: bool = False  # it relays its whole log, so a tool's payload need not be kept
     has_steps: bool = True  # it calls between a batch of tools and the next request
     reports_compaction: bool = True
+    has_cue: bool = True  # if not, the call needs no injection unless it failed: see core/cues.py
     is_replay: bool = False  # nobody will search its store, and it has no lessons or guard rules
 
 

@@ -53,11 +53,14 @@ def _first_prompt(ctx: Context) -> Event | None:
     return prompt if prompt and is_opening(ctx, before=prompt.id) else None
 
 
-def at_error(now: Situation) -> Iterator[str]:
+def may_show_error(call: Event, result: Event) -> bool:
     """A pipe hides a failure's exit code, so the output of a command that worked is read too, where a hook has it."""
+    return result.error or (action_of(call.tool) == "shell" and any(map(result.body.__contains__, _ERROR_MARKS)))
+
+
+def at_error(now: Situation) -> Iterator[str]:
     for call, result in now.outcomes:
-        is_marked = result.error or any(map(result.body.__contains__, _ERROR_MARKS))
-        if is_marked and action_of(call.tool) == "shell" and reaches_others(now.ctx):
+        if may_show_error(call, result) and action_of(call.tool) == "shell" and reaches_others(now.ctx):
             from core.recall.prompts import for_error
 
             yield send(now, for_error(now.ctx, call, result, now.budget(), held(now.ctx)))

@@ -31,7 +31,12 @@ def leave_out(home: Home, moment: Moment) -> None:
 
 
 def answer_moment(
-    ctx: Context, moment: Moment, distil: Callable[[], None] | None = None, later: Later = at_once
+    ctx: Context,
+    moment: Moment,
+    distil: Callable[[], None] | None = None,
+    later: Later = at_once,
+    *,
+    has_cue: bool = True,
 ) -> Answer:
     if uninstalled.is_uninstalled(ctx.home, moment.harness):
         if (moment.kind, moment.reason) != (SESSION_START, "startup"):
@@ -47,6 +52,7 @@ def answer_moment(
         sends_events=live.streams_events,
         has_steps=live.has_steps,
         reports_compaction=live.reports_compaction,
+        has_cue=has_cue,
     )
     answer = respond(ctx, moment, host)
     if moment.kind in (SESSION_START, TURN_END, SESSION_END) and not moment.agent:

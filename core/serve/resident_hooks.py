@@ -15,8 +15,9 @@ from core.files import remove
 from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.hooks import Hooks
-from core.harnesses.moment import Moment
+from core.harnesses.moment import Answer, Moment
 from core.history.reader import Json
+from core.learning import layout
 from core.live.callers import find_surroundings
 from core.serve.contexts import Contexts
 from core.serve.hook import starting_folder
@@ -33,6 +34,7 @@ class ResidentHooks:
         self._contexts = Contexts(home, IN_A_HOOK)
         self._progress: tuple[Moment, str] | None = None
         self._steps = 0
+        self._lessons_checked: str | None = None  # their signature then; None after a reading of the transcript
         self._searched_to: dict[str, int] = {}  # by transcript
 
     def answer(self, arguments: Json, meta: Json) -> str:
@@ -52,16 +54,28 @@ class ResidentHooks:
                 starting_folder(live, moment),
                 any(map(os.path.exists, moment.transcripts)),
             )
-            output = hooks.output(event, answer_moment(self._contexts.get(folder, moment.session), moment))
-            remove(Visit(self._home.data, name, payload).unanswered_file)
+            visit, answer = Visit(self._home.data, name, payload), Answer()
+            is_step = moment.kind == moments.STEP or not live.has_steps
+            has_cue = (is_step and self._may_owe_lessons(moment)) or visit.has_cue_for_server()
+            if has_cue or moment.events:
+                answer = answer_moment(self._contexts.get(folder, moment.session), moment, has_cue=has_cue)
+            remove(visit.unanswered_file)
             health.clear_failure(self._home, name, health.SERVER)
-            if (moment.kind == moments.STEP or not live.has_steps) and self._is_time_to_read(moment, hooks):
+            if is_step and self._is_time_to_read(moment, hooks):
                 moment.kind, moment.events = moments.PROGRESS, []
                 self._progress = moment, folder
-            return json.dumps(output, ensure_ascii=False)
+                self._lessons_checked = None
+            return json.dumps(hooks.output(event, answer), ensure_ascii=False)
         except Exception as error:
             health.note_failure(self._home, name, health.SETUP, str(health.as_thread_error(self._home, error)))
             return "{}"
+
+    def _may_owe_lessons(self, moment: Moment) -> bool:
+        """The cues do not know of a lesson that was added in this turn, nor of a prompt that a reading found."""
+        if moment.agent:
+            return False
+        last, self._lessons_checked = self._lessons_checked, layout.signature(self._home)
+        return last != self._lessons_checked
 
     def _is_time_to_read(self, moment: Moment, hooks: Hooks) -> bool:
         """Reading many steps costs little more than reading one. Only a prompt of the user's cannot wait."""

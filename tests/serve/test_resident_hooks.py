@@ -102,3 +102,27 @@ def test_a_prompt_typed_in_the_middle_of_a_turn_is_read_at_the_next_step(world, 
         agent.session.write(Claude(world.project).record("queue-operation", operation="enqueue", content="bluefalcon"))
         step()
     assert [event.body for event in world.ctx().events.where(kinds=["user_message"])][-1] == "bluefalcon"
+
+
+def test_the_cues_spare_the_server_no_hint_and_no_result(world, agent):
+    agent.say("deploy the bluefalcon service")
+    agent.settle()
+    step = agent.session.after_step([])[0][1] | {"harness": "claude-code", "agent_id": "", "tool_calls": "[]"}
+    with wired_server(world) as client:
+        client.call(SERVER_TOOL, None, **step)
+        assert client.call(SERVER_TOOL, None, **step)[0] == client.call(SERVER_TOOL, None, **step)[0] == "{}"
+        assert finish(client, agent, "echo", "okapi")[0] == "{}" and b"okapi" in stored_bytes(world)
+        assert "Mind date." in finish(client, agent, "date")[0]
+        world.run(
+            "improve",
+            "add",
+            "lesson",
+            "--title",
+            "Deploy bluefalcon",
+            "--prevention",
+            "Drain it first.",
+            "--keywords",
+            "bluefalcon",
+        )
+        agent.settle()
+        assert "Drain it first." in client.call(SERVER_TOOL, None, **step)[0]

@@ -27,6 +27,11 @@ class ClaudeCodeWiring(wiring.HookWiring):
         | {"PreToolUse": 10, "Stop": 30}
     )
 
+    def planned_command(self, home: Home) -> wiring.Command:
+        """Claude Code uses /bin/sh, which on Debian and Ubuntu would start Python as a second process."""
+        command = super().planned_command(home)
+        return f"exec {command}" if isinstance(command, str) else command
+
     def plan(self, home: Home, *, installing: bool) -> list[wiring.Edit]:
         entry = {"type": "stdio", **wiring.server_entry(home), "alwaysLoad": True} if installing else None
         used, *unused = account_files()

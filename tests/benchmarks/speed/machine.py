@@ -68,7 +68,7 @@ class Machine:
         if not self._hook:
             self.run("thread", "install", "claude-code")
             [group] = json.loads((self.folder / ".claude/settings.json").read_text())["hooks"]["SessionStart"]
-            self._hook = shlex.split(group["hooks"][0]["command"])
+            self._hook = shlex.split(group["hooks"][0]["command"].removeprefix("exec "))
         payload = {"session_id": session, "cwd": str(self.project), "hook_event_name": event}
         touch_private(started := started_file(Home(str(self.home), "")))
         os.utime(started)  # so that no import is due

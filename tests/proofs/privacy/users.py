@@ -23,7 +23,7 @@ from core import clock
 from core.commands.acting import shell_context
 from core.config import Home
 from core.errors import ThreadError
-from core.serve.mcp_server import MemoryServer
+from core.serve.memory_server import MemoryServer
 from tests.proofs.support import (
     assert_no_bug,
     bridge,
