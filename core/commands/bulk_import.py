@@ -31,7 +31,7 @@ _INDEX_EVERY_EVENTS = 8000
 # For each helper: what a session's start needs, and the rest.
 _SHARES: tuple[tuple[list[Step], list[Step]], ...] = (
     ([standing.update, team.update, digests.refresh], []),
-    ([traps.update], [recall.update, derived.for_recall]),
+    ([traps.update], [recall.update]),
     ([], [update_index]),
 )
 # These can follow a growing log. Digests would need its lock, and each update of standing words ranks them all again.

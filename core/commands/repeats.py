@@ -54,7 +54,7 @@ def count(ctx: Context) -> Repeats:
 
 
 def _again(ctx: Context, told: dict[str, dict[str, str]]) -> list[Again]:
-    derived.for_recall(ctx, _CATCHING_UP_SECONDS)
+    derived.for_findings(ctx, _CATCHING_UP_SECONDS)
     found, counted = list[Again](), set[int]()
     for line in (*(one for one in lines_for(ctx, None) if one.written), *every_line(ctx)):
         first = dict(sorted((pair for key in line.alike for pair in told[key].items()), reverse=True))

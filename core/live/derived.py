@@ -17,16 +17,25 @@ from core.recall.standing import index as standing
 from core.recall.team import index as team
 from core.recall.traps import index as traps
 
-_OF_RECALL = (standing.update, team.update, traps.update, index.update)
 _ANNOUNCED = ("background", "deriving")
 _AWAITED_SECONDS = 4  # from the end of an import
 
 
-def for_recall(ctx: Context, seconds: float | None = None) -> None:
+def for_findings(ctx: Context, seconds: float | None = None) -> None:
     """Each of these gets half of `seconds`; seldom is more than one of them behind."""
     _await_announced_work(ctx.home)
     digests.refresh(ctx, float("inf") if seconds is None else seconds / 2)
-    for update in _OF_RECALL if ctx.store.writable else ():
+    for update in (standing.update, team.update, traps.update):
+        _run(update, ctx, seconds)
+
+
+def for_recall(ctx: Context, seconds: float | None = None) -> None:
+    for_findings(ctx, seconds)
+    _run(index.update, ctx, seconds)
+
+
+def _run(update: Callable[[Context, float | None], None], ctx: Context, seconds: float | None) -> None:
+    if ctx.store.writable:
         with suppress(BusyError):  # another process is already building it
             update(ctx, seconds and seconds / 2)
 

@@ -45,7 +45,7 @@ class Held(TypedDict):
 
 
 def held(ctx: Context) -> Held:
-    derived.for_recall(ctx)
+    derived.for_findings(ctx)
     found = findings.unanswered(ctx)
     team = TeamMemory.of(ctx) if found else TeamMemory([])
     listed, written = [], []
@@ -103,7 +103,7 @@ def _named(ctx: Context, verb: str, typed: list[str]) -> list[Finding]:
     ctx.require_user(one_line(f"improve {verb} {' '.join(typed)}")[:200])
     if ctx.isolated:
         raise ThreadError("This session is isolated, and other sessions would see the change; run thread-uniso first.")
-    derived.for_recall(ctx)
+    derived.for_findings(ctx)
     return [findings.find(ctx, one) for one in typed]
 
 
@@ -146,7 +146,7 @@ def silence_found(ctx: Context, finding: Finding) -> Reply:
 
 def unsilence(ctx: Context, typed: str = "") -> Reply:
     if not typed:
-        derived.for_recall(ctx)
+        derived.for_findings(ctx)
         listed = [as_json(ctx, one, TeamMemory([])) for one in findings.silenced(ctx)]
         return Reply({"findings": listed}, "\n".join(map(row, listed)) or "Nothing is silenced in this project.")
     named, silenced = _named(ctx, "unsilence", typed.replace(",", " ").split()), answers.silenced(ctx.store)
