@@ -219,7 +219,8 @@ def _markdown(report: Report, title: str, full: bool) -> Iterator[str]:
     for piece in (piece for piece in report["pieces"] if piece["size"] or full):
         facts = markdown_literal(facts_of(piece, names_project=_spans_projects(report)))
         yield f"- **{markdown_literal(piece['title'])}** ({facts})"
-        commits = [one for one in piece["commits"] if one["subject"] and (full or one["subject"] != piece["title"])]
+        left_out = ("",) if full and len(piece["commits"]) > 1 else ("", piece["title"])
+        commits = [one for one in piece["commits"] if one["subject"] not in left_out]
         shown = commits if full else commits[:_COMMITS_IN_MARKDOWN]
         yield from (f"  - {markdown_literal(one['subject'])}" for one in shown)
         if len(commits) > len(shown):

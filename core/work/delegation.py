@@ -23,13 +23,15 @@ class Errand(NamedTuple):
 def errands_at(ctx: Context, time: str) -> Iterator[Errand]:
     """Each session's latest first."""
     since = clock.shifted(time, -_LONGEST_SECONDS)
-    for session in dict.fromkeys([*sessions_between(ctx.store, since, time), ctx.session]):
+    for place, session in enumerate(dict.fromkeys([*sessions_between(ctx.store, since, time), ctx.session])):
         events = ctx.events.where(session=session)
         calls = events.where(kinds=[TOOL_CALL], since=since, until=time)
         tools = [tool for tool in calls.tools() if action_of(tool) == "subagent"]
         for call in calls.where(tools=tools, agent=MAIN_AGENT).newest_first(_LATEST_CALLS) if tools else ():
             report = _report_on(events.where(agent=MAIN_AGENT, after=call.id), call)
-            if (not report or report.ts >= time) and not _has_stored_agent(calls.where(since=call.ts)):
+            # A session that fell silent and was followed by another has most likely been closed.
+            is_at_work = report.ts >= time if report else not place or events.where(since=time).first_id()
+            if is_at_work and not _has_stored_agent(calls.where(since=call.ts)):
                 yield Errand(call, report)
 
 

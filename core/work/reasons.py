@@ -96,12 +96,15 @@ def remarks_on(ctx: Context, maker: Maker, about: str) -> list[Remark]:
     meanwhile = [one for one in messages if began <= one.ts <= finished]
     plans = [one for one in messages if one.via == "plan" and one.ts <= end][-1:]
     plans += _proposed_plans(ctx, maker, began, end)
+    texts = [*plans, *{one.id: one for one in answers if not one.is_rewound}.values()]
+    # A terse subject may share too few words with any answer, where the request shares enough.
+    in_other_words = "\n".join([about, *(typed_text(one)[:_QUOTE_CHARS] for one in asked)])
     remarks = [
         *(Remark("asked", one, _quoted(typed_text(one), about) + _answering(events, one)) for one in asked),
         *(Remark("asked", one, _approval(one)) for one in plans if one.via == "plan" and not asked),
         *_choices(meanwhile, about),
         *written,
-        *_explanations([*plans, *{one.id: one for one in answers if not one.is_rewound}.values()], about),
+        *(list(_explanations(texts, about)) or _explanations([] if written else texts, in_other_words)),
         *_refusals(meanwhile),
         *_rewound(events.where(until=end), maker.edits),
         *_undone(maker.edits, answers),

@@ -97,6 +97,11 @@ def test_a_file_with_many_commits_lists_the_one_that_made_it(shop):
     assert [row["subject"][-1] for row in why(shop, "src/upload.py").data["commits"]] == list("65430")
 
 
+def test_a_terse_subject_finds_its_reason_by_the_words_of_the_request(shop):
+    shop.retry_feature()
+    assert "the proxy drops idle links" in quotes(shop, shop.commit("wip", "maker"), "reason")[0]
+
+
 def test_a_mere_yes_comes_with_the_request_and_a_paste_is_not_the_users_words(shop):
     shop.event("maker", "add a retry with backoff to the upload\n```\nYou must always retry the upload forever\n```")
     shop.answer("maker", "I can wrap the sender.\nShall I try five times?")
@@ -183,6 +188,16 @@ def test_a_commit_by_an_agent_whose_transcript_is_missing_leads_to_its_parent(sh
         assert named(shop, commit) == [("parent", sureness)] and "slow links" in quotes(shop, commit, "asked")[0]
     else:
         assert named(shop, commit) == [] and "had started an agent" in why(shop, commit).data["lead"]["ground"]
+
+
+def test_an_agent_that_never_reported_counts_only_until_another_session_takes_over(shop):
+    shop.event("parent", "uploads keep failing on slow links, so please add a retry with backoff")
+    shop.tool("parent", "Workflow", {"args": "Harden upload.py"}, lambda: "Launched")
+    shop.write("src/upload.py", "send = with_backoff(send)\n")
+    assert named(shop, shop.commit(SUBJECT)) == [("parent", "possible")]
+    shop.event("next", "what does the invoice module do?")
+    shop.write("src/upload.py", "a_line_that_a_person_wrote()\n")
+    assert named(shop, shop.commit("My own change")) == []
 
 
 def test_a_stored_agent_that_only_read_the_log_does_not_make_its_parent_the_maker(shop):
