@@ -41,12 +41,15 @@ _SPACED = bytes(byte if byte < 128 and chr(byte).isalnum() else 32 for byte in r
 class _JsonRules:
     """What `json.JSONDecoder` gives the scanner. Importing `json` would double the hook's time, as it loads `re`."""
 
-    strict, object_hook, object_pairs_hook = True, None, None
+    strict = True
     parse_int, parse_float, parse_constant = int, float, float
+
+    def __getattr__(self, hook: str) -> None:
+        """No hook is set. Which ones the scanner asks for depends on the version of Python."""
 
 
 def parse_json(text: str) -> "Any":
-    return _json.make_scanner(_JsonRules)(text.lstrip(), 0)[0]  # type: ignore[arg-type]
+    return _json.make_scanner(_JsonRules())(text.lstrip(), 0)[0]  # type: ignore[arg-type]
 
 
 def _hash(data: bytes, prime: int = 2**31 - 1) -> int:

@@ -10,7 +10,8 @@ import pytest
 import core
 
 SOURCE = Path(core.__file__).parent
-# Prints the files of code that Python opens and the patterns that it parses, once the hook has been entered.
+# Prints the files of code that Python opens and the patterns that it parses, once the hook has been entered. In some
+# versions `collections.abc` puts another module in its own place, and so is not cached.
 WATCHED = """
 import sys
 sys.path.insert(0, sys.argv.pop(1))
@@ -20,7 +21,7 @@ from core.serve.hook_entry import main
 def watch(frame, event, argument):
     if event == "call" and frame.f_code.co_name == "parse" and frame.f_globals["__name__"] == "re._parser":
         print("parsed", ascii(frame.f_locals["str"]).lower(), file=sys.stderr)
-    elif event == "call" and frame.f_code.co_name == "get_data":
+    elif event == "call" and frame.f_code.co_name == "get_data" and "abc." not in frame.f_locals["path"]:
         print("opened", frame.f_locals["path"], file=sys.stderr)
 
 sys.addaudithook(lambda event, arguments: event == "compile" and print("compiled", file=sys.stderr))

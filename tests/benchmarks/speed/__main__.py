@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import redirect_stdout
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 from tests.benchmarks.speed import everything, history, importing, large_store, tool_calls, tracing, years
@@ -67,7 +68,7 @@ def main() -> None:
     chosen = [(part, one) for part, each in _measures(options).items() if part in options.parts for one in each]
     for measure in (one for part, one in chosen if part in _ALONE):
         print(_printed_by(measure), flush=True)
-    with ProcessPoolExecutor(2) as pool:
+    with ProcessPoolExecutor(2, get_context("fork")) as pool:
         for done in as_completed([pool.submit(_printed_by, one) for part, one in chosen if part not in _ALONE]):
             print(done.result(), flush=True)
 
