@@ -298,3 +298,29 @@ def test_a_turns_end_is_answered_before_the_indexes_are_updated(world, monkeypat
         until_its_copy_ends.read()
     assert "core.live.capture" in done.stderr and "core.live.derived" not in done.stderr
     assert world.ctx().events.last_id() and not backlog(world.ctx())
+
+
+def test_the_store_does_no_more_at_a_start_and_a_prompt_when_its_sessions_are_long(world, monkeypatch):
+    """Counted in steps of SQLite's virtual machine, so that a query which scans the log shows."""
+    steps, connect = [], sqlite3.connect
+
+    def counting(*arguments, **options):
+        db = connect(*arguments, **options)
+        db.set_progress_handler(lambda: steps.append(1), 10)
+        return db
+
+    def cost_after(calls, session):
+        records = [Claude(world.project, "old").tool("Bash", {"command": "make"}, "built") for _ in range(calls)]
+        write_lines(world.folder / "old.jsonl", [record for pair in records for record in pair], "a")
+        world.run("thread", "import", world.folder / "old.jsonl")
+        hook(world, "SessionStart", f"before-{session}")  # takes in the session that was left in mid-turn
+        steps.clear()
+        with monkeypatch.context() as patch:
+            patch.setattr(sqlite3, "connect", counting)
+            assert "thread_memory" in context(hook(world, "SessionStart", session))
+            hook(world, "UserPromptSubmit", session, prompt="why does make fail in uploads.py?")
+        return len(steps)
+
+    write_lines(world.folder / "old.jsonl", [Claude(world.project, "old").user("build the uploads")])
+    cost_after(1, "s0")
+    assert cost_after(10, "s1") * 1.5 > cost_after(2000, "s2")
