@@ -15,7 +15,7 @@ from core.live.replay import Scene, replay
 from core.live.standing import called_for_by
 from core.memory import digests
 from core.memory.context import Context
-from core.recall import prompts, sent, start
+from core.recall import prompts, sent
 from core.recall.block import Kind, Occasion, Recall
 from core.recall.standing.lines import Line
 from core.recall.standing.telling import quoted, recall_of
@@ -113,19 +113,17 @@ def _tried(ctx: Context, prompt: str) -> Reply:
     """As a new session in this checkout, which nothing is stored for."""
     derived.for_recall(ctx)
     newcomer, branch = ctx.but(viewer=new_uid()), current_branch(ctx.project.worktree)
-    at_start = start.for_branch(newcomer, branch, Budget(_ROOM), held=set())
-    held = set(at_start.keys) if at_start else set()
-    at_prompt = prompts.for_prompt(newcomer, prompt, branch, Budget(_ROOM), held) if prompt else None
+    at_prompt = prompts.for_prompt(newcomer, prompt, branch, Budget(_ROOM), set()) if prompt else None
     words_at_start, words_at_prompt, words_later = _standing(newcomer, prompt)
     worst = trap_telling.worst(traps.listed(newcomer), "start", Budget(_ROOM))
     stopping = traps.stopping(newcomer) if ctx.settings.enforcement_enabled and ctx.settings.improve_enabled else []
-    recalls = [_as_json(recall) for recall in (words_at_start, at_start, worst, words_at_prompt, at_prompt) if recall]
+    recalls = [_as_json(recall) for recall in (words_at_start, worst, words_at_prompt, at_prompt) if recall]
     later = [*words_later, *(Later(at="stop", when=trap.cues, text=mask_unasked(trap.line)) for trap in stopping)]
     notes = [] if ctx.settings.recall else ["Recall is off, so none of this is sent; see `thread config recall`."]
     if prompt and not (at_prompt or words_at_prompt):
         notes.append("No earlier session or decision is sure enough to be sent for this prompt.")
     elif not (recalls or later):
-        notes.append("This branch has no earlier work of its own. To try a prompt: thread recall TEXT")
+        notes.append("Nothing would be sent at the start. To try a prompt: thread recall TEXT")
     parts = [_explained(recall, f"At the {recall['at']}") for recall in recalls]
     parts += ["\n".join(["Later, each at its moment:", *map(_later_line, later)])] if later else []
     return Reply(Tried(recalls=recalls, later=later), "\n\n".join(parts), bool(parts), tuple(notes), PROSE)

@@ -9,7 +9,7 @@ from core.text.budget import Budget
 
 
 def card_for(ctx: Context, budget: Budget, reminder: list[str], *, after_compaction: bool = False) -> Card:
-    """The card lists the latest sessions, unless the branch has earlier work, whose hand-off is sent instead."""
+    """The card lists the latest sessions unless the branch has earlier work, which the prompt may call for."""
     lists_sessions = ctx.settings.recall and not after_compaction
     lists_sessions = lists_sessions and not real_work_on(ctx, current_branch(ctx.project.worktree))
     notes = [*([] if ctx.isolated else conflict_lines(ctx)), *reminder]

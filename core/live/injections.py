@@ -116,7 +116,6 @@ INJECTIONS = (
     Injection("recalls", (SESSION_START, COMPACTION, PROMPT), standing.at_start),
     Injection("recalls", (PROMPT,), standing.at_prompt),
     Injection("recalls", (AFTER_TOOL, STEP), standing.after_calls, cues=standing.cues_after_call),
-    Injection("recalls", (SESSION_START, COMPACTION, PROMPT), recall.on_branch),
     Injection("recalls", (SESSION_START, COMPACTION, PROMPT), traps.at_start),
     Injection("recalls", (PROMPT,), recall.at_prompt),
     Injection("recalls", (AFTER_TOOL, STEP), recall.at_failure, cues=_only_failures),

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from core.errors import BusyError, StoreError
 from core.git import current_branch
-from core.harnesses.moment import PROMPT, SESSION_START
-from core.hashing import hash_of
+from core.harnesses.moment import SESSION_START
 from core.live.situation import Situation
 from core.memory.context import Context
 
@@ -15,20 +14,6 @@ if TYPE_CHECKING:
     from core.recall.block import Recall
 
 TOPIC = "recall"  # under which a session notes what its context window holds
-_BRANCHES = "branches"  # the topic under which a session notes those that it has been told about
-
-
-def on_branch(now: Situation) -> Iterator[str]:
-    """Earlier work on this branch: at the start, or at the first prompt if the branch has changed by then."""
-    ctx, branch = now.ctx, current_branch(now.ctx.project.worktree)
-    if not branch or (key := hash_of(branch)) in ctx.state.sent(_BRANCHES) or not reaches_others(now.ctx):
-        return
-    from core.recall.start import for_branch, is_opening
-
-    if now.moment.kind == SESSION_START or (now.moment.kind == PROMPT and is_opening(ctx)):
-        yield send(now, for_branch(ctx, branch, now.budget(), held(now.ctx)))
-    with suppress(BusyError, StoreError), ctx.store.transaction():
-        ctx.state.note_sent(_BRANCHES, [key])
 
 
 def at_prompt(now: Situation) -> Iterator[str]:
@@ -43,8 +28,10 @@ def at_failure(now: Situation) -> Iterator[str]:
     for call, result in now.outcomes:
         if result.error and reaches_others(now.ctx):
             from core.recall.failures import for_failure
+            from core.recall.wrong_paths import for_wrong_path
 
-            yield send(now, for_failure(now.ctx, call, result, now.budget()))
+            recall = for_failure(now.ctx, call, result, now.budget())
+            yield send(now, recall or for_wrong_path(now.ctx, call, result, now.budget(), held(now.ctx)))
 
 
 def after_compaction(now: Situation) -> Iterator[str]:

@@ -60,7 +60,7 @@ def replay(
     A model's picks, which are the stored ones unless others are given, count from the next session that starts.
     """
     shared = Events(ctx.store, None)
-    order, turn_ends = _in_time_order(shared)
+    order, turn_ends = in_time_order(shared)
     make_private_folder(ctx.project.folder)
     with tempfile.TemporaryDirectory(prefix="replay-", dir=ctx.project.folder) as folder:
         stage = _Stage(ctx, folder, hides_branches, picks.shared(ctx.store) if picked is None else picked)
@@ -76,7 +76,7 @@ def replay(
             stage.ctx.close()
 
 
-def _in_time_order(events: Events) -> tuple[list[int], set[int]]:
+def in_time_order(events: Events) -> tuple[list[int], set[int]]:
     """The ids, and those of the answers that end a turn. Each agent's events keep their order, whatever their times."""
     timed: list[tuple[str, bool, int]] = []
     turn_ends = set()
@@ -161,13 +161,13 @@ class _Stage:
             with ctx.store.transaction():
                 appender = Appender(ctx.store, ctx.project, in_bulk=True)
                 for earlier in self._unstored:
-                    appender.append(stored := _unnumbered(earlier))
+                    appender.append(stored := unnumbered(earlier))
                     self._real_ids[stored.id] = earlier.id
             self._unstored.clear()
         self._move_to(self._branches.get(event.session, ""))
         if event.session not in self._harnesses:
             self._harnesses[event.session] = SessionState(self._real, event.session).harness or _UNKNOWN_HARNESS
-        copies = [*map(_unnumbered, handed_over)]
+        copies = [*map(unnumbered, handed_over)]
         harness = self._harnesses[event.session]
         moment = Moment(kind, harness, event.session, event.ts, copies, agent=event.agent, reason="startup")
         before = last_event_id(ctx.store)
@@ -189,7 +189,7 @@ class _Stage:
             write_atomically(self._head, "0" * 40 if is_detached else f"ref: refs/heads/{branch}", durable=False)
 
 
-def _unnumbered(event: Event) -> Event:
+def unnumbered(event: Event) -> Event:
     """A copy as a hook would see it, before it has an id."""
     made = copy(event)
     made.id, made.is_masked = 0, True

@@ -14,7 +14,7 @@ from core.text.toolcalls import action_of
 
 _OPENED = "opened"  # the topic under which a session notes each file
 _MOST_FILES = 12  # by then the agent knows its way
-_ERROR_MARKS = ("rror", "FAIL", "warning: ")
+_ERROR_MARKS = ("rror", "FAIL")
 
 
 def at_files(now: Situation) -> Iterator[str]:

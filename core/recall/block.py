@@ -46,6 +46,10 @@ def _opening(occasion: Occasion, kind: Kind) -> str:
     return f'<thread_recall at="{occasion}">\n{_OF_STANDING if kind == "standing" else _OPENINGS[occasion]}'
 
 
+def length_of(lines: list[str]) -> int:
+    return sum(len(line) + 1 for line in lines)
+
+
 def room_inside(occasion: Occasion, budget: Budget, most: int, kind: Kind = "work") -> int:
     """The characters left for the lines of a block of at most `most`, even if the host counts each of them thrice."""
     widest = budget.measure("中")

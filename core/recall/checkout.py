@@ -55,6 +55,23 @@ def changed_since(ctx: Context, digest: Digest, after: int, until: int | None) -
     return [file for file, lines in written.items() if lines and _is_gone(ctx, file, lines)]
 
 
+def names_standing(ctx: Context, file: str, names: list[str]) -> set[str] | None:
+    """Those that the file still holds, or None if it is gone. All of them where the disk proves nothing."""
+    if not os.path.isfile(path := os.path.join(ctx.project.worktree, file)):
+        return None if holds_the_work(ctx) else set(names)
+    text = _whole_text(path) if names else None
+    return {name for name in names if text is None or name in text}
+
+
+def _whole_text(path: str) -> str | None:
+    try:
+        with open(path, encoding="utf-8", errors="replace") as opened:
+            text = opened.read(_FILE_CHARS + 1)
+    except OSError:
+        return None
+    return text if len(text) <= _FILE_CHARS else None
+
+
 def _has_failed(session: Events, call: Event) -> bool:
     return bool(call.call and session.where(call=call.call, error=True).first_id())
 
@@ -65,12 +82,7 @@ def _is_gone(ctx: Context, file: str, lines: set[str]) -> bool:
         return (
             os.path.isdir(os.path.dirname(path)) and holds_the_work(ctx) and len(os.listdir(ctx.project.worktree)) > 1
         )
-    try:
-        with open(path, encoding="utf-8", errors="replace") as opened:
-            text = opened.read(_FILE_CHARS + 1)
-    except OSError:
+    if (text := _whole_text(path)) is None:
         return False
-    held = packed(text) if len(text) <= _FILE_CHARS else None  # a formatter may have wrapped the lines anew
-    return held is not None and sum(line in held for line in sorted(lines)[:_LINES_READ]) * 2 < min(
-        len(lines), _LINES_READ
-    )
+    held, tried = packed(text), sorted(lines)[:_LINES_READ]  # a formatter may have wrapped the lines anew
+    return sum(line in held for line in tried) * 2 < len(tried)

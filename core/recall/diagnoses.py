@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from core.recall.index import Finding, RecallIndex
 
 # From an error's label or place on, so that a log's time or the user's words before it do not count.
-_LABEL = r"\b\w*(?:Error|Exception)|\b(?:error(?:\[\w+\]| TS\d+)?|ERROR|fatal|panic|warning)"
+_LABEL = r"\b\w*(?:Error|Exception)|\b(?:error(?:\[\w+\]| TS\d+)?|ERROR|fatal|panic)"
 _PLACE = r"(?<![\w/.-])[\w/.-]+\.\w+(?::\d+){2}"
 _STATED = rf"(?:(?:{_LABEL}|{_PLACE}):|\bFAIL(?:ED|:)?|[✗✘]) +[^\s/].*"
 _TEST = "test-"  # starts the key of a line that only names a failing test
@@ -72,7 +72,7 @@ def errors_explained(log: Events, turn: int, message: Event, words: str, cues: i
         named = {key: own & terms for key, own in errors.items() if own & terms}
         if len(set().union(*named.values())) >= _LEAST_TERMS:
             keys.update(named)
-        elif is_last and (cues & score.OLDER or (len(errors) == 1 and (source.error or source.kind == USER_MESSAGE))):
+        elif is_last and len(errors) == 1 and (source.error or source.kind == USER_MESSAGE):
             keys.update(key for key, own in errors.items() if len(own) >= _SPECIFIC_TERMS or any(map(is_name, own)))
     return keys
 
@@ -88,10 +88,10 @@ def _errors_before(log: Events, prompt: int, message: Event) -> list[tuple[Event
 
 
 def diagnosis_of(ctx: Context, index: "RecallIndex", event: Event) -> "Finding | None":
-    """The one that explains the most of these errors, and the latest of those. Most of its own must be among them."""
-    met = index.diagnoses(errors_in(event), _DIAGNOSES_READ)
+    """The one that explains the most of these errors, and the latest of those. Its own must be much the same."""
+    met = index.diagnoses(errors := errors_in(event), _DIAGNOSES_READ)
     counts = Counter(number for number, total in met)
-    fitting = [number for number, total in set(met) if counts[number] * 2 >= total]
+    fitting = [number for number, total in set(met) if counts[number] * 2 >= max(total, len(errors))]
     others = (one for one in index.findings(fitting, [], 0) if one.turn.session != ctx.session)
     ranked = sorted(others, key=lambda one: (counts[one.number], one.turn.last, one.size), reverse=True)
     return next((one for one in ranked[:_RESULTS_READ] if one.cues & score.OLDER or _has_edited(ctx, one)), None)

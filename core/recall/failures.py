@@ -9,7 +9,7 @@ from core import clock
 from core.hashing import hash_of
 from core.memory.calls import command_of, hint, is_failure
 from core.memory.context import Context
-from core.memory.digesting.files import ProjectPaths
+from core.memory.digesting.files import paths_of
 from core.recall import errors, index, remedies
 from core.recall.block import Recall, room_inside
 from core.recall.checkout import holds_the_work
@@ -23,7 +23,7 @@ from core.recall.traps.trap import Trap, WayOut
 from core.recall.traps.wording import of_failure
 from core.shell.errors import error_key, error_line, paths_in, says_missing
 from core.shell.refusals import refuser
-from core.store.events import FACT, TOOL_RESULT, Event
+from core.store.events import TOOL_RESULT, Event
 from core.store.queries import Events
 from core.store.sessions import short_name
 from core.text.budget import Budget
@@ -179,6 +179,5 @@ def _exists(ctx: Context, path: str) -> bool:
 
 
 def _naming(ctx: Context, events: Events, session: str) -> Callable[[str], str]:
-    facts = events.where(session=session, kinds=[FACT])
-    in_project = ProjectPaths(ctx, [fact.body for fact in facts if fact.meta.get("name") == "folder"])
+    in_project = paths_of(ctx, events, session)
     return lambda path: in_project(path) or path.rstrip("/")

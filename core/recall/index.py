@@ -1,23 +1,27 @@
-"""index-recall.db: what each turn was about, what it found, and which calls failed. A hook can afford to ask it.
+"""index-recall.db: what each turn was about, what it found, which files it opened and which calls failed.
 
-It is made from shared events alone, holds no text, and can be deleted at any time.
+It is made from shared events alone, holds no text but paths, and can be deleted at any time.
 """
 
 import json
 import os
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from core.hashing import hash_of
 from core.memory.context import Context
 from core.search.index_file import IndexFile, bring_up_to_date, is_damage, make_anew
-from core.store.database import Store, connect_read_only
+from core.store.database import connect_read_only
+from core.store.sessions import short_name
 
-FILE = IndexFile("index-recall.db", 2)
+FILE = IndexFile("index-recall.db", 3)
 _FINDINGS = """SELECT id, event, start, end, cues, findings.size, prompt, session, turns.size, last
                FROM findings JOIN turns ON prompt = turn"""
+
+Wording = Literal["path", "said", "code"]  # of a file: its path, what the agent searched for or said of it, its names
 
 
 class Turn(NamedTuple):
@@ -35,6 +39,27 @@ class Finding(NamedTuple):
     cues: int
     size: int  # in distinct words
     turn: Turn
+
+
+class File(NamedTuple):
+    number: int
+    path: str
+    sessions: int  # that opened or changed it
+    sought: int  # those of them that had to search for it
+    last: str
+    edit: int  # the last call that changed it; 0 if none did
+    session: str  # of that call, or else the last that opened it
+    event: int  # that call, or the one that opened it
+
+    @property
+    def citation(self) -> str:
+        """Each line that names the file has it, so that forgetting or hiding the source finds the line."""
+        return f"{'changed' if self.edit else 'read'} in {short_name(self.session)}, event-{self.event}"
+
+    @property
+    def key(self) -> str:
+        """A file is named once in a context window."""
+        return f"file-{hash_of(self.path)}"
 
 
 class RecallIndex:
@@ -63,6 +88,41 @@ class RecallIndex:
 
     def decisions_holding(self, terms: Iterable[str], most: int) -> dict[int, list[str]]:
         return _by_holder(self._holders("decision", terms, most))
+
+    def files_holding(self, kind: Wording, terms: Iterable[str], most: int) -> dict[str, Counter[int]]:
+        """For each term, how often it went with each file."""
+        holders = self._holders(kind, terms, most)
+        if kind == "path":
+            return {term: Counter(files) for term, files in holders.items()}
+        sql = "SELECT visits.id, file FROM json_each(?) JOIN visits ON visits.id = value"
+        file_of = dict(self._db.execute(sql, (json.dumps(list(set().union(*holders.values()))),)))
+        return {term: Counter(map(file_of.__getitem__, visits)) for term, visits in holders.items()}
+
+    def visits(self, turn: int) -> dict[int, bool]:
+        """The files of a turn, each with whether it had to search for it."""
+        return dict(self._db.execute("SELECT file, max(is_sought) FROM visits WHERE turn = ? GROUP BY file", (turn,)))
+
+    def files_of(self, session: str) -> set[int]:
+        sql = "SELECT file FROM turns JOIN visits ON turn = prompt WHERE turns.session = ?"
+        return {file for (file,) in self._db.execute(sql, (session,))}
+
+    def paths_near(self, folder: str, stem: str) -> dict[str, int]:
+        """The files in a folder, which ends in a slash, and those elsewhere whose path holds a stem."""
+        sql = "SELECT path, id FROM files WHERE NOT is_gone AND (substr(path, 1, length(?1)) = ?1 OR instr(path, ?2))"
+        return dict(self._db.execute(sql, (folder or "/", stem)))
+
+    def files(self, numbers: list[int]) -> list[File]:
+        """Without those that were missing when an agent last tried them."""
+        rows = self._db.execute(
+            """SELECT file, path, count, sought, last, last_edit, session, max(call, edit) FROM (
+                   SELECT file AS number, path, sum(is_first) AS count, sum(is_sought) AS sought, max(last) AS last,
+                          max(edit) AS last_edit
+                   FROM (SELECT value FROM json_each(?)) JOIN files ON files.id = value JOIN visits ON file = files.id
+                   JOIN turns ON prompt = turn WHERE NOT is_gone GROUP BY file)
+               JOIN visits ON visits.id = (SELECT max(id) FROM visits WHERE file = number AND edit = last_edit)""",
+            (json.dumps(numbers),),
+        )
+        return [*map(File._make, rows)]
 
     def _holders(self, kind: str, terms: Iterable[str], most: int) -> dict[str, list[int]]:
         # One long string crosses into Python far faster than many rows.
@@ -120,13 +180,13 @@ def opened(ctx: Context) -> Iterator[RecallIndex | None]:
 
 
 def update(ctx: Context, seconds: float | None = None) -> None:
-    bring_up_to_date(ctx, FILE.path(ctx), FILE.reached, _advance, seconds)
+    bring_up_to_date(ctx, FILE.path(ctx), FILE.reached, lambda db, store, deadline: _advance(db, ctx), seconds)
 
 
-def _advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
+def _advance(db: sqlite3.Connection, ctx: Context) -> int:
     from core.recall import indexing  # a hook that only asks has no use for it
 
-    if not (after := FILE.reached(db, store)):
+    if not (after := FILE.reached(db, ctx.store)):
         make_anew(db, indexing.SCHEMA)
         db.execute(f"PRAGMA user_version = {FILE.format}")
-    return indexing.add_batch(db, store, after)
+    return indexing.add_batch(db, ctx, after)

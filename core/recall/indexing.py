@@ -1,13 +1,16 @@
 """Writing recall's index, a batch of events at a time."""
 
 import sqlite3
+from functools import cache
 from heapq import merge
 from operator import attrgetter
 
+from core.memory.context import Context
+from core.memory.digesting.files import paths_of
 from core.recall import score
-from core.recall.names import identifiers_in, names_in, term_for
+from core.recall.names import definition_term, ending_of, identifiers_in, names_in, term_for
+from core.recall.visits import ACTIONS, Trail
 from core.store.changes import changes_in
-from core.store.database import Store
 from core.store.events import ASSISTANT_MESSAGE, FACT, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, last_event_id
 from core.store.lookup import log_stamp
 from core.store.queries import MAIN_AGENT, Events
@@ -19,16 +22,22 @@ from core.text.tokens import index_text
 from core.text.toolcalls import action_of, describe_arguments, touched_paths
 from core.text.words import TOKENIZER, is_cjk
 
+_WORDED = ("piece", "finding", "decision", "path", "said", "code")
 _WORDS = """CREATE VIRTUAL TABLE {0}_words USING fts5(text, content='', columnsize=0, detail=none, tokenize='{1}');
 CREATE VIRTUAL TABLE {0}_holders USING fts5vocab({0}_words, instance);
 """
 # A turn is named by the prompt that began it. It is indexed in as many pieces as it was read in.
-SCHEMA = f"""{"".join(_WORDS.format(kind, TOKENIZER) for kind in ("piece", "finding", "decision"))}
+SCHEMA = f"""{"".join(_WORDS.format(kind, TOKENIZER) for kind in _WORDED)}
 CREATE TABLE pieces (id INTEGER PRIMARY KEY, turn INTEGER NOT NULL);
 CREATE TABLE turns (prompt INTEGER PRIMARY KEY, session TEXT NOT NULL, size INTEGER NOT NULL, last TEXT NOT NULL);
+CREATE INDEX turns_by_session ON turns (session);
 CREATE TABLE sessions (id TEXT PRIMARY KEY, turn INTEGER NOT NULL);
 CREATE TABLE findings (id INTEGER PRIMARY KEY, turn, event, start, end, cues, size);
 CREATE INDEX findings_by_turn ON findings (turn);
+CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, is_gone INTEGER NOT NULL);
+CREATE TABLE visits (id INTEGER PRIMARY KEY, file, turn, session, is_first, is_sought, call, edit);
+CREATE INDEX visits_by_file ON visits (file, session);
+CREATE INDEX visits_by_turn ON visits (turn);
 CREATE TABLE diagnoses (error TEXT, finding INTEGER, errors INTEGER, PRIMARY KEY (error, finding)) WITHOUT ROWID;
 CREATE TABLE failures (key TEXT NOT NULL, result INTEGER NOT NULL, PRIMARY KEY (key, result)) WITHOUT ROWID;
 CREATE TABLE progress (last INTEGER NOT NULL, stamp TEXT NOT NULL);
@@ -38,12 +47,13 @@ _TEXT_CHARS = 8000  # of one message or edit
 _NAMED_FACTS = ("branch", "pull_request", "title", "user_title")
 
 
-def add_batch(db: sqlite3.Connection, store: Store, after: int) -> int:
+def add_batch(db: sqlite3.Connection, ctx: Context, after: int) -> int:
     """Returns the last id that it looked at."""
+    store = ctx.store
     last = min(last_event_id(store), after + _BATCH_EVENTS)
     stamp = log_stamp(store, last)  # taken first, so that an erasure while we read leaves the index out of date
     events = Events(store, None).where(after=after, before=last + 1)
-    _add_turns(db, events)
+    _add_turns(db, ctx, events)
     _add_decisions(db, events)
     _add_failures(db, events)
     db.execute("UPDATE progress SET last = ?, stamp = ?", (last, stamp))
@@ -51,19 +61,21 @@ def add_batch(db: sqlite3.Connection, store: Store, after: int) -> int:
 
 
 class _Piece:
-    def __init__(self, session: str, turn: int) -> None:
+    def __init__(self, session: str, turn: int, trail: Trail) -> None:
         self.session = session
         self.turn = turn
+        self.trail = trail
         self.last = ""
         self.prose: list[str] = []
-        self.code: list[str] = []  # only its names count
         self.terms: list[str] = []
 
 
-def _add_turns(db: sqlite3.Connection, events: Events) -> None:
+def _add_turns(db: sqlite3.Connection, ctx: Context, events: Events) -> None:
     said = events.where(agent=MAIN_AGENT, kinds=(USER_MESSAGE, ASSISTANT_MESSAGE), searchable=True)
-    tools = [tool for tool in events.tools() if action_of(tool) in ("write", "plan")]
-    done = events.where(kinds=[TOOL_CALL], tools=tools, searchable=True)
+    tools = [tool for tool in events.tools() if action_of(tool) in (*ACTIONS, "plan")]
+    done = events.where(kinds=[TOOL_CALL, TOOL_RESULT], tools=tools, searchable=True)
+    log = Events(events.store, None)
+    naming = cache(lambda session: cache(paths_of(ctx, log, session)))
     pieces: list[_Piece] = []
     current: dict[str, _Piece] = {}
     for event in merge(said, done, events.where(kinds=[FACT]), key=attrgetter("id")):
@@ -72,17 +84,22 @@ def _add_turns(db: sqlite3.Connection, events: Events) -> None:
         piece = current.get(event.session)
         begins_turn = event.kind == USER_MESSAGE and event.via not in ("answer", "choice")
         if piece is None or begins_turn:
-            begun = _Piece(event.session, event.id if begins_turn else _open_turn(db, event.session))
+            turn = event.id if begins_turn else _open_turn(db, event.session)
+            prompt = event if begins_turn else log.get(turn)
+            begun = _Piece(event.session, turn, Trail(prompt.body if prompt else "", naming(event.session)))
             if piece and not piece.turn:  # what was noted before the first prompt belongs to it
-                begun.prose, begun.code = piece.prose, piece.code
+                begun.prose = piece.prose
             pieces.append(piece := begun)
             current[event.session] = piece
         _take(piece, event)
-        if piece.turn and event.kind not in (FACT, TOOL_CALL):
-            _add_findings(db, Events(events.store, None), piece.turn, event)
+        piece.trail.take(event)
+        if piece.turn and event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE):
+            _add_findings(db, log, piece.turn, event)
     for piece in pieces:
-        if piece.turn and (piece.prose or piece.code):
+        if piece.turn and piece.prose:
             _insert(db, piece)
+        if piece.turn:
+            _add_visits(db, piece)
 
 
 def _open_turn(db: sqlite3.Connection, session: str) -> int:
@@ -98,13 +115,12 @@ def _take(piece: _Piece, event: Event) -> None:
     piece.last = max(piece.last, event.ts)
     if event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE):
         piece.prose.append(without_own_output(event.body[:_TEXT_CHARS]))
-    elif action_of(event.tool) == "plan":
+    elif event.kind == TOOL_CALL and action_of(event.tool) == "plan":
         piece.prose.append(describe_arguments(event.input)[:_TEXT_CHARS])
-    else:
+    elif event.kind == TOOL_CALL and action_of(event.tool) == "write":
         paths = [path.replace("\\", "/").split("/") for path in touched_paths(event.tool or "", event.input)]
         piece.prose += ["/".join(parts[-2:]) for parts in paths]
         piece.terms += [term_for(parts[-1].lower()) for parts in paths]
-        piece.code.append(describe_arguments(event.input)[:_TEXT_CHARS])
 
 
 def _add_findings(db: sqlite3.Connection, log: Events, turn: int, event: Event) -> None:
@@ -132,7 +148,7 @@ def _add_words(db: sqlite3.Connection, kind: str, number: int | None, words: byt
 def _insert(db: sqlite3.Connection, piece: _Piece) -> None:
     prose = "\n".join(piece.prose)
     words = set(index_text(prose).lower().split())
-    names = names_in(prose) | identifiers_in("\n".join(piece.code))
+    names = names_in(prose).union(*(visit.names for visit in piece.trail.visits.values() if visit.edit))
     number = db.execute("INSERT INTO pieces (turn) VALUES (?)", (piece.turn,)).lastrowid
     _add_words(db, "piece", number, b" ".join(words), *map(term_for, names), *piece.terms)
     db.execute(
@@ -141,6 +157,29 @@ def _insert(db: sqlite3.Connection, piece: _Piece) -> None:
         (piece.turn, piece.session, len(words) + len(names), piece.last),
     )
     db.execute("REPLACE INTO sessions VALUES (?, ?)", (piece.session, piece.turn))
+
+
+def _add_visits(db: sqlite3.Connection, piece: _Piece) -> None:
+    for path, visit in piece.trail.visits.items():
+        if known := db.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchone():
+            db.execute("UPDATE files SET is_gone = 0 WHERE id = ? AND is_gone", known)
+            (file,) = known
+        else:
+            file = db.execute("INSERT INTO files VALUES (NULL, ?, 0)", (path,)).lastrowid
+            ending = ending_of(path)
+            words, name = ending.rpartition(".")[0] or ending, ending.rpartition("/")[2].lower()
+            _add_words(db, "path", file, index_text(words), term_for(name), term_for(name.rpartition(".")[0]))
+        sql = "SELECT 1 FROM visits WHERE file = ? AND session = ?"
+        is_first = not db.execute(sql, (file, piece.session)).fetchone()
+        row = (file, piece.turn, piece.session, is_first, is_first and visit.is_sought, visit.call, visit.edit)
+        number = db.execute("INSERT INTO visits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        if said := "\n".join(visit.said):
+            _add_words(db, "said", number, index_text(said), *map(term_for, identifiers_in(said)))
+        if visit.names:
+            defined = {name.lower() for name in visit.written | visit.defined}
+            terms = (*map(term_for, visit.names | defined), *map(definition_term, defined))
+            _add_words(db, "code", number, index_text(" ".join(visit.written)), *terms)
+    db.executemany("UPDATE files SET is_gone = 1 WHERE path = ?", zip(piece.trail.missing))
 
 
 def _add_decisions(db: sqlite3.Connection, events: Events) -> None:

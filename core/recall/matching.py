@@ -15,14 +15,14 @@ from core.store.records import DECISION, Record, Records
 from core.text.words import is_cjk
 
 # These bound the work in a long history. None decides whether recall speaks.
-_MOST_TERMS, _MOST_HOLDERS, _TURNS_READ, _FINDINGS_READ, _DECISIONS_READ = 150, 400, 4, 60, 4
+_MOST_TERMS, MOST_HOLDERS, _TURNS_READ, _TURNS_QUOTED, _FINDINGS_READ, _DECISIONS_READ = 150, 400, 12, 4, 60, 4
 _UNSEEN_SESSIONS = 8  # assumed beside the real ones, so that a short history can tell rare words too
 _FRESH_HOURS = 72  # beyond that, an older finding was no less useful
 _DECISION_SHARE = 0.5  # of its words, which the prompt must hold
 
 
 class Query(NamedTuple):
-    terms: Iterable[str]  # of the prompt
+    terms: dict[str, str]  # of the prompt
     files: Iterable[str]  # the terms of those that the agent has opened since
     is_opening: bool
 
@@ -31,27 +31,38 @@ class Candidate(NamedTuple):
     finding: Finding
     features: score.Features
     terms: list[str]  # those of the query that it holds, names and long words first
+    is_called_for: bool  # it answers the prompt or warns about an opened file; others hardly ever saved a step
 
 
-def candidates(ctx: Context, index: RecallIndex, query: Query) -> list[Candidate]:
-    """The findings that share the most with the query, and those of the turns that are most like it."""
+class Weighed(NamedTuple):
+    holding: dict[str, set[Turn]]  # the turns that hold each term of a query
+    rarity: dict[str, float]  # of each term
+    likest: list[tuple[float, Turn]]  # the turns of other sessions that are most like the query, the best first
+
+
+def weighed(ctx: Context, index: RecallIndex, query: Query) -> Weighed:
     asked, files = set(query.terms), set(query.files)
     terms = [*files, *sorted(asked - files, key=lambda term: (not is_name(term), -len(term), term))]
-    holding = index.turns_holding(terms[:_MOST_TERMS], _MOST_HOLDERS)
-    others = index.session_count(but=ctx.session)
-    rarity = {term: _rarity(term, turns, ctx.session, others) for term, turns in holding.items()}
-
-    def weight(shared: Iterable[str]) -> float:
-        return sum(map(rarity.__getitem__, shared))
-
+    holding = index.turns_holding(terms[:_MOST_TERMS], MOST_HOLDERS)
+    asker, others = ctx.session, index.session_count(but=ctx.session)
+    rarity = {term: _rarity(term, turns, asker, others) for term, turns in holding.items()}
     in_turn: dict[Turn, float] = defaultdict(float)
     for term, turns in holding.items():
         for turn in turns:
             in_turn[turn] += rarity[term]
-    asker = ctx.session
     likeness = [(held / sqrt(50 + turn.size), turn) for turn, held in in_turn.items() if turn.session != asker]
-    likest = [turn.prompt for _, turn in nlargest(_TURNS_READ, likeness)]
-    in_finding = index.findings_holding([term for term in rarity if holding[term]], _MOST_HOLDERS)
+    return Weighed(holding, rarity, nlargest(_TURNS_READ, likeness))
+
+
+def candidates(ctx: Context, index: RecallIndex, query: Query, terms: Weighed) -> list[Candidate]:
+    """The findings that share the most with the query, and those of the turns that are most like it."""
+    asked, files, (holding, rarity, _) = set(query.terms), set(query.files), terms
+
+    def weight(shared: Iterable[str]) -> float:
+        return sum(map(rarity.__getitem__, shared))
+
+    likest = [turn.prompt for _, turn in terms.likest[:_TURNS_QUOTED]]
+    in_finding = index.findings_holding([term for term in rarity if holding[term]], MOST_HOLDERS)
     weights = [(sum(map(rarity.__getitem__, own)), number) for number, own in in_finding.items()]
     closest = [number for _, number in nlargest(_FINDINGS_READ, weights)]
 
@@ -59,12 +70,12 @@ def candidates(ctx: Context, index: RecallIndex, query: Query) -> list[Candidate
     meant = (term for term in asked.intersection(rarity) if holding[term] or not is_cjk(term))
     whole, now, found = weight(meant), clock.epoch_ms(ctx.now()), []
     for finding in index.findings(closest, likest, _FINDINGS_READ):
-        if (turn := finding.turn) not in in_turn or turn.session == asker or score.is_status(finding.cues):
+        if (turn := finding.turn).session == ctx.session or score.is_status(finding.cues):
             continue
         own = in_finding.get(finding.number, [])
         shared = asked.intersection(own)
-        if not query.is_opening and (len(shared) < 2 or weight(shared) * 2 <= whole):
-            continue  # by now the agent knows better than an old session does, unless that answers the prompt
+        is_answer = len(shared) > 1 and weight(shared) * 2 > whole
+        is_warning = bool(files.intersection(own) and finding.cues & (score.KNOWN | score.USER))
         hours = max(0, now - clock.epoch_ms(turn.last)) / 3_600_000
         features = score.Features(
             shared=log1p(weight(shared)),
@@ -78,7 +89,7 @@ def candidates(ctx: Context, index: RecallIndex, query: Query) -> list[Candidate
             cause=bool(finding.cues & score.CAUSE),
             known=bool(finding.cues & score.KNOWN),
         )
-        found.append(Candidate(finding, features, own))
+        found.append(Candidate(finding, features, own, is_answer or is_warning))
     return found
 
 
@@ -92,7 +103,7 @@ def _rarity(term: str, turns: set[Turn], asker: str, others: int) -> float:
 def latest_word(index: RecallIndex, finding: Finding, terms: Iterable[str]) -> Finding:
     """The last finding that reverses this one or says the same thing anew; else itself. `terms` are its own."""
     own = list(terms)
-    shared = index.findings_holding(own, _MOST_HOLDERS)
+    shared = index.findings_holding(own, MOST_HOLDERS)
     closest = nlargest(_FINDINGS_READ, shared, key=lambda number: (len(shared[number]), number))
 
     def overrules(later: Finding) -> bool:
@@ -109,7 +120,7 @@ def latest_word(index: RecallIndex, finding: Finding, terms: Iterable[str]) -> F
 
 def decisions_matching(ctx: Context, index: RecallIndex, terms: dict[str, str]) -> list[tuple[Record, list[str]]]:
     """Decisions in any state of which the prompt says the greater part, with the terms that they share."""
-    shared = index.decisions_holding(list(terms)[:_MOST_TERMS], _MOST_HOLDERS)
+    shared = index.decisions_holding(list(terms)[:_MOST_TERMS], MOST_HOLDERS)
     found = []
     for number in nlargest(_DECISIONS_READ, shared, key=lambda number: (len(shared[number]), number)):
         if len(shared[number]) > 1 and (decision := Records(ctx.store, None).get(DECISION, number)):
@@ -122,6 +133,6 @@ def decisions_matching(ctx: Context, index: RecallIndex, terms: dict[str, str]) 
 def session_named(ctx: Context, index: RecallIndex, terms: Iterable[str]) -> str | None:
     """The session that holds the greater part of these few terms: the one that holds the most, then the latest."""
     wanted = list(terms)[:_MOST_TERMS]
-    held = Counter(turn for turns in index.turns_holding(wanted, _MOST_HOLDERS).values() for turn in turns)
+    held = Counter(turn for turns in index.turns_holding(wanted, MOST_HOLDERS).values() for turn in turns)
     others = [(count, turn.last, turn.session) for turn, count in held.items() if turn.session != ctx.session]
     return max(others)[2] if others and max(others)[0] * 2 > len(wanted) else None

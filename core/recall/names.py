@@ -20,6 +20,7 @@ _BEFORE_NUMBERS = (
 # It opens with the digits, since a pattern that opens with a choice is tried at every character.
 _NUMBERED = r"\d\d(?:" + "|".join(rf"(?<={before}..)" for before in _BEFORE_NUMBERS) + r")\d{0,5}\b"
 _TICKET = r"(?i)\b[a-z]{2,8}-\d{1,6}\b"
+_DEFINED = r"(?:func(?: \([^)]*\))?|def|fn|function|class|struct|interface|type|enum|trait) ([A-Za-z_]\w{4,60})"
 _SHORTEST, _LONGEST = 5, 80
 _HASH_DIGITS = 7
 _HEX = frozenset("0123456789abcdef")
@@ -45,14 +46,29 @@ def identifiers_in(text: str) -> set[str]:
     return names
 
 
+def definitions_in(code: str) -> set[str]:
+    """The functions and types that it defines, as they are spelt."""
+    return {name for name in re.findall(_DEFINED, code) if _is_compound(name)}
+
+
 def _is_compound(name: str) -> bool:
     has_hump = not name[1:].islower() and not name.isupper() and name[0].isalpha()
     return has_hump or (name[0].isalpha() and ("_" in name or "." in name))
 
 
+def ending_of(path: str) -> str:
+    """The file with its folder, which is enough to find it by."""
+    return "/".join(path.split("/")[-2:])
+
+
 def term_for(name: str) -> str:
     """One token that the tokenizer neither splits nor stems."""
     return f"0n{crc32(name.encode(errors='replace'))}"
+
+
+def definition_term(name: str) -> str:
+    """For a file that defines the name, which is in lower case."""
+    return term_for(f"defines {name}")
 
 
 def terms_in(text: str) -> dict[str, str]:

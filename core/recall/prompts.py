@@ -6,8 +6,8 @@ from core.git import current_branch
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
-from core.recall import index, matching, score, telling
-from core.recall.block import BLOCK_CHARS, LEAST_ROOM, Occasion, Recall, room_inside
+from core.recall import index, matching, places, score
+from core.recall.block import BLOCK_CHARS, LEAST_ROOM, Occasion, Recall, length_of, room_inside
 from core.recall.index import Finding, RecallIndex
 from core.recall.names import is_name, terms_in
 from core.recall.start import ANSWERED, is_opening, is_real_work, pointer, real_work_on
@@ -32,6 +32,7 @@ _GOES_ON = (
     r"|^\W*(?:(?:ok|okay|please|let's|lets)\W+)*(?:continue|resume|carry on|keep going|go on|finish)\b"
     r"|^(?:请|請|我们|我們)?(?:继续|繼續|接着|接著)|上次.{0,4}到哪|^(?:前回の)?続き"
 )
+_OF_THE_BRANCH = r"(?i)\b(?:(?:this|the|current) (?:branch|pr|pull request))\b|[这這][个個]分支"
 _GOING_ON_WORDS = "resume carry pick off session task conversation finish lost track catch 接着 接著 刚才 工作 任务"
 
 
@@ -44,7 +45,9 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
         named = _named_by_id(ctx, prompt)
         digest = named or (_work_to_go_on(ctx, found, prompt, terms, branch) if is_first else None)
         if digest and digest.session not in held:
-            lines = telling.of_session(ctx, digest, room_inside("prompt", budget, BLOCK_CHARS))
+            from core.recall.telling import of_session
+
+            lines = of_session(ctx, digest, room_inside("prompt", budget, BLOCK_CHARS))
             why = f"the prompt {'names' if named else 'goes on with'} session {digest.name}"
             return Recall("prompt", lines, [digest.session], [digest.session], why)
         if not found:
@@ -53,19 +56,32 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
         for line in decided.lines:
             budget.spend(line)
         asked = Event(ctx.session, "", "", USER_MESSAGE, prompt)
+        query = matching.Query(terms, (), is_first)
+        weighed = matching.weighed(ctx, found, query)
         told = _diagnosis(ctx, found, asked, budget, held) if _may_hold_error(prompt) else None
-        told = told or _findings(ctx, found, prompt, matching.Query(terms, (), is_first), budget, held)
-        told = told or (_same_ticket(ctx, found, terms, held) if is_first and not decided.lines else None)
-    if not told:
-        return decided if decided.lines else None
-    why = "; ".join(filter(None, (decided.why, told.why)))
-    return Recall("prompt", decided.lines + told.lines, told.sessions, decided.keys + told.keys, why)
+        told = told or _findings(ctx, found, prompt, query, weighed, budget, held)
+        room = room_inside("prompt", budget, _FINDINGS_CHARS) - length_of(told.lines if told else [])
+        files = places.to_tell(ctx, found, prompt[:_PROMPT_CHARS], query, weighed, room, held)
+        if parts := [part for part in (decided, told, files) if part and part.lines]:
+            return _joined(parts)
+        if not is_first:
+            return None
+        return _same_ticket(ctx, found, terms, held) or _same_branch(ctx, prompt, branch, weighed, held)
+
+
+def _joined(parts: list[Recall]) -> Recall:
+    lines, keys = [line for part in parts for line in part.lines], [key for part in parts for key in part.keys]
+    sessions = list(dict.fromkeys(session for part in parts for session in part.sessions))
+    return Recall("prompt", lines, sessions, keys, "; ".join(part.why for part in parts))
 
 
 def for_files(ctx: Context, prompt: Event, files: set[str], budget: Budget, held: set[str]) -> Recall | None:
     """`files` are the terms of those that the agent has opened for this prompt."""
     with index.opened(ctx) as found:
-        return _findings(ctx, found, prompt.body, query_for(ctx, prompt, files), budget, held) if found else None
+        if not found:
+            return None
+        query = query_for(ctx, prompt, files)
+        return _findings(ctx, found, prompt.body, query, matching.weighed(ctx, found, query), budget, held)
 
 
 def query_for(ctx: Context, prompt: Event, files: set[str]) -> matching.Query:
@@ -83,7 +99,7 @@ def for_error(ctx: Context, call: Event, result: Event, budget: Budget, held: se
 
 
 def _may_hold_error(prompt: str) -> bool:
-    marks = ("Error: ", "Exception: ", "error: ", "error[", "error TS", "ERROR: ", "fatal: ", "panic: ", "warning: ")
+    marks = ("Error: ", "Exception: ", "error: ", "error[", "error TS", "ERROR: ", "fatal: ", "panic: ")
     return any(map(prompt.__contains__, (*marks, "FAIL", "✗", "✘"))) or re.search(r":\d+: ", prompt) is not None
 
 
@@ -92,25 +108,36 @@ def _diagnosis(ctx: Context, found: RecallIndex, event: Event, budget: Budget, h
 
     if not (finding := diagnosis_of(ctx, found, event)):
         return None
+    from core.recall import telling
+
     later = matching.latest_word(found, finding, terms_in(telling.words_of(ctx, finding)))
     finding = later if later.cues & score.REVERSAL else finding
     occasion: Occasion = "prompt" if event.kind == USER_MESSAGE else "failure" if event.error else "call"
     lines = ["An earlier session met the same error.", *telling.of_findings(ctx, [finding])]
     keys = [f"error-{key}" for key in errors_in(event)]
-    if not held.isdisjoint(keys + _keys(finding)) or _length(lines) > room_inside(occasion, budget, BLOCK_CHARS):
+    if not held.isdisjoint(keys + _keys(finding)) or length_of(lines) > room_inside(occasion, budget, BLOCK_CHARS):
         return None
     return Recall(occasion, lines, [finding.turn.session], keys + _keys(finding)[:1], "it met the same error")
 
 
 def _findings(
-    ctx: Context, found: RecallIndex, prompt: str, query: matching.Query, budget: Budget, held: set[str]
+    ctx: Context,
+    found: RecallIndex,
+    prompt: str,
+    query: matching.Query,
+    weighed: matching.Weighed,
+    budget: Budget,
+    held: set[str],
 ) -> Recall | None:
     """The likeliest finding if it reaches the cut-off, with those of the next few that come near it and fit."""
     occasion: Occasion = "call" if query.files else "prompt"
-    new = [one for one in matching.candidates(ctx, found, query) if held.isdisjoint(_keys(one.finding))]
+    every = matching.candidates(ctx, found, query, weighed)
+    new = [one for one in every if one.is_called_for and held.isdisjoint(_keys(one.finding))]
     ranked = sorted(((score.chance(one.features), one) for one in new), reverse=True)[:_CANDIDATES_READ]
     if not ranked or ranked[0][0] < score.CUT_OFF:
         return None
+    from core.recall import telling  # most prompts get nothing
+
     chosen: list[Finding] = []
     lines: list[str] = []
     said, least, why = [content_terms(prompt[:_PROMPT_CHARS])], score.CUT_OFF, ""
@@ -123,7 +150,7 @@ def _findings(
         if is_known or finding.turn.session == ctx.session or not held.isdisjoint(_keys(finding)):
             continue
         longer = telling.of_findings(ctx, [*chosen, finding])
-        if _length(longer) > room_inside(occasion, budget, _FINDINGS_CHARS if chosen else BLOCK_CHARS):
+        if length_of(longer) > room_inside(occasion, budget, _FINDINGS_CHARS if chosen else BLOCK_CHARS):
             continue
         if not chosen:
             shared = [_listed(prompt, candidate.terms), "a file that the agent opened" * bool(candidate.features.files)]
@@ -138,7 +165,7 @@ def _findings(
     latest = real_work_on(ctx, current_branch(ctx.project.worktree))[:1] if query.is_opening else []
     if latest and latest[0].session == quoted[-1]:  # the prompt goes on with the branch's work
         tasks = telling.open_tasks(latest[0])
-        lines += tasks if _length(lines + tasks) <= room_inside(occasion, budget, BLOCK_CHARS) else []
+        lines += tasks if length_of(lines + tasks) <= room_inside(occasion, budget, BLOCK_CHARS) else []
     return Recall(occasion, lines, quoted, [ANSWERED, *(_keys(finding)[0] for finding in chosen)], why)
 
 
@@ -147,19 +174,17 @@ def _keys(finding: Finding) -> list[str]:
     return [f"turn-{finding.turn.prompt}", finding.turn.session]
 
 
-def _length(lines: list[str]) -> int:
-    return sum(len(line) + 1 for line in lines)
-
-
 def _decisions(
     ctx: Context, found: RecallIndex, prompt: str, terms: dict[str, str], budget: Budget, held: set[str]
 ) -> Recall:
     lines: list[str] = []
     keys, reasons = [], []
     for decision, shared in matching.decisions_matching(ctx, found, terms):
+        from core.recall.telling import of_decision
+
         is_news = decision.typed_id not in held and decision.typed_id not in keys and decision.session != ctx.session
-        longer = [*lines, telling.of_decision(ctx, decision)]
-        if is_news and len(lines) < _MOST_DECISIONS and _length(longer) < room_inside("prompt", budget, BLOCK_CHARS):
+        longer = [*lines, of_decision(ctx, decision)]
+        if is_news and len(lines) < _MOST_DECISIONS and length_of(longer) < room_inside("prompt", budget, BLOCK_CHARS):
             current, lines = Records(ctx.store, None).current(decision), longer
             keys += [decision.typed_id, *([current.typed_id] if current else [])]
             reasons.append(f"{decision.typed_id} shares {_listed(prompt, shared)}")
@@ -175,6 +200,19 @@ def _same_ticket(ctx: Context, found: RecallIndex, terms: dict[str, str], held: 
     (name,) = numbered.values()
     line = f"The latest session to name {name}: {pointer(digest)}"
     return Recall("prompt", [line], [session], [f"pointer-{session}"], f"it names {name} too")
+
+
+def _same_branch(
+    ctx: Context, prompt: str, branch: str | None, weighed: matching.Weighed, held: set[str]
+) -> Recall | None:
+    """One line for the branch's latest session, if the prompt speaks of the branch or is likest to that session."""
+    for digest in real_work_on(ctx, branch)[:1]:
+        is_alike = any(turn.session == digest.session for _, turn in weighed.likest[:1])
+        is_meant = is_alike or re.search(_OF_THE_BRANCH, prompt[:_GOING_ON_CHARS])
+        if is_meant and held.isdisjoint((digest.session, key := f"pointer-{digest.session}")):
+            line = f"The latest session on this branch: {pointer(digest)}"
+            return Recall("prompt", [line], [digest.session], [key], f"it worked on branch {branch}")
+    return None
 
 
 def _work_to_go_on(

@@ -1,4 +1,4 @@
-"""How likely a finding is to save the agent a step. `python -m tests.benchmarks.recall_fit` fits the weights."""
+"""How likely a finding or a file is to save a step. `python -m tests.benchmarks.recall_fit` fits the weights."""
 
 from math import exp
 from typing import NamedTuple
@@ -30,10 +30,50 @@ BIAS = -3.82
 CUT_OFF = 0.2
 
 
+RELATIVE = ("path", "said", "code", "opened", "sought")
+
+
+class FileFeatures(NamedTuple):
+    """The first five are relative to the best file for the prompt. Sums and counts are on a log scale."""
+
+    path: float  # the prompt's words in its path
+    said: float  # those in the searches that led to it, and in the agent's lines that name it
+    code: float  # those in the names that agents defined in it
+    opened: float  # the turns that are most like the prompt opened it
+    sought: float  # they had to search for it
+    names: float  # the prompt's identifiers and file names that go with it more than with other files
+    defines: float  # it defines one of them
+    named: float  # the prompt has its name as a word
+    hours: float  # since an agent had it in hand
+    edited: float  # an agent has changed it
+    hidden: float  # the share of its sessions that had to search for it
+    opening: float  # this is the session's first turn
+    seen: float  # the files that this session has opened
+    paths_given: float  # by the prompt, which then leaves little to search for
+    length: float  # of the prompt, in terms
+
+
+FILE_WEIGHTS = FileFeatures(
+    path=0.85, said=1.62, code=1.24, opened=1.78, sought=0.98, names=2.44, defines=0.62, named=0.91, hours=-0.25,
+    edited=0.23, hidden=0.78, opening=0.6, seen=-0.16, paths_given=-1.01, length=-0.15,
+)  # fmt: skip
+FILE_BIAS = -5.38
+FILES_CUT_OFF = 0.2  # for the sum of the chances of those that are sent
+
+
 def is_status(cues: int) -> bool:
     """It only reports what was done, which git knows."""
     return cues & (STATUS | CAUSE | LIMIT | KNOWN | USER) == STATUS
 
 
 def chance(features: Features) -> float:
-    return 1 / (1 + exp(-BIAS - sum(weight * value for weight, value in zip(WEIGHTS, features, strict=True))))
+    return _logistic(BIAS, WEIGHTS, features)
+
+
+def chance_of_file(features: FileFeatures) -> float:
+    """That the agent will search for it, and then open it."""
+    return _logistic(FILE_BIAS, FILE_WEIGHTS, features)
+
+
+def _logistic(bias: float, weights: tuple[float, ...], features: tuple[float, ...]) -> float:
+    return 1 / (1 + exp(-bias - sum(weight * value for weight, value in zip(weights, features, strict=True))))

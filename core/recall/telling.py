@@ -9,6 +9,7 @@ from core.memory.digesting.wording import is_objection, without_bold
 from core.memory.handoff import handoff
 from core.memory.typed import typed_text
 from core.recall import score
+from core.recall.block import length_of
 from core.recall.checkout import changed_since
 from core.recall.index import Finding
 from core.recall.names import terms_in
@@ -65,7 +66,7 @@ def _objection(ctx: Context, finding: Finding, words: str, quoted: set[int]) -> 
 def of_session(ctx: Context, digest: Digest, room: int) -> list[str]:
     """The hand-off, then what has happened to it since."""
     since = [line for line in _since(ctx, digest, 0, None) if len(line) < room // 3]
-    return [*handoff(digest, room - sum(len(line) + 1 for line in since)).split("\n"), *since]
+    return [*handoff(digest, room - length_of(since)).split("\n"), *since]
 
 
 def open_tasks(digest: Digest) -> list[str]:

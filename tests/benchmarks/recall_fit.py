@@ -39,31 +39,32 @@ def moments_of(ctx, is_wanted):
             files = set(map(term_for, opened[event.session] & files_worked_on(past)))
             with index.opened(past) as found:
                 query = prompts.query_for(past, asked[event.session], files)
-                # The weights are fitted on later turns too, whose findings recall holds to a stricter rule.
-                every = matching.candidates(past, found, query._replace(is_opening=True)) if found else []
-                yield scene, [one._replace(features=one.features._replace(opening=query.is_opening)) for one in every]
+                yield (
+                    scene,
+                    matching.candidates(past, found, query, matching.weighed(past, found, query)) if found else [],
+                )
 
 
 def graded(ctx, grades):
     for scene, candidates in moments_of(ctx, lambda event: event.ts in grades):
-        for finding, features, _ in candidates:
+        for finding, features, *_ in candidates:
             said = scene.past.events.get(finding.event).ts
             for time, place, grade in grades[scene.event.ts]:
                 if time == said and finding.start <= place < finding.end:
-                    yield features, grade
+                    yield features, WORTH[grade]
                     break
 
 
-def fitted(examples):
+def fitted(examples, steps=STEPS):
     """Logistic regression by gradient descent, on features of equal spread. Returns the weights and the bias."""
     columns = list(zip(*(features for features, _ in examples), strict=True))
     means, spreads = [fmean(column) for column in columns], [pstdev(column) or 1 for column in columns]
     scaled = [
         [(value - mean) / spread for value in one] for one, mean, spread in zip(columns, means, spreads, strict=True)
     ]
-    rows, worth = list(zip(*scaled, strict=True)), [WORTH[grade] for _, grade in examples]
+    rows, worth = list(zip(*scaled, strict=True)), [worth for _, worth in examples]
     weights, bias = [0.0] * len(columns), 0.0
-    for _ in range(STEPS):
+    for _ in range(steps):
         errors = [1 / (1 + exp(-bias - dot(weights, row))) - wanted for row, wanted in zip(rows, worth, strict=True)]
         slopes = [dot(errors, column) + SHRINKAGE * weight for column, weight in zip(scaled, weights, strict=True)]
         weights = [weight - STEP * slope / len(rows) for weight, slope in zip(weights, slopes, strict=True)]

@@ -120,7 +120,7 @@ def test_history_reaches_the_model_at_a_start_a_prompt_and_a_failure(rig, machin
     steps = (rig.write("proxy.yaml", "buffering: off\n"), rig.shell("cat proxy.yml"), rig.shell("cat proxy.yaml"))
     rig.start("Uploads of large videos time out behind the proxy", *steps, Say(CONCLUSION))
 
-    before, after = map(sent, rig.start("hello again", rig.shell("cat proxy.yml"), Say("seen")).last.requests)
+    before, after = map(sent, rig.start("see this branch", rig.shell("cat proxy.yml"), Say("seen")).last.requests)
     assert "The latest session on this branch" in recalled(before) and "`proxy.yaml` worked" not in before
     assert "`proxy.yaml` worked" in recalled(after)
 

@@ -14,7 +14,7 @@ def test_history_reaches_the_model_at_a_start_a_prompt_a_failure_and_a_compactio
     rig.start("Uploads of large videos time out behind the proxy", *steps, Say(CONCLUSION))
     rig.stop()
 
-    on_the_branch = rig.start("hello again").last.requests[0].text
+    on_the_branch = rig.start("look at this branch").last.requests[0].text
     assert "History: 1 earlier session" in on_the_branch and on_the_branch.count("## How to use this memory") == 1
     assert "The latest session on this branch" in recalled(on_the_branch) and CONCLUSION not in on_the_branch
 
@@ -45,6 +45,18 @@ def test_a_finding_reaches_the_model_when_it_opens_the_file_and_when_the_error_c
     asked, opened, failed = (recalled(request.text) for request in requests)
     assert finding not in asked and finding in opened
     assert diagnosis not in opened and diagnosis in failed
+
+
+def test_the_model_is_told_where_a_name_is_defined_and_which_file_it_meant(rig, machine):
+    wire(rig)
+    code = "def settle_refund(order):\n    return order.total\n"
+    rig.start("Add refunds", rig.write("refund_rules.py", code), rig.write("ledger.yaml", "a: 1\n"), Say("Added."))
+    rig.stop()
+
+    turn = rig.start("settle_refund must round down", rig.shell("cat ledger.yml"), Say("seen")).last
+    asked, failed = (recalled(request.text) for request in turn.requests)
+    assert "- refund_rules.py (defines settle_refund" in asked and "ledger.yaml" not in asked
+    assert "Earlier sessions used `ledger.yaml`" in failed
 
 
 def test_a_subagent_is_told_the_decisions_in_force(rig, machine):

@@ -25,6 +25,9 @@ class Past:
     def edit(self, path):
         return "Edit", {"file_path": str(self.world.project / path), "old_string": "a", "new_string": "b"}, "ok"
 
+    def read(self, path, content="1→pass"):
+        return "Read", {"file_path": str(self.world.project / path)}, content
+
     def check_out(self, branch):
         (self.world.project / ".git").mkdir(exist_ok=True)
         (self.world.project / ".git" / "HEAD").write_text(f"ref: refs/heads/{branch}\n")

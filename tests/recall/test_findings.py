@@ -104,6 +104,13 @@ def test_a_file_that_the_agent_opens_brings_what_the_prompt_alone_does_not_and_o
     assert after_tool(world, tool, arguments) == ""
 
 
+def test_a_file_does_not_bring_what_is_merely_said_of_it(busy_past, world):
+    said = "ledger_sync.py sends the transfers of the night to the bank in batches, and writes each to the journal."
+    busy_past.session("sync", ("Harden the nightly job", busy_past.edit("src/ledger_sync.py"), said))
+    busy_past.prompt("can the transfers go faster?")
+    assert after_tool(world, "Read", {"file_path": "src/ledger_sync.py"}) == ""
+
+
 ERROR = "TypeError: Cannot read properties of undefined (reading 'currency')"
 DIAGNOSIS = "Guests have no profile, so the formatter is handed nothing to work with."
 
@@ -148,9 +155,9 @@ def test_a_failing_test_does_not_bring_the_cause_of_its_last_failure(busy_past):
     assert busy_past.fail("Bash", {"command": "pytest"}, failed) == ""
 
 
-def test_after_the_first_turn_a_finding_must_answer_the_prompt(busy_past):
+def test_a_finding_must_answer_the_prompt_in_any_turn(busy_past):
     guarded(busy_past)
     aside = "parse_order rejects empty baskets. Port the wishlist exporter, the coupon banner and the sitemap"
-    assert CAUSE in busy_past.prompt(aside, "fresh")
+    assert CAUSE not in busy_past.prompt(aside, "fresh")
     busy_past.session("new", ("Tidy the footer", "It is tidy."))
-    assert busy_past.prompt(aside) == "" and CAUSE in busy_past.prompt(QUESTION)
+    assert CAUSE not in busy_past.prompt(aside) and CAUSE in busy_past.prompt(QUESTION)

@@ -22,13 +22,17 @@ def branch(past):
     return past
 
 
-def test_a_branch_gets_one_line_at_the_start_and_no_more_for_another_task(branch):
+def test_a_branch_brings_nothing_at_the_start_or_for_another_task(branch):
     sent = branch.start()
-    assert recalled(sent).split("\n")[2:-1] == [
+    assert recalled(sent) == "" and "dark theme" not in sent
+    assert branch.prompt("translate the footer into French") == branch.start(source="resume") == ""
+
+
+@pytest.mark.parametrize("prompt", ["review this branch", "log each of the webhooks in the audit table of the admin"])
+def test_a_first_prompt_about_the_branch_or_near_its_work_gets_one_line(branch, prompt):
+    assert branch.prompt(prompt).split("\n")[2:-1] == [
         "The latest session on this branch: retry (2026-01-01): Retry failed webhooks (hooks.py)"
     ]
-    assert "not confirmed" in recalled(sent) and "dark theme" not in sent
-    assert branch.prompt("translate the footer into French") == branch.start(source="resume") == ""
 
 
 @pytest.mark.parametrize("prompt", ["continue", "now document the retry limit", "I lost track, where were we?"])
@@ -43,8 +47,8 @@ def test_moving_to_a_branch_brings_its_line_unless_the_session_has_work_of_its_o
     branch.session("busy", ("Tidy the footer", "It is tidy."))
     branch.start(), branch.start("busy")
     branch.check_out("retries")
-    assert "Retry failed webhooks" in branch.prompt("I have switched, look around")
-    assert branch.prompt("rebase it", "busy") == ""
+    assert "Retry failed webhooks" in branch.prompt("I have switched, look at this branch")
+    assert branch.prompt("rebase this branch", "busy") == ""
 
 
 def test_an_answer_that_reached_the_transcript_after_the_last_hook_is_handed_off(past, world):
@@ -63,14 +67,14 @@ def test_the_default_branch_is_a_trunk_whatever_its_name(past, world):
     past.check_out("stable")
     (remote := world.project / ".git" / "refs" / "remotes" / "origin").mkdir(parents=True)
     (remote / "HEAD").write_text("ref: refs/remotes/origin/stable\n")
-    assert recalled(past.start()) == ""
+    assert past.prompt("review this branch") == ""
 
 
 def test_a_branch_that_the_harness_does_not_record_is_taken_from_the_checkout(past, world):
     past.check_out("retries")
     hook(world, "UserPromptSubmit", "first", "codex", prompt="Retry failed webhooks")
     hook(world, "Stop", "first", "codex", last_assistant_message="They retry thrice, with a pause that doubles. " * 8)
-    assert "Retry failed webhooks" in recalled(past.start())
+    assert "Retry failed webhooks" in past.prompt("review this branch")
 
 
 @pytest.mark.parametrize("words", ["Continue where we left off", "continue", "Where were we?", "继续上次的工作"])

@@ -7,6 +7,8 @@ import re
 from core.memory.context import Context
 from core.memory.digest import FileChange
 from core.project import find_project
+from core.store.events import FACT
+from core.store.queries import Events
 
 _NESTED_WORKTREE = r"(?:^|/)\.?worktrees/[^/]+/"
 
@@ -22,6 +24,11 @@ class ProjectPaths:
         named = _portable(path)
         absolute = named if re.match(r"/|[A-Z]:/", named) else posixpath.normpath(f"{self._start}/{named}")
         return _relative(absolute, self._checkouts)
+
+
+def paths_of(ctx: Context, events: Events, session: str) -> ProjectPaths:
+    facts = events.where(session=session, kinds=[FACT])
+    return ProjectPaths(ctx, [fact.body for fact in facts if fact.meta.get("name") == "folder"])
 
 
 def in_project(ctx: Context, folders: list[str], changes: list[FileChange]) -> list[FileChange]:
