@@ -1,7 +1,7 @@
 """Which findings and decisions of earlier sessions bear on a query."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from heapq import nlargest
 from math import log, log1p, sqrt
 from typing import NamedTuple
@@ -31,7 +31,6 @@ class Candidate(NamedTuple):
     finding: Finding
     features: score.Features
     terms: list[str]  # those of the query that it holds, names and long words first
-    is_called_for: bool  # it answers the prompt or warns about an opened file; others hardly ever saved a step
 
 
 class Weighed(NamedTuple):
@@ -54,28 +53,41 @@ def weighed(ctx: Context, index: RecallIndex, query: Query) -> Weighed:
     return Weighed(holding, rarity, nlargest(_TURNS_READ, likeness))
 
 
-def candidates(ctx: Context, index: RecallIndex, query: Query, terms: Weighed) -> list[Candidate]:
-    """The findings that share the most with the query, and those of the turns that are most like it."""
+def candidates(
+    ctx: Context, index: RecallIndex, query: Query, terms: Weighed, *, only_called_for: bool = False
+) -> list[Candidate]:
+    """The findings that share the most with the query, and those of the turns that are most like it.
+
+    One is called for if it answers the prompt or warns about an opened file; others hardly ever saved a step.
+    """
     asked, files, (holding, rarity, _) = set(query.terms), set(query.files), terms
 
     def weight(shared: Iterable[str]) -> float:
         return sum(map(rarity.__getitem__, shared))
 
-    likest = [turn.prompt for _, turn in terms.likest[:_TURNS_QUOTED]]
+    # A pair of characters that no turn holds is seldom a word.
+    whole = weight(term for term in asked.intersection(rarity) if holding[term] or not is_cjk(term))
+
+    def is_answer(shared: Collection[str]) -> bool:
+        return len(shared) > 1 and weight(shared) * 2 > whole
+
     in_finding = index.findings_holding([term for term in rarity if holding[term]], MOST_HOLDERS)
     weights = [(sum(map(rarity.__getitem__, own)), number) for number, own in in_finding.items()]
     closest = [number for _, number in nlargest(_FINDINGS_READ, weights)]
+    likest = [turn.prompt for _, turn in terms.likest[:_TURNS_QUOTED]]
+    if only_called_for and not files:
+        closest = [number for number in closest if is_answer(in_finding[number])]
+        likest = likest if closest else []
 
-    # A pair of characters that no turn holds is seldom a word.
-    meant = (term for term in asked.intersection(rarity) if holding[term] or not is_cjk(term))
-    whole, now, found = weight(meant), clock.epoch_ms(ctx.now()), []
+    now, found = clock.epoch_ms(ctx.now()), []
     for finding in index.findings(closest, likest, _FINDINGS_READ):
         if (turn := finding.turn).session == ctx.session or score.is_status(finding.cues):
             continue
         own = in_finding.get(finding.number, [])
         shared = asked.intersection(own)
-        is_answer = len(shared) > 1 and weight(shared) * 2 > whole
         is_warning = bool(files.intersection(own) and finding.cues & (score.KNOWN | score.USER))
+        if only_called_for and not (is_warning or is_answer(shared)):
+            continue
         hours = max(0, now - clock.epoch_ms(turn.last)) / 3_600_000
         features = score.Features(
             shared=log1p(weight(shared)),
@@ -89,7 +101,7 @@ def candidates(ctx: Context, index: RecallIndex, query: Query, terms: Weighed) -
             cause=bool(finding.cues & score.CAUSE),
             known=bool(finding.cues & score.KNOWN),
         )
-        found.append(Candidate(finding, features, own, is_answer or is_warning))
+        found.append(Candidate(finding, features, own))
     return found
 
 

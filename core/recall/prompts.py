@@ -131,8 +131,8 @@ def _findings(
 ) -> Recall | None:
     """The likeliest finding if it reaches the cut-off, with those of the next few that come near it and fit."""
     occasion: Occasion = "call" if query.files else "prompt"
-    every = matching.candidates(ctx, found, query, weighed)
-    new = [one for one in every if one.is_called_for and held.isdisjoint(_keys(one.finding))]
+    every = matching.candidates(ctx, found, query, weighed, only_called_for=True)
+    new = [one for one in every if held.isdisjoint(_keys(one.finding))]
     ranked = sorted(((score.chance(one.features), one) for one in new), reverse=True)[:_CANDIDATES_READ]
     if not ranked or ranked[0][0] < score.CUT_OFF:
         return None
