@@ -1,14 +1,15 @@
 """thread prune: drop old tool output, and keep all that was said, run or learned."""
 
+from contextlib import suppress
 from typing import NamedTuple, TypedDict
 
 from core import clock
 from core.commands.pointers import damage_notice, other_projects
 from core.commands.reply import PROSE, Reply
-from core.errors import ConsentError
+from core.errors import BusyError, ConsentError
 from core.files import bytes_in
-from core.live import derived
-from core.memory import calls
+from core.live import background
+from core.memory import calls, digests
 from core.memory.context import Context
 from core.memory.digesting.publishing import may_publish
 from core.memory.evidence import evidence_of
@@ -16,7 +17,7 @@ from core.privacy.erasure.erasing import scrub
 from core.recall import remedies
 from core.recall.traps.mishaps import hidden_failure
 from core.search.index_file import discard
-from core.search.indexing import index_path
+from core.search.indexing import index_path, update_index
 from core.shell.errors import error_line, error_signature
 from core.store import pruning
 from core.store.database import UNREADABLE
@@ -110,9 +111,12 @@ def _carry_out(plan: _Plan) -> list[str]:
     ctx = plan.ctx
     pruning.empty(ctx.store, plan.events)
     discard(index_path(ctx))  # it would be made anew in place, in a file that never shrinks
-    derived.everything(ctx)
+    digests.refresh(ctx, float("inf"))
+    with suppress(BusyError):
+        update_index(ctx)
     left = scrub(ctx.store)
     plan.row["bytes_after"] = bytes_in(ctx.project.folder)
+    background.start(ctx)  # for the small indexes, whose size hardly changes
     return [f"The space is given back later: {one.error}" for one in left]
 
 

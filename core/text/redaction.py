@@ -115,7 +115,8 @@ class Finder:
 
     def __call__(self, text: str) -> str:
         searched = folded(text)
-        if self._longest_word in searched or re.search(_COLOUR, searched):
+        may_be_coloured = "\x1b" in searched or "u001b" in searched  # far faster than the pattern
+        if self._longest_word in searched or (may_be_coloured and re.search(_COLOUR, searched)):
             text = self._cut(text, [match.span() for match in self._disguised.finditer(searched)])
         if MASK in text:
             text = self._cut(text, self._around_masks(folded(text)))
