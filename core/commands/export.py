@@ -8,8 +8,8 @@ from core.commands.catch_up import catch_up
 from core.commands.pointers import damage_notice, nameless_notice
 from core.errors import StoreError, ThreadError, UsageError
 from core.history.discovery import EXPORT_MARK
+from core.history.fields import Json
 from core.history.lines import decode_document
-from core.history.reader import Json
 from core.learning.syncing import export_files, labels_in, without
 from core.memory.citations import Citation
 from core.memory.context import Context

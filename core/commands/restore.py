@@ -12,9 +12,9 @@ from core.commands.pointers import damage_notice
 from core.errors import ThreadError
 from core.history.discovery import EXPORT_MARK
 from core.history.event_lines import parse_event
+from core.history.fields import Json
 from core.history.importer import Importer
 from core.history.lines import parse_line, read_lines
-from core.history.reader import Json
 from core.learning.syncing import restore_files, without
 from core.learning.upgrade import take_old_export
 from core.memory.context import Context

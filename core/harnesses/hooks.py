@@ -8,7 +8,7 @@ from core.files import names_in
 from core.harnesses import moment as moments
 from core.harnesses.harness import Harness
 from core.harnesses.moment import Answer, Moment
-from core.history.reader import Json, name_of, path_of, text_of
+from core.history.fields import Json, name_of, path_of, text_of
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, EventKind
 from core.store.log import provisional_origin
 from core.text.envelopes import unwrap

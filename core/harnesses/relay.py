@@ -7,7 +7,7 @@ from core.config import Home
 from core.harnesses.harness import Harness
 from core.harnesses.hooks import Hooks
 from core.harnesses.moment import Answer, Moment
-from core.history.reader import Json, path_of
+from core.history.fields import Json, path_of
 
 Respond = Callable[[Moment, str | None], Answer]  # takes a moment through the pipeline, in a folder
 

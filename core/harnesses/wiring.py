@@ -16,7 +16,7 @@ from core.harnesses.commented_json import changed_to, comments_in, without_comme
 from core.harnesses.harness import Harness
 from core.harnesses.hooks import CHECK_EVENT, SERVER_TOOL
 from core.harnesses.shells import run_as_a_harness_would, shell_line
-from core.history.reader import Json
+from core.history.fields import Json
 
 BACKUP_SUFFIX = ".thread-backup"
 HOOK_MODULE, MCP_MODULE, BRIDGE_MODULE = "core.serve.hook", "core.serve.mcp_server", "core.serve.bridge"

@@ -8,9 +8,10 @@ from typing import Literal
 
 from core.errors import NotFoundError, ThreadError
 from core.history.event_lines import EventLineReader
+from core.history.fields import Json
 from core.history.line_source import LineSource
 from core.history.lines import open_lines, parse_line, read_lines
-from core.history.reader import Json, Reader
+from core.history.reader import Reader
 from core.history.source import Source
 
 Readers = Sequence[type[Reader]]

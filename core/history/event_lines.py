@@ -8,8 +8,9 @@ from typing import IO, Any, cast
 from core import clock
 from core.errors import UsageError
 from core.hashing import hash_of
+from core.history.fields import Json, name_of, path_of, text_of
 from core.history.lines import decode_document, open_lines
-from core.history.reader import Json, Reader, name_of, path_of, text_of
+from core.history.reader import Reader
 from core.history.record_source import DocumentSource, load_document
 from core.history.source import Source
 from core.store.events import EVENT_KINDS, RAW, TOOL_CALL, Event, EventKind, Meta

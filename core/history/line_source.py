@@ -8,8 +8,9 @@ from typing import IO
 from zlib import crc32
 
 from core.errors import ThreadError
+from core.history.fields import Json
 from core.history.lines import UndecodableError, is_compressed, open_lines, parse_line, read_lines
-from core.history.reader import Json, Reader
+from core.history.reader import Reader
 from core.history.source import BATCH_EVENTS, Batch, Heading, Source
 from core.history.tally import Tally
 from core.store.cursors import Cursor

@@ -8,8 +8,9 @@ from contextlib import closing, contextmanager
 from zlib import crc32
 
 from core.errors import LimitError, ThreadError
+from core.history.fields import Json
 from core.history.lines import decode_document, is_compressed, open_lines
-from core.history.reader import MALFORMED, Json, Reader
+from core.history.reader import MALFORMED, Reader
 from core.history.source import BATCH_EVENTS, Batch, Heading, Source
 from core.history.tally import Tally
 from core.store.cursors import Cursor

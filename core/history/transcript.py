@@ -5,7 +5,8 @@ from typing import Any
 
 from core.hashing import hash_of
 from core.history.branches import ROOT, Branches, Stretch
-from core.history.reader import Images, Json, Reader, arguments_of, name_of, text_of
+from core.history.fields import Images, Json, arguments_of, name_of, text_of
+from core.history.reader import Reader
 from core.store.events import (
     ASSISTANT_MESSAGE,
     NOTICE,

@@ -12,7 +12,7 @@ from core import clock
 from core.errors import ThreadError
 from core.files import names_in
 from core.hashing import hash_of
-from core.history.reader import Json, arguments_of
+from core.history.fields import Json, arguments_of
 from core.memory.bans import banned_names, classify_feedback
 from core.shell.own_calls import is_own_call
 from core.store.database import connect_read_only

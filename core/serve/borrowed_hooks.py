@@ -4,7 +4,7 @@ import os
 
 from core.config import Home, load_settings
 from core.harnesses.moment import TURN_END
-from core.history.reader import Json, path_of
+from core.history.fields import Json, path_of
 from core.history.survey import ask_for_more
 from core.live import background
 from core.memory.context import Context

@@ -14,7 +14,7 @@ from core.config import Home
 from core.errors import ThreadError
 from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
-from core.history.reader import Json
+from core.history.fields import Json
 from core.live.lessons import distil_in_background, failing_apart
 from core.memory.context import Context
 from core.serve.contexts import Contexts

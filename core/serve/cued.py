@@ -8,7 +8,7 @@ from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.hooks import Hooks
 from core.harnesses.moment import Answer, Moment
-from core.history.reader import Json
+from core.history.fields import Json
 from core.live import unanswered
 from core.live.callers import note_surroundings
 from core.live.situation import Later

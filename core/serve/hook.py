@@ -93,7 +93,7 @@ def answer_hook(
 
 def starting_folder(live: "Live", moment: "Moment") -> str:
     """The payload's `cwd` follows the agent's `cd`; a session belongs where it started."""
-    from core.history.reader import path_of
+    from core.history.fields import path_of
 
     started_in = os.environ.get(live.folder_variable or "") or moment.cwd
     return os.environ.get("THREAD_CWD") or path_of(started_in) or os.getcwd()

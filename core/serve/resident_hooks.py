@@ -16,7 +16,7 @@ from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.hooks import Hooks
 from core.harnesses.moment import Answer, Moment
-from core.history.reader import Json
+from core.history.fields import Json
 from core.learning import layout
 from core.live.callers import find_surroundings
 from core.serve.contexts import Contexts

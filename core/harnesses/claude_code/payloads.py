@@ -12,7 +12,7 @@ from core.files import read_text
 from core.harnesses import moment as moments
 from core.harnesses.hooks import Hooks, tool_events, transcripts_in
 from core.harnesses.moment import Moment
-from core.history.reader import Json, text_of
+from core.history.fields import Json, text_of
 
 _CALL = ("agent_id", "tool_name", "tool_input", "tool_use_id")
 

@@ -2,7 +2,7 @@
 
 from core import clock
 from core.hashing import hash_of
-from core.history.reader import Json
+from core.history.fields import Json
 from core.store.events import QUEUED
 from core.text.envelopes import unwrap
 

@@ -7,7 +7,7 @@ from typing import Any
 from core.harnesses.claude_code.queue import Queue
 from core.harnesses.claude_code.spills import Spill, is_spill
 from core.history.branches import Branches, parent_in
-from core.history.reader import Images, Json, name_of, text_of
+from core.history.fields import Images, Json, name_of, text_of
 from core.history.source import Source
 from core.history.transcript import TranscriptReader
 from core.store.events import (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.errors import ThreadError
-from core.history.reader import Json, arguments_of, name_of, text_of
+from core.history.fields import Json, arguments_of, name_of, text_of
 from core.history.record_source import DocumentSource, load_document, side_file
 from core.history.source import Source
 from core.history.transcript import TranscriptReader

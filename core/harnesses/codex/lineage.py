@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from core import clock
 from core.history.branches import Stretch
-from core.history.reader import Json
+from core.history.fields import Json
 from core.store.events import Replay
 
 _CONTINUATION = r"-[0-9a-f]{12}_[0-9a-f-]{36}\.jsonl"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from core.harnesses import moment as moments
 from core.harnesses.hooks import Hooks, tool_events
 from core.harnesses.moment import Driver, Moment
-from core.history.reader import Json, text_of
+from core.history.fields import Json, text_of
 
 _FRESH_ROLLOUT_BYTES = 1 << 20
 _DRIVERS: dict[str, Driver] = {"exec": "script", "mcp": "program", "cli": "person", "codex_vscode": "person"}

@@ -10,7 +10,8 @@ from core import clock
 from core.harnesses.codex import lineage
 from core.hashing import hash_of
 from core.history.branches import Branches
-from core.history.reader import MALFORMED, Images, Json, arguments_of, lasting_id, name_of, path_of, text_of
+from core.history.fields import Images, Json, arguments_of, lasting_id, name_of, path_of, text_of
+from core.history.reader import MALFORMED
 from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,

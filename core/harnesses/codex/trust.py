@@ -6,7 +6,7 @@ import os
 import re
 
 from core.harnesses import wiring
-from core.history.reader import Json
+from core.history.fields import Json
 
 
 def skipped_hooks(hooks_file: str, states: Json) -> list[str]:

@@ -15,7 +15,7 @@ from core.files import read_text
 from core.harnesses import skills, wiring
 from core.harnesses.codex.declaration import folder
 from core.harnesses.codex.trust import skipped_hooks
-from core.history.reader import Json
+from core.history.fields import Json
 
 
 class CodexWiring(wiring.HookWiring):

@@ -9,7 +9,7 @@ from core.cues import EVENT_VARIABLE
 from core.harnesses.copilot_cli.declaration import folder
 from core.harnesses.hooks import STUB_OPENING, Hooks
 from core.harnesses.moment import Answer, Moment
-from core.history.reader import Json, arguments_of, text_of
+from core.history.fields import Json, arguments_of, text_of
 
 _OUR_STUB = rf"(?s)\n{STUB_OPENING} (/[\w-]+)\.[^\n]*\s*(?:ARGUMENTS: (.*))?</skill-context>\s*\Z"
 _SHELL_FAILURE = r"with exit code -?[1-9]\d*>\s*$"

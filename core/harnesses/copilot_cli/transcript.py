@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 
 from core.files import read_text
-from core.history.reader import Json, arguments_of, name_of, text_of
+from core.history.fields import Json, arguments_of, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import ASSISTANT_MESSAGE, CHECKPOINT, NOTICE, REASONING, Event
 from core.store.usage import Usage

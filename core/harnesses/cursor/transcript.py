@@ -8,7 +8,7 @@ from typing import Any
 
 from core import clock
 from core.files import ascii_words, names_in
-from core.history.reader import Json, text_of
+from core.history.fields import Json, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import TOOL_RESULT, Event
 

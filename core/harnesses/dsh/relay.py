@@ -13,7 +13,7 @@ from core.harnesses.dsh.transcript import DshReader
 from core.harnesses.harness import Harness
 from core.harnesses.moment import Moment
 from core.harnesses.relay import Relay, Respond
-from core.history.reader import Json, text_of
+from core.history.fields import Json, text_of
 from core.store.events import FACT, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.text.phrases import command_line
 

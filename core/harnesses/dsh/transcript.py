@@ -3,7 +3,7 @@
 import os
 import re
 
-from core.history.reader import Images, Json, arguments_of, lasting_id, name_of, text_of
+from core.history.fields import Images, Json, arguments_of, lasting_id, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import (
     ASSISTANT_MESSAGE,

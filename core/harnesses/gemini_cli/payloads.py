@@ -6,7 +6,7 @@ import re
 from core.harnesses import moment as moments
 from core.harnesses.hooks import Hooks, transcripts_in
 from core.harnesses.moment import Answer, Moment
-from core.history.reader import Json, text_of
+from core.history.fields import Json, text_of
 
 _COMMON_NAMES = {
     "BeforeAgent": "UserPromptSubmit",

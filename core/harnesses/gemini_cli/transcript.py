@@ -9,7 +9,7 @@ from core.errors import ThreadError
 from core.files import read_text
 from core.harnesses.gemini_cli.payloads import SHELL_FAILURE
 from core.history.branches import Branches
-from core.history.reader import Images, Json, name_of, text_of
+from core.history.fields import Images, Json, name_of, text_of
 from core.history.record_source import DocumentSource, load_document, opening_of, side_file
 from core.history.source import Source
 from core.history.transcript import TranscriptReader

@@ -4,7 +4,7 @@ import os
 
 from core.config import Home
 from core.harnesses import wiring
-from core.history.reader import Json
+from core.history.fields import Json
 from core.text.phrases import SLASH_COMMANDS
 
 

@@ -4,7 +4,7 @@ import os
 
 from core.hashing import hash_of
 from core.history.branches import Branches
-from core.history.reader import Json, arguments_of, name_of, text_of
+from core.history.fields import Json, arguments_of, name_of, text_of
 from core.history.record_source import side_file
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from core.errors import ThreadError
-from core.history.reader import Json, Reader
+from core.history.fields import Json
+from core.history.reader import Reader
 from core.history.record_source import DatabaseSource, database
 from core.history.source import Source
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from core.errors import ThreadError
 from core.harnesses.opencode.database import is_open, message_record, part_record
-from core.history.reader import Json
+from core.history.fields import Json
 from core.history.record_source import load_document, opening_of
 
 # Keys may have been sorted, as by `jq -S`.

@@ -5,7 +5,7 @@ import os
 from core.files import names_in
 from core.harnesses.harness import Harness
 from core.harnesses.relay import Relay
-from core.history.reader import Json
+from core.history.fields import Json
 
 
 def named_database(harness: Harness) -> str | None:

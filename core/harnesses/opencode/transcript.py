@@ -3,7 +3,7 @@
 from core.harnesses.opencode.database import sessions_in
 from core.harnesses.opencode.export import exported_records, is_export
 from core.hashing import hash_of
-from core.history.reader import Images, Json, name_of, text_of
+from core.history.fields import Images, Json, name_of, text_of
 from core.history.record_source import DocumentSource, is_database
 from core.history.source import Source
 from core.history.transcript import TranscriptReader

@@ -4,7 +4,7 @@ import os
 
 from core.harnesses.harness import Harness
 from core.history.branches import Branches, parent_in
-from core.history.reader import Json, name_of, path_of, text_of
+from core.history.fields import Json, name_of, path_of, text_of
 from core.history.record_source import side_file
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event

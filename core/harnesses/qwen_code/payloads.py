@@ -5,7 +5,7 @@ import os
 from core.harnesses import moment as moments
 from core.harnesses.hooks import Hooks, transcripts_in
 from core.harnesses.moment import Moment
-from core.history.reader import Json
+from core.history.fields import Json
 from core.text.envelopes import beside_placeholders
 
 

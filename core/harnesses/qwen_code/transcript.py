@@ -1,7 +1,7 @@
 """Qwen Code's chats."""
 
 from core.history.branches import Branches, parent_in
-from core.history.reader import Images, Json, name_of, text_of
+from core.history.fields import Images, Json, name_of, text_of
 from core.history.transcript import TranscriptReader
 from core.store.events import CHECKPOINT, NOTICE, Event, FactName
 from core.store.usage import Usage

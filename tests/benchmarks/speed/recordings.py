@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from core import clock
-from core.history.reader import text_of
+from core.history.fields import text_of
 from tests.transcripts import Claude, write_lines
 
 
