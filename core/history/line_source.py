@@ -13,7 +13,7 @@ from core.history.lines import UndecodableError, is_compressed, open_lines, pars
 from core.history.reader import Reader
 from core.history.source import BATCH_EVENTS, Batch, Heading, Source
 from core.history.tally import Tally
-from core.store.cursors import Cursor
+from core.store.cursors import Cursor, file_stamp
 from core.store.events import BOOKKEEPING_KINDS, USER_MESSAGE
 
 _BATCH_BYTES = 4 * 1024 * 1024
@@ -36,7 +36,7 @@ class LineSource(Source):
 
     def read(self, cursor: Cursor | None, tally: Tally) -> Iterator[Batch]:
         status = os.stat(self.path)
-        stamp = [status.st_size, status.st_mtime_ns]
+        stamp = file_stamp(status)
         reading = _Reading(self._reader(self.path, tally))
         if cursor and self._has_only_grown(cursor, stamp):
             reading.resume(cursor)

@@ -16,7 +16,7 @@ from core.live.situation import RunCommand, Situation
 from core.memory.context import DETECTED, USER, Context
 from core.privacy.admission import Intake
 from core.store import health, isolation, sessions, tombstones
-from core.store.cursors import saved_cursor
+from core.store.cursors import is_read_to_end, saved_cursor
 from core.store.events import (
     TOOL_CALL,
     TOOL_RESULT,
@@ -144,12 +144,8 @@ def read_transcripts(ctx: Context, moment: Moment) -> None:
 
 def read_transcripts_of(ctx: Context, session: str | None, seconds: float | None = None) -> None:
     """Read what is new in one session's transcripts, or in all. A file that fails is left for later."""
-    _read_known_transcripts(ctx, None if session is None else [session], seconds)
-
-
-def _read_known_transcripts(ctx: Context, owners: list[str] | None, seconds: float | None) -> None:
     deadline = None if seconds is None else time.monotonic() + seconds
-    for harness, path, owner in transcripts_of(ctx.store, owners):
+    for harness, path, owner in transcripts_of(ctx.store, None if session is None else [session]):
         with suppress(ThreadError, OSError):
             read_transcript(ctx, harness, path, owner, deadline)
 
@@ -157,7 +153,11 @@ def _read_known_transcripts(ctx: Context, owners: list[str] | None, seconds: flo
 def read_last_words(ctx: Context) -> None:
     """A harness may write its last answer after its last hook, and the next session's hand-off needs it."""
     others = [state.id for state in heard_sessions(ctx.store, _LATEST_SESSIONS + 1) if state.id != ctx.session]
-    _read_known_transcripts(ctx, others[:_LATEST_SESSIONS], _LAST_WORDS_SECONDS)
+    deadline = time.monotonic() + _LAST_WORDS_SECONDS
+    for harness, path, owner in transcripts_of(ctx.store, others[:_LATEST_SESSIONS]):
+        with suppress(ThreadError, OSError):
+            if not is_read_to_end(ctx.store, path):
+                read_transcript(ctx, harness, path, owner, deadline)
 
 
 def read_transcript(ctx: Context, harness: str, path: str, session: str, deadline: float | None) -> None:

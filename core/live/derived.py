@@ -12,7 +12,6 @@ from core.files import names_in, remove, touch_private
 from core.memory import digests
 from core.memory.context import Context
 from core.project import Project
-from core.recall import index
 from core.recall.standing import index as standing
 from core.recall.team import index as team
 from core.recall.traps import index as traps
@@ -30,6 +29,8 @@ def for_findings(ctx: Context, seconds: float | None = None) -> None:
 
 
 def for_recall(ctx: Context, seconds: float | None = None) -> None:
+    from core.recall import index  # not at the top: a session's start has no use for it
+
     for_findings(ctx, seconds)
     _run(index.update, ctx, seconds)
 

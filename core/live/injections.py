@@ -59,7 +59,9 @@ def _card(now: Situation) -> Iterator[str]:
     with suppress(StoreError):  # the session before this one may have stopped in the middle of a turn
         if moment.keeps_events and moment.kind != COMPACTION:
             capture.read_last_words(ctx)
-        derived.for_recall(ctx, _CATCHING_UP_SECONDS)
+        # A start's answer holds no recall, whose index catches up after it.
+        is_caught_up_later = moment.kind == SESSION_START and moment.keeps_events
+        (derived.for_findings if is_caught_up_later else derived.for_recall)(ctx, _CATCHING_UP_SECONDS)
     reminder = [] if moment.kind == COMPACTION else daily_reminder(ctx)
     now.answer.message = now.answer.message or "".join(reminder)
     card = card_for(ctx, now.budget(ctx.settings.budget_chars), reminder, after_compaction=moment.kind == COMPACTION)

@@ -173,6 +173,8 @@ def _in_order(newest_first: list[Record]) -> list[Record]:
         is_confirmed = (record.basis or "").startswith(TYPED_PREFIXES[CANDIDATE])
         return clock.local(record.created)[:10] if is_confirmed else ""
 
+    if not any(record.basis for record in newest_first):
+        return newest_first
     ordered: list[Record] = []
     for day, records in groupby(newest_first, key=review_day):
         run = list(records)

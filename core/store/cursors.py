@@ -1,8 +1,10 @@
 """How far each source of history has been read. What a cursor holds is its source's own affair."""
 
 import json
+import os
 from typing import Any
 
+from core.files import real_path
 from core.store.database import Store
 
 Cursor = dict[str, Any]
@@ -18,6 +20,16 @@ def saved_cursor(store: Store, source: str) -> Cursor | None:
     position = store.value("SELECT position FROM cursors WHERE source = ?", (source,))
     cursor: Cursor = json.loads(position or "{}")
     return cursor if cursor.pop("edition", None) == EDITION else None
+
+
+def file_stamp(status: os.stat_result) -> list[int]:
+    """What the cursor of a file of lines holds as its `stamp`, once it has been read to its end."""
+    return [status.st_size, status.st_mtime_ns]
+
+
+def is_read_to_end(store: Store, path: str) -> bool:
+    cursor = saved_cursor(store, real_path(path).encode(errors="replace").decode())
+    return cursor is not None and cursor.get("stamp") == file_stamp(os.stat(path))
 
 
 def save_cursor(store: Store, source: str, cursor: Cursor) -> None:
