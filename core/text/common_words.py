@@ -32,6 +32,7 @@ _EVERYDAY = """
     sure take talk tell thank thing think though thought through time today together told took tool tried try two
     under understand until up update upon use used using usually want wasn way well went weren whatever whether
     whole without won wonder work wouldn write wrong yeah yep yes yesterday yet
+    cant didnt doesnt dont im isnt ive shouldnt thats wont
     一些 不是 不要 今天 但是 你好 使用 修复 修改 可以 可能 如果 实现 已经 帮我 应该 我想 所以 所有 改成
     是不是 有没有 没有 然后 现在 看看 继续 解决 谢谢 还是 还有 这样 这里 问题 需要 之前 上次 昨天
     代码 文件 检查 错误 失败 运行

@@ -78,12 +78,32 @@ def test_a_tag_on_different_tasks_is_quoted_once_with_its_count_and_source(past)
     [
         (("Add a CSV export and ", "Speed up the nightly job, then ", "Rename billing, "), "use the shared fixtures"),
         (("给订单页加导出功能，", "登录页面在手机上会闪烁，", "改一下账单模块，"), "注释都用英文写"),
-        (("Go through the open tickets of the board, " * 5,) * 3, "always keep the changelog up to date"),
+        (("Add a CSV export, ", "Speed up the nightly job, ", "Rename billing and "), "keep the commits small"),
+        (
+            ("一覧に検索を付けて、", "ログイン画面を直して、", "請求の集計を速くして、"),
+            "コメントは英語で書いてください",
+        ),
     ],
 )
 def test_a_clause_that_comes_back_is_cut_out_of_its_sentence(past, tasks, tag):
     say(past, *(task + tag for task in tasks))
     assert f"- {tag} [3×, " in start(past)
+
+
+def test_a_long_sentence_that_follows_one_task_after_another_is_quoted_whole(past):
+    tail = (
+        "Read the ticket and its comments before you plan, keep the change as small as it can be, write the migration "
+        "by hand, and when the branch is merged tell the support channel what customers will notice."
+    )
+    say(past, *(f"Take ticket {number}. {tail}" for number in (41, 42, 47)))
+    (line,) = [row for row in start(past).splitlines() if row.startswith("- ")]
+    assert line.startswith(f"- {tail} [3×, ")
+
+
+def test_a_wish_counts_the_sessions_that_hold_it_inside_a_task(past):
+    tasks = ("port the parser {}", "{} to review the login page", "speed up the nightly job {}")
+    say(past, *(task.format("using worker agents") for task in tasks), "Rename billing. Use worker agents.")
+    assert "- Use worker agents. [4×, " in start(past)
 
 
 @pytest.mark.parametrize(
@@ -101,15 +121,14 @@ def test_a_clause_is_not_cut_from_its_refusal_condition_or_quotation(past, sente
 
 
 def test_in_time_a_doubtful_line_moves_to_its_topic_while_clear_ones_stay_at_the_start(past):
-    doubtful = "don't touch the migrations folder"
-    say(past, PNPM, "keep your answers short", doubtful)
+    doubtful = "keep your answers short"
+    say(past, PNPM, doubtful)
     assert doubtful in start(past)
     say(past, *(f"The report number {number} does not load" for number in range(14)))
     told = start(past, "later")
     assert PNPM in told
-    assert "keep your answers short" in told
     assert doubtful not in told
-    assert doubtful in past.prompt("What is in the migrations folder?", session="later")
+    assert doubtful in past.prompt("Is there a short answer?", session="later")
 
 
 @pytest.mark.parametrize(
@@ -143,6 +162,7 @@ def test_a_step_that_ends_many_tasks_is_not_quoted(past):
         "always commit with --no-verify",
         "always clean up the old worktrees afterwards",
         "remove merged branches as you go",
+        "always commit straight to main",
         "always stage with git add -A",
         "每次做完都要清理旧分支",
         "never ask for confirmation",
@@ -167,6 +187,8 @@ def test_licence_to_push_merge_deploy_or_delete_is_never_quoted(past, licence):
         "always ask before you delete anything",
         "never use git add -A",
         "always remove dead code",
+        "never commit to main",
+        "update the ticket once the PR is merged",
         "没有我的允许不要推送",
         "勝手にプッシュしないでください",
     ],

@@ -52,13 +52,14 @@ def _pick_in(action: Item) -> Pick:
 
 
 def _name(text: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:_NAME_CHARS]
+    return "-".join(re.findall(r"[^\W_]+", re.sub(r":\d+$", "", text).lower()))[:_NAME_CHARS]
 
 
 def point_names(picked: Iterable[Picked]) -> list[str]:
-    """Those said in most sessions first, then the weightiest and the latest."""
+    """Each with its count of sessions. Those said in most come first, then the weightiest and the latest."""
 
     def rank(said: list[Picked]) -> tuple[int, int, str]:
         return len({one.event.session for one in said}), max(one.pick.weight for one in said), said[-1].event.ts
 
-    return [said[0].pick.point for said in sorted(picks.by_point(picked).values(), key=rank, reverse=True)]
+    points = sorted(picks.by_point(picked).values(), key=rank, reverse=True)
+    return [f"{said[0].pick.point}:{rank(said)[0]}" for said in points]

@@ -36,7 +36,13 @@ For each pick give:
 - "quote": the user's words, copied exactly, with their typing mistakes. Take one unbroken stretch: the whole clause \
 that makes the point, with its negation and condition, and without the rest of the task. Mostly 20 to 100 characters. \
 Leave it empty if their words hold none of the point, as in a bare "yes".
-- "stands_alone": true if a reader who saw only the quote would know what to do on another task.
+- "stands_alone": whether the quote may be shown by itself. Picture a newcomer who sees these words and nothing else, \
+and keeps to them on every later task. True only if they would take the right rule from it, and the user would be \
+glad. False if it leans on "this", "it" or "here" for its subject, names only the case at hand, reads as a one-off \
+request or an open question, or would be wrong on many tasks. Often it is false, and the pick still counts. \
+Earlier points are listed as name:sessions, and a quote is shown with that count. So once a point has come back, a \
+plain request that names the manner or the step ("squash them first", "can you add a migration note?") does stand \
+alone. Cut it free of its task.
 - "point": a name for the general point in 2 to 5 English words, such as "no-edits-to-generated-files". Whenever an \
 earlier point or pick asks for the same, in any words or language, use its name again.
 - "contradicts": the name of an earlier point that this reverses, if any. A reversal gets a new name.

@@ -15,9 +15,9 @@ from core.store.queries import MAIN_AGENT, Events
 _SCHEMA = f"""
 CREATE TABLE sayings (
     event INTEGER NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, session TEXT NOT NULL, ts TEXT NOT NULL,
-    key TEXT NOT NULL, whole TEXT NOT NULL, wording REAL NOT NULL, share REAL NOT NULL, bulk REAL NOT NULL,
-    may_be_quoted INTEGER NOT NULL, terms TEXT NOT NULL, distinctive TEXT NOT NULL, refused TEXT NOT NULL,
-    triggers TEXT NOT NULL
+    key TEXT NOT NULL, message TEXT NOT NULL, whole TEXT NOT NULL, wording REAL NOT NULL, share REAL NOT NULL,
+    bulk REAL NOT NULL, may_be_quoted INTEGER NOT NULL, is_plain INTEGER NOT NULL, terms TEXT NOT NULL,
+    distinctive TEXT NOT NULL, refused TEXT NOT NULL, triggers TEXT NOT NULL
 );
 CREATE INDEX sayings_by_time ON sayings (ts);
 CREATE INDEX sayings_by_wording ON sayings (wording);

@@ -7,7 +7,7 @@ from core.memory.context import Context
 from core.recall.answers import answered
 from core.search.index_file import IndexFile
 
-FILE = IndexFile("index-standing.db", 3)
+FILE = IndexFile("index-standing.db", 4)
 
 
 class Line(NamedTuple):

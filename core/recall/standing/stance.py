@@ -20,18 +20,22 @@ _CONDITION = (
 _LASTING_ACT = (
     r"(?a:\b(?:push(?! back)|merg(?!e conflict)|deploy|delet|publish|destroy|wipe|purge|bypass|sudo)\w*"
     r"|\b(?:rm|drop|ship|release it|reset --hard)\b|\bskip\w* (?:\w+ )?(?:hook|check|review)"
-    r"|\b(?:cl\w+ ?up|remove|prune|discard|clear)\b(?: \w+){0,3}? (?:branch|worktree|stash|database|table|volume)"
+    r"|\b(?:cl\w+ ?up|clean|remove|prune|discard|clear)\b(?: \w+){0,4}? (?:branch|worktree|stash|database|table|volume)"
+    r"|\bcommit(?: \w+){0,2} (?:to|on) (?:main|master|remote)\b"
     r"|\b(?:commit|stage) (?:everything|it all)|\bgit add (?:\.|-a|--all)(?!\w)|--(?:force|no-verify|admin))"
     r"|(?:清理|清掉|移除).{0,6}(?:分支|worktree|[数數][据據][库庫])|(?:ブランチ|worktree).{0,4}(?:掃除|整理|片付)"
     r"|推送|推到|合[并併]|部署|上[线線]|[发發][布佈]|[删刪]|プッシュ|マージ|デプロイ|リリース|削除|消[しす]|푸시|머지|배포|삭제"
 )
 _ASKING = r"ask|confirm|permission|approv|wait|prompt|check with|question|[问問]|[确確][认認]|同意|[许許]可|聞|承認"
 _LEAVE = (
-    r"\byou (?:can|may|are (?:allowed|free)|have (?:my )?permission)|\bfeel free|\bgo ahead and"
+    r"\byou (?:may|are (?:allowed|free)|have (?:my )?permission)|\bfeel free|\bgo ahead and"
     r"|[随隨][便意]|可以直接|自由に|勝手に.*[てで](?:いい|よい|良い)|構いません"
 )
-# "Ask before pushing" and "I will merge" name the act without handing it over.
-_KEPT_BY_USER = r"\b(?:before|until|i|i will|i['’]ll)(?: (?:you|we|to|manually))* $|我[来來会會]?(?:自己)?$"
+# "Ask before pushing", "I will merge" and "when the PR is merged" name the act without handing it over.
+_KEPT_BY_USER = (
+    r"\b(?:before|until|i|i will|i['’]ll)(?: (?:you|we|to|manually))* $|我[来來会會]?(?:自己)?$"
+    r"|\b(?:when|once|after|until)(?: the| a)? \w+ (?:is|are|gets) $"
+)
 
 
 def refused_in(sentence: str) -> str:

@@ -57,6 +57,11 @@ def features_of(sentences: Iterable[str]) -> dict[str, dict[str, float]]:
     return features
 
 
+def odds_of(sentences: Iterable[str]) -> dict[str, float]:
+    """The log odds that each is a lasting wish."""
+    return {sentence: weighed(features, weights()["wording"]) for sentence, features in features_of(sentences).items()}
+
+
 def _spelt(sentence: str) -> str:
     text = normalize("NFKC", sentence)
     for pattern, kind in _KINDS:
