@@ -72,7 +72,7 @@ def starting_call(store: Store, harness: str, prompt: Event) -> Event | None:
     Other projects are searched only if they have known isolation, since only there would a miss share something.
     """
     since, until = clock.shifted(prompt.ts, -_LONGEST_CALL_SECONDS), clock.shifted(prompt.ts, _CLOCK_SECONDS)
-    program = registry.harness(harness).program
+    program = registry.harness(harness).program if harness in registry.NAMES else harness
     named = "" if prompt.is_scripted else program
     for holder in dict.fromkeys([store, *homes.holders(store, homes.ANY_ISOLATED)]):
         with suppress(*UNREADABLE):
