@@ -8,7 +8,7 @@ from operator import attrgetter
 from core.memory.context import Context
 from core.memory.digesting.files import paths_of
 from core.recall import score
-from core.recall.names import definition_term, ending_of, identifiers_in, names_in, term_for
+from core.recall.names import definition_term, identifiers_in, names_in, term_for
 from core.recall.visits import ACTIONS, Trail
 from core.store.changes import changes_in
 from core.store.events import ASSISTANT_MESSAGE, FACT, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, last_event_id
@@ -166,7 +166,7 @@ def _add_visits(db: sqlite3.Connection, piece: _Piece) -> None:
             (file,) = known
         else:
             file = db.execute("INSERT INTO files VALUES (NULL, ?, 0)", (path,)).lastrowid
-            ending = ending_of(path)
+            ending = "/".join(path.split("/")[-2:])
             words, name = ending.rpartition(".")[0] or ending, ending.rpartition("/")[2].lower()
             _add_words(db, "path", file, index_text(words), term_for(name), term_for(name.rpartition(".")[0]))
         sql = "SELECT 1 FROM visits WHERE file = ? AND session = ?"

@@ -56,11 +56,6 @@ def _is_compound(name: str) -> bool:
     return has_hump or (name[0].isalpha() and ("_" in name or "." in name))
 
 
-def ending_of(path: str) -> str:
-    """The file with its folder, which is enough to find it by."""
-    return "/".join(path.split("/")[-2:])
-
-
 def term_for(name: str) -> str:
     """One token that the tokenizer neither splits nor stems."""
     return f"0n{crc32(name.encode(errors='replace'))}"

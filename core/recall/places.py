@@ -12,7 +12,7 @@ from core.recall import score
 from core.recall.block import Recall, length_of
 from core.recall.index import File, RecallIndex, Wording
 from core.recall.matching import MOST_HOLDERS, Query, Weighed
-from core.recall.names import definition_term, ending_of, is_name
+from core.recall.names import definition_term, is_name
 
 _OPENING = "Where earlier sessions found this:"
 _WORDINGS: tuple[Wording, ...] = ("path", "said", "code")
@@ -27,19 +27,20 @@ class Place(NamedTuple):
     features: score.FileFeatures
     defined: list[str]  # the prompt's names that it defined, in lower case
     held: list[str]  # its other names that the file held, the rarest first
+    is_sure: bool  # it shares more than one word with the prompt: in a short history, the best file may not
 
 
 def candidates(ctx: Context, index: RecallIndex, prompt: str, query: Query, terms: Weighed) -> list[Place]:
-    """Without the files that the prompt gives the path of, or that this session has opened."""
+    """Without the files that the prompt names."""
     known = (term for term in terms.rarity if terms.holding[term] or is_name(term) or len(terms.rarity) <= _MOST_TERMS)
     rarest = nlargest(_MOST_TERMS, known, terms.rarity.__getitem__)
     holding = {wording: index.files_holding(wording, rarest, MOST_HOLDERS) for wording in _WORDINGS}
-    evidence, seen = _evidence(index, holding, terms), index.files_of(ctx.session)
+    evidence = _evidence(index, holding, terms)
     total: Counter[int] = Counter()
     for own in evidence.values():
         total.update(own)
-    files = index.files(nlargest(_FILES_READ, total.keys() - seen, total.__getitem__))
-    files = [file for file in files if ending_of(file.path) not in prompt]
+    files = index.files(nlargest(_FILES_READ, total, total.__getitem__))
+    files = [file for file in files if file.path.rpartition("/")[2] not in prompt]
     best = {kind: max((evidence[kind][one.number] for one in files), default=0) + 0.1 for kind in score.RELATIVE}
     names = sorted(filter(is_name, rarest), key=lambda term: (len(holding["code"].get(term, ())), term))
     defining = index.files_holding("code", (definition_term(query.terms[term]) for term in names), MOST_HOLDERS)
@@ -54,14 +55,12 @@ def candidates(ctx: Context, index: RecallIndex, prompt: str, query: Query, term
             defines=bool(defined),
             named=file.path.rpartition("/")[2].partition(".")[0].lower() in words,
             hours=log1p(max(0, now - clock.epoch_ms(file.last)) / 3_600_000),
-            edited=bool(file.edit),
             hidden=(file.sought + 0.3) / (file.sessions + 1.5),
-            opening=query.is_opening,
-            seen=log1p(len(seen)),
             paths_given=log1p(paths),
-            length=log1p(len(query.terms)),
         )
-        found.append(Place(file, features, defined, [name for name in held if name not in defined]))
+        shared = {term for by_term in holding.values() for term, its in by_term.items() if file.number in its}
+        is_sure = len(shared) > 1 or bool(features.names or features.named)
+        found.append(Place(file, features, defined, [name for name in held if name not in defined], is_sure))
     return found
 
 
@@ -90,15 +89,17 @@ def _evidence(
 def likeliest(places: list[Place]) -> list[tuple[float, Place]]:
     """The few that come near the best, each with its chance."""
     ranked = nlargest(_MOST_FILES, ((score.chance_of_file(place.features), place) for place in places))
-    return [(chance, place) for chance, place in ranked if chance >= ranked[0][0] * _BESIDE_BEST]
+    near = [(chance, place) for chance, place in ranked if chance >= ranked[0][0] * _BESIDE_BEST]
+    return near if any(place.is_sure for _, place in near) else []
 
 
 def to_tell(
     ctx: Context, index: RecallIndex, prompt: str, query: Query, terms: Weighed, room: int, held: set[str]
 ) -> Recall | None:
-    """The likeliest files that are still there and fit, if together they reach the cut-off."""
-    if not query.is_opening and not any(map(is_name, query.terms)):
-        return None  # by now the agent knows its way, and seldom searches but for a name
+    """The likeliest files that are still there and fit, if together they reach the cut-off.
+
+    For a session's first prompt. After that the agent knows its way, and seldom searches for what can be foretold.
+    """
     chosen = likeliest([one for one in candidates(ctx, index, prompt, query, terms) if one.file.key not in held])
     if sum(chance for chance, _ in chosen) < score.FILES_CUT_OFF:
         return None

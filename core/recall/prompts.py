@@ -2,7 +2,7 @@
 
 import re
 
-from core.git import current_branch
+from core.git import current_branch, is_trunk
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
@@ -61,7 +61,7 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
         told = _diagnosis(ctx, found, asked, budget, held) if _may_hold_error(prompt) else None
         told = told or _findings(ctx, found, prompt, query, weighed, budget, held)
         room = room_inside("prompt", budget, _FINDINGS_CHARS) - length_of(told.lines if told else [])
-        files = places.to_tell(ctx, found, prompt[:_PROMPT_CHARS], query, weighed, room, held)
+        files = places.to_tell(ctx, found, prompt[:_PROMPT_CHARS], query, weighed, room, held) if is_first else None
         if parts := [part for part in (decided, told, files) if part and part.lines]:
             return _joined(parts)
         if not is_first:
@@ -219,7 +219,7 @@ def _work_to_go_on(
     ctx: Context, found: RecallIndex | None, prompt: str, terms: dict[str, str], branch: str | None
 ) -> Digest | None:
     """The branch's work, if the prompt is about it. For "continue", the session with the prompt's subject; without
-    a subject, the latest on this branch, or else the latest of all."""
+    a subject, the latest on this branch, or on a trunk that has none, the latest of all."""
     if len(prompt) > _GOING_ON_CHARS:
         return None
     if not re.search(_GOES_ON, prompt.lower().replace("’", "'")):
@@ -227,7 +227,9 @@ def _work_to_go_on(
     if subject := terms.keys() - terms_in(_GOING_ON_WORDS).keys():
         session = matching.session_named(ctx, found, subject) if found else None
         return digests.get(ctx, session) if session else None
-    recent = digests.latest(ctx, 10, branch=branch, but=ctx.session) or digests.latest(ctx, 10, but=ctx.session)
+    recent = digests.latest(ctx, 10, branch=branch, but=ctx.session)
+    if not recent and branch and is_trunk(ctx.project.worktree, branch):
+        recent = digests.latest(ctx, 10, but=ctx.session)
     return next(filter(_is_worth_going_on, recent), None)
 
 

@@ -43,22 +43,18 @@ class FileFeatures(NamedTuple):
     sought: float  # they had to search for it
     names: float  # the prompt's identifiers and file names that go with it more than with other files
     defines: float  # it defines one of them
-    named: float  # the prompt has its name as a word
+    named: float  # the prompt has its name, without the extension, as a word
     hours: float  # since an agent had it in hand
-    edited: float  # an agent has changed it
     hidden: float  # the share of its sessions that had to search for it
-    opening: float  # this is the session's first turn
-    seen: float  # the files that this session has opened
     paths_given: float  # by the prompt, which then leaves little to search for
-    length: float  # of the prompt, in terms
 
 
 FILE_WEIGHTS = FileFeatures(
-    path=0.85, said=1.62, code=1.24, opened=1.78, sought=0.98, names=2.44, defines=0.62, named=0.91, hours=-0.25,
-    edited=0.23, hidden=0.78, opening=0.6, seen=-0.16, paths_given=-1.01, length=-0.15,
+    path=0.86, said=1.2, code=1.11, opened=1.68, sought=0.9, names=1.77, defines=0.11, named=1.49,
+    hours=-0.25, hidden=1.84, paths_given=-1.26,
 )  # fmt: skip
-FILE_BIAS = -5.38
-FILES_CUT_OFF = 0.2  # for the sum of the chances of those that are sent
+FILE_BIAS = -4.89
+FILES_CUT_OFF = 0.25  # for the sum of the chances of those that are sent
 
 
 def is_status(cues: int) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable
 
-from core.recall.names import definitions_in, ending_of, identifiers_in
+from core.recall.names import definitions_in, identifiers_in
 from core.recall.opened_files import paths_opened
 from core.shell.errors import says_missing
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, Event
@@ -90,7 +90,7 @@ class Trail:
         if path not in self.visits:
             name = path.rpartition("/")[2]
             leads = [search for search, found in self._searches if name in found and path not in search.text]
-            is_found = bool(leads) and ending_of(path) not in self._prompt and self._calls <= _OPENING_CALLS
+            is_found = bool(leads) and name not in self._prompt and self._calls <= _OPENING_CALLS
             self.visits[path] = Visit(call.id, is_found, len(self.visits), [*map(_wanted_by, leads)])
         return self.visits[path]
 

@@ -5,9 +5,7 @@ python -m tests.benchmarks.recall_places --check    tries the weights that the p
 """
 
 import argparse
-import random
 import tempfile
-from math import log
 from pathlib import Path
 
 from core.config import Home
@@ -21,7 +19,7 @@ from core.text.phrases import command_line
 from tests.benchmarks.recall import HALVES, context_of, imported
 from tests.benchmarks.recall_fit import fitted
 
-KEPT = 0.08  # of the files that were not searched for, which are a hundred times as many
+PROMPT_CHARS = 6000
 
 
 def prompts_of(real, folder):
@@ -48,23 +46,22 @@ def prompts_of(real, folder):
 
 
 def moments_of(real, folder):
-    """For each prompt, the files to choose from, and those of its turn with whether it searched for them."""
+    """For each first prompt, the files to choose from, and those of its turn with whether it searched for them."""
     offered = {}
     for ctx, prompt in prompts_of(real, folder):
         with index.opened(ctx) as found:
             query = prompts.query_for(ctx, prompt, set())
-            terms = matching.weighed(ctx, found, query)
-            offered[prompt.id] = places.candidates(ctx, found, prompt.body, query, terms)
+            if query.is_opening:
+                terms = matching.weighed(ctx, found, query)
+                offered[prompt.id] = places.candidates(ctx, found, prompt.body[:PROMPT_CHARS], query, terms)
     with index.opened(ctx) as found:
         return [(own, found.visits(turn)) for turn, own in offered.items()]
 
 
 def fit(moments):
-    chance = random.Random(0)
-    every = ((one.features, visits.get(one.file.number, 0)) for own, visits in moments for one in own)
-    examples = [(features, sought) for features, sought in every if sought or chance.random() < KEPT]
-    weights, bias = fitted(examples, steps=400)
-    return score.FileFeatures(*(round(weight, 2) for weight in weights)), round(bias + log(KEPT), 2)
+    examples = [(one.features, visits.get(one.file.number, 0)) for own, visits in moments for one in own]
+    weights, bias = fitted(examples, steps=1000)
+    return score.FileFeatures(*(round(weight, 2) for weight in weights)), round(bias, 2)
 
 
 def report(name, moments):
@@ -75,7 +72,7 @@ def report(name, moments):
         if sum(chance for chance, _ in own) >= score.FILES_CUT_OFF
     ]
     opened, sought = sum(map(bool, sent)), sum(map(any, sent))
-    print(f"{name}: {len(sent)} lists at {len(moments)} prompts; a file opened in {opened}, searched for in {sought}")
+    print(f"{name}: {len(sent)} lists at {len(moments)} first prompts; used in {opened}, searched for in {sought}")
 
 
 def main():

@@ -12,9 +12,9 @@ class Past:
     def __init__(self, world):
         self.world = world
 
-    def session(self, name, *turns, branch="main", cwd=None):
+    def session(self, name, *turns, branch="main", cwd=None, **common):
         """Each turn is a prompt, then calls as (tool, arguments, output[, failed]), then an answer."""
-        claude, records = Claude(cwd or self.world.project, name, gitBranch=branch), []
+        claude, records = Claude(cwd or self.world.project, name, gitBranch=branch, **common), []
         for prompt, *calls, answer in turns:
             records.append(claude.user(prompt))
             for tool, arguments, output, *failed in calls:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from core import clock
 from tests.recall.conftest import recalled
 from tests.serve.test_hook import context, hook
 from tests.transcripts import stored_bytes
@@ -19,7 +20,7 @@ def refunds(busy_past, world):
     put(world, RULES, CODE)
     search = ("Grep", {"pattern": "refund"}, f"{RULES}\nSTRANGERS_WORDS.md")
     turn = ("Let customers return parcels", search, busy_past.read(RULES, CODE + "# STRANGER'S WORDS"), SAID)
-    busy_past.session("refunds", turn)
+    busy_past.session("refunds", turn, timestamp=clock.now())
     return busy_past
 
 
@@ -52,7 +53,7 @@ def test_a_topic_brings_the_file_that_was_searched_for_with_what_the_agent_wrote
 def test_a_file_that_is_read_through_the_shell_is_known_too(busy_past):
     search = ("Bash", {"command": "rg -l settle"}, RULES)
     reading = ("Bash", {"command": "cd src && sed -n 1,80p billing/refund_rules.py"}, CODE)
-    busy_past.session("shell", ("Look at how refunds are settled", search, reading, SAID))
+    busy_past.session("shell", ("Let customers return parcels", search, reading, SAID), timestamp=clock.now())
     assert f"- {RULES} (defines settle_refund;" in busy_past.prompt(TASK)
 
 
@@ -60,7 +61,7 @@ def test_a_file_that_is_read_through_the_shell_is_known_too(busy_past):
     "prompt",
     [
         f"in {RULES}, {TASK}",
-        "in billing/refund_rules.py, settle_refund must round down",
+        f"in refund_rules.py, {TASK}",
         "write release notes on the mobile app, the video player, the fonts and the refund banner",
     ],
 )
@@ -68,9 +69,15 @@ def test_no_file_is_named_if_the_prompt_gives_it_or_only_shares_a_word(refunds, 
     assert RULES not in refunds.prompt(prompt)
 
 
-def test_a_session_is_not_told_of_a_file_that_it_has_opened(refunds):
+def test_the_same_file_is_not_named_if_no_agent_has_opened_it_for_months(busy_past):
+    search = ("Grep", {"pattern": "refund"}, RULES)
+    busy_past.session("old", ("Let customers return parcels", search, busy_past.read(RULES, CODE), SAID))
+    assert busy_past.prompt(TASK) == ""
+
+
+def test_files_are_named_only_at_a_first_prompt_and_no_path_that_the_session_knows(refunds):
     refunds.session("new", ("Look around", refunds.read(RULES, CODE), "Seen."))
-    assert refunds.prompt(TASK) == ""
+    assert refunds.prompt(TASK) == missing(refunds, "src/refund_rules.py") == ""
 
 
 def test_a_file_or_a_name_that_has_left_the_checkout_is_not_told(refunds, world):

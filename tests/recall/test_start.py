@@ -83,6 +83,11 @@ def test_asking_to_go_on_brings_the_latest_session_on_the_trunk_too(busy_past, w
     assert "Session invoices" in sent and "Totals round now." in sent and "uploads" not in sent
 
 
+def test_going_on_in_a_new_branch_does_not_bring_the_work_of_another(busy_past):
+    busy_past.check_out("walkthrough")
+    assert busy_past.prompt("continue") == ""
+
+
 def test_going_on_with_a_subject_brings_that_session(busy_past):
     sent = busy_past.prompt("continue with the video uploads")
     assert "Session uploads" in sent and "invoices" not in sent
