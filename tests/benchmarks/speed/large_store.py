@@ -54,7 +54,7 @@ class Store(Machine):
         return super().hook(event, session, transcript_path=str(self.transcript), **fields)
 
     def play(self, timings, number):
-        """The first prompt brings a change, a lesson and recall."""
+        """Each prompt brings a lesson and has recall weigh an earlier session; the first also brings a change."""
         session = Session(timings, f"played-{number}")
         assert "service 499" in session.start()
         self.run("thread-reg", "dec", f"news {number}")
