@@ -121,7 +121,7 @@ def test_a_clause_is_not_cut_from_its_refusal_condition_or_quotation(past, sente
 
 
 def test_in_time_a_doubtful_line_moves_to_its_topic_while_clear_ones_stay_at_the_start(past):
-    doubtful = "do not add docstrings to private helpers"
+    doubtful = "prefer composition over inheritance where it fits"
     say(past, PNPM, "keep your answers short", doubtful)
     assert doubtful in start(past)
     say(past, *(f"The report number {number} does not load" for number in range(14)))
@@ -129,7 +129,7 @@ def test_in_time_a_doubtful_line_moves_to_its_topic_while_clear_ones_stay_at_the
     assert PNPM in told
     assert "keep your answers short" in told
     assert doubtful not in told
-    assert doubtful in past.prompt("Which private helpers does the parser have?", session="later")
+    assert doubtful in past.prompt("Is composition or inheritance used in the parser?", session="later")
 
 
 @pytest.mark.parametrize(
