@@ -1,4 +1,4 @@
-"""Files made from the apps: shell completions and the command reference. `python -m tests.generated` writes them."""
+"""Files made from the apps: shell completions and the list of commands. `python -m tests.generated` writes them."""
 
 import os
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from typer.main import get_command
 
+from core.commands.table import HELP_GROUPS
 from improve_cli.main import build_app as build_improve
 from thread_cli.main import SHORT_COMMANDS, build_app, build_short_app
 
@@ -14,8 +15,10 @@ ROOT = Path(__file__).parents[1]
 _FILE_NAMES = {"bash": "{}", "zsh": "_{}", "fish": "{}.fish", "powershell": "{}.ps1"}
 _INTRODUCTION = """# Commands
 
-Generated from `--help` by `python -m tests.generated`. `reg`, `rev`, `cfm`, `iso`, `uniso` and `pub` are also
-installed as `thread-reg` and so on, and are typed as `/thread-reg` in a harness or the REPL.
+Add `--help` to any command for its arguments, options and examples. [Scripting](scripting.md) covers `--json` and exit
+codes. `reg`, `rev`, `cfm`, `iso`, `uniso` and `pub` are also installed as `thread-reg` and so on.
+
+<!-- Written by `python -m tests.generated`. -->
 """
 
 
@@ -34,6 +37,15 @@ def help_pages(command, name, parent=None):
             yield from help_pages(child, child_name, context)
 
 
+def command_index(apps):
+    groups = [(heading, "thread", names) for heading, names in HELP_GROUPS.items()]
+    lines = [_INTRODUCTION.rstrip()]
+    for heading, program, names in [*groups, ("improve", "improve", apps["improve"].commands)]:
+        lines.append(f"\n## {heading}\n")
+        lines += [f"- `{program} {name}`: {apps[program].commands[name].get_short_help_str(100)}" for name in names]
+    return "\n".join(lines) + "\n"
+
+
 def generated_files():
     files, apps = {}, programs()
     for shell, pattern in _FILE_NAMES.items():
@@ -46,10 +58,7 @@ def generated_files():
             if shell == "powershell":  # Typer's script opens by giving Tab another meaning
                 script = script[script.index("$scriptblock") :]
             files[f"completions/{shell}/{pattern.format(name)}"] = script + "\n"
-    pages = [page for name in ("thread", "improve") for page in help_pages(apps[name], name)]
-    files["docs/commands.md"] = _INTRODUCTION + "".join(
-        f"\n## {path}\n\n```text\n{text}\n```\n" for path, text in pages
-    )
+    files["docs/commands.md"] = command_index(apps)
     return files
 
 
