@@ -1,8 +1,10 @@
 """Which sentences stand: by their wording, and by how their words come back in other sessions."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import accumulate, chain
 from math import exp, log
 
 from core.recall.standing.lines import Line
@@ -88,14 +90,20 @@ class Phrase:
     @cached_property
     def said(self) -> list[Saying]:
         """Whatever holds most of it, alone or inside a task. The closest come last."""
-        rarity, rest, near = self._history.rarity, self._weight, dict[Phrase, None]()
-        # What lacks all of the rarest terms cannot hold enough, so the common ones need not be looked up.
-        for term in sorted(self.terms, key=lambda term: (-rarity[term], term)):
-            if rest >= _REPEATED * self._weight and len(self.terms) >= _FEWEST_TERMS:
-                near |= dict.fromkeys(self._history.holders[term])
-            rest -= rarity[term]
-        like = sorted(filter(self._is_repeated_by, near), key=lambda other: (self.share_in(other), -other.latest.bulk))
+        like = [other for other in self._near() if self._is_repeated_by(other)]
+        like.sort(key=lambda other: (self.share_in(other), -other.latest.bulk))
         return [use for other in (*like, self) for use in other.uses]
+
+    def _near(self) -> "list[Phrase]":
+        """To hold enough of it, another needs one of its rarest terms, and a certain number of them all."""
+        if len(self.terms) < _FEWEST_TERMS:
+            return []
+        terms, rarity = self.terms, self._history.rarity
+        rarest_first = sorted(sorted(terms), key=rarity.__getitem__, reverse=True)
+        sums = [*accumulate(map(rarity.__getitem__, rarest_first))]
+        needed, rarest = (bisect_left(sums, share * self._weight) + 1 for share in (_REPEATED, 1 - _REPEATED))
+        holders = dict.fromkeys(chain.from_iterable(map(self._history.holders.__getitem__, rarest_first[:rarest])))
+        return [other for other in holders if len(terms & other.terms) >= needed]
 
     def _is_repeated_by(self, other: "Phrase") -> bool:
         is_held = other is not self and self.share_in(other) >= _REPEATED
