@@ -94,7 +94,7 @@ COMMANDS = (
     ),
     Command(
         "disable",
-        "Stop injecting an entry. It stays in its file.",
+        "Stop sending an entry to the model. It stays in its file.",
         ("improve disable k3x9qa",),
         arguments=(_ENTRY,),
         shell_function="entries:disable",
@@ -160,7 +160,7 @@ COMMANDS = (
         options=(
             Option(
                 "--with",
-                "Let a model read this project: a harness, or a command.",
+                "Let a model read this project: a harness, a command, or `endpoint`.",
                 "MODEL",
                 offers="harnesses",
                 passed_as="model",

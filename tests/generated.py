@@ -1,4 +1,4 @@
-"""Files made from the apps: shell completions and the list of commands. `python -m tests.generated` writes them."""
+"""Shell completions, made from the apps. `python -m tests.generated` writes them."""
 
 import os
 import subprocess
@@ -7,19 +7,11 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from core.commands.table import HELP_GROUPS
 from improve_cli.main import build_app as build_improve
 from thread_cli.main import SHORT_COMMANDS, build_app, build_short_app
 
 ROOT = Path(__file__).parents[1]
 _FILE_NAMES = {"bash": "{}", "zsh": "_{}", "fish": "{}.fish", "powershell": "{}.ps1"}
-_INTRODUCTION = """# Commands
-
-Add `--help` to any command for its arguments, options and examples. [Scripting](scripting.md) covers `--json` and exit
-codes. `reg`, `rev`, `cfm`, `iso`, `uniso` and `pub` are also installed as `thread-reg` and so on.
-
-<!-- Written by `python -m tests.generated`. -->
-"""
 
 
 def programs():
@@ -37,15 +29,6 @@ def help_pages(command, name, parent=None):
             yield from help_pages(child, child_name, context)
 
 
-def command_index(apps):
-    groups = [(heading, "thread", names) for heading, names in HELP_GROUPS.items()]
-    lines = [_INTRODUCTION.rstrip()]
-    for heading, program, names in [*groups, ("improve", "improve", apps["improve"].commands)]:
-        lines.append(f"\n## {heading}\n")
-        lines += [f"- `{program} {name}`: {apps[program].commands[name].get_short_help_str(100)}" for name in names]
-    return "\n".join(lines) + "\n"
-
-
 def generated_files():
     files, apps = {}, programs()
     for shell, pattern in _FILE_NAMES.items():
@@ -58,7 +41,6 @@ def generated_files():
             if shell == "powershell":  # Typer's script opens by giving Tab another meaning
                 script = script[script.index("$scriptblock") :]
             files[f"completions/{shell}/{pattern.format(name)}"] = script + "\n"
-    files["docs/commands.md"] = command_index(apps)
     return files
 
 

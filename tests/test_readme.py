@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from core.config import SETTINGS
+from tests.generated import programs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,3 +49,9 @@ def test_no_page_ends_inside_a_code_block():
 def test_every_setting_is_documented():
     page = (ROOT / "docs/configuration.md").read_text(encoding="utf-8")
     assert [setting.name for setting in SETTINGS if f"`{setting.name}`" not in page] == []
+
+
+@pytest.mark.parametrize("program", ["thread", "improve"])
+def test_the_index_of_commands_names_each_once(program):
+    table = (ROOT / "docs/commands.md").read_text(encoding="utf-8").split(f"`{program} …`")[1].split("\n\n")[0]
+    assert sorted(re.findall(r"`(\w+)`", table)) == sorted(programs()[program].commands)

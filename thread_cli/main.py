@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 ROOT = Command(
     "thread",
-    "Session memory for coding agents. Without a command: this project's card.",
+    "Session memory for coding agents. Without a command: where this project stands.",
     ("thread search connection reset", "thread why src/auth.py:42", "thread-reg dec use SQLite"),
     "overview:run",
 )

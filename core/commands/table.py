@@ -135,7 +135,7 @@ _RECORDS = (
     ),
     Command(
         "thread-rev",
-        "Revoke rows or abandon goals. They stay in the lineage.",
+        "Revoke records or abandon goals. `thread why` still shows them.",
         ("thread-rev dec 3,4",),
         "revoke:run",
         (_KIND, _IDS),
@@ -160,14 +160,14 @@ _RECORDS = (
     ),
     Command(
         "thread-uniso",
-        "Share a session's new work again. Earlier rows stay private.",
+        "Share a session's new work again. Earlier work stays private.",
         ("thread-uniso",),
         "isolation:unisolate",
         asks_session=True,
     ),
     Command(
         "thread-pub",
-        "Share rows that were recorded in isolation, or list them.",
+        "Share records that were made in isolation, or list them.",
         ("thread-pub", "thread-pub dec 4"),
         "isolation:publish",
         (_KIND, _IDS._replace(offers="private records")),
@@ -269,7 +269,7 @@ _LOOKING = (
         shell_function="repl:run",
         where="shell",
     ),
-    Command("stats", "Show sizes, activity, and what injections cost.", ("thread stats",), "stats:run"),
+    Command("stats", "Show sizes, activity, and what the model was told.", ("thread stats",), "stats:run"),
     Command(
         "view",
         "Write this project's memory as one HTML page.",
