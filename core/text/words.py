@@ -43,6 +43,7 @@ UNSPACED_PIECE = 4  # letters
 TOKENIZER = f"porter unicode61 remove_diacritics 2 tokenchars {_UNSPACED_CHARACTERS}"
 _tokenizer_lock = allocate_lock()
 
+_TOKEN = rf"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff{UNSPACED}])+"
 _PARTS = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+"
 
 
@@ -67,7 +68,7 @@ def tokens_in(text: str) -> list[str]:
     """Runs of letters and digits, with the combining accents and the vowel signs that `\\w` leaves out."""
     if text.isascii():
         return re.findall(r"[^\W_]+", text)
-    return re.findall(rf"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff{UNSPACED}])+", text)
+    return re.findall(_TOKEN, text)
 
 
 def parts_of(name: str) -> list[str]:

@@ -86,6 +86,7 @@ _OPENING_QUOTE = r"""\s*[`"'“‘「*]*"""
 _PHRASE = r"[A-Za-z]{3,}(?:[ ._-](?:[A-Za-z]{3,}|to|my)){2,5}?(?:[ ._-]?\d+)?"
 _ONE_WORD = r"[A-Za-z]{5,}(?:[._-][A-Za-z]+)?|(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{4,5}"
 _ACCOUNT = r"(?<![\w/.-])(?:admin|root|test\w*|demo|guest|postgres|[\w.+-]+@[\w.-]+|[a-z]+\d+)"
+_PAIR = rf"({_ACCOUNT})[`\"']?(?: ?/ ?|:)[`\"']?([\w!@#$%^&*+-]{{4,}}+)(?! ?/|\(|\.\w)"
 _GOES_ON = r" (?:and|but|for|if|on|so|btw|sorry|lol|-)(?!\w)"
 _CLAUSE_END = rf"""[`"'”’」*]*(?:$|\s*[\n,;)，。]|[.!?](?:\s|$)|{_GOES_ON}|\s*[^\x00-\x7f])"""
 
@@ -201,8 +202,7 @@ def _describes(words: str) -> bool:
 
 def _second_of_pair(text: str, clue_end: int) -> Iterator[Span]:
     """Any word in `admin / word`, soon after a word about logging in."""
-    pair = re.compile(rf"({_ACCOUNT})[`\"']?(?: ?/ ?|:)[`\"']?([\w!@#$%^&*+-]{{4,}}+)(?! ?/|\(|\.\w)")
-    found = pair.search(text, max(0, clue_end - _NEXT_TO), clue_end + 2 * _NEAR)
+    found = re.compile(_PAIR).search(text, max(0, clue_end - _NEXT_TO), clue_end + 2 * _NEAR)
     if found and found.start() <= clue_end + _NEXT_TO:
         is_spaced_or_odd = " " in found[0] or found[1] == found[2] or not found[2].replace("-", "").isalpha()
         if is_spaced_or_odd and not re.fullmatch(r"\d{4,5}" if ":" in found[0] else "", found[2]):  # a port
