@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, chain
-from math import exp, log
+from math import exp, fsum, log
 
 from core.recall.standing.lines import Line
 from core.recall.standing.moments import topics_of
@@ -59,11 +59,11 @@ class Phrase:
 
     @cached_property
     def _weight(self) -> float:
-        return sum(map(self._history.rarity.__getitem__, self.terms))
+        return fsum(map(self._history.rarity.__getitem__, self.terms))
 
     def share_in(self, other: "Phrase") -> float:
         """How much of it the other holds; rare terms count for more."""
-        return sum(map(self._history.rarity.__getitem__, self.terms & other.terms)) / self._weight
+        return fsum(map(self._history.rarity.__getitem__, self.terms & other.terms)) / self._weight
 
     @cached_property
     def refused(self) -> set[str]:
