@@ -63,7 +63,8 @@ def replay(
     order, turn_ends = in_time_order(shared)
     make_private_folder(ctx.project.folder)
     with tempfile.TemporaryDirectory(prefix="replay-", dir=ctx.project.folder) as folder:
-        stage = _Stage(ctx, folder, hides_branches, picks.shared(ctx.store) if picked is None else picked)
+        read = picks.read_messages(ctx.store) if picked is None else set(order)
+        stage = _Stage(ctx, folder, hides_branches, picks.shared(ctx.store) if picked is None else picked, read)
         try:
             for start in range(0, len(order), _READ_AT_ONCE):
                 ids = order[start : start + _READ_AT_ONCE]
@@ -98,7 +99,7 @@ def in_time_order(events: Events) -> tuple[list[int], set[int]]:
 
 
 class _Stage:
-    def __init__(self, real: Context, folder: str, hides_branches: bool, picked: list[Picked]) -> None:
+    def __init__(self, real: Context, folder: str, hides_branches: bool, picked: list[Picked], read: set[int]) -> None:
         home, checkout = Home.at(os.path.join(folder, "home")), os.path.join(folder, "checkout")
         self._head = os.path.join(checkout, ".git", "HEAD")
         self._branch: str | None = None
@@ -119,6 +120,7 @@ class _Stage:
         self._harnesses: dict[str, str] = {}
         self._unstored: list[Event] = []
         self._unpicked = picked
+        self._read = read  # by a model, so that only its picks count
 
     def play(self, event: Event, *, ends_turn: bool) -> Iterator[Scene]:
         session, is_main = event.session, not event.agent and event.searchable
@@ -147,11 +149,14 @@ class _Stage:
 
     def _add_picks(self) -> None:
         """Those of the messages that have been played."""
-        if not self._unpicked:
+        if not self._read and not self._unpicked:
             return
         ids, store = {real: own for own, real in self._real_ids.items()}, self.ctx.store
         events = ((one, Events(store, None).get(ids[one.event.id])) for one in self._unpicked if one.event.id in ids)
+        said = Events(store, None).where(kinds=[USER_MESSAGE]).outlines()
+        read = [row.id for row in said if self._real_ids.get(row.id) in self._read]
         with store.transaction():
+            picks.note_read(store, read)
             picks.add(store, [one._replace(event=event) for one, event in events if event])
         self._unpicked = [one for one in self._unpicked if one.event.id not in ids]
 

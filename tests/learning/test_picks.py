@@ -89,6 +89,17 @@ def test_in_a_replay_a_pick_counts_from_the_next_session(user, model):
     assert [len(picks.shared(scene.past.store)) for scene in prompts] == [0, 0, 1]
 
 
+def test_a_replay_does_not_quote_what_the_model_read_and_passed_over(user):
+    for name, text in (("s1", "always use pnpm, never npm"), ("s2", "now the menu")):
+        user.session(name).store(text)
+
+    def told(**given):
+        return "".join(one.text for scene in replay(user.world.ctx(), **given) for one in scene.recalls)
+
+    assert "pnpm" in told()
+    assert "pnpm" not in told(picked=[])
+
+
 def test_a_replay_with_a_model_says_what_it_sends_and_stores_nothing(user):
     user.world.append("s1", SAID)
     (user.world.project / "model.py").write_text(f"print({json.dumps({'actions': [action()]})!r})")
