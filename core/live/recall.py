@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from core.errors import BusyError, StoreError
 from core.git import current_branch
-from core.harnesses.moment import SESSION_START
+from core.harnesses.moment import PROMPT, SESSION_START
 from core.live.situation import Situation
 from core.memory.context import Context
 
@@ -60,12 +60,13 @@ def send(now: Situation, recall: "Recall | None") -> str:
         with suppress(BusyError, StoreError), now.ctx.store.transaction():
             sent.note(now.ctx, recall)
 
+    is_logged_later = now.moment.kind in (SESSION_START, PROMPT)  # the user is waiting for those
     with suppress(BusyError, StoreError), now.ctx.store.transaction():  # if this fails, it is still sent
         if recall.keys and held(now.ctx).issuperset(recall.keys):  # asked under the lock, since hooks run side by side
             return ""
         now.ctx.state.note_sent(TOPIC, recall.keys)
-        if now.moment.keeps_events and now.moment.kind != SESSION_START:
+        if now.moment.keeps_events and not is_logged_later:
             log(now)
-    if now.moment.keeps_events and now.moment.kind == SESSION_START:  # which has nothing else to mask and append
+    if now.moment.keeps_events and is_logged_later:
         now.later(log)
     return recall.text
