@@ -28,10 +28,8 @@ def at_failure(now: Situation) -> Iterator[str]:
     for call, result in now.outcomes:
         if result.error and reaches_others(now.ctx):
             from core.recall.failures import for_failure
-            from core.recall.wrong_paths import for_wrong_path
 
-            recall = for_failure(now.ctx, call, result, now.budget())
-            yield send(now, recall or for_wrong_path(now.ctx, call, result, now.budget(), held(now.ctx)))
+            yield send(now, for_failure(now.ctx, call, result, now.budget()))
 
 
 def after_compaction(now: Situation) -> Iterator[str]:

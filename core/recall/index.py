@@ -102,15 +102,6 @@ class RecallIndex:
         """The files of a turn, each with whether it had to search for it."""
         return dict(self._db.execute("SELECT file, max(is_sought) FROM visits WHERE turn = ? GROUP BY file", (turn,)))
 
-    def files_of(self, session: str) -> set[int]:
-        sql = "SELECT file FROM turns JOIN visits ON turn = prompt WHERE turns.session = ?"
-        return {file for (file,) in self._db.execute(sql, (session,))}
-
-    def paths_near(self, folder: str, stem: str) -> dict[str, int]:
-        """The files in a folder, which ends in a slash, and those elsewhere whose path holds a stem."""
-        sql = "SELECT path, id FROM files WHERE NOT is_gone AND (substr(path, 1, length(?1)) = ?1 OR instr(path, ?2))"
-        return dict(self._db.execute(sql, (folder or "/", stem)))
-
     def files(self, numbers: list[int]) -> list[File]:
         """Without those that were missing when an agent last tried them."""
         rows = self._db.execute(

@@ -30,7 +30,6 @@ CREATE VIRTUAL TABLE {0}_holders USING fts5vocab({0}_words, instance);
 SCHEMA = f"""{"".join(_WORDS.format(kind, TOKENIZER) for kind in _WORDED)}
 CREATE TABLE pieces (id INTEGER PRIMARY KEY, turn INTEGER NOT NULL);
 CREATE TABLE turns (prompt INTEGER PRIMARY KEY, session TEXT NOT NULL, size INTEGER NOT NULL, last TEXT NOT NULL);
-CREATE INDEX turns_by_session ON turns (session);
 CREATE TABLE sessions (id TEXT PRIMARY KEY, turn INTEGER NOT NULL);
 CREATE TABLE findings (id INTEGER PRIMARY KEY, turn, event, start, end, cues, size);
 CREATE INDEX findings_by_turn ON findings (turn);

@@ -81,7 +81,7 @@ def is_pointer(recall):
 
 
 def kind_of(recall):
-    marks = {"Where earlier sessions": "files", "There is no `": "path", "the same error": "error"}
+    marks = {"Where earlier sessions": "files", "the same error": "error"}
     return next((kind for mark, kind in marks.items() if mark in recall["text"]), recall["at"])
 
 

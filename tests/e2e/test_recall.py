@@ -47,16 +47,14 @@ def test_a_finding_reaches_the_model_when_it_opens_the_file_and_when_the_error_c
     assert diagnosis not in opened and diagnosis in failed
 
 
-def test_the_model_is_told_where_a_name_is_defined_and_which_file_it_meant(rig, machine):
+def test_the_model_is_told_where_a_name_is_defined(rig, machine):
     wire(rig)
     code = "def settle_refund(order):\n    return order.total\n"
     rig.start("Add refunds", rig.write("refund_rules.py", code), rig.write("ledger.yaml", "a: 1\n"), Say("Added."))
     rig.stop()
 
-    turn = rig.start("settle_refund must round down", rig.shell("cat ledger.yml"), Say("seen")).last
-    asked, failed = (recalled(request.text) for request in turn.requests)
-    assert "- refund_rules.py (defines settle_refund" in asked and "ledger.yaml" not in asked
-    assert "Earlier sessions used `ledger.yaml`" in failed
+    told = recalled(rig.start("settle_refund must round down").last.text)
+    assert "- refund_rules.py (defines settle_refund" in told and "ledger.yaml" not in told
 
 
 def test_a_subagent_is_told_the_decisions_in_force(rig, machine):

@@ -1,4 +1,4 @@
-"""Where things are: the files that a prompt brings, and the one that a wrong path meant."""
+"""Where things are: the files that a prompt brings."""
 
 import pytest
 
@@ -27,10 +27,6 @@ def refunds(busy_past, world):
 def put(world, path, content):
     (world.project / path).parent.mkdir(parents=True, exist_ok=True)
     (world.project / path).write_text(content)
-
-
-def missing(past, path, error="File does not exist.", session="new"):
-    return past.fail("Read", {"file_path": str(past.world.project / path)}, error, session)
 
 
 def test_a_name_in_the_prompt_brings_the_file_that_defines_it_once_and_none_of_its_text(refunds, world):
@@ -75,14 +71,13 @@ def test_the_same_file_is_not_named_if_no_agent_has_opened_it_for_months(busy_pa
     assert busy_past.prompt(TASK) == ""
 
 
-def test_files_are_named_only_at_a_first_prompt_and_no_path_that_the_session_knows(refunds):
+def test_files_are_named_only_at_a_first_prompt(refunds):
     refunds.session("new", ("Look around", refunds.read(RULES, CODE), "Seen."))
-    assert refunds.prompt(TASK) == missing(refunds, "src/refund_rules.py") == ""
+    assert refunds.prompt(TASK) == ""
 
 
 def test_a_file_or_a_name_that_has_left_the_checkout_is_not_told(refunds, world):
     (world.project / RULES).unlink()
-    assert missing(refunds, "src/refund_rules.py") == ""
     assert refunds.prompt(TASK, "deleted") == ""
     put(world, RULES, "def pay_back(order): pass\n")
     assert "defines" not in refunds.prompt(TASK, "renamed")
@@ -96,7 +91,7 @@ def test_a_file_that_a_later_session_found_missing_is_not_told(refunds):
 
 
 def test_the_files_of_a_forgotten_session_go_with_it(refunds, world):
-    assert RULES in refunds.prompt(TASK) and RULES in missing(refunds, "src/billing/refund_rules.ts", session="lost")
+    assert RULES in refunds.prompt(TASK)
     world.run("thread", "forget", "refunds", "--yes")
     assert b"refund_rules.py" not in stored_bytes(world) and refunds.prompt(TASK, "newer") == ""
 
@@ -108,28 +103,3 @@ def test_the_files_of_an_isolated_session_are_told_to_nobody(busy_past, world):
     hook(world, "PostToolUse", "secret", tool_name=tool, tool_input=arguments, tool_response=CODE)
     hook(world, "Stop", "secret", last_assistant_message="Seen.")
     assert recalled(context(hook(world, "SessionStart", "new"))) + busy_past.prompt(TASK) == ""
-    assert missing(busy_past, "src/refund_rules.py") == ""
-
-
-@pytest.mark.parametrize(
-    "guess",
-    [
-        "src/refund_rules.py",
-        "src/app/billing/refund_rules.py",
-        "src/billing/refund_rules.ts",
-        "src/billing/refund-rule.py",
-    ],
-)
-def test_a_wrong_path_brings_the_file_that_it_meant(refunds, guess):
-    assert f"There is no `{guess}`. Earlier sessions used `{RULES}` (read in" in missing(refunds, guess)
-
-
-@pytest.mark.parametrize("guess", ["src/billing/tax.py", "lib/shipping/refund_rules.py", "/etc/refund_rules.py"])
-def test_a_path_that_is_like_no_known_file_brings_nothing(refunds, guess):
-    assert missing(refunds, guess) == ""
-
-
-def test_a_wrong_path_brings_nothing_if_two_files_fit_or_the_harness_has_named_it(refunds):
-    assert missing(refunds, "src/billing/refund_rules.ts", "File does not exist. Did you mean refund_rules.py?") == ""
-    refunds.session("twin", ("Look around", refunds.read("src/legacy/refund_rules.py"), "Seen."))
-    assert missing(refunds, "src/refund_rules.py") == ""
