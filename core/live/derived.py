@@ -20,11 +20,11 @@ _ANNOUNCED = ("background", "deriving")
 _AWAITED_SECONDS = 4  # from the end of an import
 
 
-def for_findings(ctx: Context, seconds: float | None = None) -> None:
+def for_findings(ctx: Context, seconds: float | None = None, *, in_haste: bool = False) -> None:
     """Each of these gets half of `seconds`; seldom is more than one of them behind."""
     _await_announced_work(ctx.home)
     digests.refresh(ctx, float("inf") if seconds is None else seconds / 2)
-    for update in (standing.update, team.update, traps.update):
+    for update in (partial(standing.update, in_haste=in_haste), team.update, traps.update):
         _run(update, ctx, seconds)
 
 

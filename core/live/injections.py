@@ -60,8 +60,10 @@ def _card(now: Situation) -> Iterator[str]:
         if moment.keeps_events and moment.kind != COMPACTION:
             capture.read_last_words(ctx)
         # A start's answer holds no recall, whose index catches up after it.
-        is_caught_up_later = moment.kind == SESSION_START and moment.keeps_events
-        (derived.for_findings if is_caught_up_later else derived.for_recall)(ctx, _CATCHING_UP_SECONDS)
+        if moment.kind == SESSION_START and moment.keeps_events:
+            derived.for_findings(ctx, _CATCHING_UP_SECONDS, in_haste=True)
+        else:
+            derived.for_recall(ctx, _CATCHING_UP_SECONDS)
     reminder = [] if moment.kind == COMPACTION else daily_reminder(ctx)
     now.answer.message = now.answer.message or "".join(reminder)
     card = card_for(ctx, now.budget(ctx.settings.budget_chars), reminder, after_compaction=moment.kind == COMPACTION)

@@ -245,6 +245,23 @@ def test_a_line_comes_once_in_a_window_and_again_after_a_compaction(past):
     assert PNPM in start(past, source="compact")
 
 
+def test_a_correction_in_a_turn_that_has_not_ended_reaches_the_next_start(past):
+    say(past, "Tidy the parser")
+    start(past, "busy")
+    past.prompt(PNPM, session="busy")
+    assert PNPM in start(past)
+
+
+def test_a_repeat_that_a_start_had_no_time_for_is_counted_afterwards(past):
+    tasks = ("Add a CSV export", "The login page flickers", "Speed up the nightly job")
+    *earlier, last = (f"{task}. Send the result to the ops channel." for task in tasks)
+    say(past, *earlier)
+    start(past, "busy")
+    past.prompt(last, session="busy")
+    assert "ops channel" not in start(past)
+    assert "ops channel" in past.world.run("thread", "recall").stdout
+
+
 def test_words_about_commits_wait_until_a_commit_draws_near(past):
     say(past, TRAILER)
     assert start(past) + past.prompt("Tidy the parser") + after(past, "Bash", {"command": "ls"}) == ""

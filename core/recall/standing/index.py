@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from functools import partial
 
 from core.memory.context import Context
 from core.recall.standing.lines import FILE, Line
@@ -25,13 +26,15 @@ CREATE TABLE progress (last INTEGER NOT NULL, stamp TEXT NOT NULL, picks TEXT NO
 INSERT INTO progress VALUES (0, '', '', '[]');
 PRAGMA user_version = {FILE.format}
 """
-_BATCH_EVENTS = 50_000
+_BATCH_EVENTS, _FEW_MESSAGES = 50_000, 3
+_PUT_OFF = "+"  # after the stamp of the picks, it leaves the index out of date
 # The ranking reads the latest sentences and the best worded of all time, so its cost does not grow with the years.
 _LATEST, _BEST_WORDED = 4000, 1000
 
 
-def update(ctx: Context, seconds: float | None = None) -> None:
-    bring_up_to_date(ctx, FILE.path(ctx), _reached_with_picks, _advance, seconds)
+def update(ctx: Context, seconds: float | None = None, *, in_haste: bool = False) -> None:
+    """In haste, a few new messages that hold no wish wait for the next update to be counted."""
+    bring_up_to_date(ctx, FILE.path(ctx), _reached_with_picks, partial(_advance, in_haste=in_haste), seconds)
 
 
 def _reached_with_picks(db: sqlite3.Connection, store: Store) -> int:
@@ -39,19 +42,26 @@ def _reached_with_picks(db: sqlite3.Connection, store: Store) -> int:
     return last if last and db.execute("SELECT picks FROM progress").fetchone()[0] == picks.stamp(store) else 0
 
 
-def _advance(db: sqlite3.Connection, store: Store, deadline: float | None) -> int:
+def _advance(db: sqlite3.Connection, store: Store, deadline: float | None, *, in_haste: bool) -> int:
     if not (after := FILE.reached(db, store)):
         make_anew(db, _SCHEMA)
     last = min(last_event_id(store), after + _BATCH_EVENTS)
     # Taken first, so that an erasure or a pick while we read leaves the index out of date.
     stamp, picks_stamp = log_stamp(store, last), picks.stamp(store)
     shared = Events(store, None).where(after=after, before=last + 1, agent=MAIN_AGENT, searchable=True)
+    (ranked_with,) = db.execute("SELECT picks FROM progress").fetchone()
+    may_wait = in_haste and ranked_with.removesuffix(_PUT_OFF) == picks_stamp
     if messages := list(shared.where(kinds=[USER_MESSAGE])):
         from core.recall.standing.sayings import Saying, sayings_in
 
-        db.executemany(f"INSERT INTO sayings VALUES ({', '.join('?' * len(Saying._fields))})", sayings_in(messages))
-    if messages or not _reached_with_picks(db, store):
-        db.execute("UPDATE progress SET lines = ?", (json.dumps(_chosen(db, store)),))
+        sayings = sayings_in(messages)
+        db.executemany(f"INSERT INTO sayings VALUES ({', '.join('?' * len(Saying._fields))})", sayings)
+        may_wait = may_wait and len(messages) <= _FEW_MESSAGES and all(one.wording <= 0 for one in sayings)
+    if messages or ranked_with != picks_stamp:
+        if may_wait:
+            picks_stamp += _PUT_OFF
+        else:
+            db.execute("UPDATE progress SET lines = ?", (json.dumps(_chosen(db, store)),))
     db.execute("UPDATE progress SET last = ?, stamp = ?, picks = ?", (last, stamp, picks_stamp))
     return last
 
