@@ -111,7 +111,7 @@ def test_claude_code_gets_words_only_on_windows_and_the_other_form_is_reported_a
     wired = json.loads((file := scratch_home / ".claude/settings.json").read_text())
     [hook] = wired["hooks"]["Stop"][0]["hooks"]
     words = [sys.executable, "-I", "-c", "from core.serve.hook_entry import main; main()", "claude-code", *world.home]
-    forms = [{"command": words[0], "args": words[1:]}, {"command": shlex.join(words)}]
+    forms = [{"command": words[0], "args": words[1:]}, {"command": f"exec {shlex.join(words)}"}]
     right, other = ({"type": "command", **form, "timeout": 30} for form in (forms if os.name == "nt" else forms[::-1]))
     assert hook == right
     file.write_text(json.dumps({"hooks": {event: [{"hooks": [other]}] for event in wired["hooks"]}}))

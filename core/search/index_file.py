@@ -46,7 +46,7 @@ class IndexFile:
                 return [json.loads(row) for (row,) in db.execute(sql, values)] if self.reached(db, ctx.store) else []
             except sqlite3.DatabaseError as error:
                 if not is_damage(error):
-                    raise
+                    raise explain(error, path) from None
                 return []
 
 

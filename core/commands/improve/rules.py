@@ -9,7 +9,7 @@ from typing import Any, Final
 from core import clock
 from core.commands.reply import Reply
 from core.commands.views import RuleTable
-from core.errors import BusyError, ThreadError, UsageError
+from core.errors import BusyError, StoreError, ThreadError, UsageError
 from core.harnesses.registry import readers
 from core.learning.findings import known_traps
 from core.learning.guard import rules
@@ -61,15 +61,19 @@ def _data(rule: Streak) -> dict[str, Any]:
 
 def _listing(ctx: Context, all_projects: bool) -> Reply:
     found = [_data(rule) for rule in rules.current(ctx, all_projects=all_projects)]
-    data = {"rules": found, "traps": (traps := _traps(ctx))}
-    if not (found or traps):
+    try:
+        traps, notes = _traps(ctx), tuple[str, ...]()
+    except StoreError as error:  # as on a full disk, where the rules can still be read
+        traps, notes = [], (f"Traps are left out. {error}",)
+    data = {"rules": found, "traps": traps}
+    if not (found or traps or notes):
         times = ctx.settings.enforcement_threshold
         return Reply(data, f"No rules or traps. A rule is made when a call fails {times} times with the same error.")
     columns = ("id", "mode", "state", "count", "tool", "call", "error")
     rows = [[rule[name] for name in columns] for rule in found]
     rows += [[trap["id"], "trap", trap["state"], trap["count"], "shell", trap["text"], ""] for trap in traps]
     text = "\n".join("\t".join(one_line(str(cell)) for cell in row) for row in rows)
-    return Reply(data, text, view=RuleTable(found, traps))
+    return Reply(data, text, view=RuleTable(found, traps), notes=notes)
 
 
 def _traps(ctx: Context) -> list[dict[str, Any]]:
