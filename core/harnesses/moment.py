@@ -88,6 +88,7 @@ class Answer:
         self.denial = ""  # why a tool call must not run
         self.reply: str | None = None  # the answer to a slash line, which then never reaches the model
         self.message = ""  # for the user alone
+        self.met_busy_store = False
 
     def context_with_message(self) -> list[str]:
         """For a harness that cannot show the user a message: the model is asked to pass it on."""

@@ -75,7 +75,7 @@ class Situation:
         try:
             yield
         except BusyError:
-            pass
+            self.answer.met_busy_store = True
         except Exception as error:
             if self.failure is None:
                 self.failure = str(health.as_thread_error(self.ctx.home, error))

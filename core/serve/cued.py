@@ -49,4 +49,5 @@ def _watch_server(ctx: Context, moment: Moment, visit: Visit, answer: Answer) ->
     if moment.kind == moments.BEFORE_TOOL and not answer.denial:
         visit.note_unanswered(words_of_call(moment.events[0].tool or "", moment.events[0].input))
     elif moment.kind in (moments.PROMPT, moments.TURN_END) and not moment.agent and answer.reply is None:
-        answer.message = "\n".join(filter(None, (answer.message, unanswered.warning(ctx, moment.harness, visit))))
+        warning = unanswered.warning(ctx, moment.harness, visit, is_locked=answer.met_busy_store)
+        answer.message = "\n".join(filter(None, (answer.message, warning)))

@@ -72,14 +72,14 @@ def _failure_file(home: Home, harness: str, part: str) -> str:
     return home.path("health", f"{harness}.{part}.failure")
 
 
-def note_failure(home: Home, harness: str, part: str, cause: str) -> None:
-    """`part` is a project's key, or one of the parts above. The same cause again keeps its first times."""
+def note_failure(home: Home, harness: str, part: str, cause: str) -> bool:
+    """`part` is a project's key, or one of the parts above. The same cause again keeps its first times: False."""
     failure = {"harness": harness, "part": part, "cause": mask(cause), "since": clock.now(), "shown": ""}
     failure["format"] = str(len(STEPS))
-    if not any(
-        all(known[field] == failure[field] for field in ("harness", "part", "cause")) for known in failures(home)
-    ):
-        _save(home, failure)
+    if any(all(known[field] == failure[field] for field in ("harness", "part", "cause")) for known in failures(home)):
+        return False
+    _save(home, failure)
+    return True
 
 
 def _save(home: Home, failure: dict[str, str]) -> None:

@@ -1,7 +1,9 @@
 """The hooks that the MCP server answers."""
 
 import json
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -89,6 +91,16 @@ def test_the_user_is_told_once_that_the_server_did_not_answer_but_not_for_a_call
     with wired_server(world) as client:
         finish(client, agent, "true")
     world.run("thread", "doctor")
+
+
+def test_the_user_is_told_once_of_a_server_that_hangs_while_it_holds_the_store(world, agent):
+    agent.settle()
+    with closing(sqlite3.connect(world.ctx().store.path)) as hung:
+        hung.execute("BEGIN IMMEDIATE")
+        agent.run("ls -l")
+        assert "did not answer" in agent.fire(agent.session.payload("Stop"))
+        agent.run("pwd")
+        assert agent.fire(agent.session.payload("Stop")) == ""
 
 
 def test_a_prompt_typed_in_the_middle_of_a_turn_is_read_at_the_next_step(world, agent):
