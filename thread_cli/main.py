@@ -1,6 +1,5 @@
 """The `thread` app, and the six short commands. They are declared in core/commands/table.py."""
 
-import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +9,7 @@ from core.commands.declaration import Command
 from core.commands.table import COMMANDS, HELP_GROUPS
 from core.terminal.boundary import is_completing, run_app
 from core.terminal.running import plain_values, run_command
+from thread_cli.look_ups import LOOK_UPS
 
 if TYPE_CHECKING:
     import typer
@@ -21,12 +21,7 @@ ROOT = Command(
     "overview:run",
 )
 SHORT_COMMANDS = {command.short_name: command for command in COMMANDS if command.name != command.short_name}
-LOOK_UPS = {
-    command.name: command
-    for command in COMMANDS
-    if command.name in ("search", "grep", "ls", "show", "cat", "cd", "why", "report", "card", "projects")
-}
-QUICK = LOOK_UPS | SHORT_COMMANDS
+QUICK = {command.name: command for command in COMMANDS if command.name in LOOK_UPS} | SHORT_COMMANDS
 
 
 def build_app(first_word: str = "") -> "typer.Typer":
@@ -50,14 +45,6 @@ def _without_typer(name: str, words: list[str]) -> Callable[[], None] | None:
 def thread() -> None:
     name, *words = sys.argv[1:] or [""]
     run_app(_without_typer(name, words) or build_app(name))
-
-
-def program() -> None:
-    """`thread` in a process of its own. A look-up ends at once, since Python's own exit is slow beside it."""
-    thread()
-    if len(sys.argv) > 1 and sys.argv[1] in LOOK_UPS:
-        sys.stderr.flush()
-        os._exit(0)
 
 
 def _run_short(name: str) -> None:

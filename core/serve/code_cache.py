@@ -1,4 +1,4 @@
-"""One file with what Python compiles for a hook: modules, regular expressions and the constructors of named tuples.
+"""One file with what Python compiles for a hook or a look-up: modules, patterns and named tuples' constructors.
 
 Without it, a third of a hook's time goes into finding some 190 `.pyc` files and compiling the rest again. The file is
 code, so it lies in `__pycache__` and not in the data folder, which a sandboxed agent may be allowed to write. It holds

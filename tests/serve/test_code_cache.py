@@ -98,6 +98,20 @@ def test_no_pattern_that_is_made_of_the_users_words_is_kept(installed, world):
     assert b"bluefalcon" not in installed.cache.read_bytes()
 
 
+def test_a_look_up_fills_the_cache_with_its_code_and_none_of_its_words(installed, world):
+    shutil.copytree(SOURCE.parent / "thread_cli", installed.folder / "thread_cli")
+    for file in installed.folder.rglob("*.cache"):
+        file.unlink()
+    program = "import sys; sys.path.insert(0, sys.argv.pop(1)); from thread_cli.program import main; main()"
+    world.append("s1", "the bluefalcon has landed")
+    for command in ("search", "grep") * 2:
+        assert (
+            "landed" in world.run(sys.executable, "-I", "-c", program, installed.folder, command, "bluefalcon").stdout
+        )
+    kept = installed.cache.read_bytes()
+    assert b"core.commands.table" in kept and b"bluefalcon" not in kept
+
+
 def test_nothing_is_written_where_python_may_write_no_bytecode(installed):
     for file in installed.folder.rglob("*.cache"):
         file.unlink()
