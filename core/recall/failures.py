@@ -21,7 +21,8 @@ from core.recall.traps.mishaps import Mishap, mishap_of
 from core.recall.traps.telling import evidence
 from core.recall.traps.trap import Trap, WayOut
 from core.recall.traps.wording import of_failure
-from core.shell.errors import error_key, error_line, paths_in, says_missing
+from core.shell.errors import error_key, error_line, paths_in, says_lacking, says_missing
+from core.shell.parts import commands_in
 from core.shell.refusals import refuser
 from core.store.events import TOOL_RESULT, Event
 from core.store.queries import Events
@@ -51,14 +52,14 @@ class Known(NamedTuple):
 
 def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Recall | None:
     mishap = mishap_of(Step(call, result), []) if command_of(call) else None
-    if fix := _for_wrong_path(ctx, call, result) or (mishap and _for_command(ctx, call, mishap)):
+    if fix := _for_wrong_path(ctx, call, result) or (mishap and _for_command(ctx, Step(call, result), mishap)):
         session, key = fix.session, hash_of(fix.advice)
         about = f"Session {short_name(session)} ({clock.local(fix.ts)[:10]}, event-{fix.event})"
         line, why = (
             f"{about} met the same error. {fix.advice}",
             f"session {short_name(session)} failed alike. {fix.advice}",
         )
-    elif trap := mishap and _trap_met(ctx, mishap):
+    elif trap := mishap and _trap_met(ctx, command_of(call) or "", mishap):
         session, key, line, why = trap.sessions[0], trap.key, f"{trap.line} {evidence(trap)}", trap.line
     else:
         return None
@@ -98,30 +99,46 @@ def _for_wrong_path(ctx: Context, call: Event, result: Event) -> Fix | None:
     return next(_for_path(ctx, _with_calls(ctx, earlier), path), None) if path else None
 
 
-def _for_command(ctx: Context, call: Event, mishap: Mishap) -> Fix | None:
+def _for_command(ctx: Context, failed: Step, mishap: Mishap) -> Fix | None:
     """The same program failed, and what mended it then is not in the line already."""
     if mishap.refuser:
         return None
-    now = remedies.words_of(command_of(call) or "")
+    now = remedies.words_of(line := command_of(failed.call) or "")
+    is_lacking = says_lacking(error_line(failed.result.body))
 
     def applies(earlier: Mishap, way_out: WayOut) -> bool:
         old, new = remedies.words_of(earlier.failed), remedies.words_of(" && ".join(way_out.commands))
         if way_out.retried:
-            return not new <= now
+            return not new <= now and (is_lacking or not _has_another_purpose(line, earlier.failed))
         return earlier.outline.partition(" ")[0] in now and (
             not now.isdisjoint(old - new) or not new - old <= now or old == new
         )
 
     alike = [one for one in traps.mishaps(ctx, mishap.error) if one.session != ctx.session]
-    alike = [one for one in alike if one.way_out and applies(one, one.way_out)]
+    alike = [
+        one for one in alike if one.way_out and not _is_a_fallback_in(line, one.way_out) and applies(one, one.way_out)
+    ]
     best = best_way_out(alike)
     return next((_fix(one, best) for one in alike if best and one.way_out is best), None)
 
 
-def _trap_met(ctx: Context, mishap: Mishap) -> Trap | None:
+def _is_a_fallback_in(line: str, way_out: WayOut) -> bool:
+    """As in `python3 … || uv run python …`, where it has just failed too."""
+    fallbacks = commands_in(line.partition("||")[2])
+    return any(one.head == tried.head for one in commands_in(way_out.commands[-1]) for tried in fallbacks)
+
+
+def _has_another_purpose(line: str, earlier: str) -> bool:
+    """A push that is forced fails with the same words as a plain one, and what cured that would undo it."""
+    pairs = ((old, new) for old in commands_in(earlier) for new in commands_in(line) if old.head[:2] == new.head[:2])
+    return any(not set(new.options) <= set(old.options) for old, new in pairs)
+
+
+def _trap_met(ctx: Context, line: str, mishap: Mishap) -> Trap | None:
     """Its error may name another file each time. It is told only if it says more than the error does."""
     met = (trap for trap in listed(ctx) if trap.part in mishap.parts and trap.way == mishap.way)
-    earlier = (trap for trap in met if trap.sessions != [ctx.session])
+    untried = (trap for trap in met if not (trap.way_out and _is_a_fallback_in(line, trap.way_out)))
+    earlier = (trap for trap in untried if trap.sessions != [ctx.session])
     return next((trap for trap in earlier if trap.way_out or (trap.is_refusal and len(trap.sessions) > 1)), None)
 
 
@@ -157,7 +174,8 @@ def _for_path(ctx: Context, met: list[Step], path: str) -> Iterator[Fix]:
         if not remedy:
             continue
         right = remedy.right[0]
-        if wrong == wanted and (not is_on_disk or _exists(ctx, right)):
+        # If the wrong one is there too, the agent was only in another folder.
+        if wrong == wanted and (not is_on_disk or (_exists(ctx, right) and not _exists(ctx, wrong))):
             yield _path_fix(step, f"There was no `{wrong}`; `{right}` worked.")
         elif (folder := _skipped_folder(wrong, right)) and folder in (wanted, posixpath.dirname(wanted)):
             paths_failed = {one for _, one, _ in near if folder in (one, posixpath.dirname(one))}

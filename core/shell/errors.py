@@ -140,6 +140,12 @@ def says_lacking(error: str) -> bool:
     return re.search(_LACKING, error) is not None
 
 
+def reports_a_lack(output: str) -> bool:
+    """Outright, so that it holds whatever the exit code was."""
+    error = error_line(output)
+    return _is_labelled_error(error) and says_lacking(error)
+
+
 def says_unknown(error: str) -> bool:
     """The word that it names does not exist, as opposed to being wrong at this moment."""
     return re.search(_UNKNOWN, error.lower()) is not None

@@ -28,6 +28,8 @@ def test_a_wrong_path_gets_the_one_that_exists_even_from_another_checkout(past, 
     assert "`.lint.yaml` worked" in past.fail("Bash", {"command": "cat .lint.yml"}, "cat: .lint.yml: No such file", "b")
     assert past.fail("Read", {"file_path": str(world.project / "docs/.lint.yml")}, MISSING, "c") == ""
     assert "`.lint.yaml` worked" in recall.fix(world.ctx(), "cat: .lint.yml: No such file or directory").text
+    (world.project / ".lint.yml").touch()
+    assert past.fail("Read", wrong, MISSING, "d") == ""
 
 
 def test_a_folder_that_is_not_there_is_known_for_any_file_in_it(past, world):
@@ -78,6 +80,32 @@ def test_whatever_else_was_done_next_is_no_way_out(past, world, failed, error, t
     assert past.fail("Bash", {"command": failed}, error) == ""
     found = recall.fix(world.ctx(), error)
     assert not found.ok and found.data["seen"] == 1
+
+
+@pytest.mark.parametrize("masked", ["2>&1 | head", "|| true", "; ls"])
+def test_a_command_whose_own_failure_was_masked_is_no_way_out(past, masked):
+    failed, tried = """python3 -c 'import yaml'""", f"""node -e "require('js-yaml')" {masked}"""
+    crash = "node:internal/modules/cjs/loader:1386\n  throw err;\n\nError: Cannot find module 'js-yaml'"
+    past.session("old", ("Check the file", shell(failed, NO_YAML), ("Bash", {"command": tried}, crash), "No luck."))
+    assert past.fail("Bash", {"command": failed}, NO_YAML) == ""
+    past.session("later", ("Check the file", shell(failed, NO_YAML), shell(tried), "It is valid."))
+    assert "`js-yaml` worked" in past.fail("Bash", {"command": failed}, NO_YAML, "newer")
+
+
+def test_a_way_out_that_the_line_has_tried_is_not_told(past):
+    calls = shell("python3 -c 'import yaml'", NO_YAML), shell("uv run python -c 'import yaml; print(1)'")
+    past.session("old", ("Check the file", *calls, "It is valid."))
+    both = "python3 -c 'import yaml' || uv run python -c 'import yaml'"
+    assert past.fail("Bash", {"command": both}, NO_YAML) == ""
+    assert "`uv run python -c" in past.fail("Bash", {"command": "python3 -c 'import yaml'"}, NO_YAML, "newer")
+
+
+def test_a_forced_push_is_not_told_to_pull(past):
+    past.session(
+        "old", ("Push it", shell("git push", REJECTED), shell("git pull --rebase"), shell("git push"), "Done.")
+    )
+    assert past.fail("Bash", {"command": "git push --force-with-lease"}, REJECTED) == ""
+    assert "git pull --rebase" in past.fail("Bash", {"command": "git commit -m x && git push"}, REJECTED, "newer")
 
 
 @pytest.mark.parametrize(

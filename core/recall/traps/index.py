@@ -16,7 +16,7 @@ from core.store.database import Store
 if TYPE_CHECKING:
     from core.recall.traps.mishaps import Mishap
 
-FILE = IndexFile("index-traps.db", 3)
+FILE = IndexFile("index-traps.db", 4)
 _MISHAPS_READ = 100
 
 

@@ -16,6 +16,7 @@ from core.shell.errors import (
     is_beside_the_point,
     is_finding,
     paths_in,
+    reports_a_lack,
     says_lacking,
     says_unknown,
 )
@@ -117,7 +118,9 @@ def mishap_of(failed: Step, following: list[Step]) -> Mishap | None:
 
 
 def _hides_a_failure(step: Step) -> bool:
-    return not step.result.error and hidden_failure(remedies.commands_of(step.call), step.result.body) is not None
+    if step.result.error or len(commands := remedies.commands_of(step.call)) < 2:
+        return False
+    return bool(hidden_failure(commands, step.result.body)) or reports_a_lack(step.result.body[:_OPENING_CHARS])
 
 
 def _overridden(remedy: Remedy | None, refuser: Refuser | None) -> Refuser | None:
