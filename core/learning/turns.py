@@ -11,10 +11,11 @@ from core.store.queries import MAIN_AGENT, Events
 _MOST_IN_A_TURN = 40
 
 
-def end_turn(ctx: Context) -> None:
+def end_turn(ctx: Context) -> bool:
+    """True if an entry was credited, which leaves their index out of date."""
     after, last = ctx.state.learned_to, ctx.events.where(session=ctx.session).last_id()
     if last <= after:
-        return
+        return False
     move_old_files(ctx)
     shared = Events(ctx.store, None).where(session=ctx.session, agent=MAIN_AGENT)
     events: list[Event] = []
@@ -33,6 +34,8 @@ def end_turn(ctx: Context) -> None:
         maturity.note_heed(ctx, matched, events)
         if maturity.went_well(ctx, events):
             maturity.credit(ctx, matched)
+            return True
+    return False
 
 
 def _queue_signals(ctx: Context, events: list[Event]) -> None:

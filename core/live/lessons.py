@@ -112,6 +112,14 @@ def new_window(ctx: Context) -> None:
     injection.new_window(ctx)
 
 
+def renew_index(ctx: Context, harness: str) -> None:
+    """Between turns, so that the next prompt does not pay for it."""
+    from core.learning.entries.index import EntryIndex
+
+    with failing_apart(ctx, harness):
+        EntryIndex(ctx)
+
+
 def has_model(ctx: Context) -> bool:
     """Whether the user has named one, in a setting or by a yes to `thread install`."""
     return bool(ctx.settings.capture_with or ctx.settings.capture_provider or ctx.settings.capture_model)

@@ -212,7 +212,8 @@ def _tidy_up(now: Situation) -> None:
         from core.learning.turns import end_turn
 
         with lessons.failing_apart(ctx, moment.harness):
-            end_turn(ctx)
+            if end_turn(ctx):
+                now.later(lambda now: lessons.renew_index(now.ctx, moment.harness))
     if moment.kind in (moments.SESSION_START, moments.TURN_END, moments.SESSION_END) and not moment.agent:
         now.later(_between_turns)
 

@@ -8,7 +8,7 @@ from core.memory.changes import change, clean_text, create, log_change
 from core.memory.context import USER, Context
 from core.memory.ids import Reference, find_record
 from core.store.records import CANDIDATE, DECISION, FEEDBACK, GOAL, TYPED_PREFIXES, Record
-from core.text.words import content_terms
+from core.text.words import content_terms, content_terms_of
 
 _SAME_SUBJECT, _MOST_COMPARED = 0.5, 500
 
@@ -58,20 +58,21 @@ def _replaceable(ctx: Context, number: int) -> Record:
 
 def overlapping(ctx: Context, text: str, apart_from: int = 0) -> Record | None:
     """The decision in force that seems to be about the same thing, so that this one may be meant to replace it."""
-    words = _subject(text)
+    others = [old for old in ctx.records.open(DECISION) if old.number != apart_from][:_MOST_COMPARED]
+    subjects = _subjects([text, *(old.text for old in others)])
 
     def share(old: Record) -> float:
-        theirs = _subject(old.text)
+        words, theirs = subjects[text], subjects[old.text]
         shared, fewest = len(words & theirs), min(len(words), len(theirs))
         return shared / fewest if shared > 1 or (shared and max(len(words), len(theirs)) <= 3) else 0
 
-    others = [old for old in ctx.records.open(DECISION) if old.number != apart_from]
-    closest = max(others[:_MOST_COMPARED], key=share, default=None)
+    closest = max(others, key=share, default=None)
     return closest if closest and share(closest) >= _SAME_SUBJECT else None
 
 
-def _subject(text: str) -> set[str]:
-    return content_terms(text[:1000]) - content_terms("use 使用")
+def _subjects(texts: list[str]) -> dict[str, set[str]]:
+    terms, using = content_terms_of(text[:1000] for text in texts), content_terms("use 使用")
+    return {text: terms[text[:1000]] - using for text in texts}
 
 
 def register_goal(ctx: Context, text: str) -> Registered:

@@ -140,8 +140,14 @@ def stems_of(texts: Iterable[str]) -> dict[str, list[str]]:
 
 def content_terms(text: str, without: frozenset[str] = GRAMMAR) -> set[str]:
     """The stems of `words_in`."""
-    words = " ".join(set(words_in(" ".join(set(text.split())), without)))
-    return set(stems_of([words])[words]) if words else set()
+    return content_terms_of([text], without)[text]
+
+
+def content_terms_of(texts: Iterable[str], without: frozenset[str] = GRAMMAR) -> dict[str, set[str]]:
+    """Many at once, because stemming has a cost for each call."""
+    words = {text: " ".join(set(words_in(" ".join(set(text.split())), without))) for text in texts}
+    stems = stems_of(words.values()) if any(words.values()) else {"": []}
+    return {text: set(stems[own]) for text, own in words.items()}
 
 
 def distinctive_terms(text: str) -> set[str]:

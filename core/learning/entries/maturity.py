@@ -43,7 +43,6 @@ def credit(ctx: Context, keys: list[str]) -> None:
         if used:
             library.save(ctx.home, *used)
             _propose(ctx, used)
-    EntryIndex(ctx)  # now, so that the next prompt does not pay for it
 
 
 def _used(entry: Entry, now: str) -> Entry:
