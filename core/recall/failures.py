@@ -21,7 +21,7 @@ from core.recall.traps.mishaps import Mishap, mishap_of
 from core.recall.traps.telling import evidence
 from core.recall.traps.trap import Trap, WayOut
 from core.recall.traps.wording import of_failure
-from core.shell.errors import error_key, error_line, paths_in, says_lacking, says_missing
+from core.shell.errors import error_key, error_line, paths_in, says_missing
 from core.shell.parts import commands_in
 from core.shell.refusals import refuser
 from core.store.events import TOOL_RESULT, Event
@@ -104,12 +104,11 @@ def _for_command(ctx: Context, failed: Step, mishap: Mishap) -> Fix | None:
     if mishap.refuser:
         return None
     now = remedies.words_of(line := command_of(failed.call) or "")
-    is_lacking = says_lacking(error_line(failed.result.body))
 
     def applies(earlier: Mishap, way_out: WayOut) -> bool:
         old, new = remedies.words_of(earlier.failed), remedies.words_of(" && ".join(way_out.commands))
         if way_out.retried:
-            return not new <= now and (is_lacking or not _has_another_purpose(line, earlier.failed))
+            return not new <= now and not _is_a_needless_pull(way_out, failed.result.body)
         return earlier.outline.partition(" ")[0] in now and (
             not now.isdisjoint(old - new) or not new - old <= now or old == new
         )
@@ -128,10 +127,9 @@ def _is_a_fallback_in(line: str, way_out: WayOut) -> bool:
     return any(one.head == tried.head for one in commands_in(way_out.commands[-1]) for tried in fallbacks)
 
 
-def _has_another_purpose(line: str, earlier: str) -> bool:
-    """A push that is forced fails with the same words as a plain one, and what cured that would undo it."""
-    pairs = ((old, new) for old in commands_in(earlier) for new in commands_in(line) if old.head[:2] == new.head[:2])
-    return any(not set(new.options) <= set(old.options) for old, new in pairs)
+def _is_a_needless_pull(way_out: WayOut, output: str) -> bool:
+    """Every push that fails has the same error line. Git goes on to ask for a pull only where one would help."""
+    return any(command.startswith("git pull") for command in way_out.commands) and "git pull" not in output
 
 
 def _trap_met(ctx: Context, line: str, mishap: Mishap) -> Trap | None:

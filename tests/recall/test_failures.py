@@ -100,11 +100,12 @@ def test_a_way_out_that_the_line_has_tried_is_not_told(past):
     assert "`uv run python -c" in past.fail("Bash", {"command": "python3 -c 'import yaml'"}, NO_YAML, "newer")
 
 
-def test_a_forced_push_is_not_told_to_pull(past):
+@pytest.mark.parametrize("cause", ["! [rejected] main -> main (stale info)", "remote: Internal Server Error"])
+def test_a_push_that_fails_for_another_cause_is_not_told_to_pull(past, cause):
     past.session(
         "old", ("Push it", shell("git push", REJECTED), shell("git pull --rebase"), shell("git push"), "Done.")
     )
-    assert past.fail("Bash", {"command": "git push --force-with-lease"}, REJECTED) == ""
+    assert past.fail("Bash", {"command": "git push"}, f"{cause}\nerror: failed to push some refs to 'origin'") == ""
     assert "git pull --rebase" in past.fail("Bash", {"command": "git commit -m x && git push"}, REJECTED, "newer")
 
 
