@@ -8,15 +8,20 @@ from thread_cli.look_ups import LOOK_UPS
 
 def main() -> None:
     """A look-up takes its code from the hooks' cache, and ends at once, since Python's own exit is slow beside it."""
-    cache = None
-    if sys.argv[1:2] and sys.argv[1] in LOOK_UPS:
-        from core.serve.code_cache import CodeCache
+    if len(sys.argv) < 2 or sys.argv[1] not in LOOK_UPS:
+        return _run()
+    from core.serve.code_cache import CodeCache
 
-        cache = CodeCache()
+    cache = CodeCache()
+    try:
+        _run()
+    finally:
+        cache.close()
+    sys.stderr.flush()
+    os._exit(0)
+
+
+def _run() -> None:
     from thread_cli.main import thread
 
     thread()
-    if cache:
-        sys.stderr.flush()
-        cache.close()
-        os._exit(0)
