@@ -51,15 +51,16 @@ class Known(NamedTuple):
 
 
 def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Recall | None:
-    mishap = mishap_of(Step(call, result), []) if command_of(call) else None
-    if fix := _for_wrong_path(ctx, call, result) or (mishap and _for_command(ctx, Step(call, result), mishap)):
+    command = command_of(call) or ""
+    mishap = mishap_of(Step(call, result), []) if command else None
+    if fix := _for_wrong_path(ctx, call, result) or (mishap and _for_command(ctx, command, result.body, mishap)):
         session, key = fix.session, hash_of(fix.advice)
         about = f"Session {short_name(session)} ({clock.local(fix.ts)[:10]}, event-{fix.event})"
         line, why = (
             f"{about} met the same error. {fix.advice}",
             f"session {short_name(session)} failed alike. {fix.advice}",
         )
-    elif trap := mishap and _trap_met(ctx, command_of(call) or "", mishap):
+    elif trap := mishap and _trap_met(ctx, command, mishap):
         session, key, line, why = trap.sessions[0], trap.key, f"{trap.line} {evidence(trap)}", trap.line
     else:
         return None
@@ -99,24 +100,24 @@ def _for_wrong_path(ctx: Context, call: Event, result: Event) -> Fix | None:
     return next(_for_path(ctx, _with_calls(ctx, earlier), path), None) if path else None
 
 
-def _for_command(ctx: Context, failed: Step, mishap: Mishap) -> Fix | None:
+def _for_command(ctx: Context, line: str, output: str, mishap: Mishap) -> Fix | None:
     """The same program failed, and what mended it then is not in the line already."""
     if mishap.refuser:
         return None
-    now = remedies.words_of(line := command_of(failed.call) or "")
+    now = remedies.words_of(line)
 
     def applies(earlier: Mishap, way_out: WayOut) -> bool:
+        if _is_a_fallback_in(line, way_out):
+            return False
         old, new = remedies.words_of(earlier.failed), remedies.words_of(" && ".join(way_out.commands))
         if way_out.retried:
-            return not new <= now and not _is_a_needless_pull(way_out, failed.result.body)
+            return not new <= now and not _is_a_needless_pull(way_out, output)
         return earlier.outline.partition(" ")[0] in now and (
             not now.isdisjoint(old - new) or not new - old <= now or old == new
         )
 
     alike = [one for one in traps.mishaps(ctx, mishap.error) if one.session != ctx.session]
-    alike = [
-        one for one in alike if one.way_out and not _is_a_fallback_in(line, one.way_out) and applies(one, one.way_out)
-    ]
+    alike = [one for one in alike if one.way_out and applies(one, one.way_out)]
     best = best_way_out(alike)
     return next((_fix(one, best) for one in alike if best and one.way_out is best), None)
 
