@@ -9,7 +9,7 @@ from core.memory.calls import is_failure
 from core.memory.context import Context
 from core.recall import score
 from core.recall.names import is_name, terms_in
-from core.shell.errors import error_key, error_line
+from core.shell.errors import error_key, error_line, is_verdict
 from core.store.events import ASSISTANT_MESSAGE, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event
 from core.store.queries import Events
 from core.text.escaping import printable
@@ -42,8 +42,9 @@ def errors_in(event: Event) -> dict[str, frozenset[str]]:
 @lru_cache(maxsize=8)  # the messages of one turn look back at the same output
 def _errors_in(text: str, has_failed: bool) -> dict[str, frozenset[str]]:
     lines = (line[:_LINE_CHARS] for line in printable(text).split("\n") if any(map(line.__contains__, _MARKS)))
-    stated = list(dict.fromkeys(filter(None, map(_stated, lines))))[:_MOST_ERRORS]
-    errors = {_key(error): frozenset(terms_in(error)) for error in stated or [error_line(text)][:has_failed]}
+    stated = list(dict.fromkeys(filter(None, map(_stated, lines)))) or [error_line(text)][:has_failed]
+    causes = [error for error in stated if not is_verdict(error)][:_MOST_ERRORS]
+    errors = {_key(error): frozenset(terms_in(error)) for error in causes}
     return {key: terms for key, terms in errors.items() if len(terms) >= _LEAST_TERMS}
 
 
@@ -62,11 +63,15 @@ def errors_explained(log: Events, turn: int, message: Event, words: str, cues: i
     """The keys of the errors, met in its turn, that a finding speaks of.
 
     Boilerplate such as "1 test failed" has many causes, so a finding must name something of the error. Only the first
-    words after a specific error need not.
+    words after a specific error need not. To call an error flaky or older than the work, straight after it and without
+    a look, is a guess, and often the very mistake that the user then corrects.
     """
     met, keys = _errors_before(log, turn, message), set[str]()
     terms = terms_in(words if met else "").keys()
     for source, is_last, stated in met:
+        looks = log.beside(message).where(kinds=[TOOL_CALL], after=source.id, before=message.id)
+        if cues & score.OLDER and not looks.first_id():
+            continue
         # A test fails for another reason each time, unless it was found to be flaky or broken already.
         errors = {key: own for key, own in stated.items() if cues & score.OLDER or not key.startswith(_TEST)}
         named = {key: own & terms for key, own in errors.items() if own & terms}

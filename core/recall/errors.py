@@ -18,8 +18,9 @@ def missing_path(call: Event, error: str) -> str | None:
         return None
     if (command := command_of(call)) is None:
         named = touched_paths(call.tool or "", call.input) if action_of(call.tool) != "other" else []
-        # Where the error names a path of its own, that one is missing.
-        return named[0] if len(named) == 1 and ("/" not in error or file_name(named[0]) in error) else None
+        # Where the error names a path of its own, that one is missing. Later sentences name the folder, or a guess.
+        stated = error.partition(". ")[0]
+        return named[0] if len(named) == 1 and ("/" not in stated or file_name(named[0]) in stated) else None
     arguments = [word for words in simple_commands(command[:_COMMAND_CHARS]) for word in words[1:]]
     in_error = set(paths_in(error))
     return next((word for word in arguments if word.rstrip("/") in in_error), None)

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -31,7 +32,8 @@ from core.text.budget import Budget
 from core.text.escaping import injectable
 
 _FAILURES_READ, _FAILURES_SEARCHED = 12, 5000
-_BLOCK_CHARS = 1000
+_BLOCK_CHARS, _USAGE_CHARS = 1000, 6000
+_WORD = r"[\w-]+"
 
 
 class Fix(NamedTuple):
@@ -41,7 +43,7 @@ class Fix(NamedTuple):
     event: int  # its result
     session: str
     ts: str
-    change: str  # equal for fixes that differ only in the arguments that they kept
+    change: str  # the right path; or equal for commands that differ only in the arguments that they kept
 
 
 class Known(NamedTuple):
@@ -53,7 +55,10 @@ class Known(NamedTuple):
 def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Recall | None:
     command = command_of(call) or ""
     mishap = mishap_of(Step(call, result), []) if command else None
+    usage = result.body if mishap and mishap.is_unknown else ""
     if fix := _for_wrong_path(ctx, call, result) or (mishap and _for_command(ctx, command, result.body, mishap)):
+        if _is_listed(usage, fix.failed, fix.commands):
+            return None
         session, key = fix.session, hash_of(fix.advice)
         about = f"Session {short_name(session)} ({clock.local(fix.ts)[:10]}, event-{fix.event})"
         line, why = (
@@ -61,6 +66,8 @@ def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Rec
             f"session {short_name(session)} failed alike. {fix.advice}",
         )
     elif trap := mishap and _trap_met(ctx, command, mishap):
+        if trap.way_out and _is_listed(usage, command, [trap.way_out.brief]):
+            return None
         session, key, line, why = trap.sessions[0], trap.key, f"{trap.line} {evidence(trap)}", trap.line
     else:
         return None
@@ -96,8 +103,15 @@ def _for_wrong_path(ctx: Context, call: Event, result: Event) -> Fix | None:
     with index.opened(ctx) as found:
         ids = found.failures(keys, _FAILURES_READ * 4) if found else []
     earlier = [one for one in _shared(ctx).where(ids=ids).newest_first(by="time") if one.session != ctx.session]
-    path = errors.missing_path(call, error_line(result.body))
-    return next(_for_path(ctx, _with_calls(ctx, earlier), path), None) if path else None
+    path = errors.missing_path(call, error := error_line(result.body))
+    fix = next(_for_path(ctx, _with_calls(ctx, earlier), path), None) if path else None
+    return None if fix and _suggests(error, fix.change) else fix
+
+
+def _suggests(error: str, path: str) -> bool:
+    """As in "Did you mean .lint.yaml?", by the path or by its end."""
+    guesses = paths_in(error.partition(". ")[2])
+    return any(f"/{path}".endswith(f"/{guess}") or guess.endswith(f"/{path}") for guess in guesses)
 
 
 def _for_command(ctx: Context, line: str, output: str, mishap: Mishap) -> Fix | None:
@@ -120,6 +134,12 @@ def _for_command(ctx: Context, line: str, output: str, mishap: Mishap) -> Fix | 
     alike = [one for one in alike if one.way_out and applies(one, one.way_out)]
     best = best_way_out(alike)
     return next((_fix(one, best) for one in alike if best and one.way_out is best), None)
+
+
+def _is_listed(usage: str, failed: str, way_out: list[str]) -> bool:
+    """The error's list of valid options or values has all that the way out adds. Agents take it from there at once."""
+    old, new, said = (set(re.findall(_WORD, text)) for text in (failed, " ".join(way_out), usage[:_USAGE_CHARS]))
+    return bool(new - old) and new - old <= said
 
 
 def _is_a_fallback_in(line: str, way_out: WayOut) -> bool:
@@ -146,8 +166,8 @@ def _fix(mishap: Mishap, way_out: WayOut) -> Fix:
     return Fix(advice, way_out.commands, mishap.failed, mishap.event, mishap.session, mishap.ts, change)
 
 
-def _path_fix(step: Step, advice: str) -> Fix:
-    return Fix(advice, [], hint(step.call), step.result.id, step.result.session, step.result.ts, advice)
+def _path_fix(step: Step, right: str, advice: str) -> Fix:
+    return Fix(advice, [], hint(step.call), step.result.id, step.result.session, step.result.ts, right)
 
 
 def _shared(ctx: Context) -> Events:
@@ -175,12 +195,13 @@ def _for_path(ctx: Context, met: list[Step], path: str) -> Iterator[Fix]:
         right = remedy.right[0]
         # If the wrong one is there too, the agent was only in another folder.
         if wrong == wanted and (not is_on_disk or (_exists(ctx, right) and not _exists(ctx, wrong))):
-            yield _path_fix(step, f"There was no `{wrong}`; `{right}` worked.")
+            yield _path_fix(step, right, f"There was no `{wrong}`; `{right}` worked.")
         elif (folder := _skipped_folder(wrong, right)) and folder in (wanted, posixpath.dirname(wanted)):
             paths_failed = {one for _, one, _ in near if folder in (one, posixpath.dirname(one))}
             is_missing = not _exists(ctx, folder) if is_on_disk else folder in paths_failed or len(paths_failed) > 1
             if is_missing:
-                yield _path_fix(step, f"There was no folder `{folder}`; `{right}` worked in place of `{wrong}`.")
+                advice = f"There was no folder `{folder}`; `{right}` worked in place of `{wrong}`."
+                yield _path_fix(step, right, advice)
 
 
 def _skipped_folder(wrong: str, right: str) -> str | None:

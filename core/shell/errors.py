@@ -55,12 +55,13 @@ _UNKNOWN = (
     r"|no such (?:option|command)|not a \w+ command|did not match any package|missing script|no rule to make"
     r"|command \S+ not found|未知|无效|無效|不明|無効|认识|識別|识别"
 )
+# A runner says only that something failed, whatever the cause.
+_VERDICT = r"\btests? failed|\b(?:script|task|command|recipe|process)\b.* (?:exited|failed)\b"
 # The forms in which test runners, compilers and linters report on the code.
 _FINDING = (
-    r"(?i)\S\.\w+[:(]\d+|^(?:--- )?fail(?!ed to)|\bassert|\btests? failed"
+    rf"(?i)\S\.\w+[:(]\d+|^(?:--- )?fail(?!ed to)|\bassert|{_VERDICT}"
     r"|\bexpect(?:\(|ed:|ed .{0,200}\b(?:got|but|received|to)\b)"
     r"|\d+ (?:fail|errors?\b|problems?\b|issues?\b)"
-    r"|\b(?:script|task|command|recipe|process)\b.* (?:exited|failed)\b"  # a runner only names what failed
 )
 _IMPORTER = r"""\bfrom ['"]?(?:/|\w:\\)\S+"""
 _UPPER_FOLDERS = r"(?<![\w:/.])(?:/|\w:\\)\S*[/\\](?=[^/\\\s]+[/\\])"  # all but a path's last two parts
@@ -156,6 +157,12 @@ def is_finding(error: str) -> bool:
     return re.search(_FINDING, error) is not None
 
 
+def is_verdict(error: str) -> bool:
+    """It sums up a run, and so is the same after any cause."""
+    lower = error.lower()
+    return re.search(_VERDICT, lower) is not None or any(summary in lower for summary in _SUMMARIES)
+
+
 def reports_findings(output: str) -> bool:
     return any(map(is_finding, f"{output[:_READ_CHARS]}\n{output[-_READ_CHARS:]}".split("\n")))
 
@@ -166,7 +173,7 @@ def is_beside_the_point(output: str) -> bool:
 
 
 def paths_in(error: str) -> list[str]:
-    words = (word.strip("'\"`‘’“”(),;:").rstrip("./") for word in error.split())
+    words = (word.strip("'\"`‘’“”(),;:?").rstrip("./") for word in error.split())
     return [word for word in words if re.search(r"[/\\]|\w\.\w|^\.\w", word)]
 
 

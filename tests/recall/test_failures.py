@@ -32,6 +32,31 @@ def test_a_wrong_path_gets_the_one_that_exists_even_from_another_checkout(past, 
     assert past.fail("Read", wrong, MISSING, "d") == ""
 
 
+@pytest.mark.parametrize(
+    ("error", "is_told"),
+    [
+        ("File does not exist. Note: your current working directory is /home/elsewhere/shop.", True),
+        ("File does not exist. Did you mean .lint.json?", True),
+        ("<tool_use_error>File does not exist. Did you mean .lint.yaml?</tool_use_error>", False),
+        ("File does not exist. Note: your current working directory is /shop. Did you mean /shop/.lint.yaml?", False),
+    ],
+)
+def test_a_wrong_path_is_known_whatever_the_harness_adds_and_is_told_unless_it_adds_the_right_one(
+    past, world, error, is_told
+):
+    past.session("old", ("Look at the lint rules", read(".lint.yml", error), read(".lint.yaml"), "Seen."))
+    (world.project / ".lint.yaml").touch()
+    assert ("`.lint.yaml` worked" in past.fail("Read", {"file_path": ".lint.yml"}, error)) == is_told
+
+
+def test_a_way_out_that_the_usage_text_lists_is_not_told(past):
+    usage = "unknown flag: --stat\n\nUsage: gh pr diff [flags]\n  --color\n  --name-only"
+    for name in ("old", "later"):
+        past.session(name, ("Review it", shell("gh pr diff 8 --stat", usage), shell("gh pr diff 8 --name-only"), "Ok."))
+    assert past.fail("Bash", {"command": "gh pr diff 9 --stat"}, usage) == ""
+    assert "--name-only" in past.fail("Bash", {"command": "gh pr diff 9 --stat"}, "unknown flag: --stat", "terse")
+
+
 def test_a_folder_that_is_not_there_is_known_for_any_file_in_it(past, world):
     calls = read(world.project / "cli/commands/run.go", MISSING), read(world.project / "cli/run.go")
     past.session("old", ("Look at run", *calls, "Seen."))

@@ -115,9 +115,10 @@ ERROR = "TypeError: Cannot read properties of undefined (reading 'currency')"
 DIAGNOSIS = "Guests have no profile, so the formatter is handed nothing to work with."
 
 
-def mended(past, error=ERROR, diagnosis=DIAGNOSIS, *, edits=True):
+def mended(past, error=ERROR, diagnosis=DIAGNOSIS, *, edits=True, looks=False):
     failing = ("Bash", {"command": "npm test"}, f"Exit code 1\n12:00:01 {error}\n  at cart.js:10", True)
-    past.session("mend", ("Ship the cart", failing, *[past.edit("cart.js")] * edits, diagnosis))
+    steps = [past.read("cart.js")] * looks + [past.edit("cart.js")] * edits
+    past.session("mend", ("Ship the cart", failing, *steps, diagnosis))
 
 
 def test_an_error_that_an_edit_mended_brings_its_diagnosis_from_a_tool_a_pipe_or_a_paste(busy_past, world):
@@ -135,7 +136,15 @@ def test_an_error_that_was_never_mended_brings_nothing(busy_past):
 
 
 @pytest.mark.parametrize(
-    "error", ["Tests: 1 failed, 12 passed", "error: process exited unexpectedly", "npm ERR! code 1"]
+    "error",
+    [
+        "Tests: 1 failed, 12 passed",
+        "error: process exited unexpectedly",
+        "npm ERR! code 1",
+        "error: test failed, to rerun pass `--bin shop_server`",
+        'error: script "release:cart_bundle" exited with code 1',
+        "ERROR: command finished with error: command (/srv/shop/packages/cart_ui) /usr/bin/bun run test exited (1)",
+    ],
 )
 def test_the_boilerplate_of_a_log_matches_nothing(busy_past, error):
     mended(busy_past, error)
@@ -143,10 +152,11 @@ def test_the_boilerplate_of_a_log_matches_nothing(busy_past, error):
     assert busy_past.prompt(f"look:\n{error}", "paste") == ""
 
 
-def test_a_failure_that_was_found_to_be_older_than_the_work_is_told_without_an_edit(busy_past):
-    known = "test_refund_window is flaky and pre-existing: it reads the wall clock."
-    mended(busy_past, "FAILED tests/test_refunds.py::test_refund_window", known, edits=False)
-    assert known in busy_past.fail("Bash", {"command": "pytest"}, "FAILED tests/test_refunds.py::test_refund_window")
+@pytest.mark.parametrize("looks", [True, False])
+def test_a_failure_that_was_called_older_than_the_work_is_told_only_if_the_agent_looked(busy_past, looks):
+    known, failed = "test_refund_window is flaky and pre-existing.", "FAILED tests/test_refunds.py::test_refund_window"
+    mended(busy_past, failed, known, edits=False, looks=looks)
+    assert (known in busy_past.fail("Bash", {"command": "pytest"}, failed)) == looks
 
 
 def test_a_failing_test_does_not_bring_the_cause_of_its_last_failure(busy_past):
