@@ -2,7 +2,7 @@
 
 import json
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from core.recall.remedies import Step
@@ -26,6 +26,7 @@ def step(number, line, output, failed):
     return Step(call, Event(session, "result", ts, TOOL_RESULT, output, error=failed, id=number))
 
 
+@example("", [("\\", "barn", "unknown flag: --wide", False), ("", "barn barn", "cat: illegal option -- A", False)])
 @settings(max_examples=300, deadline=None)
 @given(LINES, st.lists(st.tuples(LINES, LINES, st.sampled_from(ERRORS), st.booleans()), min_size=2, max_size=6))
 def test_any_line_and_any_output_can_be_learnt_from(shared, calls):

@@ -114,7 +114,7 @@ def _trap(case: _Case, worked: Callable[[int], Worked], starts: list[str]) -> Tr
     if not (way_out or latest.refuser or latest.shell) and part.kind == "program" and case.sessions < 2:
         return None  # one guess at a subcommand
     weight = _weight(failures, starts) * (1 if way_out or latest.refuser else _LESSER)
-    if part.kind != "syntax" and " " in part.text:
+    if part.kind != "syntax" and len(part.text.split()) > 1:
         uses = worked(key_of(_parent(part))).times + len(failures)
         weight *= min(1, (uses + _USES_GRANTED) / (len(starts) * _USUAL_USES + _USES_GRANTED))
     # A sandbox is set for each session, and a vague refusal may be about one use of a program.
