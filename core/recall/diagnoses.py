@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Set
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,7 @@ _STATED = rf"(?:(?:{_LABEL}|{_PLACE}):|\bFAIL(?:ED|:)?|[✗✘]) +[^\s/].*"
 _TEST = "test-"  # starts the key of a line that only names a failing test
 _MARKS = (": ", "FAIL", "✗", "✘")
 _READ_CHARS, _LINE_CHARS = 6000, 300
-_MOST_ERRORS, _RESULTS_READ, _DIAGNOSES_READ = 8, 4, 40
+_MOST_ERRORS, _RESULTS_READ, _LATER_RESULTS_READ, _DIAGNOSES_READ = 8, 4, 30, 40
 _LEAST_TERMS, _SPECIFIC_TERMS = 2, 4
 
 
@@ -99,11 +100,16 @@ def diagnosis_of(ctx: Context, index: "RecallIndex", event: Event) -> "Finding |
     fitting = [number for number, total in set(met) if counts[number] * 2 >= max(total, len(errors))]
     others = (one for one in index.findings(fitting, [], 0) if one.turn.session != ctx.session)
     ranked = sorted(others, key=lambda one: (counts[one.number], one.turn.last, one.size), reverse=True)
-    return next((one for one in ranked[:_RESULTS_READ] if one.cues & score.OLDER or _has_edited(ctx, one)), None)
+    best = ranked[:_RESULTS_READ]
+    return next((one for one in best if one.cues & score.OLDER or _has_mended(ctx, one, errors.keys())), None)
 
 
-def _has_edited(ctx: Context, finding: "Finding") -> bool:
+def _has_mended(ctx: Context, finding: "Finding", errors: Set[str]) -> bool:
+    """The session edited a file, and did not meet these errors again after the edit that went with the finding."""
     session = Events(ctx.store, None).where(session=finding.turn.session, after=finding.turn.prompt)
     prompts = list(session.where(kinds=[USER_MESSAGE], after=finding.event).oldest_first(2))
-    work = session.where(kinds=[TOOL_CALL], before=prompts[1].id if len(prompts) > 1 else None)  # "yes, fix it"
-    return any(action_of(tool) == "write" for tool in work.tools())
+    work = session.where(before=prompts[1].id if len(prompts) > 1 else None)  # "yes, fix it"
+    edits = work.where(kinds=[TOOL_CALL], tools=[tool for tool in work.tools() if action_of(tool) == "write"])
+    edit = edits.where(after=finding.event).first_id() or edits.last_id()
+    later = session.where(kinds=[TOOL_RESULT], after=edit).oldest_first(_LATER_RESULTS_READ)
+    return bool(edit) and all(errors.isdisjoint(errors_in(result)) for result in later)

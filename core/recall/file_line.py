@@ -1,5 +1,7 @@
 """The line on one file: the names in it that bear on the prompt, and where that is known from."""
 
+import os
+
 from core.memory.context import Context
 from core.recall.checkout import names_standing
 from core.recall.index import File
@@ -23,6 +25,18 @@ def line_on(ctx: Context, file: File, defined: list[str], held: list[str], promp
         : _MOST_NAMES - len(defined)
     ]
     notes = [f"{verb} {', '.join(names)}" for verb, names in (("defines", defined), ("has", held)) if names]
+    return _line(file, notes)
+
+
+def line_on_hunt(ctx: Context, file: File, how_often: str, missed: str) -> str | None:
+    """None if the file is gone. The wrong path is named only while it is still wrong."""
+    if names_standing(ctx, file.path, []) is None:
+        return None
+    is_wrong = missed and not os.path.exists(os.path.join(ctx.project.worktree, missed))
+    return _line(file, [how_often, f"there is no {missed}"] if is_wrong else [how_often])
+
+
+def _line(file: File, notes: list[str]) -> str:
     return injectable(f"- {file.path} ({'; '.join([*notes, file.citation])})")
 
 

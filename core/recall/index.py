@@ -62,6 +62,15 @@ class File(NamedTuple):
         return f"file-{hash_of(self.path)}"
 
 
+class Find(NamedTuple):
+    """A file that a session had to search for."""
+
+    file: int
+    session: str
+    call: int  # that opened it
+    missed: str  # a wrong path that it tried first
+
+
 class RecallIndex:
     """In each look-up, a term that more than `most` rows hold tells nothing, and is left out."""
 
@@ -101,6 +110,25 @@ class RecallIndex:
     def visits(self, turn: int) -> dict[int, bool]:
         """The files of a turn, each with whether it had to search for it."""
         return dict(self._db.execute("SELECT file, max(is_sought) FROM visits WHERE turn = ? GROUP BY file", (turn,)))
+
+    def files_of(self, session: str, files: Iterable[int]) -> set[int]:
+        """Those of the files that it has had in hand."""
+        sql = "SELECT file FROM visits WHERE file IN (SELECT value FROM json_each(?)) AND session = ?"
+        return {file for (file,) in self._db.execute(sql, (json.dumps(list(files)), session))}
+
+    def runs(self, routine: int, most: int, but: str) -> dict[str, list[Find]]:
+        """The latest sessions with this routine, the latest first, each with its finds in that turn and the next."""
+        rows = self._db.execute(
+            """SELECT DISTINCT run.session, file, call, missed FROM (
+                   SELECT prompt, session, last FROM turns WHERE routine = ? AND session != ? ORDER BY last DESC LIMIT ?
+               ) AS run LEFT JOIN turns AS next ON next.previous = run.prompt
+               LEFT JOIN visits ON turn IN (run.prompt, next.prompt) AND is_found ORDER BY run.last DESC""",
+            (routine, but, most),
+        )
+        runs: dict[str, list[Find]] = defaultdict(list)
+        for session, file, call, missed in rows:
+            runs[session] += [Find(file, session, call, missed)] if file else []
+        return runs
 
     def files(self, numbers: list[int]) -> list[File]:
         """Without those that were missing when an agent last tried them."""

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from core.memory.context import Context
 from core.memory.digesting.files import paths_of
-from core.recall import score
+from core.recall import routines, score
 from core.recall.names import definition_term, identifiers_in, names_in, term_for
 from core.recall.visits import ACTIONS, Trail
 from core.store.changes import changes_in
@@ -29,12 +29,14 @@ CREATE VIRTUAL TABLE {0}_holders USING fts5vocab({0}_words, instance);
 # A turn is named by the prompt that began it. It is indexed in as many pieces as it was read in.
 SCHEMA = f"""{"".join(_WORDS.format(kind, TOKENIZER) for kind in _WORDED)}
 CREATE TABLE pieces (id INTEGER PRIMARY KEY, turn INTEGER NOT NULL);
-CREATE TABLE turns (prompt INTEGER PRIMARY KEY, session TEXT NOT NULL, size INTEGER NOT NULL, last TEXT NOT NULL);
+CREATE TABLE turns (prompt INTEGER PRIMARY KEY, session, size, last, routine, previous);
+CREATE INDEX turns_by_routine ON turns (routine, last);
+CREATE INDEX turns_by_previous ON turns (previous);
 CREATE TABLE sessions (id TEXT PRIMARY KEY, turn INTEGER NOT NULL);
 CREATE TABLE findings (id INTEGER PRIMARY KEY, turn, event, start, end, cues, size);
 CREATE INDEX findings_by_turn ON findings (turn);
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, is_gone INTEGER NOT NULL);
-CREATE TABLE visits (id INTEGER PRIMARY KEY, file, turn, session, is_first, is_sought, call, edit);
+CREATE TABLE visits (id INTEGER PRIMARY KEY, file, turn, session, is_first, is_sought, is_found, missed, call, edit);
 CREATE INDEX visits_by_file ON visits (file, session);
 CREATE INDEX visits_by_turn ON visits (turn);
 CREATE TABLE diagnoses (error TEXT, finding INTEGER, errors INTEGER, PRIMARY KEY (error, finding)) WITHOUT ROWID;
@@ -60,9 +62,11 @@ def add_batch(db: sqlite3.Connection, ctx: Context, after: int) -> int:
 
 
 class _Piece:
-    def __init__(self, session: str, turn: int, trail: Trail) -> None:
+    def __init__(self, session: str, turn: int, previous: int, routine: int, trail: Trail) -> None:
         self.session = session
         self.turn = turn
+        self.previous = previous  # the session's turn before this one
+        self.routine = routine
         self.trail = trail
         self.last = ""
         self.prose: list[str] = []
@@ -83,9 +87,10 @@ def _add_turns(db: sqlite3.Connection, ctx: Context, events: Events) -> None:
         piece = current.get(event.session)
         begins_turn = event.kind == USER_MESSAGE and event.via not in ("answer", "choice")
         if piece is None or begins_turn:
-            turn = event.id if begins_turn else _open_turn(db, event.session)
-            prompt = event if begins_turn else log.get(turn)
-            begun = _Piece(event.session, turn, Trail(prompt.body if prompt else "", naming(event.session)))
+            last_turn = piece.turn if piece else _open_turn(db, event.session)
+            turn, previous = (event.id, last_turn) if begins_turn else (last_turn, 0)
+            asked = prompt.body if (prompt := event if begins_turn else log.get(turn)) else ""
+            begun = _Piece(event.session, turn, previous, routines.key_of(asked), Trail(asked, naming(event.session)))
             if piece and not piece.turn:  # what was noted before the first prompt belongs to it
                 begun.prose = piece.prose
             pieces.append(piece := begun)
@@ -94,11 +99,12 @@ def _add_turns(db: sqlite3.Connection, ctx: Context, events: Events) -> None:
         piece.trail.take(event)
         if piece.turn and event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE):
             _add_findings(db, log, piece.turn, event)
+    told = cache(lambda session: routines.told_to(ctx, session))
     for piece in pieces:
         if piece.turn and piece.prose:
             _insert(db, piece)
-        if piece.turn:
-            _add_visits(db, piece)
+        if piece.turn and piece.trail.visits.keys() | piece.trail.missing:
+            _add_visits(db, piece, told(piece.session))
 
 
 def _open_turn(db: sqlite3.Connection, session: str) -> int:
@@ -151,14 +157,15 @@ def _insert(db: sqlite3.Connection, piece: _Piece) -> None:
     number = db.execute("INSERT INTO pieces (turn) VALUES (?)", (piece.turn,)).lastrowid
     _add_words(db, "piece", number, b" ".join(words), *map(term_for, names), *piece.terms)
     db.execute(
-        """INSERT INTO turns VALUES (?, ?, ?, ?) ON CONFLICT (prompt) DO UPDATE
+        """INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (prompt) DO UPDATE
            SET size = size + excluded.size, last = max(last, excluded.last)""",
-        (piece.turn, piece.session, len(words) + len(names), piece.last),
+        (piece.turn, piece.session, len(words) + len(names), piece.last, piece.routine, piece.previous),
     )
     db.execute("REPLACE INTO sessions VALUES (?, ?)", (piece.session, piece.turn))
 
 
-def _add_visits(db: sqlite3.Connection, piece: _Piece) -> None:
+def _add_visits(db: sqlite3.Connection, piece: _Piece, told: str) -> None:
+    """A file that the session was `told` of counts as found, or else a note that works would soon cease."""
     for path, visit in piece.trail.visits.items():
         if known := db.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchone():
             db.execute("UPDATE files SET is_gone = 0 WHERE id = ? AND is_gone", known)
@@ -170,8 +177,10 @@ def _add_visits(db: sqlite3.Connection, piece: _Piece) -> None:
             _add_words(db, "path", file, index_text(words), term_for(name), term_for(name.rpartition(".")[0]))
         sql = "SELECT 1 FROM visits WHERE file = ? AND session = ?"
         is_first = not db.execute(sql, (file, piece.session)).fetchone()
-        row = (file, piece.turn, piece.session, is_first, is_first and visit.is_sought, visit.call, visit.edit)
-        number = db.execute("INSERT INTO visits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        is_found = is_first and (visit.is_found or f"- {path} (" in told)
+        row = (file, piece.turn, piece.session, is_first, is_first and visit.is_sought, is_found, visit.missed)
+        sql = "INSERT INTO visits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        number = db.execute(sql, (*row, visit.call, visit.edit)).lastrowid
         if said := "\n".join(visit.said):
             _add_words(db, "said", number, index_text(said), *map(term_for, identifiers_in(said)))
         if visit.names:

@@ -85,8 +85,8 @@ def candidates(
             continue
         own = in_finding.get(finding.number, [])
         shared = asked.intersection(own)
-        is_warning = bool(files.intersection(own) and finding.cues & (score.KNOWN | score.USER))
-        if only_called_for and not (is_warning or is_answer(shared)):
+        is_warning = not files.isdisjoint(own) and score.is_warning(finding.cues)
+        if only_called_for and not (is_warning if files else is_answer(shared)):
             continue
         hours = max(0, now - clock.epoch_ms(turn.last)) / 3_600_000
         features = score.Features(

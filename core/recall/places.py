@@ -40,7 +40,7 @@ def candidates(ctx: Context, index: RecallIndex, prompt: str, query: Query, term
     for own in evidence.values():
         total.update(own)
     files = index.files(nlargest(_FILES_READ, total, total.__getitem__))
-    files = [file for file in files if file.path.rpartition("/")[2] not in prompt]
+    files = [file for file in files if file.path.rpartition("/")[2].lower() not in prompt.lower()]
     best = {kind: max((evidence[kind][one.number] for one in files), default=0) + 0.1 for kind in score.RELATIVE}
     names = sorted(filter(is_name, rarest), key=lambda term: (len(holding["code"].get(term, ())), term))
     defining = index.files_holding("code", (definition_term(query.terms[term]) for term in names), MOST_HOLDERS)

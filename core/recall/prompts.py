@@ -6,7 +6,7 @@ from core.git import current_branch, is_trunk
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
-from core.recall import index, matching, places, score
+from core.recall import index, matching, places, routines, score
 from core.recall.block import BLOCK_CHARS, LEAST_ROOM, Occasion, Recall, length_of, room_inside
 from core.recall.index import Finding, RecallIndex
 from core.recall.names import is_name, terms_in
@@ -24,16 +24,18 @@ _PROMPT_CHARS = 6000
 _MOST_FINDINGS, _MOST_DECISIONS, _CANDIDATES_READ = 3, 2, 8
 _GOING_ON_CHARS = 120  # a longer prompt says for itself what to do
 
+_PATH = r"(?a)[\w.:@~-]*/[\w./@~-]+"
 _SESSION_ID = r"(?<![\w-])[0-9a-f]{8}(?:-[0-9a-f]{4}(?:-[0-9a-f]{4}){2}-[0-9a-f]{12})?\b"
 _GOES_ON = (
     r"where (?:we|i|you) (?:left|stopped|were)|where (?:were we|was i|did (?:we|i) (?:leave|stop))"
     r"|pick (?:it |this )?(?:back )?up|what (?:were we|was i) (?:doing|working)"
-    r"|where we'?re (?:up to|at)|lost track|catch me up"
+    r"|where we'?re (?:up to|at)|lost track|catch me up|(?:last|previous) (?:session|conversation|chat)\b.*continue"
     r"|^\W*(?:(?:ok|okay|please|let's|lets)\W+)*(?:continue|resume|carry on|keep going|go on|finish)\b"
     r"|^(?:请|請|我们|我們)?(?:继续|繼續|接着|接著)|上次.{0,4}到哪|^(?:前回の)?続き"
 )
 _OF_THE_BRANCH = r"(?i)\b(?:(?:this|the|current) (?:branch|pr|pull request))\b|[这這][个個]分支"
-_GOING_ON_WORDS = "resume carry pick off session task conversation finish lost track catch 接着 接著 刚才 工作 任务"
+_GOING_ON_WORDS = """resume carry pick off previous session task conversation chat context finish lost track catch
+接着 接著 刚才 工作 任务"""
 
 
 def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, held: set[str]) -> Recall | None:
@@ -61,7 +63,9 @@ def for_prompt(ctx: Context, prompt: str, branch: str | None, budget: Budget, he
         told = _diagnosis(ctx, found, asked, budget, held) if _may_hold_error(prompt) else None
         told = told or _findings(ctx, found, prompt, query, weighed, budget, held)
         room = room_inside("prompt", budget, _FINDINGS_CHARS) - length_of(told.lines if told else [])
-        files = places.to_tell(ctx, found, prompt[:_PROMPT_CHARS], query, weighed, room, held) if is_first else None
+        files = routines.to_tell(ctx, found, prompt, room, held)
+        if is_first and not files:
+            files = places.to_tell(ctx, found, prompt[:_PROMPT_CHARS], query, weighed, room, held)
         if parts := [part for part in (decided, told, files) if part and part.lines]:
             return _joined(parts)
         if not is_first:
@@ -133,6 +137,9 @@ def _findings(
     occasion: Occasion = "call" if query.files else "prompt"
     every = matching.candidates(ctx, found, query, weighed, only_called_for=True)
     new = [one for one in every if held.isdisjoint(_keys(one.finding))]
+    if new and not query.files and "/" in prompt:
+        asked = _terms_beside_paths(prompt)
+        new = [one for one in new if not asked.isdisjoint(one.terms)]
     ranked = sorted(((score.chance(one.features), one) for one in new), reverse=True)[:_CANDIDATES_READ]
     if not ranked or ranked[0][0] < score.CUT_OFF:
         return None
@@ -167,6 +174,11 @@ def _findings(
         tasks = telling.open_tasks(latest[0])
         lines += tasks if length_of(lines + tasks) <= room_inside(occasion, budget, BLOCK_CHARS) else []
     return Recall(occasion, lines, quoted, [ANSWERED, *(_keys(finding)[0] for finding in chosen)], why)
+
+
+def _terms_beside_paths(prompt: str) -> set[str]:
+    """The agent will open a path itself, and one file serves many tasks. So its words alone say little."""
+    return set(terms_in(re.sub(_PATH, " ", prompt[:_PROMPT_CHARS])))
 
 
 def _keys(finding: Finding) -> list[str]:
@@ -222,8 +234,8 @@ def _work_to_go_on(
     a subject, the latest on this branch, or on a trunk that has none, the latest of all."""
     if len(prompt) > _GOING_ON_CHARS:
         return None
-    if not re.search(_GOES_ON, prompt.lower().replace("’", "'")):
-        return next((digest for digest in real_work_on(ctx, branch)[:1] if _is_about(digest, terms)), None)
+    if not _goes_on(prompt):
+        return next((digest for digest in real_work_on(ctx, branch)[:1] if _is_about(digest, prompt)), None)
     if subject := terms.keys() - terms_in(_GOING_ON_WORDS).keys():
         session = matching.session_named(ctx, found, subject) if found else None
         return digests.get(ctx, session) if session else None
@@ -233,14 +245,21 @@ def _work_to_go_on(
     return next(filter(_is_worth_going_on, recent), None)
 
 
-def _is_about(digest: Digest, terms: dict[str, str]) -> bool:
-    """Most of the terms are those of its title or of what it left open."""
-    shared = terms.keys() & terms_in(" ".join(quote.text for quote in (digest.title, *digest.open_tasks))).keys()
-    return len(shared) > max(1, len(terms) / 2)
+def _is_about(digest: Digest, prompt: str) -> bool:
+    """Most of the prompt's terms are those of its title or of what it left open."""
+    own = terms_in(" ".join(quote.text for quote in (digest.title, *digest.open_tasks))).keys()
+    terms, asked = terms_in(prompt).keys(), _terms_beside_paths(prompt)
+    requested = terms_in(digest.request.text).keys() if digest.request else set()
+    return len(terms & own) > max(1, len(terms) / 2) and len(asked & (own | requested)) >= len(asked) / 2
 
 
 def _is_worth_going_on(digest: Digest) -> bool:
-    return is_real_work(digest) or bool(digest.open_tasks or (digest.request and len(digest.request.text) > 20))
+    asked = digest.request.text if digest.request else ""
+    return is_real_work(digest) or bool(digest.open_tasks) or (len(asked) > 20 and not _goes_on(asked))
+
+
+def _goes_on(prompt: str) -> bool:
+    return len(prompt) <= _GOING_ON_CHARS and re.search(_GOES_ON, prompt.lower().replace("’", "'")) is not None
 
 
 def _named_by_id(ctx: Context, prompt: str) -> Digest | None:

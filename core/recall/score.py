@@ -50,16 +50,21 @@ class FileFeatures(NamedTuple):
 
 
 FILE_WEIGHTS = FileFeatures(
-    path=0.86, said=1.2, code=1.11, opened=1.68, sought=0.9, names=1.77, defines=0.11, named=1.49,
-    hours=-0.25, hidden=1.84, paths_given=-1.26,
+    path=0.82, said=1.24, code=1.09, opened=1.62, sought=0.93, names=1.88, defines=0.04, named=1.54,
+    hours=-0.26, hidden=1.78, paths_given=-1.32,
 )  # fmt: skip
-FILE_BIAS = -4.89
-FILES_CUT_OFF = 0.25  # for the sum of the chances of those that are sent
+FILE_BIAS = -4.84
+FILES_CUT_OFF = 0.45  # for the sum of the chances of those that are sent
 
 
 def is_status(cues: int) -> bool:
     """It only reports what was done, which git knows."""
     return cues & (STATUS | CAUSE | LIMIT | KNOWN | USER) == STATUS
+
+
+def is_warning(cues: int) -> bool:
+    """The user objects, or something is meant to be as it is. An old failure waits until it is met again."""
+    return bool(cues & USER) or cues & (KNOWN | OLDER) == KNOWN
 
 
 def chance(features: Features) -> float:

@@ -40,8 +40,8 @@ def to_session(ctx: Context, session: str, after: int = 0) -> list[Sent]:
             event.body,
             cast(Kind, meta.get("kind", "work")),
         )
-        for event in ctx.events.where(session=session, kinds=[RAW], after=after)
-        if event.origin.startswith(f"{_TYPE}/") and (meta := event.meta).keys() >= {"occasion", "sessions", "why"}
+        for event in statistics.own_notes(ctx.events.where(session=session, after=after), _TYPE)
+        if (meta := event.meta).keys() >= {"occasion", "sessions", "why"}
     ]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable
+from posixpath import split
 
 from core.recall.names import definitions_in, identifiers_in
 from core.recall.opened_files import paths_opened
@@ -19,9 +20,10 @@ _WRITTEN_CHARS, _READ_CHARS, _LINE_CHARS = 8000, 2500, 400
 
 
 class Visit:
-    def __init__(self, call: int, is_found: bool, place: int, said: list[str]) -> None:
+    def __init__(self, call: int, is_found: bool, place: int, said: list[str], missed: str) -> None:
         self.call = call  # the first to name it
-        self._is_found = is_found  # by a search
+        self.is_found = is_found  # by a search
+        self.missed = missed  # the path that the agent tried before that search, if it was wrong
         self._place = place  # among the turn's files
         self.edit = 0  # the last call that changed it
         self.said = said  # what the agent searched for, and its lines that name the file
@@ -32,7 +34,7 @@ class Visit:
     @property
     def is_sought(self) -> bool:
         """A search led to it, and it is what the search was for: one of the first files, or one that was changed."""
-        return self._is_found and (self._place < _FIRST_FILES or bool(self.edit))
+        return self.is_found and (self._place < _FIRST_FILES or bool(self.edit))
 
 
 class Trail:
@@ -44,6 +46,7 @@ class Trail:
         self._prompt = prompt
         self._naming = naming
         self._calls = 0
+        self._missed = ""  # since the last file was opened
         self._waiting: dict[str | None, tuple[Event, list[str]]] = {}
         self._searches: deque[tuple[Event, str]] = deque(maxlen=_SEARCHES_KEPT)
 
@@ -72,7 +75,9 @@ class Trail:
 
     def _take_result(self, call: Event, paths: list[str], result: Event) -> None:
         if result.error:
-            self.missing.update(paths if len(paths) == 1 and says_missing(result.body[:_LINE_CHARS]) else ())
+            if len(paths) == 1 and says_missing(result.body[:_LINE_CHARS]):
+                self.missing.add(paths[0])
+                self._missed = paths[0]
             return
         for path in paths:
             is_new, visit = path not in self.visits, self._visit(path, call)
@@ -91,7 +96,9 @@ class Trail:
             name = path.rpartition("/")[2]
             leads = [search for search, found in self._searches if name in found and path not in search.text]
             is_found = bool(leads) and name not in self._prompt and self._calls <= _OPENING_CALLS
-            self.visits[path] = Visit(call.id, is_found, len(self.visits), [*map(_wanted_by, leads)])
+            is_near = any(one == other for one, other in zip(split(path), split(self._missed), strict=True))
+            missed, self._missed = self._missed if is_found and is_near and self._missed != path else "", ""
+            self.visits[path] = Visit(call.id, is_found, len(self.visits), [*map(_wanted_by, leads)], missed)
         return self.visits[path]
 
 

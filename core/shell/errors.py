@@ -56,7 +56,7 @@ _UNKNOWN = (
     r"|command \S+ not found|未知|无效|無效|不明|無効|认识|識別|识别"
 )
 # A runner says only that something failed, whatever the cause.
-_VERDICT = r"\btests? failed|\b(?:script|task|command|recipe|process)\b.* (?:exited|failed)\b"
+_VERDICT = r"\btests? failed|\b(?:script|task|command|recipe|process|merge)\b.* (?:exited|failed)\b"
 # The forms in which test runners, compilers and linters report on the code.
 _FINDING = (
     rf"(?i)\S\.\w+[:(]\d+|^(?:--- )?fail(?!ed to)|\bassert|{_VERDICT}"

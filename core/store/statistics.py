@@ -36,11 +36,11 @@ def injections_sent(store: Store, name: str) -> tuple[int, int]:
     return counters.get(store, f"sent {name}"), counters.get(store, f"sent {name} characters")
 
 
+def own_notes(events: Events, name: str) -> Events:
+    return Events(events.store, events.viewer, events.conditions.plus("origin GLOB {}", f"{name}/*")).where(kinds=[RAW])
+
+
 def notes_named(events: Events, name: str) -> list[tuple[str, str, Meta]]:
     """The session, time and meta of our own raw events of one type, oldest first."""
-    noted = Events(events.store, events.viewer, events.conditions.plus("origin GLOB {}", f"{name}/*")).where(
-        kinds=[RAW]
-    )
-    return [
-        (session, ts, json.loads(meta or "{}")) for session, ts, meta in noted.rows("session, ts, meta", "ORDER BY ts")
-    ]
+    rows = own_notes(events, name).rows("session, ts, meta", "ORDER BY ts")
+    return [(session, ts, json.loads(meta or "{}")) for session, ts, meta in rows]

@@ -67,8 +67,9 @@ def context_of(project):
 
 
 def of_earlier_work(replayed):
-    """Standing words, traps and a session's own words after a compaction are judged apart."""
-    return [one for one in replayed["recalls"] if one.get("kind", "work") == "work" and one["at"] != "compaction"]
+    """Standing words, the list of traps, stops and a session's own words after a compaction are judged apart."""
+    said = (one for one in replayed["recalls"] if one["at"] != "compaction")
+    return [one for one in said if one.get("kind", "work") == "work" or one["at"] == "failure"]
 
 
 def note_in(recall):
@@ -81,7 +82,7 @@ def is_pointer(recall):
 
 
 def kind_of(recall):
-    marks = {"Where earlier sessions": "files", "the same error": "error"}
+    marks = {"After a prompt like": "routine", "Where earlier sessions": "files", "An earlier session met": "error"}
     return next((kind for mark, kind in marks.items() if mark in recall["text"]), recall["at"])
 
 

@@ -56,6 +56,13 @@ def test_a_word_or_two_in_common_bring_nothing(busy_past, prompt):
     assert busy_past.prompt(prompt) == ""
 
 
+def test_the_words_of_a_path_alone_bring_no_finding(busy_past):
+    said = "docs/ledger-export-plan.md is short, because the ledger export plan leaves the totals to a later release."
+    busy_past.session("plan", ("Draft it", busy_past.edit("docs/ledger-export-plan.md"), said))
+    assert said not in busy_past.prompt("execute docs/ledger-export-plan.md")
+    assert said in busy_past.prompt("why does docs/ledger-export-plan.md leave out the totals?", "asking")
+
+
 @pytest.mark.parametrize("objection", ["remove this guard, it makes no sense", "不对，撤销这个"])
 def test_a_finding_comes_with_the_objection_that_followed_it(busy_past, objection):
     guarded(busy_past, (objection, busy_past.edit("orders.py"), "Gone."))
@@ -104,8 +111,14 @@ def test_a_file_that_the_agent_opens_brings_what_the_prompt_alone_does_not_and_o
     assert after_tool(world, tool, arguments) == ""
 
 
-def test_a_file_does_not_bring_what_is_merely_said_of_it(busy_past, world):
-    said = "ledger_sync.py sends the transfers of the night to the bank in batches, and writes each to the journal."
+@pytest.mark.parametrize(
+    "said",
+    [
+        "ledger_sync.py sends the transfers of the night to the bank in batches, and writes each to the journal.",
+        "The lint warning about the transfers in ledger_sync.py is pre-existing, because the bank gives no types.",
+    ],
+)
+def test_a_file_does_not_bring_what_is_merely_said_of_it(busy_past, world, said):
     busy_past.session("sync", ("Harden the nightly job", busy_past.edit("src/ledger_sync.py"), said))
     busy_past.prompt("can the transfers go faster?")
     assert after_tool(world, "Read", {"file_path": "src/ledger_sync.py"}) == ""
@@ -133,6 +146,13 @@ def test_an_error_that_an_edit_mended_brings_its_diagnosis_from_a_tool_a_pipe_or
 def test_an_error_that_was_never_mended_brings_nothing(busy_past):
     mended(busy_past, edits=False)
     assert busy_past.fail("Bash", {"command": "npm test"}, f"Exit code 1\n{ERROR}") == ""
+
+
+def test_an_error_that_outlasted_the_edits_brings_nothing(busy_past):
+    failing = ("Bash", {"command": "npm test"}, f"Exit code 1\n{ERROR}", True)
+    first = ("Ship the cart", failing, busy_past.edit("cart.js"), DIAGNOSIS)
+    busy_past.session("mend", first, ("and now?", failing, "Alas."))
+    assert busy_past.fail(*failing[:3]) == ""
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,7 @@ def test_a_file_that_is_read_through_the_shell_is_known_too(busy_past):
     [
         f"in {RULES}, {TASK}",
         f"in refund_rules.py, {TASK}",
+        f"in Refund_Rules.py, {TASK}",
         "write release notes on the mobile app, the video player, the fonts and the refund banner",
     ],
 )

@@ -83,6 +83,20 @@ def test_asking_to_go_on_brings_the_latest_session_on_the_trunk_too(busy_past, w
     assert "Session invoices" in sent and "Totals round now." in sent and "uploads" not in sent
 
 
+def test_a_session_that_only_asked_to_go_on_is_not_the_one_to_go_on_with(busy_past):
+    words = "with the last conversation in context, continue"
+    busy_past.session("echo", (words, "Which one?"))
+    assert "Totals round now." in busy_past.prompt(words)
+
+
+def test_another_task_from_the_same_file_is_not_the_same_work(past):
+    plan = "docs/plans/billing-export-cleanup.md"
+    past.session("one", (f"Execute {plan}", past.edit("export.py"), "Two steps are done."), branch="plan")
+    past.check_out("plan")
+    assert "Two steps are done." in past.prompt(f"Execute {plan}", "same")
+    assert "Two steps are done." not in past.prompt(f"Translate and shorten {plan}", "other")
+
+
 def test_going_on_in_a_new_branch_does_not_bring_the_work_of_another(busy_past):
     busy_past.check_out("walkthrough")
     assert busy_past.prompt("continue") == ""
