@@ -25,7 +25,7 @@ _PLACE = r"(?<![\w/.-])[\w/.-]+\.\w+(?::\d+){2}"
 _STATED = rf"(?:(?:{_LABEL}|{_PLACE}):|\bFAIL(?:ED|:)?|[✗✘]) +[^\s/].*"
 _TEST = "test-"  # starts the key of a line that only names a failing test
 _MARKS = (": ", "FAIL", "✗", "✘")
-_READ_CHARS, _LINE_CHARS = 6000, 300
+_READ_CHARS, _LINE_CHARS, _OPENING_CHARS = 6000, 300, 300
 _MOST_ERRORS, _RESULTS_READ, _LATER_RESULTS_READ, _DIAGNOSES_READ = 8, 4, 30, 40
 _LEAST_TERMS, _SPECIFIC_TERMS = 2, 4
 
@@ -68,7 +68,7 @@ def errors_explained(log: Events, turn: int, message: Event, words: str, cues: i
     a look, is a guess, and often the very mistake that the user then corrects.
     """
     met, keys = _errors_before(log, turn, message), set[str]()
-    terms = terms_in(words if met else "").keys()
+    terms, is_opening = terms_in(words if met else "").keys(), message.body.find(words) < _OPENING_CHARS
     for source, is_last, stated in met:
         looks = log.beside(message).where(kinds=[TOOL_CALL], after=source.id, before=message.id)
         if cues & score.OLDER and not looks.first_id():
@@ -78,7 +78,7 @@ def errors_explained(log: Events, turn: int, message: Event, words: str, cues: i
         named = {key: own & terms for key, own in errors.items() if own & terms}
         if len(set().union(*named.values())) >= _LEAST_TERMS:
             keys.update(named)
-        elif is_last and len(errors) == 1 and (source.error or source.kind == USER_MESSAGE):
+        elif is_last and is_opening and len(errors) == 1 and (source.error or source.kind == USER_MESSAGE):
             keys.update(key for key, own in errors.items() if len(own) >= _SPECIFIC_TERMS or any(map(is_name, own)))
     return keys
 

@@ -158,7 +158,7 @@ def _trap_met(ctx: Context, line: str, mishap: Mishap) -> Trap | None:
     met = (trap for trap in listed(ctx) if trap.part in mishap.parts and trap.way == mishap.way)
     untried = (trap for trap in met if not (trap.way_out and _is_a_fallback_in(line, trap.way_out)))
     earlier = (trap for trap in untried if trap.sessions != [ctx.session])
-    return next((trap for trap in earlier if trap.way_out or (trap.is_refusal and len(trap.sessions) > 1)), None)
+    return next((trap for trap in earlier if trap.way_out), None)
 
 
 def _fix(mishap: Mishap, way_out: WayOut) -> Fix:

@@ -161,6 +161,12 @@ class RecallIndex:
             rows.update(self._db.execute(f"{_FINDINGS} WHERE turn = ? ORDER BY id DESC LIMIT ?", (turn, most)))
         return [Finding._make((*row[:6], Turn(*row[6:]))) for row in sorted(rows)]
 
+    def findings_of(self, session: str, numbers: Iterable[int]) -> list[int]:
+        """Those of the numbers that are the session's."""
+        sql = """SELECT findings.id FROM json_each(?) JOIN findings ON findings.id = value
+                 JOIN turns ON prompt = turn WHERE session = ?"""
+        return [number for (number,) in self._db.execute(sql, (json.dumps(list(numbers)), session))]
+
     def diagnoses(self, errors: Iterable[str], most: int) -> list[tuple[int, int]]:
         """For each error, the latest findings that explain it, each with the number of errors that it explains."""
         sql = "SELECT finding, errors FROM diagnoses WHERE error = ? ORDER BY finding DESC LIMIT ?"

@@ -77,6 +77,10 @@ def candidates(
     likest = [turn.prompt for _, turn in terms.likest[:_TURNS_QUOTED]]
     if only_called_for and not files:
         closest = [number for number in closest if is_answer(in_finding[number])]
+        if closest and not query.is_opening:
+            # What the agent has spoken of, it knows in a fresher form: "the stash" is its own, not last week's.
+            known = {term for number in index.findings_of(ctx.session, in_finding) for term in in_finding[number]}
+            closest = [one for one in closest if weight({*in_finding[one]} - known) * 2 >= weight(in_finding[one])]
         likest = likest if closest else []
 
     now, found = clock.epoch_ms(ctx.now()), []

@@ -40,7 +40,7 @@ def candidates(ctx: Context, index: RecallIndex, prompt: str, query: Query, term
     for own in evidence.values():
         total.update(own)
     files = index.files(nlargest(_FILES_READ, total, total.__getitem__))
-    files = [file for file in files if file.path.rpartition("/")[2].lower() not in prompt.lower()]
+    files = [file for file in files if not _is_given(file.path, prompt)]
     best = {kind: max((evidence[kind][one.number] for one in files), default=0) + 0.1 for kind in score.RELATIVE}
     names = sorted(filter(is_name, rarest), key=lambda term: (len(holding["code"].get(term, ())), term))
     defining = index.files_holding("code", (definition_term(query.terms[term]) for term in names), MOST_HOLDERS)
@@ -62,6 +62,12 @@ def candidates(ctx: Context, index: RecallIndex, prompt: str, query: Query, term
         is_sure = len(shared) > 1 or bool(features.names or features.named)
         found.append(Place(file, features, defined, [name for name in held if name not in defined], is_sure))
     return found
+
+
+def _is_given(path: str, prompt: str) -> bool:
+    """A file at the top needs no search, so "the readme" is as good as its path."""
+    folder, _, name = path.lower().rpartition("/")
+    return (name if folder else name.rpartition(".")[0] or name) in prompt.lower()
 
 
 def _evidence(

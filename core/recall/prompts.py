@@ -223,6 +223,8 @@ def _same_branch(
         is_meant = is_alike or re.search(_OF_THE_BRANCH, prompt[:_GOING_ON_CHARS])
         if is_meant and held.isdisjoint((digest.session, key := f"pointer-{digest.session}")):
             line = f"The latest session on this branch: {pointer(digest)}"
+            if digest.pull_requests:  # "this PR" would cost a look-up
+                line += injectable(f"; pull request #{digest.pull_requests[-1].text.rpartition('/')[2]}")
             return Recall("prompt", [line], [digest.session], [key], f"it worked on branch {branch}")
     return None
 

@@ -63,8 +63,8 @@ def is_status(cues: int) -> bool:
 
 
 def is_warning(cues: int) -> bool:
-    """The user objects, or something is meant to be as it is. An old failure waits until it is met again."""
-    return bool(cues & USER) or cues & (KNOWN | OLDER) == KNOWN
+    """The user objects, or an agent says why it is meant so. An old failure waits until it is met again."""
+    return bool(cues & USER) or cues & (KNOWN | CAUSE | OLDER) == KNOWN | CAUSE
 
 
 def chance(features: Features) -> float:

@@ -115,6 +115,7 @@ def test_a_file_that_the_agent_opens_brings_what_the_prompt_alone_does_not_and_o
     "said",
     [
         "ledger_sync.py sends the transfers of the night to the bank in batches, and writes each to the journal.",
+        "The two matches for transfers in ledger_sync.py are false positives of the search, and keep their old names.",
         "The lint warning about the transfers in ledger_sync.py is pre-existing, because the bank gives no types.",
     ],
 )
@@ -145,6 +146,12 @@ def test_an_error_that_an_edit_mended_brings_its_diagnosis_from_a_tool_a_pipe_or
 
 def test_an_error_that_was_never_mended_brings_nothing(busy_past):
     mended(busy_past, edits=False)
+    assert busy_past.fail("Bash", {"command": "npm test"}, f"Exit code 1\n{ERROR}") == ""
+
+
+def test_a_cause_far_down_a_summary_is_no_diagnosis_of_the_last_error(busy_past):
+    summary = "- Updated one more caller\n" * 20 + "\nViews were built first because the sort ranked them by name."
+    mended(busy_past, diagnosis=summary)
     assert busy_past.fail("Bash", {"command": "npm test"}, f"Exit code 1\n{ERROR}") == ""
 
 
@@ -183,6 +190,12 @@ def test_a_failing_test_does_not_bring_the_cause_of_its_last_failure(busy_past):
     failed = "FAILED tests/test_refunds.py::test_refund_window"
     mended(busy_past, failed, "test_refund_window fails because the refund message was reworded.")
     assert busy_past.fail("Bash", {"command": "pytest"}, failed) == ""
+
+
+def test_a_session_that_has_spoken_of_the_subject_itself_is_not_told_of_an_older_one(busy_past):
+    guarded(busy_past)
+    busy_past.session("new", ("Check the cart", "Since today, parse_order lets gift cards through with empty baskets."))
+    assert busy_past.prompt(QUESTION) == ""
 
 
 def test_a_finding_must_answer_the_prompt_in_any_turn(busy_past):

@@ -66,6 +66,13 @@ def test_no_file_is_named_if_the_prompt_gives_it_or_only_shares_a_word(refunds, 
     assert RULES not in refunds.prompt(prompt)
 
 
+@pytest.mark.parametrize(("path", "is_told"), [("REFUNDS.md", False), ("docs/billing/REFUNDS.md", True)])
+def test_a_file_at_the_top_is_given_by_its_name_alone(busy_past, path, is_told):
+    turn = ("Document parcel returns", ("Grep", {"pattern": "refund"}, path), busy_past.read(path, CODE), "Seen.")
+    busy_past.session("docs", turn, timestamp=clock.now())
+    assert (path in busy_past.prompt("in refunds, say that settle_refund rounds down")) == is_told
+
+
 def test_the_same_file_is_not_named_if_no_agent_has_opened_it_for_months(busy_past):
     search = ("Grep", {"pattern": "refund"}, RULES)
     busy_past.session("old", ("Let customers return parcels", search, busy_past.read(RULES, CODE), SAID))

@@ -35,6 +35,13 @@ def test_a_first_prompt_about_the_branch_or_near_its_work_gets_one_line(branch, 
     ]
 
 
+def test_the_line_on_a_branch_names_its_pull_request(past):
+    opened = ("Bash", {"command": "gh pr create --fill"}, "https://example.com/shop/api/pull/66")
+    past.session("retry", ("Retry failed webhooks", past.edit("hooks.py"), opened, "Opened."), branch="retries")
+    past.check_out("retries")
+    assert "; pull request #66\n" in past.prompt("answer the comments on this PR")
+
+
 @pytest.mark.parametrize("prompt", ["continue", "now document the retry limit", "I lost track, where were we?"])
 def test_a_prompt_that_goes_on_with_the_branch_gets_its_hand_off(branch, prompt):
     branch.start()

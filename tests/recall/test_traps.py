@@ -316,6 +316,7 @@ def test_a_refusal_is_told_as_one(past, failed, error, then, line):
     met(past, shell(failed, error), shell(then), sessions=3)
     said = everything_said(past, failed, error)
     assert said.count(line) >= 2 and "worked" not in said
+    assert past.fail("Bash", {"command": failed}, error, "refused") == ""  # the error has just said so
     assert "refused here" in recall.fix(past.world.ctx(), error).notes[0]
 
 
