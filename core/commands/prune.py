@@ -15,7 +15,7 @@ from core.memory.digesting.publishing import may_publish
 from core.memory.evidence import evidence_of
 from core.privacy.erasure.erasing import scrub
 from core.recall import remedies
-from core.recall.traps.mishaps import hidden_failure
+from core.recall.traps.mishaps import hidden_error
 from core.search.index_file import discard
 from core.search.indexing import index_path, update_index
 from core.shell.errors import error_line, error_signature
@@ -102,8 +102,8 @@ def _is_needed(ctx: Context, result: Event, errors: set[str]) -> bool:
     call = ctx.but(viewer=result.session).events.call_of(result)
     if call is None or calls.is_unfinished(result) or may_publish(calls.command_of(call) or ""):
         return True
-    if hidden := hidden_failure(remedies.commands_of(call), result.body):
-        errors.add(error_signature(hidden.error))
+    if hidden := hidden_error(remedies.commands_of(call), result.body):
+        errors.add(error_signature(hidden))
     return bool(hidden) or error_signature(error_line(result.body)) in errors
 
 

@@ -8,8 +8,8 @@ from core.harnesses import moment as moments
 from core.harnesses import registry
 from core.harnesses.moment import Answer, Moment
 from core.live import capture, children, lessons, scheduled, standing, traps
+from core.live.recall import may_show_error
 from core.live.situation import Host, Situation
-from core.live.work import may_show_error
 from core.memory.context import Context
 from core.privacy.admission import Gate, Intake, admission_of
 from core.privacy.hiding import follow_exclusions

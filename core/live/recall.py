@@ -9,11 +9,14 @@ from core.git import current_branch
 from core.harnesses.moment import PROMPT, SESSION_START
 from core.live.situation import Situation
 from core.memory.context import Context
+from core.store.events import Event
+from core.text.toolcalls import action_of
 
 if TYPE_CHECKING:
     from core.recall.block import Recall
 
 TOPIC = "recall"  # under which a session notes what its context window holds
+_ERROR_MARKS = ("rror", "ERR", "FAIL")
 
 
 def at_prompt(now: Situation) -> Iterator[str]:
@@ -24,9 +27,14 @@ def at_prompt(now: Situation) -> Iterator[str]:
         yield send(now, for_prompt(now.ctx, now.moment.prompt, branch, now.budget(), held(now.ctx)))
 
 
+def may_show_error(call: Event, result: Event) -> bool:
+    """A pipe hides a failure's exit code, so the output of a command that worked is read too, where a hook has it."""
+    return result.error or (action_of(call.tool) == "shell" and any(map(result.body.__contains__, _ERROR_MARKS)))
+
+
 def at_failure(now: Situation) -> Iterator[str]:
     for call, result in now.outcomes:
-        if result.error and reaches_others(now.ctx):
+        if may_show_error(call, result) and reaches_others(now.ctx):
             from core.recall.failures import for_failure
 
             yield send(now, for_failure(now.ctx, call, result, now.budget()))

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from core.cues import cue_of_file
 from core.errors import BusyError, StoreError
-from core.live.recall import held, reaches_others, send
+from core.live.recall import held, may_show_error, reaches_others, send
 from core.live.situation import Situation
 from core.memory.context import Context
 from core.store.events import USER_MESSAGE, Event
@@ -14,7 +14,6 @@ from core.text.toolcalls import action_of
 
 _OPENED = "opened"  # the topic under which a session notes each file
 _MOST_FILES = 12  # by then the agent knows its way
-_ERROR_MARKS = ("rror", "FAIL")
 
 
 def at_files(now: Situation) -> Iterator[str]:
@@ -51,11 +50,6 @@ def _first_prompt(ctx: Context) -> Event | None:
         return None
     prompt = ctx.events.where(session=ctx.session, agent=MAIN_AGENT, kinds=[USER_MESSAGE]).last()
     return prompt if prompt and is_opening(ctx, before=prompt.id) else None
-
-
-def may_show_error(call: Event, result: Event) -> bool:
-    """A pipe hides a failure's exit code, so the output of a command that worked is read too, where a hook has it."""
-    return result.error or (action_of(call.tool) == "shell" and any(map(result.body.__contains__, _ERROR_MARKS)))
 
 
 def at_error(now: Situation) -> Iterator[str]:

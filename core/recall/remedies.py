@@ -138,8 +138,8 @@ def next_success(failed: Step, following: list[Step]) -> Remedy | None:
     is_about_the_code = not blamed and is_finding(error)
     suspects = [blamed.command] if blamed else [one for one in written if one.does_work] or _acting(written)
     prepared: list[Command] = []
-    instead = None
-    for tries, (step, later) in enumerate(_tries(following, blamed)):
+    instead, tries, is_work = None, 0, any(one.does_work for one in suspects)
+    for step, later in _tries(following, blamed):
         repeated = [one for one in later if any(map(one.repeats, suspects))]
         changed = [one for one in suspects if not any(map(one.repeats, later))]
         if step.result.error or error_signature(error) == error_signature(error_line(step.result.body)):
@@ -153,12 +153,15 @@ def next_success(failed: Step, following: list[Step]) -> Remedy | None:
             if is_about_the_code and new.words[-len(old.words) :] != old.words:
                 return None  # only a wrapper or a variable shows that the tests were not at fault
             is_sure = bool(blamed) or new.operands == old.operands or set(old.words) < set(new.words)
+            is_sure = is_sure and not _drops_unasked(old, new, blamed)
             return Remedy(failed, step, line, [new.shown(old)], change=pair, is_sure=is_sure and not is_about_the_code)
         else:
             prepared += [one for one in later if one.does_work]
             if not tries and len(suspects) == len(prepared) == 1 and _may_replace(suspects[0], prepared[0], output):
                 pair = suspects[0], prepared[0]
                 instead = Remedy(failed, step, line, [prepared[0].shown(suspects[0])], change=pair, is_sure=False)
+        # A look at a manifest is no try, and a way out that took some looking is the one most worth keeping.
+        tries += not is_work or any(one.does_work for one in later)
     return instead
 
 
@@ -226,6 +229,8 @@ def _has_same_intent(old: Command, new: Command, blamed: Blame | None) -> bool:
         pattern = re.sub(_QUOTING, "", blamed.word)
         quoted = {re.sub(_QUOTING, "", token) for token in new.tokens if token not in old.tokens}
         return blamed.parts[0] not in new.parts and pattern in quoted
+    if _drops_unasked(old, new, blamed):
+        return True
     if blamed:
         if blamed.parts[-1] in new.parts:
             return False
@@ -249,6 +254,11 @@ def _has_same_intent(old: Command, new: Command, blamed: Blame | None) -> bool:
         )  # another program
     gone, come = (" ".join(words) for words in (set(old.operands) - after, set(new.operands) - before))
     return old.head == new.head and old.options == new.options and _is_near(gone, come)
+
+
+def _drops_unasked(old: Command, new: Command, blamed: Blame | None) -> bool:
+    """It leaves out an option that the error does not name. Only several sessions can show that this is the cure."""
+    return old.head == new.head and set(new.options) < set(old.options) and (not blamed or blamed.word in old.head)
 
 
 def _is_unwrapped(old: Command, new: Command) -> bool:

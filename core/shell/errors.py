@@ -63,6 +63,7 @@ _FINDING = (
     r"|\bexpect(?:\(|ed:|ed .{0,200}\b(?:got|but|received|to)\b)"
     r"|\d+ (?:fail|errors?\b|problems?\b|issues?\b)"
 )
+_ERROR_LABEL = r"(?i)\W*(?:\w+ )?(?:err|error|fatal)[:_!]"
 _IMPORTER = r"""\bfrom ['"]?(?:/|\w:\\)\S+"""
 _UPPER_FOLDERS = r"(?<![\w:/.])(?:/|\w:\\)\S*[/\\](?=[^/\\\s]+[/\\])"  # all but a path's last two parts
 _READ_CHARS, _LINE_CHARS = 6000, 240
@@ -145,6 +146,12 @@ def reports_a_lack(output: str) -> bool:
     """Outright, so that it holds whatever the exit code was."""
     error = error_line(output)
     return _is_labelled_error(error) and says_lacking(error)
+
+
+def is_only_an_error(output: str) -> bool:
+    """A line or two under an error's label, and not about the code: the program did not get to its work."""
+    error = error_line(output) if len(output) < _LINE_CHARS * 2 else ""
+    return re.match(_ERROR_LABEL, error) is not None and not is_finding(error)
 
 
 def says_unknown(error: str) -> bool:

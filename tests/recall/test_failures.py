@@ -1,6 +1,7 @@
 import pytest
 
 from core.commands.improve import recall
+from tests.recall.test_findings import after_tool
 
 MISSING = "<tool_use_error>File does not exist.</tool_use_error>"
 NO_YAML = "Exit code 1\nModuleNotFoundError: No module named 'yaml'"
@@ -115,6 +116,31 @@ def test_a_command_whose_own_failure_was_masked_is_no_way_out(past, masked):
     assert past.fail("Bash", {"command": failed}, NO_YAML) == ""
     past.session("later", ("Check the file", shell(failed, NO_YAML), shell(tried), "It is valid."))
     assert "`js-yaml` worked" in past.fail("Bash", {"command": failed}, NO_YAML, "newer")
+
+
+def piped(past, command, output, session="new"):
+    return after_tool(past.world, "Bash", {"command": f"{command} 2>&1 | tail"}, output, session)
+
+
+def test_a_failure_that_a_pipe_hid_teaches_and_is_told_its_way_out(past):
+    error = "Tool error: Could not locate executable `turbo`"
+    hidden = ("Bash", {"command": "bun run lint 2>&1 | tail"}, error)
+    past.session("old", ("Get it going", hidden, shell("bun install"), shell("bun run lint 2>&1 | tail"), "It runs."))
+    assert "worked after `bun install`" in piped(past, "bun run lint", error)
+    assert piped(past, "bun run lint", "Checked 12 files, 0 errors", "passing") == ""
+    assert piped(past, "make docs; bun run lint", error, "several") == ""
+    assert piped(past, "cat build.log", error, "reading") == ""
+
+
+def test_an_option_that_was_left_out_after_some_looking_is_a_way_out_once_two_sessions_agree(past):
+    error = 'ERR_NO_SCRIPT None of the selected packages has a "check" script'
+    looks = [shell(f"cat {folder}/package.json") for folder in ("apps/web", "apps", "tools", ".")]
+    steps = ("Bash", {"command": "pnpm --filter web check | tail"}, error), *looks, shell("pnpm check | tail")
+    past.session("one", ("Check it", *steps, "Clean."))
+    assert piped(past, "pnpm --filter api check", error, "early") == ""
+    past.session("two", ("Check it", *steps, "Clean."))
+    assert "`pnpm check` worked" in piped(past, "pnpm --filter api check", error)
+    assert past.stop("pnpm check") == "" and "`pnpm check` fails" not in past.start("later")
 
 
 def test_a_way_out_that_the_line_has_tried_is_not_told(past):

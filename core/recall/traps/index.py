@@ -16,7 +16,7 @@ from core.store.database import Store
 if TYPE_CHECKING:
     from core.recall.traps.mishaps import Mishap
 
-FILE = IndexFile("index-traps.db", 4)
+FILE = IndexFile("index-traps.db", 5)
 _MISHAPS_READ = 100
 
 

@@ -8,7 +8,7 @@ from core.memory import calls
 from core.recall import remedies
 from core.recall.remedies import Step
 from core.recall.traps.counting import Worked, traps_among
-from core.recall.traps.mishaps import hidden_failure, key_of, mishap_from, mishap_of
+from core.recall.traps.mishaps import hidden_error, key_of, mishap_from, mishap_of
 from core.search.index_file import make_anew
 from core.store.database import Store
 from core.store.events import TOOL_CALL, TOOL_RESULT, Event, last_event_id, to_json
@@ -65,7 +65,7 @@ def count_successes(worked: dict[int, Worked], step: Step) -> bool:
     """Counts each part of a call that worked. False if it failed."""
     call, result = step
     commands = remedies.commands_of(call)
-    if result.error or hidden_failure(commands, result.body):
+    if result.error or hidden_error(commands, result.body):
         return False
     if "2>/dev/null" in (calls.command_of(call) or "") and any(one.is_aside for one in commands):
         return True  # neither its exit code nor its complaint could be seen

@@ -15,6 +15,7 @@ from core.shell.errors import (
     error_line,
     is_beside_the_point,
     is_finding,
+    is_only_an_error,
     paths_in,
     reports_a_lack,
     says_lacking,
@@ -63,10 +64,18 @@ def key_of(part: Part) -> int:
     return int(hash_of("\n".join(part))[:15], 16)
 
 
-def hidden_failure(commands: list[Command], output: str) -> Blame | None:
-    """A pipe or a later command hides an exit code, but not the complaint."""
+def hidden_error(commands: list[Command], output: str) -> str:
+    """A pipe or a later command hides an exit code, but not the complaint. Empty if there is none."""
     if len(commands) < 2:
-        return None
+        return ""
+    if blamed := _hidden_blame(commands, output):
+        return blamed.error
+    acting = [one for one in commands if not one.is_aside]  # of several, any may have printed it
+    is_stated = len(acting) == 1 and (is_only_an_error(output) or reports_a_lack(output[:_OPENING_CHARS]))
+    return error_line(output[:_OPENING_CHARS]) if is_stated and acting[0].does_work else ""
+
+
+def _hidden_blame(commands: list[Command], output: str) -> Blame | None:
     opening = output[:_OPENING_CHARS]
     lines = opening.split("\n") if says_unknown(opening) else []
     complaints = (line for line in lines if len(line) < _COMPLAINT_CHARS and says_unknown(line))
@@ -78,9 +87,9 @@ def mishap_of(failed: Step, following: list[Step]) -> Mishap | None:
     call, result = failed
     commands, output = remedies.commands_of(call), result.body
     refuser = refusals.refuser(output) if result.error else None
-    if not commands or (result.error and not refuser and not calls.is_failure(result)):
+    if not commands or not (refuser or calls.is_failure(result) if result.error else hidden_error(commands, output)):
         return None
-    blamed = blame(commands, output) if result.error else hidden_failure(commands, output)
+    blamed = blame(commands, output) if result.error else _hidden_blame(commands, output)
     error = blamed.error if blamed else error_line(output)
     if not blamed and (not error or is_beside_the_point(output)):
         return None
@@ -120,7 +129,7 @@ def mishap_of(failed: Step, following: list[Step]) -> Mishap | None:
 def _hides_a_failure(step: Step) -> bool:
     if step.result.error or len(commands := remedies.commands_of(step.call)) < 2:
         return False
-    return bool(hidden_failure(commands, step.result.body)) or reports_a_lack(step.result.body[:_OPENING_CHARS])
+    return bool(hidden_error(commands, step.result.body)) or reports_a_lack(step.result.body[:_OPENING_CHARS])
 
 
 def _overridden(remedy: Remedy | None, refuser: Refuser | None) -> Refuser | None:
