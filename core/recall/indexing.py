@@ -103,7 +103,7 @@ def _add_turns(db: sqlite3.Connection, ctx: Context, events: Events) -> None:
     for piece in pieces:
         if piece.turn and piece.prose:
             _insert(db, piece)
-        if piece.turn and piece.trail.visits.keys() | piece.trail.missing:
+        if piece.turn and (piece.trail.visits or piece.trail.missing):
             _add_visits(db, piece, told(piece.session))
 
 

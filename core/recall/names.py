@@ -19,6 +19,7 @@ _BEFORE_NUMBERS = (
 )
 # It opens with the digits, since a pattern that opens with a choice is tried at every character.
 _NUMBERED = r"\d\d(?:" + "|".join(rf"(?<={before}..)" for before in _BEFORE_NUMBERS) + r")\d{0,5}\b"
+_PATH = r"(?a)(?<![\w.:@~-])[\w.:@~-]*/[\w./@~-]+"
 _TICKET = r"(?i)\b[a-z]{2,8}-\d{1,6}\b"
 _DEFINED = r"(?:func(?: \([^)]*\))?|def|fn|function|class|struct|interface|type|enum|trait) ([A-Za-z_]\w{4,60})"
 _SHORTEST, _LONGEST = 5, 80
@@ -77,6 +78,11 @@ def terms_in(text: str) -> dict[str, str]:
     terms = content_terms(" ".join(words), ROUTINE) - content_terms(" ".join(filter(str.isalnum, names)))
     stems = [stem for stem in terms if len(stem) > 1 and not stem.isdecimal() and stem not in ROUTINE]
     return dict(zip(stems, stems, strict=True)) | {term_for(name): name for name in names}
+
+
+def terms_beside_paths(text: str) -> set[str]:
+    """The agent will open a path itself, and one file serves many tasks. So a path's words alone say little."""
+    return set(terms_in(re.sub(_PATH, " ", text)))
 
 
 def is_name(term: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable
-from posixpath import split
+from posixpath import basename, dirname
 
 from core.recall.names import definitions_in, identifiers_in
 from core.recall.opened_files import paths_opened
@@ -96,10 +96,15 @@ class Trail:
             name = path.rpartition("/")[2]
             leads = [search for search, found in self._searches if name in found and path not in search.text]
             is_found = bool(leads) and name not in self._prompt and self._calls <= _OPENING_CALLS
-            is_near = any(one == other for one, other in zip(split(path), split(self._missed), strict=True))
-            missed, self._missed = self._missed if is_found and is_near and self._missed != path else "", ""
+            missed = self._missed if is_found and _is_beside(path, self._missed) else ""
+            self._missed = ""
             self.visits[path] = Visit(call.id, is_found, len(self.visits), [*map(_wanted_by, leads)], missed)
         return self.visits[path]
+
+
+def _is_beside(path: str, other: str) -> bool:
+    """Either the folder or the name is the same."""
+    return (dirname(path) == dirname(other)) != (basename(path) == basename(other))
 
 
 def is_search(call: Event) -> bool:

@@ -98,7 +98,7 @@ def case_of(ctx, recall):
         now = results[-1].id if results else now
         calls = [event for event in turn if event.kind == TOOL_CALL and event.id < now]
         lines += [f"The agent has made {len(calls)} calls so far. The last:", *map(call_line, calls[-3:])]
-        if results and (results[-1].error or recall["why"].endswith("error")):
+        if results and (recall["at"] == "failure" or recall["why"].endswith("error")):
             lines.append(f"It printed: {shorten(results[-1].body[:300] + ' … ' + results[-1].body[-500:], 800)}")
     later = what_followed([event for event in turn if event.id > now])
     return "\n".join([*lines, "NOTE:", note_in(recall), "WHAT HAPPENED NEXT:", *later])
