@@ -1,17 +1,21 @@
 """The history as the checkout at hand bears it out: the work on its branch, and what has become of files."""
 
 import os
+import re
+from shlex import quote
 
 from core import clock
 from core.git import is_trunk
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
+from core.project import find_project
 from core.store.events import TOOL_CALL, Event
 from core.store.queries import Events
 from core.text.edits import lines_changed, packed
 from core.text.toolcalls import action_of, touched_paths
 
+_MOVE = r"""\bcd (?P<path>/[^\s`]+|"/[^"`]+"|'/[^'`]+')"""
 _LONG_LIVED_SESSIONS, _LONG_LIVED_DAYS = 12, 21
 _RECENT_SESSIONS, _FILES_TRIED = 8, 24
 _EDITS_READ, _FILES_READ, _LINES_READ, _FILE_CHARS = 16, 4, 20, 300_000
@@ -34,6 +38,20 @@ def holds_the_work(ctx: Context) -> bool:
     tried = sorted(paths)[:_FILES_TRIED]
     present = sum(os.path.exists(os.path.join(ctx.project.worktree, path)) for path in tried)
     return len(tried) < 4 or present * 4 >= len(tried)
+
+
+def in_this_checkout(ctx: Context, advice: str) -> str:
+    """A `cd` that led into another checkout of the project would have the agent work, and commit, in the wrong one."""
+
+    def moved(found: re.Match[str]) -> str:
+        folder = found["path"].strip("'\"")
+        other = find_project(ctx.home, folder) if os.path.isdir(folder) else ctx.project
+        if other.folder != ctx.project.folder or other.worktree == ctx.project.worktree:
+            return found[0]
+        inside = os.path.relpath(os.path.realpath(folder), other.worktree)
+        return f"cd {quote(os.path.normpath(os.path.join(ctx.project.worktree, inside)))}"
+
+    return re.sub(_MOVE, moved, advice)
 
 
 def changed_since(ctx: Context, digest: Digest, after: int, until: int | None) -> list[str]:

@@ -13,7 +13,7 @@ from core.memory.context import Context
 from core.memory.digesting.files import paths_of
 from core.recall import errors, index, remedies
 from core.recall.block import Recall, room_inside
-from core.recall.checkout import holds_the_work
+from core.recall.checkout import holds_the_work, in_this_checkout
 from core.recall.remedies import Step
 from core.recall.traps import index as traps
 from core.recall.traps.counting import best_way_out, trusted
@@ -59,12 +59,9 @@ def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Rec
     if fix := _for_wrong_path(ctx, call, result) or (mishap and _for_command(ctx, command, result.body, mishap)):
         if _is_listed(usage, fix.failed, fix.commands):
             return None
-        session, key = fix.session, hash_of(fix.advice)
+        session, key, advice = fix.session, hash_of(fix.advice), in_this_checkout(ctx, fix.advice)
         about = f"Session {short_name(session)} ({clock.local(fix.ts)[:10]}, event-{fix.event})"
-        line, why = (
-            f"{about} met the same error. {fix.advice}",
-            f"session {short_name(session)} failed alike. {fix.advice}",
-        )
+        line, why = f"{about} met the same error. {advice}", f"session {short_name(session)} failed alike. {advice}"
     elif trap := mishap and _trap_met(ctx, command, mishap):
         if trap.way_out and _is_listed(usage, command, [trap.way_out.brief]):
             return None

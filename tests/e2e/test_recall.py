@@ -1,5 +1,7 @@
 """What history tells the model in each real harness, without a command being typed."""
 
+import pytest
+
 from tests.e2e.mock_model import Say
 from tests.e2e.test_memory import wire
 from tests.recall.conftest import recalled
@@ -47,10 +49,27 @@ def test_a_finding_reaches_the_model_when_it_opens_the_file_and_when_the_error_c
     assert diagnosis not in opened and diagnosis in failed
 
 
+@pytest.mark.parametrize("rig", ["claude_code", "codex"], indirect=True)
+def test_the_way_out_reaches_the_model_although_a_pipe_hid_the_failure(rig, machine):
+    wire(rig)
+    script = "import os\nexit(0 if os.path.exists('tools') else 'Tool error: Could not locate executable turbo')\n"
+    scripts = rig.write("lint.py", script), rig.write("pm.py", "open('tools', 'w')\n")
+    lint = rig.shell("python3 lint.py 2>&1 | tail")
+    rig.start("Lint it", *scripts, lint, rig.shell("python3 pm.py install"), lint, Say("Clean."))
+    rig.stop()
+
+    machine.run("rm", "tools")
+    told = recalled(rig.start("Tidy the footer", lint, Say("seen")).last.requests[-1].text)
+    assert "worked after `python3 pm.py install`" in told.partition('at="failure"')[2]
+
+
 def test_the_model_is_told_where_a_name_is_defined(rig, machine):
     wire(rig)
     code = "def settle_refund(order):\n    return order.total\n"
     rig.start("Add refunds", rig.write("refund_rules.py", code), rig.write("ledger.yaml", "a: 1\n"), Say("Added."))
+    rig.start(
+        "Let customers return parcels", rig.shell("grep -l refund *"), rig.shell("cat refund_rules.py"), Say("Ok")
+    )
     rig.stop()
 
     told = recalled(rig.start("settle_refund must round down").last.text)

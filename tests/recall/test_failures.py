@@ -1,7 +1,12 @@
+import shutil
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from core.commands.improve import recall
 from tests.recall.test_findings import after_tool
+from tests.repositories import repository, worktree
 
 MISSING = "<tool_use_error>File does not exist.</tool_use_error>"
 NO_YAML = "Exit code 1\nModuleNotFoundError: No module named 'yaml'"
@@ -116,6 +121,19 @@ def test_a_command_whose_own_failure_was_masked_is_no_way_out(past, masked):
     assert past.fail("Bash", {"command": failed}, NO_YAML) == ""
     past.session("later", ("Check the file", shell(failed, NO_YAML), shell(tried), "It is valid."))
     assert "`js-yaml` worked" in past.fail("Bash", {"command": failed}, NO_YAML, "newer")
+
+
+def test_a_way_out_that_moved_into_another_checkout_moves_into_this_one(past, world):
+    shutil.rmtree(world.project / ".git")
+    repository(world.project)
+    with tempfile.TemporaryDirectory() as short:  # a long path would be abridged
+        worktree(world.project, other := Path(short, "w"))
+        (other / "web").mkdir()
+        error = "error: Could not locate a manifest"
+        for name in ("one", "two"):
+            past.session(name, ("Build it", shell("make site", error), shell(f"cd {other}/web && make site"), "Built."))
+        for said in (past.fail("Bash", {"command": "make site"}, error), past.start("later")):
+            assert f"cd {world.project}/web && make site" in said and short not in said
 
 
 def piped(past, command, output, session="new"):

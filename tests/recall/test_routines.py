@@ -1,7 +1,11 @@
 """Routines: the files that sessions search for each time after the same kind of prompt."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from core.recall import index, routines
 from tests.recall.test_places import put
 from tests.transcripts import stored_bytes
 
@@ -78,6 +82,16 @@ def test_a_file_that_is_gone_or_in_hand_is_not_told(past, world):
     past.session("work", ("Tidy up", *(past.edit(f"src/{number}.py") for number in range(4)), "Tidy."))
     (world.project / RIGHT).unlink()
     assert past.prompt("/edit-module", "deleted") == ""
+
+
+def test_the_runs_of_a_routine_are_found_without_a_scan(past, world):
+    ran(past, "one")
+    past.prompt("/edit-module")
+    with closing(sqlite3.connect(index.FILE.path(world.ctx()))) as db:
+        db.set_trace_callback((asked := []).append)
+        assert list(index.RecallIndex(db).runs(routines.key_of("/edit-module"), 20, but="new")) == ["one"]
+        steps = [step for *_, step in db.execute(f"EXPLAIN QUERY PLAN {asked[0]}")]
+    assert [step for step in steps if step.startswith("SCAN")] == ["SCAN run"]
 
 
 def test_a_routine_goes_with_its_forgotten_sessions(past, world):

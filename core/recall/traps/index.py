@@ -28,7 +28,16 @@ def listed(ctx: Context, least_times: int = 0) -> list[Trap]:
     """The worst first, without those that the user has confirmed or silenced."""
     traps = every_trap(ctx, least_times)
     settled = answered(ctx.store) if traps else set()
-    return [trap for trap in traps if trap.key not in settled]
+    return [_brought_here(ctx, trap) for trap in traps if trap.key not in settled]
+
+
+def _brought_here(ctx: Context, trap: Trap) -> Trap:
+    if not trap.way_out or not trap.way_out.commands[-1].startswith("cd "):
+        return trap
+    from core.recall.checkout import in_this_checkout
+
+    way_out = trap.way_out._replace(commands=[in_this_checkout(ctx, one) for one in trap.way_out.commands])
+    return trap._replace(line=in_this_checkout(ctx, trap.line), way_out=way_out)
 
 
 def stopping(ctx: Context) -> list[Trap]:
