@@ -7,8 +7,9 @@ from operator import attrgetter
 
 from core.memory.context import Context
 from core.memory.digesting.files import paths_of
-from core.recall import routines, score
-from core.recall.names import definition_term, identifiers_in, names_in, term_for
+from core.recall import score, sent
+from core.recall.block import OF_A_ROUTINE
+from core.recall.names import definition_term, identifiers_in, names_in, routine_of, term_for
 from core.recall.visits import ACTIONS, Trail
 from core.store.changes import changes_in
 from core.store.events import ASSISTANT_MESSAGE, FACT, TOOL_CALL, TOOL_RESULT, USER_MESSAGE, Event, last_event_id
@@ -90,7 +91,7 @@ def _add_turns(db: sqlite3.Connection, ctx: Context, events: Events) -> None:
             last_turn = piece.turn if piece else _open_turn(db, event.session)
             turn, previous = (event.id, last_turn) if begins_turn else (last_turn, 0)
             asked = prompt.body if (prompt := event if begins_turn else log.get(turn)) else ""
-            begun = _Piece(event.session, turn, previous, routines.key_of(asked), Trail(asked, naming(event.session)))
+            begun = _Piece(event.session, turn, previous, routine_of(asked), Trail(asked, naming(event.session)))
             if piece and not piece.turn:  # what was noted before the first prompt belongs to it
                 begun.prose = piece.prose
             pieces.append(piece := begun)
@@ -99,12 +100,16 @@ def _add_turns(db: sqlite3.Connection, ctx: Context, events: Events) -> None:
         piece.trail.take(event)
         if piece.turn and event.kind in (USER_MESSAGE, ASSISTANT_MESSAGE):
             _add_findings(db, log, piece.turn, event)
-    told = cache(lambda session: routines.told_to(ctx, session))
+    told = cache(lambda session: _told_for_routines(ctx, session))
     for piece in pieces:
         if piece.turn and piece.prose:
             _insert(db, piece)
         if piece.turn and (piece.trail.visits or piece.trail.missing):
             _add_visits(db, piece, told(piece.session))
+
+
+def _told_for_routines(ctx: Context, session: str) -> str:
+    return "".join(one.text.partition(OF_A_ROUTINE)[2] for one in sent.to_session(ctx, session))
 
 
 def _open_turn(db: sqlite3.Connection, session: str) -> int:

@@ -22,6 +22,8 @@ _NUMBERED = r"\d\d(?:" + "|".join(rf"(?<={before}..)" for before in _BEFORE_NUMB
 _PATH = r"(?a)(?<![\w.:@~-])[\w.:@~-]*/[\w./@~-]+"
 _TICKET = r"(?i)\b[a-z]{2,8}-\d{1,6}\b"
 _DEFINED = r"(?:func(?: \([^)]*\))?|def|fn|function|class|struct|interface|type|enum|trait) ([A-Za-z_]\w{4,60})"
+_COMMAND = r"\s*[/$]([\w:-]+)(?:\s|$)"
+_OPENING_LETTERS = 24
 _SHORTEST, _LONGEST = 5, 80
 _HASH_DIGITS = 7
 _HEX = frozenset("0123456789abcdef")
@@ -83,6 +85,12 @@ def terms_in(text: str) -> dict[str, str]:
 def terms_beside_paths(text: str) -> set[str]:
     """The agent will open a path itself, and one file serves many tasks. So a path's words alone say little."""
     return set(terms_in(re.sub(_PATH, " ", text)))
+
+
+def routine_of(prompt: str) -> int:
+    """A hash of a command's name, or else of the first letters. Numbers differ from run to run."""
+    command = re.match(_COMMAND, opening := prompt[:200].lower())
+    return crc32((command[1] if command else re.sub(r"[\W\d_]+", "", opening)[:_OPENING_LETTERS]).encode())
 
 
 def is_name(term: str) -> bool:

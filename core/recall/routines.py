@@ -1,18 +1,14 @@
 """Routines: prompts that open alike, such as a slash command, and the files that the agent hunts for each time."""
 
-import re
 from collections import defaultdict
 from itertools import chain
 from typing import NamedTuple
-from zlib import crc32
 
 from core.memory.context import Context
-from core.recall.block import Recall, length_of
+from core.recall.block import OF_A_ROUTINE, Recall, length_of
 from core.recall.index import File, Find, RecallIndex
+from core.recall.names import routine_of
 
-_HEADING = "After a prompt like this one, earlier sessions had to search for:"
-_COMMAND = r"\s*[/$]([\w:-]+)(?:\s|$)"
-_OPENING_LETTERS = 24
 _RUNS_READ, _MOST_FILES = 20, 3
 _LEAST_SESSIONS, _LEAST_SHARE = 3, 0.6
 
@@ -22,20 +18,14 @@ class _Hunt(NamedTuple):
     runs: int  # since the first of them
 
 
-def key_of(prompt: str) -> int:
-    """Of a command's name, or else of the first letters. Numbers differ from run to run."""
-    command = re.match(_COMMAND, opening := prompt[:200].lower())
-    return crc32((command[1] if command else re.sub(r"[\W\d_]+", "", opening)[:_OPENING_LETTERS]).encode())
-
-
 def to_tell(ctx: Context, index: RecallIndex, prompt: str, room: int, held: set[str]) -> Recall | None:
-    hunts = _hunts(index.runs(key_of(prompt), _RUNS_READ, but=ctx.session))
+    hunts = _hunts(index.runs(routine_of(prompt), _RUNS_READ, but=ctx.session))
     if not hunts or not (wanted := hunts.keys() - index.files_of(ctx.session, hunts)):
         return None
     from core.recall.file_line import line_on_hunt  # most prompts get nothing
 
     told: list[File] = []
-    lines = [_HEADING]
+    lines = [OF_A_ROUTINE]
     for file in sorted(index.files(list(wanted)), key=lambda file: -len(hunts[file.number].finds)):
         finds, runs = hunts[file.number]
         shown = next((find for find in finds if find.missed), finds[0])
@@ -57,9 +47,3 @@ def _hunts(runs: dict[str, list[Find]]) -> dict[int, _Hunt]:
     often = (finds for finds in by_file.values() if len(finds) >= _LEAST_SESSIONS)
     hunts = (_Hunt(finds, list(runs).index(finds[-1].session) + 1) for finds in often)
     return {hunt.finds[0].file: hunt for hunt in hunts if len(hunt.finds) - 1 >= hunt.runs * _LEAST_SHARE}
-
-
-def told_to(ctx: Context, session: str) -> str:
-    from core.recall import sent  # only the index has a use for it
-
-    return "".join(one.text.partition(_HEADING)[2] for one in sent.to_session(ctx, session))

@@ -5,7 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from core.recall import index, routines
+from core.recall import index
+from core.recall.names import routine_of
 from tests.recall.test_places import put
 from tests.transcripts import stored_bytes
 
@@ -89,7 +90,7 @@ def test_the_runs_of_a_routine_are_found_without_a_scan(past, world):
     past.prompt("/edit-module")
     with closing(sqlite3.connect(index.FILE.path(world.ctx()))) as db:
         db.set_trace_callback((asked := []).append)
-        assert list(index.RecallIndex(db).runs(routines.key_of("/edit-module"), 20, but="new")) == ["one"]
+        assert list(index.RecallIndex(db).runs(routine_of("/edit-module"), 20, but="new")) == ["one"]
         steps = [step for *_, step in db.execute(f"EXPLAIN QUERY PLAN {asked[0]}")]
     assert [step for step in steps if step.startswith("SCAN")] == ["SCAN run"]
 
