@@ -79,6 +79,9 @@ class QwenCodeRig(OneShotRig):
             "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False},
         }
         self._write_json(".qwen/settings.json", settings)
+        # It stops reading when a command exits, so on a busy machine a quick one loses its output.
+        (lingering := self.machine.home / "linger.sh").write_text("trap 'sleep 0.1' EXIT\n")
+        self.env["BASH_ENV"] = str(lingering)
 
     def shell(self, command: str) -> Call:
         return Call("run_shell_command", {"command": command})
