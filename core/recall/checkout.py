@@ -2,7 +2,6 @@
 
 import os
 import re
-from shlex import quote
 
 from core import clock
 from core.git import is_trunk
@@ -13,6 +12,7 @@ from core.project import find_project
 from core.store.events import TOOL_CALL, Event
 from core.store.queries import Events
 from core.text.edits import lines_changed, packed
+from core.text.escaping import shell_word
 from core.text.toolcalls import action_of, touched_paths
 
 _MOVE = r"""\bcd (?P<path>/[^\s`]+|"/[^"`]+"|'/[^'`]+')"""
@@ -32,11 +32,15 @@ def work_on_branch(ctx: Context, branch: str | None) -> list[Digest]:
     return [] if is_long_lived else found
 
 
+def exists(ctx: Context, path: str) -> bool:
+    return os.path.exists(os.path.join(ctx.project.worktree, path))
+
+
 def holds_the_work(ctx: Context) -> bool:
     """False where the agent's files are elsewhere, as in a container or a replay: the disk then proves nothing."""
     paths = {file.path for digest in digests.latest(ctx, _RECENT_SESSIONS) for file in digest.files}
     tried = sorted(paths)[:_FILES_TRIED]
-    present = sum(os.path.exists(os.path.join(ctx.project.worktree, path)) for path in tried)
+    present = sum(exists(ctx, path) for path in tried)
     return len(tried) < 4 or present * 4 >= len(tried)
 
 
@@ -49,7 +53,7 @@ def in_this_checkout(ctx: Context, advice: str) -> str:
         if other.folder != ctx.project.folder or other.worktree == ctx.project.worktree:
             return found[0]
         inside = os.path.relpath(os.path.realpath(folder), other.worktree)
-        return f"cd {quote(os.path.normpath(os.path.join(ctx.project.worktree, inside)))}"
+        return f"cd {shell_word(os.path.normpath(os.path.join(ctx.project.worktree, inside)))}"
 
     return re.sub(_MOVE, moved, advice)
 

@@ -1,6 +1,5 @@
 """Recall at a failure that this project has met before: the way out that worked then."""
 
-import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +12,7 @@ from core.memory.context import Context
 from core.memory.digesting.files import paths_of
 from core.recall import errors, index, remedies
 from core.recall.block import Recall, room_inside
-from core.recall.checkout import holds_the_work, in_this_checkout
+from core.recall.checkout import exists, holds_the_work, in_this_checkout
 from core.recall.remedies import Step
 from core.recall.traps import index as traps
 from core.recall.traps.counting import best_way_out, trusted
@@ -153,9 +152,8 @@ def _is_a_needless_pull(way_out: WayOut, output: str) -> bool:
 def _trap_met(ctx: Context, line: str, mishap: Mishap) -> Trap | None:
     """Its error may name another file each time. It is told only if it says more than the error does."""
     met = (trap for trap in listed(ctx) if trap.part in mishap.parts and trap.way == mishap.way)
-    untried = (trap for trap in met if not (trap.way_out and _is_a_fallback_in(line, trap.way_out)))
-    earlier = (trap for trap in untried if trap.sessions != [ctx.session])
-    return next((trap for trap in earlier if trap.way_out), None)
+    earlier = (trap for trap in met if trap.sessions != [ctx.session])
+    return next((trap for trap in earlier if trap.way_out and not _is_a_fallback_in(line, trap.way_out)), None)
 
 
 def _fix(mishap: Mishap, way_out: WayOut) -> Fix:
@@ -191,11 +189,11 @@ def _for_path(ctx: Context, met: list[Step], path: str) -> Iterator[Fix]:
             continue
         right = remedy.right[0]
         # If the wrong one is there too, the agent was only in another folder.
-        if wrong == wanted and (not is_on_disk or (_exists(ctx, right) and not _exists(ctx, wrong))):
+        if wrong == wanted and (not is_on_disk or (exists(ctx, right) and not exists(ctx, wrong))):
             yield _path_fix(step, right, f"There was no `{wrong}`; `{right}` worked.")
         elif (folder := _skipped_folder(wrong, right)) and folder in (wanted, posixpath.dirname(wanted)):
             paths_failed = {one for _, one, _ in near if folder in (one, posixpath.dirname(one))}
-            is_missing = not _exists(ctx, folder) if is_on_disk else folder in paths_failed or len(paths_failed) > 1
+            is_missing = not exists(ctx, folder) if is_on_disk else folder in paths_failed or len(paths_failed) > 1
             if is_missing:
                 advice = f"There was no folder `{folder}`; `{right}` worked in place of `{wrong}`."
                 yield _path_fix(step, right, advice)
@@ -207,10 +205,6 @@ def _skipped_folder(wrong: str, right: str) -> str | None:
     if right == folder:
         return wrong
     return folder if right == posixpath.join(posixpath.dirname(folder), name) else None
-
-
-def _exists(ctx: Context, path: str) -> bool:
-    return os.path.exists(os.path.join(ctx.project.worktree, path))
 
 
 def _naming(ctx: Context, events: Events, session: str) -> Callable[[str], str]:

@@ -1,9 +1,7 @@
 """The line on one file: the names in it that bear on the prompt, and where that is known from."""
 
-import os
-
 from core.memory.context import Context
-from core.recall.checkout import names_standing
+from core.recall.checkout import exists, names_standing
 from core.recall.index import File
 from core.recall.names import definitions_in
 from core.store.queries import Events
@@ -32,7 +30,7 @@ def line_on_hunt(ctx: Context, file: File, how_often: str, missed: str) -> str |
     """None if the file is gone. The wrong path is named only while it is still wrong."""
     if names_standing(ctx, file.path, []) is None:
         return None
-    is_wrong = missed and not os.path.exists(os.path.join(ctx.project.worktree, missed))
+    is_wrong = missed and not exists(ctx, missed)
     return _line(file, [how_often, f"there is no {missed}"] if is_wrong else [how_often])
 
 

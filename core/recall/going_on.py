@@ -34,7 +34,7 @@ def work_to_go_on(
     if len(prompt) > _GOING_ON_CHARS:
         return None
     if not _goes_on(prompt):
-        return next((digest for digest in real_work_on(ctx, branch)[:1] if _is_about(digest, prompt)), None)
+        return next((digest for digest in real_work_on(ctx, branch)[:1] if _is_about(digest, prompt, terms)), None)
     if subject := terms.keys() - terms_in(_GOING_ON_WORDS).keys():
         session = matching.session_named(ctx, found, subject) if found else None
         return digests.get(ctx, session) if session else None
@@ -70,12 +70,12 @@ def same_branch(
     return None
 
 
-def _is_about(digest: Digest, prompt: str) -> bool:
+def _is_about(digest: Digest, prompt: str, terms: dict[str, str]) -> bool:
     """Most of the prompt's terms are those of its title or of what it left open."""
     own = terms_in(" ".join(quote.text for quote in (digest.title, *digest.open_tasks))).keys()
-    terms, asked = terms_in(prompt).keys(), terms_beside_paths(prompt)
+    asked = terms_beside_paths(prompt)
     requested = terms_in(digest.request.text).keys() if digest.request else set()
-    return len(terms & own) > max(1, len(terms) / 2) and len(asked & (own | requested)) >= len(asked) / 2
+    return len(terms.keys() & own) > max(1, len(terms) / 2) and len(asked & (own | requested)) >= len(asked) / 2
 
 
 def _is_worth_going_on(digest: Digest) -> bool:

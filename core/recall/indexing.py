@@ -30,7 +30,8 @@ CREATE VIRTUAL TABLE {0}_holders USING fts5vocab({0}_words, instance);
 # A turn is named by the prompt that began it. It is indexed in as many pieces as it was read in.
 SCHEMA = f"""{"".join(_WORDS.format(kind, TOKENIZER) for kind in _WORDED)}
 CREATE TABLE pieces (id INTEGER PRIMARY KEY, turn INTEGER NOT NULL);
-CREATE TABLE turns (prompt INTEGER PRIMARY KEY, session, size, last, routine INTEGER, previous INTEGER);
+CREATE TABLE turns (prompt INTEGER PRIMARY KEY, session TEXT NOT NULL, size INTEGER NOT NULL, last TEXT NOT NULL,
+                    routine INTEGER NOT NULL, previous INTEGER NOT NULL);
 CREATE INDEX turns_by_routine ON turns (routine, last);
 CREATE INDEX turns_by_previous ON turns (previous);
 CREATE TABLE sessions (id TEXT PRIMARY KEY, turn INTEGER NOT NULL);
