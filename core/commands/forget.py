@@ -19,6 +19,7 @@ from core.privacy.erasure.erasing import Leftover
 from core.privacy.erasure.plan import Plan
 from core.store import erasure
 from core.store.database import is_writable
+from core.store.sessions import short_name
 from core.text.escaping import one_line, plural, shorten
 
 _PREVIEWED = 8
@@ -58,7 +59,11 @@ def plan(
         return plans.of_project(ctx, sessions_on_disk(ctx))
     reference = parse_reference(target)
     if reference and reference.kind and target not in erasure.sessions_in(ctx.store):
-        return plans.of_row(context_for(ctx, reference), reference)
+        try:
+            return plans.of_row(context_for(ctx, reference), reference)
+        except NotFoundError:  # a session may be listed as c7907325, but a mere c790 must not erase it
+            if short_name(find_session(ctx, target) or "") != target:
+                raise
     if (session := find_session(ctx, target, by_any_beginning=True)) is None:
         raise NotFoundError(
             f"There is no session or typed id (event-12, dec-3) {target[:80]!r}; `thread ls` lists the sessions."

@@ -44,13 +44,13 @@ def resolve(ctx: Context, typed: str, shared: Shared = NOTHING_SHARED) -> tuple[
     typed = without_quotes(typed.strip().encode("utf-8", "replace").decode())
     matching = sessions.matching(ctx.store, ctx.viewer, typed)
     reference = parse_reference(typed)
+    missing = None
     if reference and (reference.kind or typed not in matching):
         try:
             home = context_for(ctx, reference)
             return home, _by_reference(home, reference)
-        except NotFoundError:
-            if not matching:
-                raise
+        except NotFoundError as error:  # a session or a folder may be spelt like an id, as c7907325 and 2026 are
+            missing = error
     name, _, tag = typed.rpartition("@")
     if not matching and name and any(project.tag == tag for project in shown_projects(ctx)):
         return resolve(context_for(ctx, Reference("", 0, tag)), name, shared)
@@ -64,7 +64,7 @@ def resolve(ctx: Context, typed: str, shared: Shared = NOTHING_SHARED) -> tuple[
         )
     if matching:
         return ctx, Session(matching[0])
-    raise NotFoundError(
+    raise missing or NotFoundError(
         f"No session touched {typed[:200]!r}, and nothing here has that name; give a path, a session from "
         "`thread ls`, or an id such as event-12 or dec-3."
     )

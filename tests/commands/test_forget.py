@@ -91,6 +91,16 @@ def test_an_unclear_request_erases_nothing(world, words, code):
     assert len(exported(world)) == 1
 
 
+@pytest.mark.parametrize("listed", ["c7907325", "dec90732", "79073251"])
+def test_a_session_whose_short_id_is_spelt_like_a_typed_id_is_forgotten_by_that_and_no_less(world, listed):
+    world.append(f"{listed}-0b1c-4d2e-8f3a-5b6c7d8e9f0a", "the canary sings")
+    if not listed.isdigit():
+        world.run("thread", "forget", listed[:6], "--yes", code=1)
+    assert len(exported(world)) == 1
+    world.run("thread", "forget", listed, "--yes")
+    assert exported(world) == []
+
+
 def test_an_event_that_lost_a_text_is_still_restored_from_an_export(world, source, scratch_home):
     world.run("thread", "forget", "--text", CANARY, "--yes")
     world.run("thread", "import", "-", "--project", scratch_home, stdin=world.run("thread", "export").stdout)

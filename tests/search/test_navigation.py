@@ -63,6 +63,20 @@ def test_a_bare_number_works_unless_it_is_ambiguous(world):
         navigate.cat(world.ctx(), "1")
 
 
+@pytest.mark.parametrize("folder", ["2026", "t1"])
+def test_a_folder_that_is_spelt_like_an_id_is_listed(world, folder):
+    world.append("s", kind="tool_call", tool="Edit", input={"file_path": str(world.project / folder / "net.py")})
+    assert ids(ls.run(world.ctx(), folder)) == ids(ls.run(world.ctx(), f"./{folder}")) != []
+
+
+@pytest.mark.parametrize("listed", ["c7907325", "dec90732", "79073251"])
+def test_a_session_that_is_spelt_like_an_id_is_found_here_and_by_its_projects_tag(world, listed):
+    world.append(listed + SESSION[8:], "the canary sings")
+    (elsewhere := world.folder / "elsewhere").mkdir()
+    assert "canary" in world.run("thread", "ls", listed).stdout
+    assert "canary" in world.run("thread", "ls", f"{listed}@{world.ctx().project.tag}", cwd=elsewhere).stdout
+
+
 def test_cat_reads_no_file_but_a_registered_one(world, tmp_path):
     for path in (world.project / "plan.md", world.project / "touched.txt", tmp_path / "outside.txt"):
         path.write_text("content")

@@ -1,6 +1,9 @@
 """thread why, from code to its session."""
 
 import json
+import re
+from hashlib import sha1
+from itertools import count
 
 import pytest
 
@@ -278,6 +281,41 @@ def test_a_number_is_still_a_decision_where_there_is_one(shop):
     shop.world.slash("/reg dec use pnpm")
     assert why(shop, "1").data["id"] == why(shop, "#1").data["id"] == "dec-1"
     assert "thread why pr-1" in why(shop, "#1").notes[0] and named(shop, "pr-1") == [("maker", "certain")]
+
+
+def commit_spelt(shop, pattern):
+    """The short hash of a commit by "maker", whose message ends in the first number that gives such a hash."""
+    original = shop.git("cat-file", "commit", shop.commit(SUBJECT))
+    variants = (f"{original}\n\n{number}\n".encode() for number in count())
+    chosen = next(one for one in variants if re.match(pattern, sha1(b"commit %d\0%s" % (len(one), one)).hexdigest()))
+    (file := shop.folder.parent / "commit").write_bytes(chosen)
+    shop.git("reset", "--soft", short := shop.git("hash-object", "-t", "commit", "-w", file)[:7])
+    shop.tool("maker", "Bash", {"command": f'git commit -m "{SUBJECT}"'}, lambda: f"[main {short}] {SUBJECT}")
+    return short
+
+
+@pytest.mark.parametrize("spelling", [r"c\d{6}", r"dec\d{4}", r"\d{7}"])
+def test_a_hash_that_is_spelt_like_an_id_leads_to_its_commit_even_once_that_is_lost(shop, spelling):
+    shop.retry_feature()
+    short = commit_spelt(shop, spelling)
+    assert re.fullmatch(spelling, short)
+    assert named(shop, short) == named(shop, short.upper()) == [("maker", "certain")]
+    shop.git("commit", "--amend", "-m", "Quite another wording")
+    shop.git("reflog", "expire", "--expire=all", "--all")
+    shop.git("gc", "--prune=all")
+    assert named(shop, short) == [("maker", "certain")]
+
+
+def test_an_id_that_names_nothing_may_be_a_branch_or_a_folder(shop):
+    shop.edit("maker", "t1/upload.py", "send = with_backoff(send)  # see dec-2\n")
+    shop.commit(SUBJECT, "maker")
+    shop.git("branch", "dec-1")
+    assert named(shop, "dec-1") == [("maker", "certain")] and named(shop, "t1")[0][0] == "maker"
+    shop.world.slash("/reg dec use pnpm")
+    assert why(shop, "dec-1").data["id"] == "dec-1"
+    for missing, cause in [("dec-2", "no decision #2"), ("c1", "no candidate #1")]:
+        with pytest.raises(ThreadError, match=cause):
+            why(shop, missing)
 
 
 def test_an_isolated_or_forgotten_session_is_named_to_nobody_else(shop):

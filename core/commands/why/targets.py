@@ -37,9 +37,13 @@ def explain(ctx: Context, target: str) -> Reply:
         raise UsageError("Name a commit, FILE:LINE, a file, '#138' (in quotes), or an id such as dec-3 or event-12.")
     reference = parse_reference(target)
     if reference and (reference.kind or reference.project_tag):
-        return _lineage(ctx, target)
-    digests.refresh_before_reading(ctx)
-    log, git = Log(ctx), git_of(ctx.project)
+        try:
+            return _lineage(ctx, target)
+        except NotFoundError:  # a hash, a branch or a file may be spelt like an id, as c7907325 is
+            if not (trace := _trace(*_sources(ctx), target)):
+                raise
+            return answer.reply_with(ctx, trace)
+    log, git = _sources(ctx)
     if reference and ctx.records.get(DECISION, reference.number):
         notes = [f"For the pull request of that number, run: thread why pr-{reference.number}"]
         is_both = tracing.of_pull_request(log, git, reference.number) is not None
@@ -57,6 +61,11 @@ def explain(ctx: Context, target: str) -> Reply:
         tree = _lineage(ctx, target)
         return reply._replace(data={**tree.data, **reply.data}, text=f"{tree.text}\n\n{reply.text}")
     return reply
+
+
+def _sources(ctx: Context) -> tuple[Log, Git | None]:
+    digests.refresh_before_reading(ctx)
+    return Log(ctx), git_of(ctx.project)
 
 
 def _trace(log: Log, git: Git | None, target: str) -> Trace | None:
