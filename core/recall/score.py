@@ -50,8 +50,8 @@ class FileFeatures(NamedTuple):
 
 
 FILE_WEIGHTS = FileFeatures(
-    path=0.82, said=1.24, code=1.09, opened=1.62, sought=0.93, names=1.88, defines=0.04, named=1.54,
-    hours=-0.26, hidden=1.78, paths_given=-1.32,
+    path=0.87, said=1.28, code=1.04, opened=1.64, sought=0.94, names=1.9, defines=0.01, named=1.59,
+    hours=-0.26, hidden=1.73, paths_given=-1.34,
 )  # fmt: skip
 FILE_BIAS = -4.84
 FILES_CUT_OFF = 0.45  # for the sum of the chances of those that are sent
