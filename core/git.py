@@ -72,6 +72,12 @@ class Repository:
         code, _ = self.git("cat-file", "-e", commit)
         return {0: True, 1: False}.get(code)
 
+    def commits_after(self, time: int, seconds: float) -> int:
+        """On the checkout's own line, by the time of writing, which a rebase keeps. 0 if git does not say in time."""
+        words = ("rev-list", "--first-parent", "--no-merges", f"--max-age={time}", "--format=%at", "HEAD", "--")
+        written = self.git(*words, seconds=seconds)[1].split("\n")
+        return sum(line.isdecimal() and int(line) > time for line in written)
+
     def branches(self) -> set[str]:
         """Local and remote ones, and those that were merged here, by their short names."""
         _, listed = self.git("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")

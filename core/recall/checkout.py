@@ -4,7 +4,7 @@ import os
 import re
 
 from core import clock
-from core.git import is_trunk
+from core.git import is_trunk, repository_at
 from core.memory import digests
 from core.memory.context import Context
 from core.memory.digest import Digest
@@ -18,6 +18,7 @@ from core.text.toolcalls import action_of, touched_paths
 _MOVE = r"""\bcd (?P<path>/[^\s`]+|"/[^"`]+"|'/[^'`]+')"""
 _LONG_LIVED_SESSIONS, _LONG_LIVED_DAYS = 12, 21
 _RECENT_SESSIONS, _FILES_TRIED = 8, 24
+_GIT_SECONDS = 0.5
 _EDITS_READ, _FILES_READ, _LINES_READ, _FILE_CHARS = 16, 4, 20, 300_000
 
 
@@ -75,6 +76,12 @@ def changed_since(ctx: Context, digest: Digest, after: int, until: int | None) -
         if file and file not in written and len(written) < _FILES_READ and not _has_failed(own, call):
             written[file] = lines_changed(call.input)[0]
     return [file for file, lines in written.items() if lines and _is_gone(ctx, file, lines)]
+
+
+def commits_since(ctx: Context, digest: Digest) -> int:
+    """They may come from a person, or from sessions that the log lacks."""
+    repository = repository_at(ctx.project.worktree)
+    return repository.commits_after(clock.epoch_ms(digest.last) // 1000, _GIT_SECONDS) if repository else 0
 
 
 def names_standing(ctx: Context, file: str, names: list[str]) -> set[str] | None:

@@ -106,10 +106,23 @@ def diagnosis_of(ctx: Context, index: "RecallIndex", event: Event) -> "Finding |
 
 def _has_mended(ctx: Context, finding: "Finding", errors: Set[str]) -> bool:
     """The session edited a file, and did not meet these errors again after the edit that went with the finding."""
-    session = Events(ctx.store, None).where(session=finding.turn.session, after=finding.turn.prompt)
+    log = Events(ctx.store, None)
+    session = log.where(session=finding.turn.session, after=finding.turn.prompt)
     prompts = list(session.where(kinds=[USER_MESSAGE], after=finding.event).oldest_first(2))
     work = session.where(before=prompts[1].id if len(prompts) > 1 else None)  # "yes, fix it"
     edits = work.where(kinds=[TOOL_CALL], tools=[tool for tool in work.tools() if action_of(tool) == "write"])
     edit = edits.where(after=finding.event).first_id() or edits.last_id()
     later = session.where(kinds=[TOOL_RESULT], after=edit).oldest_first(_LATER_RESULTS_READ)
-    return bool(edit) and all(errors.isdisjoint(errors_in(result)) for result in later)
+    has_ceased = bool(edit) and all(errors.isdisjoint(errors_in(result)) for result in later)
+    return has_ceased and not _was_got_past(log, session.where(before=finding.event), errors)
+
+
+def _was_got_past(log: Events, before: Events, errors: Set[str]) -> bool:
+    """Another command worked, so no edit was the cure. Whether that command may be offered is for the traps to say."""
+    from core.recall import remedies  # indexing has no use for it
+
+    results = before.where(kinds=[TOOL_RESULT]).newest_first(_LATER_RESULTS_READ)
+    met = next((result for result in results if not errors.isdisjoint(errors_in(result))), None)
+    if not met or not (call := log.call_of(met)):
+        return False
+    return remedies.next_success(remedies.Step(call, met), remedies.steps_after(log, call)[0]) is not None

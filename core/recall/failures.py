@@ -58,7 +58,7 @@ def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Rec
     if fix := _for_wrong_path(ctx, call, result) or (mishap and _for_command(ctx, command, result.body, mishap)):
         if _is_listed(usage, fix.failed, fix.commands):
             return None
-        session, key, advice = fix.session, hash_of(fix.advice), in_this_checkout(ctx, fix.advice)
+        session, key, advice = fix.session, hash_of(fix.advice), fix.advice
         about = f"Session {short_name(session)} ({clock.local(fix.ts)[:10]}, event-{fix.event})"
         line, why = f"{about} met the same error. {advice}", f"session {short_name(session)} failed alike. {advice}"
     elif trap := mishap and _trap_met(ctx, command, mishap):
@@ -89,7 +89,8 @@ def for_error(ctx: Context, text: str) -> Known:
         return Known(max(len(alike), len(by_path)), by_path)
     traps.update(ctx)
     mishaps = traps.mishaps(ctx, error_key(error), alike)
-    fixes = [_fix(one, one.way_out) for one in reversed(mishaps) if one.way_out and one.way_out in trusted(mishaps)]
+    sound = trusted(mishaps)
+    fixes = [_fix(ctx, one, one.way_out) for one in reversed(mishaps) if one.way_out and one.way_out in sound]
     return Known(max(len(alike), len(mishaps)), fixes, any(one.refuser for one in mishaps))
 
 
@@ -129,7 +130,7 @@ def _for_command(ctx: Context, line: str, output: str, mishap: Mishap) -> Fix | 
     alike = [one for one in traps.mishaps(ctx, mishap.error) if one.session != ctx.session]
     alike = [one for one in alike if one.way_out and applies(one, one.way_out)]
     best = best_way_out(alike)
-    return next((_fix(one, best) for one in alike if best and one.way_out is best), None)
+    return next((_fix(ctx, one, best) for one in alike if best and one.way_out is best), None)
 
 
 def _is_listed(usage: str, failed: str, way_out: list[str]) -> bool:
@@ -156,9 +157,10 @@ def _trap_met(ctx: Context, line: str, mishap: Mishap) -> Trap | None:
     return next((trap for trap in earlier if trap.way_out and not _is_a_fallback_in(line, trap.way_out)), None)
 
 
-def _fix(mishap: Mishap, way_out: WayOut) -> Fix:
-    advice, change = of_failure(mishap.failed, way_out), way_out.brief.removesuffix(" …")
-    return Fix(advice, way_out.commands, mishap.failed, mishap.event, mishap.session, mishap.ts, change)
+def _fix(ctx: Context, mishap: Mishap, way_out: WayOut) -> Fix:
+    here = way_out._replace(commands=[in_this_checkout(ctx, command) for command in way_out.commands])
+    advice, change = of_failure(mishap.failed, here), way_out.brief.removesuffix(" …")
+    return Fix(advice, here.commands, mishap.failed, mishap.event, mishap.session, mishap.ts, change)
 
 
 def _path_fix(step: Step, right: str, advice: str) -> Fix:

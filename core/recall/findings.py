@@ -22,7 +22,7 @@ _CUES = {
     OLDER: _OLDER,
     KNOWN: rf"{_OLDER}|false (?:positive|alarm)|known (?:issue|bug|limit)|intentional|deliberate|by design|workaround"
     r"|既有|刻意|故意|既存|既知|意図的",
-    STATUS: r"^(?:add|updat|creat|remov|fix|chang|renam|replac|implement|verifi)ed\b|[-—:] (?:add|updat|creat)ed\b"
+    STATUS: r"(?:^(?:i(?:'ve| have) )?|[-—:] )(?:add|updat|creat|remov|fix|chang|renam|replac|implement|verifi)ed\b"
     r"|\b(?:pass(?:es|ed|ing)?|commit(?:ted)?|pushed|complete)\b|完成|通[過过]|新增|完了|追加しました",
     REVERSAL: r"\b(?:revert|removed|dropped|undid|undone|no longer|was wrong|replaced|switched|misdiagnos|instead of)"
     r"|撤[销銷]|改回|移除|删[掉除]|不再|戻し|削除|撤回",

@@ -17,7 +17,7 @@ from core.search.index_file import IndexFile, bring_up_to_date, is_damage, make_
 from core.store.database import connect_read_only
 from core.store.sessions import short_name
 
-FILE = IndexFile("index-recall.db", 4)
+FILE = IndexFile("index-recall.db", 5)
 _FINDINGS = """SELECT id, event, start, end, cues, findings.size, prompt, session, turns.size, last
                FROM findings JOIN turns ON prompt = turn"""
 

@@ -11,11 +11,14 @@ from core.memory.context import Context
 from core.recall import score
 from core.recall.index import Finding, RecallIndex, Turn
 from core.recall.names import is_name, terms_in
+from core.store.events import TOOL_CALL
 from core.store.records import DECISION, Record, Records
+from core.text.toolcalls import shell_command
 from core.text.words import is_cjk
 
 # These bound the work in a long history. None decides whether recall speaks.
 _MOST_TERMS, MOST_HOLDERS, _TURNS_READ, _TURNS_QUOTED, _FINDINGS_READ, _DECISIONS_READ = 150, 400, 12, 4, 60, 4
+_CALLS_READ, _COMMAND_CHARS = 20, 200
 _UNSEEN_SESSIONS = 8  # assumed beside the real ones, so that a short history can tell rare words too
 _FRESH_HOURS = 72  # beyond that, an older finding was no less useful
 _DECISION_SHARE = 0.5  # of its words, which the prompt must hold
@@ -78,9 +81,9 @@ def candidates(
     if only_called_for and not files:
         closest = [number for number in closest if is_answer(in_finding[number])]
         if closest and not query.is_opening:
-            # What the agent has spoken of, it knows in a fresher form: "the stash" is its own, not last week's.
-            known = {term for number in index.findings_of(ctx.session, in_finding) for term in in_finding[number]}
-            closest = [one for one in closest if weight({*in_finding[one]} - known) * 2 >= weight(in_finding[one])]
+            known = _known_afresh(ctx, index, in_finding)
+            news = {one: {*in_finding[one]} - known for one in closest}
+            closest = [one for one, new in news.items() if len(new) > 1 and weight(new) * 2 >= weight(in_finding[one])]
         likest = likest if closest else []
 
     now, found = clock.epoch_ms(ctx.now()), []
@@ -107,6 +110,16 @@ def candidates(
         )
         found.append(Candidate(finding, features, own))
     return found
+
+
+def _known_afresh(ctx: Context, index: RecallIndex, in_finding: dict[int, list[str]]) -> set[str]:
+    """What this session has spoken of, or has just done: "the stash" is its own, not last week's."""
+    from core.shell.lines import only_looks  # most prompts never get here
+
+    calls = ctx.events.where(session=ctx.session, kinds=[TOOL_CALL]).newest_first(_CALLS_READ)
+    commands = ((shell_command(call.tool or "", call.input) or "")[:_COMMAND_CHARS] for call in calls)
+    done = terms_in(" ".join(command for command in commands if not only_looks(command)))
+    return {term for number in index.findings_of(ctx.session, in_finding) for term in in_finding[number]}.union(done)
 
 
 def _rarity(term: str, turns: set[Turn], asker: str, others: int) -> float:

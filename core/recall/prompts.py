@@ -159,7 +159,7 @@ def _findings(
     quoted = list(dict.fromkeys(finding.turn.session for finding in chosen))
     latest = real_work_on(ctx, current_branch(ctx.project.worktree))[:1] if query.is_opening else []
     if latest and latest[0].session == quoted[-1]:  # the prompt goes on with the branch's work
-        tasks = telling.open_tasks(latest[0])
+        tasks = telling.open_tasks(latest[0]) + telling.newer_commits(ctx, latest[0])
         lines += tasks if length_of(lines + tasks) <= room_inside(occasion, budget, BLOCK_CHARS) else []
     return Recall(occasion, lines, quoted, [ANSWERED, *(_keys(finding)[0] for finding in chosen)], why)
 

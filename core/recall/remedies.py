@@ -21,7 +21,7 @@ from core.shell.errors import (
 )
 from core.shell.lines import simple_commands
 from core.shell.parts import Command, commands_in
-from core.shell.programs import VERSION_CONTROL, WELL_KNOWN
+from core.shell.programs import TAKE_TEXT, VERSION_CONTROL, WELL_KNOWN
 from core.store.events import TOOL_CALL, TOOL_RESULT, Event
 from core.store.queries import Events
 from core.text.toolcalls import action_of, touched_paths
@@ -88,7 +88,10 @@ def _paths_used(call: Event) -> list[str]:
     if "||" in command or "|" in command or ";" in command:  # its success says nothing of one part
         return []
     return [
-        word for words in simple_commands(command) for word in words[1:] if re.fullmatch(r"[\w./-]*[./][\w./-]+", word)
+        word
+        for words in simple_commands(command)
+        for word in words[1:]
+        if re.fullmatch(r"[\w./-]*[./][\w./-]+", word) and ("/" in word or words[0] not in TAKE_TEXT)
     ]
 
 

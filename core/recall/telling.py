@@ -10,7 +10,7 @@ from core.memory.handoff import handoff
 from core.memory.typed import typed_text
 from core.recall import score
 from core.recall.block import length_of
-from core.recall.checkout import changed_since
+from core.recall.checkout import changed_since, commits_since
 from core.recall.index import Finding
 from core.recall.names import terms_in
 from core.recall.start import pointer
@@ -18,7 +18,7 @@ from core.store.events import ASSISTANT_MESSAGE, USER_MESSAGE
 from core.store.queries import MAIN_AGENT, Events
 from core.store.records import DECISION, Record, Records
 from core.store.sessions import short_name
-from core.text.escaping import injectable, one_line, shorten
+from core.text.escaping import injectable, one_line, plural, shorten
 
 _OBJECTION_CHARS, _TASKS_CHARS, _DECISION_CHARS = 200, 160, 300
 _PROMPTS_READ = 3
@@ -65,13 +65,18 @@ def _objection(ctx: Context, finding: Finding, words: str, quoted: set[int]) -> 
 
 def of_session(ctx: Context, digest: Digest, room: int) -> list[str]:
     """The hand-off, then what has happened to it since."""
-    since = [line for line in _since(ctx, digest, 0, None) if len(line) < room // 3]
+    since = [line for line in _since(ctx, digest, 0, None) + newer_commits(ctx, digest) if len(line) < room // 3]
     return [*handoff(digest, room - length_of(since)).split("\n"), *since]
 
 
 def open_tasks(digest: Digest) -> list[str]:
     tasks = "; ".join(task.text for task in digest.open_tasks)
     return [injectable(f"Open tasks: {shorten(tasks, _TASKS_CHARS)}")] if tasks else []
+
+
+def newer_commits(ctx: Context, digest: Digest) -> list[str]:
+    count = commits_since(ctx, digest) if digest.open_tasks else 0
+    return [f"This checkout has {plural(count, 'newer commit')}, so the open tasks may be done."] if count else []
 
 
 def _since(ctx: Context, digest: Digest, after: int, until: int | None) -> list[str]:

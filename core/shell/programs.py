@@ -10,9 +10,10 @@ WRAPPERS = _names("""sudo env time nohup exec command xargs timeout nice doas se
 SHELLS = _names("sh bash zsh dash ksh fish")
 VERSION_CONTROL = _names("git gh glab jj hg")
 IDLE = _names("cd sleep tee for done fi")  # these do none of a line's work, though they may change how it ends
-_LOOKING = _names("""ls cat head tail less wc grep egrep rg ag find fd tree pwd echo printf which type whereis file
-    stat du df ps pgrep lsof printenv whoami id uname date diff cmp sort uniq cut tr jq awk sed nl basename dirname
-    realpath readlink test [ true man od xxd strings ss netstat thread improve""")
+TAKE_TEXT = _names("grep egrep rg ag find fd echo printf")  # an argument of theirs need not be a file
+_LOOKING = TAKE_TEXT | _names("""ls cat head tail less wc tree pwd which type whereis file stat du df ps pgrep lsof
+    printenv whoami id uname date diff cmp sort uniq cut tr jq awk sed nl basename dirname realpath readlink test [
+    true man od xxd strings ss netstat thread improve""")
 _LOOKING_SUBCOMMANDS = _names("status log diff show blame grep ls-files ls-tree rev-parse describe ls list ps logs")
 _LOOKING_SUBCOMMANDS |= _names("view info api")
 _WRITING_OPTIONS = ("-i", "--in-place", "-delete", "-exec")

@@ -55,6 +55,23 @@ def test_a_wrong_path_is_known_whatever_the_harness_adds_and_is_told_unless_it_a
     assert ("`.lint.yaml` worked" in past.fail("Read", {"file_path": ".lint.yml"}, error)) == is_told
 
 
+@pytest.mark.parametrize(
+    ("then", "is_told"),
+    [
+        ("ls -la .deploy", True),
+        ("grep -r region ./.deploy", True),
+        ("find apps -name .deploy -type d", False),
+        ("git status && grep -r .deploy apps", False),
+        ("echo .deploy", False),
+    ],
+)
+def test_a_name_that_was_only_searched_for_is_no_path_that_worked(past, world, then, is_told):
+    wrong = shell("ls apps/.deploy", "ls: apps/.deploy: No such file or directory")
+    past.session("old", ("Look at the settings", wrong, shell(then), "Seen."))
+    (world.project / ".deploy").mkdir()
+    assert (".deploy` worked" in past.fail(*wrong[:3])) == is_told
+
+
 def test_a_way_out_that_the_usage_text_lists_is_not_told(past):
     usage = "unknown flag: --stat\n\nUsage: gh pr diff [flags]\n  --color\n  --name-only"
     for name in ("old", "later"):
@@ -132,7 +149,8 @@ def test_a_way_out_that_moved_into_another_checkout_moves_into_this_one(past, wo
         error = "error: Could not locate a manifest"
         for name in ("one", "two"):
             past.session(name, ("Build it", shell("make site", error), shell(f"cd {other}/web && make site"), "Built."))
-        for said in (past.fail("Bash", {"command": "make site"}, error), past.start("later")):
+        asked = str(recall.fix(world.ctx(), error).data["history"])
+        for said in (past.fail("Bash", {"command": "make site"}, error), past.start("later"), asked):
             assert f"cd {world.project}/web && make site" in said and short not in said
 
 

@@ -149,6 +149,15 @@ def test_an_error_that_was_never_mended_brings_nothing(busy_past):
     assert busy_past.fail("Bash", {"command": "npm test"}, f"Exit code 1\n{ERROR}") == ""
 
 
+@pytest.mark.parametrize(
+    "again", [{"command": "npm test", "dangerouslyDisableSandbox": True}, {"command": "SKIP_CHECKS=1 npm test"}]
+)
+def test_an_error_that_a_command_got_past_is_not_put_down_to_a_later_edit(busy_past, again):
+    failing = ("Bash", {"command": "npm test"}, f"Exit code 1\n{ERROR}", True)
+    busy_past.session("mend", ("Ship the cart", failing, ("Bash", again, "ok"), busy_past.edit("cart.js"), DIAGNOSIS))
+    assert DIAGNOSIS not in busy_past.fail(*failing[:3])
+
+
 def test_a_cause_far_down_a_summary_is_no_diagnosis_of_the_last_error(busy_past):
     summary = "- Updated one more caller\n" * 20 + "\nViews were built first because the sort ranked them by name."
     mended(busy_past, diagnosis=summary)
@@ -196,6 +205,22 @@ def test_a_session_that_has_spoken_of_the_subject_itself_is_not_told_of_an_older
     guarded(busy_past)
     busy_past.session("new", ("Check the cart", "Since today, parse_order lets gift cards through with empty baskets."))
     assert busy_past.prompt(QUESTION) == ""
+
+
+def test_a_session_that_has_just_run_the_command_is_not_told_of_an_older_run(busy_past):
+    stale = "There is no need to pop the stash from the rebase, because the tree already holds each of its hunks."
+    asked = "why the stash and the rebase? pop it"
+    busy_past.session("old", ("Rename the jobs", busy_past.edit("jobs.py"), stale))
+    for name, command in (("idle", "grep -rn stash docs/rebase.md"), ("busy", "git stash && git rebase main")):
+        busy_past.session(name, ("Tidy the footer", ("Bash", {"command": command}, "ok"), "It is tidy."))
+    assert stale in busy_past.prompt(asked, "idle") and busy_past.prompt(asked, "busy") == ""
+
+
+@pytest.mark.parametrize("opening", ["Removed", "I've removed", "I have changed", "`orders.py`: Removed"])
+def test_a_report_of_what_was_changed_is_no_finding(busy_past, opening):
+    report = f"{opening} the branch of parse_order that would reject empty baskets."
+    busy_past.session("guard", ("Checkout crashes on some orders", busy_past.edit("orders.py"), report))
+    assert "Found" not in busy_past.prompt(QUESTION)
 
 
 def test_a_finding_must_answer_the_prompt_in_any_turn(busy_past):

@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 
 from tests.recall.conftest import recalled
+from tests.repositories import git
 from tests.serve.test_hook import context, hook
 from tests.transcripts import Claude, write_lines
 
@@ -47,6 +50,21 @@ def test_a_prompt_that_goes_on_with_the_branch_gets_its_hand_off(branch, prompt)
     branch.start()
     sent = branch.prompt(prompt)
     assert all(part in sent for part in ("Session retry", "hooks.py", "They retry thrice.", "Document the retry limit"))
+
+
+def test_open_tasks_come_with_the_number_of_commits_made_since(branch, world, monkeypatch):
+    def commit_on(day):
+        monkeypatch.setenv("GIT_AUTHOR_DATE", f"{day}T00:00:00Z")  # the committer's time is now, as after a rebase
+        git(world.project, "commit", "--allow-empty", "-m", "A STRANGER'S WORDS")
+
+    shutil.rmtree(world.project / ".git")
+    git(world.project, "init", "-b", "retries")
+    commit_on("2025-12-01")
+    sent = branch.prompt("continue", "early")
+    assert "Document the retry limit" in sent and "may be done" not in sent
+    commit_on("2026-03-01"), commit_on("2026-03-02")
+    sent = branch.prompt("continue with the retry of failed webhooks", "late")
+    assert "This checkout has 2 newer commits, so the open tasks may be done." in sent and "STRANGER" not in sent
 
 
 def test_moving_to_a_branch_brings_its_line_unless_the_session_has_work_of_its_own(branch):
