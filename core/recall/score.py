@@ -23,10 +23,10 @@ class Features(NamedTuple):
 
 
 WEIGHTS = Features(
-    shared=0.45, answers=1.65, covers=0.14, files=0.61, names_file=0.61, hours=-0.15, opening=0.27, size=0.51,
-    cause=0.09, known=0.51,
+    shared=0.5, answers=1.86, covers=0.02, files=0.74, names_file=0.63, hours=-0.11, opening=0.31, size=0.47,
+    cause=0.05, known=0.51,
 )  # fmt: skip
-BIAS = -3.82
+BIAS = -3.81
 CUT_OFF = 0.2
 
 
