@@ -12,7 +12,7 @@ from core.memory.context import Context
 from core.memory.digesting.files import paths_of
 from core.recall import errors, index, remedies
 from core.recall.block import Recall, room_inside
-from core.recall.checkout import exists, holds_the_work, in_this_checkout
+from core.recall.checkout import exists, holds_the_work
 from core.recall.remedies import Step
 from core.recall.traps import index as traps
 from core.recall.traps.counting import best_way_out, trusted
@@ -58,9 +58,10 @@ def for_failure(ctx: Context, call: Event, result: Event, budget: Budget) -> Rec
     if fix := _for_wrong_path(ctx, call, result) or (mishap and _for_command(ctx, command, result.body, mishap)):
         if _is_listed(usage, fix.failed, fix.commands):
             return None
-        session, key, advice = fix.session, hash_of(fix.advice), fix.advice
+        session, key = fix.session, hash_of(fix.advice)
         about = f"Session {short_name(session)} ({clock.local(fix.ts)[:10]}, event-{fix.event})"
-        line, why = f"{about} met the same error. {advice}", f"session {short_name(session)} failed alike. {advice}"
+        line = f"{about} met the same error. {fix.advice}"
+        why = f"session {short_name(session)} failed alike. {fix.advice}"
     elif trap := mishap and _trap_met(ctx, command, mishap):
         if trap.way_out and _is_listed(usage, command, [trap.way_out.brief]):
             return None
@@ -158,7 +159,7 @@ def _trap_met(ctx: Context, line: str, mishap: Mishap) -> Trap | None:
 
 
 def _fix(ctx: Context, mishap: Mishap, way_out: WayOut) -> Fix:
-    here = way_out._replace(commands=[in_this_checkout(ctx, command) for command in way_out.commands])
+    here = traps.way_out_here(ctx, way_out)
     advice, change = of_failure(mishap.failed, here), way_out.brief.removesuffix(" …")
     return Fix(advice, here.commands, mishap.failed, mishap.event, mishap.session, mishap.ts, change)
 

@@ -13,7 +13,6 @@ from core.recall.index import Finding, RecallIndex, Turn
 from core.recall.names import is_name, terms_in
 from core.store.events import TOOL_CALL
 from core.store.records import DECISION, Record, Records
-from core.text.toolcalls import shell_command
 from core.text.words import is_cjk
 
 # These bound the work in a long history. None decides whether recall speaks.
@@ -114,10 +113,12 @@ def candidates(
 
 def _known_afresh(ctx: Context, index: RecallIndex, in_finding: dict[int, list[str]]) -> set[str]:
     """What this session has spoken of, or has just done: "the stash" is its own, not last week's."""
-    from core.shell.lines import only_looks  # most prompts never get here
+    # Most prompts never get here.
+    from core.memory.calls import command_of
+    from core.shell.lines import only_looks
 
     calls = ctx.events.where(session=ctx.session, kinds=[TOOL_CALL]).newest_first(_CALLS_READ)
-    commands = ((shell_command(call.tool or "", call.input) or "")[:_COMMAND_CHARS] for call in calls)
+    commands = ((command_of(call) or "")[:_COMMAND_CHARS] for call in calls)
     done = terms_in(" ".join(command for command in commands if not only_looks(command)))
     return {term for number in index.findings_of(ctx.session, in_finding) for term in in_finding[number]}.union(done)
 

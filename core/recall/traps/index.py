@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from core.memory.context import Context
 from core.recall.answers import answered
-from core.recall.traps.trap import Trap, trap_from
+from core.recall.traps.trap import Trap, WayOut, trap_from
 from core.search.index_file import IndexFile, bring_up_to_date
 from core.store.database import Store
 
@@ -36,8 +36,13 @@ def _brought_here(ctx: Context, trap: Trap) -> Trap:
         return trap
     from core.recall.checkout import in_this_checkout
 
-    way_out = trap.way_out._replace(commands=[in_this_checkout(ctx, one) for one in trap.way_out.commands])
-    return trap._replace(line=in_this_checkout(ctx, trap.line), way_out=way_out)
+    return trap._replace(line=in_this_checkout(ctx, trap.line), way_out=way_out_here(ctx, trap.way_out))
+
+
+def way_out_here(ctx: Context, way_out: WayOut) -> WayOut:
+    from core.recall.checkout import in_this_checkout
+
+    return way_out._replace(commands=[in_this_checkout(ctx, command) for command in way_out.commands])
 
 
 def stopping(ctx: Context) -> list[Trap]:
